@@ -1,0 +1,39 @@
+name: Policy review
+on: # zizmor: ignore[dangerous-triggers] the pull request is read as data; none of it is checked out or run
+  pull_request_target:
+    types: [opened, synchronize, reopened, edited, closed]
+  pull_request_review:
+  issue_comment:
+  merge_group:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 * * * *"
+permissions: {}
+jobs:
+  review:
+    if: ${{ !github.event.issue || github.event.issue.pull_request }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      pull-requests: write
+      statuses: write
+    steps:
+      # The gate that judges a change is the default branch's, never the change's own.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch || 'main' }}
+          persist-credentials: false
+      - id: gate
+        uses: ./ # zizmor: ignore[self-repository] $/ would be the pull request's own code on a review or in a queue
+        with:
+          only: review
+      - if: steps.gate.outputs.report
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: policy-report
+          path: |
+            ${{ steps.gate.outputs.report }}
+            ${{ steps.gate.outputs.report-html }}
+            ${{ steps.gate.outputs.records }}

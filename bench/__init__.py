@@ -1,0 +1,1 @@
+"""Whole processes, measured side by side in one run. `make bench` runs it."""

@@ -1,0 +1,34 @@
+import compileall
+import sys
+
+import click
+
+from bench.scenarios import ROOT, SCENARIOS, WORK
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(SCENARIOS)))
+@click.option("--rounds", default=5, help="Runs of each command, of which the median counts.")
+def main(names: tuple[str, ...], rounds: int) -> None:
+    """Print the table of docs/performance.md, and exit 1 if a target is missed."""
+    WORK.mkdir(exist_ok=True)
+    compileall.compile_dir(ROOT / "kernos_gitops", quiet=1)  # as pip does when it installs
+    click.echo("| case | time | against | ratio | at most | peak MiB | at most |\n" + "|---" * 7 + "|")
+    met = True
+    for name in names or SCENARIOS:
+        for result in SCENARIOS[name](rounds):
+            cells = [
+                result.case + ("" if result.met else " **missed**"),
+                f"{result.seconds:.2f} s",
+                f"{result.against}, {result.other_seconds:.2f} s",
+                f"{result.ratio:.3f}" if result.ratio < 0.1 else f"{result.ratio:.2f}",
+                f"{result.most_ratio:g}",
+                f"{result.mib:.0f}" if result.mib else "",
+                str(result.most_mib or ""),
+            ]
+            click.echo(f"| {' | '.join(cells)} |")
+            met &= result.met
+    sys.exit(0 if met else 1)
+
+
+main()

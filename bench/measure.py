@@ -1,0 +1,56 @@
+"""Wall time and peak memory of whole processes."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+MIB = 1 << 20
+
+
+@dataclass
+class Command:
+    argv: Sequence[str | Path]
+    output: Path = Path(os.devnull)
+    prepare: Callable[[], None] = lambda: None
+    """Run before each run, and not timed."""
+    times: list[float] = field(default_factory=list)
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.times)
+
+    def run(self) -> None:
+        self.prepare()
+        with self.output.open("wb") as output:
+            started = time.perf_counter()
+            subprocess.run(self.argv, stdout=output, check=True)
+            self.times.append(time.perf_counter() - started)
+
+    def peak_mib(self) -> float:
+        """The sum of the high-water marks of the process and its children, so shared pages count for each."""
+        peaks: dict[int, int] = {}
+        with self.output.open("wb") as output:
+            process = psutil.Popen(self.argv, stdout=output)
+            while process.poll() is None:
+                with contextlib.suppress(psutil.Error, OSError, IndexError):
+                    for each in (process, *process.children(recursive=True)):
+                        status = Path(f"/proc/{each.pid}/status").read_text()
+                        peaks[each.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024
+                time.sleep(0.005)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        return sum(peaks.values()) / MIB
+
+
+def in_turns(commands: Sequence[Command], rounds: int) -> None:
+    """Taking turns spreads the machine's noise over all of them."""
+    for _ in range(rounds):
+        for command in commands:
+            command.run()

@@ -1,0 +1,198 @@
+"""Seeded rules and rows, in our language and in Rego."""
+
+import json
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+_THINGS = [
+    "payment",
+    "refund",
+    "invoice",
+    "order",
+    "ticket",
+    "code",
+    "deploy",
+    "travel",
+    "contract",
+    "vendor",
+]
+KINDS = [
+    f"{thing}.{verb}" for thing in _THINGS for verb in ("issue", "update", "cancel", "approve", "export")
+]
+_DEPARTMENTS = ["finance", "support", "platform", "legal", "sales"]
+_CLASSES = ["personal", "health", "bank_account", "secret"]
+_FOLDERS = ["infra", "api", "web", "docs"]
+_EFFECTS = ["require approval"] * 6 + ["deny"] + ["allow"] * 3
+_GENERAL_EVERY = 25
+
+
+@dataclass(frozen=True)
+class Rule:
+    effect: str
+    kind: str | None
+    limit: int
+    extra: tuple[str, str]
+    """A further condition, in our language and in Rego."""
+    role: str
+    hours: int
+
+
+def rules(count: int, seed: int = 1) -> list[Rule]:
+    """Most are for one of 50 kinds of action; one in 25 is for any."""
+    rng = random.Random(seed)
+    made = []
+    for number in range(count):
+        general = number % _GENERAL_EVERY == _GENERAL_EVERY - 1
+        effect = "require approval" if number < 2 else rng.choice(_EFFECTS)
+        limit = (
+            5000
+            if number < 2
+            else rng.randrange(30_000, 90_000, 500)
+            if general
+            else rng.randrange(500, 20_000, 100)
+        )
+        kind = None if general else KINDS[number % len(KINDS)]
+        extra = ("", "") if number < 2 else _extra(rng)
+        made.append(
+            Rule(effect, kind, limit, extra, f"{rng.choice(_DEPARTMENTS)}_admin", rng.choice([4, 8, 24]))
+        )
+    return made
+
+
+def _extra(rng: random.Random) -> tuple[str, str]:
+    department, data, folder = rng.choice(_DEPARTMENTS), rng.choice(_CLASSES), rng.choice(_FOLDERS)
+    return rng.choice(
+        [
+            (f'run.department == "{department}"', f'c.run.department == "{department}"'),
+            ('action.currency in ["EUR", "GBP"]', 'c.action.currency in {"EUR", "GBP"}'),
+            (f'action.touches_data_class("{data}")', f'"{data}" in c.action.data_classes'),
+            ('not run.remit.grants("pii")', 'not "pii" in c.run.remit.grants'),
+            (f'action.touches_path("{folder}/**")', f'some p in c.action.paths; startswith(p, "{folder}/")'),
+        ]
+    )
+
+
+def two_limits_moved(before: Sequence[Rule]) -> list[Rule]:
+    return [replace(rule, limit=10_000) for rule in before[:2]] + list(before[2:])
+
+
+def all_edited(before: Sequence[Rule]) -> list[Rule]:
+    """Every rule asks someone else, for nearly any amount."""
+    return [
+        replace(rule, effect="require approval", limit=rule.limit // 100, extra=("", ""), role="auditor")
+        for rule in before
+    ]
+
+
+def policy(made: Sequence[Rule]) -> str:
+    lines = []
+    for rule in made:
+        parts = [
+            rule.kind and f'action.kind == "{rule.kind}"',
+            f"action.amount >= {rule.limit}",
+            rule.extra[0],
+        ]
+        lines.append(f"{rule.effect} when {' and '.join(filter(None, parts))}")
+        if rule.effect == "require approval":
+            lines.append(f'  -> approver: role("{rule.role}"), sla: {rule.hours}h')
+    return "\n".join(lines) + "\n"
+
+
+def rego(a: Sequence[Rule], b: Sequence[Rule]) -> str:
+    """``data.bench.flips`` is the set of the indexes that flip. Each rule is indexable by its kind."""
+    return "\n".join(
+        [
+            "package bench",
+            *_rego_side("a", a),
+            *_rego_side("b", b),
+            'fallback(c) := ["approval", "user", c.run.requested_by.manager, 24] if {',
+            '  c.action.writes_to_system_of_record; c.run.remit.autonomy != "autonomous"',
+            '} else := ["allow"]',
+            "decide(found, c) := min(found)[2] if count(found) > 0 else := fallback(c)",
+            "flips contains i if {",
+            "  some i, c in data.rows",
+            "  before := a with input as c",
+            "  after := b with input as c",
+            "  decide(before, c) != decide(after, c)",
+            "}",
+        ]
+    )
+
+
+def _rego_side(side: str, made: Sequence[Rule]) -> Iterator[str]:
+    for number, rule in enumerate(made):
+        rank = ["deny", "require approval", "allow"].index(rule.effect)
+        outcome = ["approval", "role", rule.role, rule.hours] if rank == 1 else [rule.effect]
+        parts = [
+            rule.kind and f'c.action.kind == "{rule.kind}"',
+            f"c.action.amount >= {rule.limit}",
+            rule.extra[1],
+        ]
+        body = (
+            "; ".join(filter(None, parts))
+            .replace("c.action.", "input.action.")
+            .replace("c.run.", "input.run.")
+        )
+        yield f"{side} contains {json.dumps([rank, number, outcome])} if {{ {body} }}"
+
+
+def rows(count: int, seed: int = 1) -> Iterator[bytes]:
+    """About 600 bytes each."""
+    rng = random.Random(seed)
+    for _ in range(count):
+        kind, department, user = rng.choice(KINDS), rng.choice(_DEPARTMENTS), rng.randrange(400)
+        key = f"KEY-{rng.getrandbits(40):012d}"
+        action = {
+            "kind": kind,
+            "amount": round(rng.lognormvariate(7.5, 1.3), 2),
+            "currency": rng.choice(["USD", "USD", "USD", "EUR", "GBP"]),
+            "writes_to_system_of_record": rng.random() < 0.6,
+            "target": "ledger",
+            "data_classes": rng.sample(_CLASSES, rng.choice([0, 0, 0, 1])),
+            "paths": [f"{rng.choice(_FOLDERS)}/part{rng.randrange(50)}/main.py"] * rng.choice([0, 0, 1]),
+            "idempotency_key": key,
+            "summary": f"Carry out {kind} for account {rng.randrange(10**6)} as asked in {key}",
+        }
+        remit = {
+            "autonomy": rng.choice(["autonomous", "autonomous", "supervised"]),
+            "grants": ["pii"] * (rng.random() < 0.7),
+            "tools": ["ledger.*", "http.get"],
+            "scopes": ["sql:table:entries"],
+        }
+        run = {
+            "id": f"run_{rng.getrandbits(104):026x}",
+            "department": department,
+            "bundle": {"name": f"example.{department}", "version": "1.0.0"},
+            "workflow": "intake",
+            "remit": remit,
+            "requested_by": {"id": f"u-{user}", "role": "clerk", "manager": f"u-lead-{user // 10}"},
+        }
+        yield _line({"action": action, "run": run})
+
+
+def booking_policy(cap: int) -> str:
+    return (
+        "action: hotel.book\nconstraints:\n"
+        "  - {path: attributes.city, op: eq, value: Lisbon}\n"
+        "  - {path: attributes.check_in, op: date_between, value: [2026-11-01, 2026-11-30]}\n"
+        f"  - {{path: payment.amount, op: max, value: {cap}}}\n"
+        "  - {path: payment.currency, op: eq, value: EUR}\n"
+    )
+
+
+def bookings(count: int, seed: int = 1) -> Iterator[bytes]:
+    """About 150 bytes each."""
+    rng = random.Random(seed)
+    for _ in range(count):
+        attributes = {
+            "city": rng.choice(["Lisbon", "Lisbon", "Lisbon", "Porto"]),
+            "check_in": f"2026-{rng.choice([10, 11, 11, 11])}-{rng.randint(1, 30):02d}",
+            "nights": rng.randint(1, 5),
+        }
+        payment = {"amount": round(rng.lognormvariate(9.1, 0.4)), "currency": "EUR"}
+        yield _line({"action": "hotel.book", "attributes": attributes, "payment": payment})
+
+
+def _line(case: object) -> bytes:
+    return json.dumps(case, separators=(",", ":")).encode() + b"\n"

@@ -1,0 +1,144 @@
+"""Fuzzes one reader of users' text. Anything but a result or an ``InputError`` is a find.
+
+    pip install atheris -r requirements/runtime.txt
+    python -m fuzz.readers rules -max_total_time=90
+
+Further arguments go to libFuzzer. Keep each find in tests/fuzz/test_readers.py.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+
+def rules(source: str) -> None:
+    from kernos_gitops.rules.parser import parse
+
+    canonical = parse(source, "p.policy").canonical
+    assert parse(canonical, "p.policy").canonical == canonical
+    _write(canonical)
+
+
+def prover(source: str) -> None:
+    from kernos_gitops.rules.parser import parse
+    from kernos_gitops.rules.proof import prove
+
+    for witness in prove([], [parse(source, "p.policy")]).witnesses:
+        _write([witness.case, witness.region])
+
+
+def _constraints(source: str, file: str) -> None:
+    from kernos_gitops.constraints.language import CONSTRAINTS
+    from kernos_gitops.language import Pair
+
+    witnesses = CONSTRAINTS.prove(Pair((), (CONSTRAINTS.parse(source, file),))).witnesses
+    assert "ALLOW" in [witness.b.ground.decision for witness in witnesses]
+    _write([witness.region for witness in witnesses])
+
+
+def settings(source: str) -> None:
+    from kernos_gitops.settings_reader import parse_settings
+
+    _write(parse_settings(source, "kernos.yml"))
+
+
+def directory(source: str) -> None:
+    from kernos_gitops.directory import parse_directory
+
+    _write(parse_directory(source, "directory.json"))
+
+
+def commands(source: str) -> None:
+    from kernos_gitops.review.commands import parse
+
+    _write(parse(source))
+
+
+def _write(value: object) -> None:
+    """What was read ends up in ids and reports, as UTF-8."""
+    import msgspec
+
+    msgspec.json.encode(value)
+
+
+_RULE = """policy "p" # a comment
+require approval when action.kind in ["a", "b\\n"] and not (-action.amount + 1.5 >= x.y or z == null)
+  -> approver: role("r"), sla: 4h, escalate_to: run.requested_by.manager
+deny when action.touches_path("a/**/*.tf") or run.remit.grants("pii") != true"""
+_YAML = """%YAML 1.2
+---
+action: a.b
+constraints:
+  - &first {path: attributes.x, op: date_between, value: [2026-11-01, '2026-11-30']}
+  - {<<: *first, path: attributes.y, op: in, value: ["\\u00e9", NO]}
+  - {path: payment.amount, op: max, value: 15000}
+  - path: payment.currency
+    op: eq
+    value: >-
+      EUR
+"""
+_JSON = """{"action": "a.b", "constraints": [{"path": "attributes.x", "op": "between", "value": [-1, 3]},
+{"path": "attributes.y", "op": "in", "value": ["\\ud83d\\ude00"]},
+{"path": "attributes.z", "op": "eq", "value": true}]}"""
+_SETTINGS = """policies: ./policies
+show: [action.summary]
+self_review: false
+review: &review {approver: role("a"), sla: 1.5h, escalate_to: reporting_line}
+sets:
+  "f\\u00e9": {policies: [policies/*.policy], corpora: c/a.jsonl, prove: true, review: *review}
+"""
+_DIRECTORY = (
+    '{"users": {"u-\\ud83d\\ude00": {"role": "r\\u00e9", "manager": null, "github": "@Tom"}}, "n": 1e3}'
+)
+_COMMENT = f"""/kernos approve {"a2" * 13}, {"b3" * 13} a reason
+> quoted
+
+```
+/kernos recheck
+```
+<pre>x</pre> <!-- y --> `z` [a](b)
+/kernos reject {"a2" * 13} too high
+On 1 May, A wrote:
+"""
+
+TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
+    "rules": (rules, _RULE),
+    "prover": (prover, _RULE),
+    "yaml": (lambda source: _constraints(source, "p.constraints.yml"), _YAML),
+    "json": (lambda source: _constraints(source, "p.constraints.json"), _JSON),
+    "settings": (settings, _SETTINGS),
+    "directory": (directory, _DIRECTORY),
+    "commands": (commands, _COMMENT),
+}
+"""Each reader, and a valid input to start from."""
+
+
+def feed(name: str, source: str) -> None:
+    from kernos_gitops.errors import InputError
+
+    try:
+        TARGETS[name][0](source)
+    except InputError as error:
+        _write(str(error))
+
+
+def main(name: str, *options: str) -> None:
+    import atheris
+
+    read, seed = TARGETS[name]
+    with atheris.instrument_imports(include=["kernos_gitops"]):
+        read(seed)  # each reader imports what it needs
+    folder = Path(tempfile.mkdtemp(prefix=f"fuzz-{name}-"))
+    (folder / "seed").write_text(seed)
+    if name == "prover":  # inside libFuzzer, and only there, each proof leaves the process larger
+        options = ("-runs=15000", *options)
+    arguments = [sys.argv[0], f"-artifact_prefix={folder}/", "-timeout=30", *options, str(folder)]
+    atheris.Setup(arguments, lambda data: feed(name, data.decode(errors="ignore")))
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    if not TARGETS.keys() & sys.argv[1:2]:
+        sys.exit(f"{__doc__}\nThe readers are {', '.join(TARGETS)}.")
+    main(*sys.argv[1:])

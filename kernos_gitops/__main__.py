@@ -1,0 +1,3 @@
+from kernos_gitops.cli.main import main
+
+main()

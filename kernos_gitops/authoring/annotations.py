@@ -1,0 +1,40 @@
+"""What ``check`` says of the files that a pull request changes."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Literal
+
+from kernos_gitops.authoring.check import check
+from kernos_gitops.authoring.subject import governed
+from kernos_gitops.errors import InputError, OutsideError, Problem
+from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.snapshot import snapshot
+from kernos_gitops.settings import SETTINGS_FILE
+
+Show = Callable[[Literal["warning", "notice"], Iterable[Problem]], None]
+
+
+def annotate(show: Show, repository: Repository, base: str, head: str, said: Collection[Problem]) -> None:
+    """Shows the warnings and notes, but for those already ``said``. Errors are the gate's to report.
+
+    This is advice, so a failure here is only noted.
+    """
+    try:
+        change = merged(repository, base, head)
+        roles = change.b.roles
+        changed = {p for p in change.changed_files if roles.get(p) in ("policy", "directory", "settings")}
+        if not changed:
+            return
+        # An annotation counts the lines of the head's file, which the merge may have moved.
+        own, after = snapshot(repository.tree(head)), change.b
+        if SETTINGS_FILE in changed:
+            after = replace(after, settings=own.settings, settings_problems=own.settings_problems)
+        files = after.files | {path: own.files[path] for path in changed & own.files.keys()}
+        findings = check(governed(repository, replace(after, files=files), changed))
+    except (InputError, OutsideError) as error:
+        show("notice", [Problem(f"the changed files could not be checked for likely mistakes: {error}")])
+        return
+    fresh = [each for each in findings if each.problem not in said]
+    show("warning", [each.problem for each in fresh if each.severity == "warning"])
+    show("notice", [each.problem for each in fresh if each.severity == "note"])

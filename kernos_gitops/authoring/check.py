@@ -1,0 +1,118 @@
+"""Everything that is wrong, or likely wrong, with the files of one side."""
+
+import codecs
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+
+from kernos_gitops import limits, parallel
+from kernos_gitops.advisor import Finding, Survey
+from kernos_gitops.authoring.corpora import read_corpora
+from kernos_gitops.authoring.people import directory_findings, settings_findings
+from kernos_gitops.authoring.subject import Subject
+from kernos_gitops.authoring.waivers import waivers
+from kernos_gitops.errors import Problem
+from kernos_gitops.impact.replay import Runner
+from kernos_gitops.impact.side import Member, PolicySet
+from kernos_gitops.settings import SETTINGS_FILE
+
+MOST_A_FILE = 100
+
+_RESTS_ON_THE_CORPUS = ("unknown-field", "misspelt-value")
+_WHY_A_RULE_IS_IDLE = ("type-mismatch", "call-argument", "constant-condition")
+
+
+def check(subject: Subject, *, prove: bool = True, run: Runner = parallel.run) -> list[Finding]:
+    """The findings in the wanted files, by place. An error elsewhere in the layout is one too."""
+    side, wanted = subject.side, subject.wanted
+    found = [Finding("invalid", problem, "error") for problem in side.faults]
+    found += [Finding("unread-file", problem) for problem in side.warnings if problem.file in wanted]
+    policies = _Policies(subject, prove, run)
+    for (file, _), reading in policies.readings.items():
+        found += [each for each in reading.findings if file.path in wanted or each.severity == "error"]
+    for member in side.policies.values():
+        if member.file.path in wanted:
+            found += [Finding("invalid", problem, "error") for problem in member.problems]
+            found += _first(policies.findings(member)) if member.policy else ()
+    if subject.directory_file and subject.directory_file.path in wanted and side.directory.users:
+        found += _first(directory_findings(side.directory, subject.directory_file))
+    if SETTINGS_FILE in wanted and SETTINGS_FILE in side.files and not side.faults:
+        file = side.files[SETTINGS_FILE]
+        advice = settings_findings(side.settings, file, side.directory)
+        found += _first(_unless_waived(advice, waivers(file.text(limits.DOCUMENT_BYTES))))
+    return in_order(found)
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    def place(finding: Finding) -> tuple[str, bool, int, int]:
+        problem = finding.problem
+        return problem.file or "", finding.code == "too-many", problem.line or 0, problem.column or 0
+
+    return sorted(dict.fromkeys(findings), key=place)
+
+
+class _Policies:
+    def __init__(self, subject: Subject, prove: bool, run: Runner) -> None:
+        side = subject.side
+        self.readings = read_corpora(side, subject.wanted, run)
+        self._directory = side.directory if side.directory.users else None
+        self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
+        self._sets: dict[str, list[PolicySet]] = defaultdict(list)
+        for each in side.sets.values():
+            for member in each.members:
+                self._sets[member.name].append(each)
+
+    def findings(self, member: Member) -> Iterator[Finding]:
+        data = member.file.read(limits.TEXT_BYTES)
+        source = data.decode("utf-8-sig")
+        if member.language.runs_on_kernel and data.startswith(codecs.BOM_UTF8):
+            cause = "the file starts with a byte-order mark, which Kernos 0.1.0 refuses"
+            hint = "save it as UTF-8 without one; `kernos-gitops apply` leaves it out"
+            excerpt = source.partition("\n")[0]
+            yield Finding("kernel-refuses", Problem(cause, member.file.path, 1, 1, hint, excerpt))
+        yield from _unless_waived(self._advice(member, source), waivers(source))
+
+    def _advice(self, member: Member, source: str) -> Iterator[Finding]:
+        assert member.policy is not None
+        advisor, sets = member.language.advisor(), self._sets[member.name]
+        yield from (Finding("kernel-refuses", each) for each in advisor.kernel_objections(member.policy))
+        readings = [self.readings[file, each.language] for each in sets for file in each.corpora]
+        survey, whole = Survey(), all(reading.whole for reading in readings)
+        for reading in readings:
+            survey.absorb(reading.survey)
+        explained = set()
+        for finding in advisor.lint(member.policy, source, survey, self._directory):
+            if finding.code in _WHY_A_RULE_IS_IDLE:
+                explained.add(finding.problem.line)
+            if whole or finding.code not in _RESTS_ON_THE_CORPUS:
+                yield finding
+        if self._prove and sets and all(each.prove for each in sets):
+            # A shared policy's rule is of use if it decides in any of its sets.
+            first, *others = (self._idle(each.name)[member.file.path] for each in sets)
+            for place, (finding, lines) in first.items():
+                if all(place in other for other in others) and explained.isdisjoint(lines):
+                    yield finding
+
+
+def _idle_in(policy_set: PolicySet) -> dict[str | None, dict[str, tuple[Finding, range]]]:
+    """By file and place."""
+    found: dict[str | None, dict[str, tuple[Finding, range]]] = defaultdict(dict)
+    policies = [member.policy for member in policy_set.members if member.policy]
+    for finding, lines in policy_set.language.advisor().idle_clauses(policies):
+        found[finding.problem.file][finding.problem.place] = finding, lines
+    return found
+
+
+def _unless_waived(findings: Iterable[Finding], waived: dict[int, set[str]]) -> Iterator[Finding]:
+    return (each for each in findings if each.code not in waived.get(each.problem.line or 0, ()))
+
+
+def _first(findings: Iterator[Finding]) -> list[Finding]:
+    """Findings are made on demand, so this also bounds the work on a file that is all mistakes."""
+    found = list(islice(findings, MOST_A_FILE))
+    if more := next(findings, None):
+        cause = f"only the first {MOST_A_FILE} findings in this file are listed"
+        problem = Problem(cause, more.problem.file, hint="mend these, and check again")
+        found.append(Finding("too-many", problem))
+    return found

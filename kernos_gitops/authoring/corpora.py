@@ -1,0 +1,68 @@
+"""Reads each corpus once, to validate it and to learn what it holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import msgspec
+
+from kernos_gitops.advisor import Finding, Survey
+from kernos_gitops.cases import decode_rows
+from kernos_gitops.corpus import batches
+from kernos_gitops.errors import InputError
+from kernos_gitops.files import File
+from kernos_gitops.impact.assess import oddity_warning
+from kernos_gitops.impact.replay import Job, Runner
+from kernos_gitops.impact.side import Side
+from kernos_gitops.language import Language, Policy, Rows
+
+
+@dataclass
+class Reading:
+    survey: Survey = field(default_factory=Survey)
+    findings: list[Finding] = field(default_factory=list)
+    whole: bool = True
+    """False if a bad row stopped it."""
+
+
+def read_corpora(
+    side: Side, wanted: Collection[str], run: Runner
+) -> dict[tuple[File, Language | None], Reading]:
+    """The wanted corpora, and those of the wanted policies. The language is None where no set replays one."""
+    readers: dict[tuple[File, Language | None], dict[str, Policy]] = defaultdict(dict)
+    for each in side.sets.values():
+        policies = {member.name: member.policy for member in each.members if member.policy}
+        asked = any(member.file.path in wanted for member in each.members)
+        for file in each.corpora:
+            if asked or file.path in wanted:
+                readers[file, each.language] |= policies
+    replayed = {file for file, _ in readers}
+    readers |= {(file, None): {} for file in side.corpora if file.path in wanted and file not in replayed}
+    jobs = [
+        Job([file], partial(_read, file, language, list(policies.values())))
+        for (file, language), policies in readers.items()
+    ]
+    return dict(zip(readers, run(jobs), strict=True))
+
+
+def _read(
+    file: File, language: Language | None, policies: Sequence[Policy], count: Callable[[int], None]
+) -> Reading:
+    reading, oddities = Reading(), Counter[str]()
+    read = language.advisor().surveyor(policies, reading.survey) if language else _validate
+    try:
+        for batch in batches(file):
+            oddities += batch.through(read)
+            count(len(batch.rows))
+    except InputError as error:
+        return Reading(reading.survey, [Finding("invalid", each, "error") for each in error.problems], False)
+    reading.findings = [
+        Finding("odd-rows", oddity_warning(file.path, *each), "note") for each in sorted(oddities.items())
+    ]
+    return reading
+
+
+def _validate(rows: Rows) -> Counter[str]:
+    decode_rows(msgspec.json.Decoder(msgspec.Raw).decode, rows)
+    return Counter()

@@ -1,0 +1,132 @@
+"""How many recorded cases each rule or constraint matches and decides."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from kernos_gitops.advisor import Meter
+from kernos_gitops.authoring.subject import Subject
+from kernos_gitops.corpus import batches
+from kernos_gitops.errors import InputError
+from kernos_gitops.files import File
+from kernos_gitops.impact.replay import Job, Runner
+from kernos_gitops.language import Clause, Json
+from kernos_gitops.text import counted
+
+_TEXT_WIDTH = 70
+
+
+@dataclass
+class Counts:
+    cases: int = 0
+    matches: Counter[str] = field(default_factory=Counter)
+    decides: Counter[str] = field(default_factory=Counter)
+
+    def add(self, cases: int, matches: Counter[str], decides: Counter[str]) -> None:
+        self.cases += cases
+        self.matches += matches
+        self.decides += decides
+
+    def reaches(self, clause: Clause) -> bool:
+        return clause.key in self.matches or clause.key in self.decides
+
+
+@dataclass(frozen=True)
+class SetCoverage:
+    name: str
+    meter: Meter
+    counts: Counts = field(default_factory=Counts)
+
+
+def measure(subject: Subject, run: Runner) -> list[SetCoverage]:
+    """Of each set with a wanted file. Raises ``InputError``: what cannot be read has no figure."""
+    side = subject.side
+    sets = [
+        each
+        for each in side.sets.values()
+        if any(file.path in subject.wanted for file in (*each.corpora, *(m.file for m in each.members)))
+    ]
+    if problems := [*side.faults, *(p for each in sets for m in each.members for p in m.problems)]:
+        raise InputError(*dict.fromkeys(problems))
+    found, readers = [], defaultdict[File, list[SetCoverage]](list)
+    for each in sorted(sets, key=lambda each: each.name):
+        meter = each.language.advisor().meter([member.policy for member in each.members if member.policy])
+        found.append(SetCoverage(each.name, meter))
+        for file in each.corpora:
+            readers[file].append(found[-1])
+    jobs = [Job([file], partial(_count, file, group)) for file, group in readers.items()]
+    for group, results in zip(readers.values(), run(jobs), strict=True):
+        for covered, counts in zip(group, results, strict=True):
+            covered.counts.add(counts.cases, counts.matches, counts.decides)
+    return found
+
+
+def _count(file: File, group: Sequence[SetCoverage], progress: Callable[[int], None]) -> list[Counts]:
+    results = [Counts() for _ in group]
+    for batch in batches(file):
+        for each, counts in zip(group, results, strict=True):
+            counts.add(len(batch.rows), *batch.through(each.meter.count))
+        progress(len(batch.rows))
+    return results
+
+
+class Coverage:
+    """In the totals, a clause that several sets hold counts once, and is reached if any reaches it."""
+
+    def __init__(self, sets: Sequence[SetCoverage]) -> None:
+        self._sets = sets
+        written = [(clause, each.counts) for each in sets for clause in each.meter.written]
+        self.total = len({clause for clause, _ in written})
+        self.reached = len({clause for clause, counts in written if counts.reaches(clause)})
+
+    @property
+    def percent(self) -> float:
+        """Rounded down, so that 100 means all."""
+        return self.reached * 1000 // self.total / 10 if self.total else 100.0
+
+    def as_json(self) -> Json:
+        sets = [
+            {
+                "name": each.name,
+                "cases": each.counts.cases,
+                "clauses": [_clause(clause, each.counts) for clause in each.meter.written],
+                "implied": [_clause(clause, each.counts) for clause in each.meter.implied],
+            }
+            for each in self._sets
+        ]
+        totals = {"total": self.total, "reached": self.reached, "percent": self.percent}
+        return {"schema": "kernos-gitops.coverage/1", **totals, "sets": sets}
+
+    def as_lines(self) -> Iterator[str]:
+        for each in self._sets:
+            counts, written = each.counts, each.meter.written
+            places = [f"{clause.file}:{clause.line}" for clause in written]
+            width = max(map(len, places), default=0)
+            yield f"{each.name}: {counted(counts.cases, 'case')}"
+            yield "    matches    decides"
+            for clause, place in zip(written, places, strict=True):
+                remark = "" if counts.reaches(clause) else "NOT REACHED: "
+                yield _row(clause, counts, f"{place:{width}}  {remark}")
+            yield from (
+                _row(c, counts, " " * (width + 2)) for c in each.meter.implied if counts.decides[c.key]
+            )
+            yield ""
+        yield f"Cases reach {self.reached:,} of {self.total:,} rules and constraints ({self.percent:g}%)"
+
+
+def _row(clause: Clause, counts: Counts, lead: str) -> str:
+    text = clause.text if len(clause.text) <= _TEXT_WIDTH else f"{clause.text[: _TEXT_WIDTH - 3]}..."
+    return f"{counts.matches[clause.key]:11,}{counts.decides[clause.key]:11,}  {lead}{text}"
+
+
+def _clause(clause: Clause, counts: Counts) -> Json:
+    return {
+        "label": clause.label,
+        "file": clause.file,
+        "line": clause.line,
+        "text": clause.text,
+        "matches": counts.matches[clause.key],
+        "decides": counts.decides[clause.key],
+        "reached": counts.reaches(clause),
+    }

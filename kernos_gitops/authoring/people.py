@@ -1,0 +1,83 @@
+"""Mistakes in who is asked: the directory's reporting lines, and the approvers in the settings."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from kernos_gitops import limits
+from kernos_gitops.advisor import Finding
+from kernos_gitops.directory import Approver, Directory
+from kernos_gitops.documents import Node, Source, read_yaml
+from kernos_gitops.documents.places import underlined
+from kernos_gitops.errors import Problem
+from kernos_gitops.files import File
+from kernos_gitops.rules.diagnostics import problem_at
+from kernos_gitops.settings import Settings
+from kernos_gitops.spelling import Speller, absent_approver
+
+_LONGEST_CYCLE_SHOWN = 6
+_STRING_OR_ENTRY = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*\{)?')
+
+
+def directory_findings(directory: Directory, file: File) -> Iterator[Finding]:
+    source = file.text(limits.DIRECTORY_BYTES)
+
+    @cache
+    def entries() -> dict[str, tuple[int, int]]:
+        return {json.loads(m[1]): m.span(1) for m in _STRING_OR_ENTRY.finditer(source) if m[2]}
+
+    def at(user: str, cause: str, hint: str) -> Problem:
+        return problem_at(source, file.path, entries()[user], cause, hint)
+
+    for cycle in _cycles(directory):
+        shown = cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:_LONGEST_CYCLE_SHOWN], "..."]
+        cause = f"the reporting line is a cycle: {' -> '.join([*shown, cycle[0]])}"
+        yield Finding(
+            "reporting-cycle", at(cycle[0], cause, "give whoever is at the top a `manager` of null")
+        )
+    speller = Speller(directory.users)
+    reports = {person.manager: user for user, person in reversed(directory.users.items())}
+    for manager, user in reports.items():
+        if manager and manager not in directory.users:
+            meant = speller.meant(manager)
+            hint = f"did you mean `{meant}`?" if meant else "add the manager, to whom approvals escalate"
+            problem = at(user, f"the directory has no user `{manager}`, who manages `{user}`", hint)
+            yield Finding("unknown-manager", problem, "warning" if meant else "note")
+
+
+def _cycles(directory: Directory) -> Iterator[list[str]]:
+    seen: set[str] = set()
+    for start in directory.users:
+        line: list[str] = []
+        user: str | None = start
+        while user is not None and user in directory.users and user not in seen:
+            seen.add(user)
+            line.append(user)
+            user = directory.users[user].manager
+        if user is not None and user in line:
+            yield line[line.index(user) :]
+
+
+def settings_findings(settings: Settings, file: File, directory: Directory) -> Iterator[Finding]:
+    source = Source(file.text(limits.DOCUMENT_BYTES), file.path)
+    root = read_yaml(source.text, file.path)
+    sets = _children(_children(root).get("sets"))
+    for owner, terms in [(root, settings.review), *((sets[n], s.review) for n, s in settings.sets.items())]:
+        for key, node in _children(_children(owner).get("review")).items():
+            who = getattr(terms, key, None)
+            if isinstance(who, Approver) and (doubt := _cannot_review(who, directory)):
+                yield Finding("unknown-approver", underlined(source, node, *doubt))
+
+
+def _cannot_review(who: Approver, directory: Directory) -> tuple[str, str] | None:
+    if directory.logins(who):
+        return None
+    cause = f"the directory gives the {who.type} `{who.value}` no `github` login to review with"
+    return absent_approver(who, directory) or (cause, 'add "github": "LOGIN" to the user')
+
+
+def _children(node: Node | None) -> dict[str, Node]:
+    value: Any = node and node.value
+    return value or {}

@@ -1,0 +1,126 @@
+"""The files that ``init`` writes, and what it leaves to do."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from kernos_gitops.errors import InputError
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.listing import WorkingTree
+from kernos_gitops.repository.snapshot import snapshot
+from kernos_gitops.settings import SETTINGS_FILE
+
+_WORKFLOWS = ".github/workflows"
+_PLACEHOLDER = "OWNER/REPO@REF"
+_REVIEW = {False: ("policy-review.yml",), True: ("policy-review-public.yml", "policy-change.yml")}
+_PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_./-]*")
+
+
+@dataclass(frozen=True)
+class Choices:
+    action: str | None
+    branch: str
+    solo: bool
+    public: bool
+
+
+def default_branch(repository: Repository) -> str:
+    """By the name that it has on the forge."""
+    git = repository.git
+    if git.head_is_unborn and not list(git.branches):
+        return str(git.references["HEAD"].target).removeprefix("refs/heads/")
+    try:
+        name = repository.default_branch()
+    except InputError as error:
+        raise InputError.at(None, error.problems[0].cause, hint="name it with --branch") from None
+    return name if name in git.branches.local else name.partition("/")[2]
+
+
+class Scaffold:
+    def __init__(self, repository: Repository, choices: Choices) -> None:
+        if repository.git.workdir is None:
+            raise InputError.at(None, "this repository has no working tree", hint="run this in a clone")
+        self._git, self._top, self._choices = repository.git, Path(repository.git.workdir), choices
+        self._before = snapshot(WorkingTree(repository))
+        if self._before.settings_problems:
+            raise InputError(*self._before.settings_problems)
+        self._planned = dict(self._plan())
+
+    def write(self) -> dict[str, bool]:
+        """By path, whether it was written: what is there already is kept."""
+        for name in self._planned:
+            for parent in Path(name).parents[:-1]:
+                if (self._top / parent).is_symlink() or (self._top / parent).is_file():
+                    raise InputError.at(str(parent), "a link or a file stands where a folder is needed")
+        return {name: self._create(self._top / name, text) for name, text in self._planned.items()}
+
+    def steps(self) -> Iterator[str]:
+        """What is left to do."""
+        choices, settings = self._choices, self._before.settings
+        if not choices.action and not self._reviews(False) and not self._reviews(True):
+            yield (
+                "Nothing is gated yet: the workflows need the address of your copy of the Action. "
+                "Run this again with --action OWNER/REPO@REF."
+            )
+        elif choices.action and self._reviews(not choices.public):
+            yield f"To switch workflows, delete {_REVIEW[not choices.public][0]} and run this again."
+        for path in sorted((self._top / _WORKFLOWS).glob("policy-*.yml")):
+            if path.is_file() and f"uses: {_PLACEHOLDER}".encode() in path.read_bytes():
+                yield f"In {_WORKFLOWS}/{path.name}, replace {_PLACEHOLDER} with the address of your copy."
+        if choices.solo and SETTINGS_FILE in self._before.files and not settings.self_review:
+            yield f"Set `self_review: true` in {SETTINGS_FILE}, which was kept as it is."
+        yield from (f"Stop git from ignoring {n}." for n in self._planned if self._git.path_is_ignored(n))
+        yield (
+            f"Put your policies in {settings.policies}/ and recorded actions in {settings.corpora}/, "
+            "then run `kernos-gitops check`."
+        )
+        yield f"Commit these files and push them to {choices.branch}: the gate runs from that branch."
+        yield (
+            f"Require the status `kernos/flips` on {choices.branch}, and branches that are up to date, "
+            "in a ruleset or branch protection."
+        )
+        yield "Tag the policies as first versions with `kernos-gitops release --baseline`, and push the tags."
+        if not choices.public and not self._reviews(True):
+            yield (
+                "In a public repository, allow pull_request_target for policy-review.yml "
+                "(Settings > Actions > Policies), or use --public."
+            )
+
+    def _reviews(self, public: bool) -> bool:
+        return (self._top / _WORKFLOWS / _REVIEW[public][0]).exists()
+
+    def _plan(self) -> Iterator[tuple[str, str]]:
+        choices, settings = self._choices, self._before.settings
+        if choices.action:
+            review = () if self._reviews(not choices.public) else _REVIEW[choices.public]
+            for name in (*review, "policy-release.yml"):
+                text = _template(f"workflows/{name}").replace(_PLACEHOLDER, choices.action)
+                yield f"{_WORKFLOWS}/{name}", text.replace("[main]", f"[{_branch_filter(choices.branch)}]")
+        text = _template("authoring/starter/kernos.yml")
+        yield SETTINGS_FILE, text.replace("self_review: false", "self_review: true") if choices.solo else text
+        if not self._before.with_role("policy"):
+            yield f"{settings.policies}/starter.policy", _template("authoring/starter/starter.policy")
+            yield f"{settings.corpora}/starter.jsonl", _template("authoring/starter/starter.jsonl")
+
+    @staticmethod
+    def _create(path: Path, text: str) -> bool:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("xb") as file:
+                file.write(text.encode())
+        except FileExistsError:
+            return False
+        return True
+
+
+def _template(name: str) -> str:
+    return files("kernos_gitops").joinpath(name).read_text(encoding="utf-8")
+
+
+def _branch_filter(branch: str) -> str:
+    """Of the characters that mean something in a workflow's filter, git allows only these two."""
+    escaped = re.sub(r"[+!]", r"\\\g<0>", branch)
+    return branch if _PLAIN_YAML.fullmatch(branch) else json.dumps(escaped, ensure_ascii=False)

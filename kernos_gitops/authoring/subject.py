@@ -1,0 +1,121 @@
+"""What ``check`` and ``coverage`` look at: a repository's governed files, or plain files."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernos_gitops import corpus, limits
+from kernos_gitops.directory import parse_directory
+from kernos_gitops.errors import InputError
+from kernos_gitops.files import File
+from kernos_gitops.impact.side import PolicySet, Side
+from kernos_gitops.language import DRAFT, stem_of
+from kernos_gitops.languages import LANGUAGES, language_of
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.layout import read_member, read_side
+from kernos_gitops.repository.listing import WorkingTree, on_disk
+from kernos_gitops.repository.snapshot import Snapshot, snapshot
+from kernos_gitops.repository.versions import Versions
+from kernos_gitops.settings import ReviewTerms, Settings
+from kernos_gitops.text import listed
+
+_DIRECTORY = "directory.json"
+
+
+@dataclass
+class Subject:
+    side: Side
+    wanted: set[str]
+    """The paths to report on. The side's other files are their context."""
+    directory_file: File | None = None
+
+
+def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> Subject:
+    side = read_side(files, Versions(repository).version_of)
+    return Subject(side, wanted, next(iter(files.with_role("directory")), None))
+
+
+def subjects(
+    names: Sequence[str], corpora: Sequence[str] = (), directory: str | None = None
+) -> list[Subject]:
+    """The named files and folders; with none, the whole working tree. A governed file keeps its context."""
+    for name in (*names, *corpora, *filter(None, [directory])):
+        os.stat(name)
+    found, plain = [], list(names)
+    if repository := _repository() if names else Repository():
+        files = snapshot(WorkingTree(repository))
+        within = {name: _under(from_top(repository, name), files) for name in names}
+        plain = [name for name in names if not within[name]]
+        if not names and not files.files:
+            raise InputError.at(None, "this repository has no policies/", hint="run `kernos-gitops init`")
+        if wanted := set().union(*within.values()) if names else set(files.files):
+            found.append(_extended(governed(repository, files, wanted), corpora, directory))
+    return found + _plain([file for name in plain for file in _expanded(name)], corpora, directory)
+
+
+def from_top(repository: Repository, name: str) -> str:
+    """A path that was typed in any folder, as git has it."""
+    path = Path(name).absolute()
+    return Path(os.path.relpath(path.parent.resolve() / path.name, repository.git.workdir or ".")).as_posix()
+
+
+def _repository() -> Repository | None:
+    with suppress(InputError):
+        return Repository()
+    return None
+
+
+def _under(path: str, files: Snapshot) -> set[str]:
+    return {each for each in files.files if path == "." or f"{each}/".startswith(f"{path}/")}
+
+
+def _is_read(name: str) -> bool:
+    return bool(language_of(name)) or stem_of(name, corpus.SUFFIXES) is not None
+
+
+def _expanded(name: str) -> list[str]:
+    """A folder stands for the files directly in it."""
+    paths = sorted(each for each in Path(name).iterdir() if each.is_file()) if os.path.isdir(name) else [name]
+    if found := [str(path) for path in paths if _is_read(str(path))]:
+        return found
+    suffixes = listed([*(suffix for each in LANGUAGES for suffix in each.suffixes), *corpus.SUFFIXES], "or")
+    raise InputError.at(name, "no policy, corpus or directory is named here", hint=f"they end in {suffixes}")
+
+
+def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) -> list[Subject]:
+    """Each policy is a set of its own, under its path, and replays all the corpora."""
+    if not names:
+        return []
+    side = Side({}, Settings())
+    for name in filter(language_of, names):
+        member = side.policies[name] = replace(read_member(on_disk(name), lambda *_: DRAFT), name=name)
+        side.sets[name] = PolicySet(name, member.language, (member,), (), ReviewTerms(), True, ())
+    others = [name for name in names if not language_of(name)]
+    directories = [name for name in others if Path(name).name.lower().endswith(_DIRECTORY)]
+    rows = [*corpora, *(name for name in others if name not in directories)]
+    usual = os.path.join(os.environ.get("KERNOS_DATA", ""), _DIRECTORY)
+    if directory is None:
+        directory = next(iter(directories), usual if usual != _DIRECTORY and os.path.exists(usual) else None)
+    rest = [_extended(Subject(Side({}, Settings()), set()), (), n) for n in directories if n != directory]
+    return [_extended(Subject(side, set(names)), rows, directory), *rest]
+
+
+def _extended(subject: Subject, corpora: Sequence[str], directory: str | None) -> Subject:
+    """With more corpora for every set, and another directory."""
+    side, files = subject.side, [on_disk(name) for name in dict.fromkeys(corpora)]
+    side.corpora += files
+    for name, each in side.sets.items():
+        own = {file.path for file in each.corpora}
+        side.sets[name] = replace(each, corpora=(*each.corpora, *(f for f in files if f.path not in own)))
+    subject.wanted |= set(corpora)
+    if directory:
+        file = on_disk(directory)
+        try:
+            side.directory = parse_directory(file.text(limits.DIRECTORY_BYTES), directory)
+        except InputError as error:
+            side.faults += error.problems
+        else:
+            subject.directory_file, subject.wanted = file, subject.wanted | {directory}
+    return subject

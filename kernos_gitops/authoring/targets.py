@@ -1,0 +1,98 @@
+"""From an id or CORPUS:LINE to the case that it names, and the sets to decide it with."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from kernos_gitops.authoring.subject import from_top
+from kernos_gitops.corpus import Batch, batches
+from kernos_gitops.errors import InputError
+from kernos_gitops.files import File
+from kernos_gitops.ids import ID_PATTERN
+from kernos_gitops.impact.comparison import comparisons
+from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.language import Language, Pair
+from kernos_gitops.repository.change import Change
+from kernos_gitops.text import nearest
+
+
+@dataclass(frozen=True)
+class Target:
+    set: str
+    language: Language
+    pair: Pair
+    case: Batch
+    """One row. Its file is empty if the prover made it up."""
+    removed: bool = False
+    """The row is at that line on side a only."""
+
+
+def targets(change: Change, name: str) -> list[Target]:
+    if ID_PATTERN.fullmatch(name.lower()):
+        return [_by_id(change, name.lower())]
+    path, _, line = name.rpartition(":")
+    if not path or not (line.isascii() and line.isdigit()):
+        hint = "give all 26 characters of an id, or a place such as corpora/finance.jsonl:5"
+        raise InputError.at(None, f"`{name}` is neither an id nor CORPUS:LINE", hint=hint)
+    return _by_place(change, path, int(line))
+
+
+def _by_id(change: Change, wanted: str) -> Target:
+    for prove in False, True:  # a flip has the same id without the prover, which is the slow part
+        impact = change.assess(prove=prove)
+        for item in impact.items:
+            if item.flips and (item.id == wanted or wanted in item.flip_ids):
+                flip = item.flips[0 if item.id == wanted else item.flip_ids.index(wanted)]
+                return _target(impact, item, Batch(flip.corpus, [flip.row], [flip.line]), flip.side == "a")
+            if prove and item.id == wanted:
+                if item.kind != "unseen" or item.witness is None:
+                    cause = f"no case flips for this {item.kind} item"
+                    raise InputError.at(None, cause, hint="`kernos-gitops diff` says what it is about")
+                return _target(impact, item, Batch("", [msgspec.json.encode(item.witness.case)], [1]), False)
+    if any(each.id == wanted for each in impact.sets):
+        raise InputError.at(None, "this id is a set's", hint="give that of one of its items or flips")
+    hint = "an id lapses when the rules change; check --base and --head, and see `kernos-gitops diff`"
+    raise InputError.at(None, f"this change has no flip or item with the id {wanted}", hint=hint)
+
+
+def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> Target:
+    found = next(each for each in impact.sets if item.id in each.item_ids)
+    return Target(found.name, found.language, found.pair, case, removed)
+
+
+def _by_place(change: Change, typed: str, line: int) -> list[Target]:
+    a, b = change.sides
+    if b.faults:
+        raise InputError(*b.faults)
+    known = {file.path for file in (*a.corpora, *b.corpora)}
+    path = next((each for each in (from_top(change.repository, typed), typed) if each in known), None)
+    if path is None:
+        meant = nearest(typed, known)
+        hint = f"did you mean `{meant}`?" if meant else "for any other file, see `kernos-gitops eval`"
+        raise InputError.at(typed, "this is none of the repository's corpora", hint=hint)
+    for side in b, a:
+        if path in side.files and (case := _row(side.files[path], line)):
+            break
+    else:
+        raise InputError.at(path, "there is no case at this line", line=line)
+    found = {
+        each.name: Target(each.name, each.language, each.pair, case, side is a)
+        for each in comparisons(a, b)
+        if any(file.path == path for file in (*each.corpora, *each.former_corpora))
+    }
+    for name, same in b.sets.items():
+        if name not in found and any(file.path == path for file in same.corpora):
+            if problems := [problem for member in same.members for problem in member.problems]:
+                raise InputError(*problems)
+            policies = tuple(member.policy for member in same.members if member.policy)
+            found[name] = Target(name, same.language, Pair(policies, policies), case)
+    if not found:
+        raise InputError.at(path, "no set replays this corpus", hint="see `kernos-gitops check`")
+    return list(found.values())
+
+
+def _row(file: File, line: int) -> Batch | None:
+    for batch in batches(file):
+        if batch.lines[-1] >= line:
+            return batch.only([batch.lines.index(line)]) if line in batch.lines else None
+    return None

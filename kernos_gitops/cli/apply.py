@@ -1,0 +1,65 @@
+import sys
+from contextlib import closing
+
+import click
+
+from kernos_gitops.cli import released, terminal
+from kernos_gitops.release.sources import Tag
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.history import GitHistory
+
+
+@click.command("apply")
+@click.argument("names", metavar="[NAME[@VERSION]]...", nargs=-1)
+@click.option(
+    "--server", metavar="URL", envvar="KERNOS_SERVER", show_envvar=True, required=True, help="The kernel."
+)
+@click.option(
+    "--token",
+    envvar="KERNOS_TOKEN",
+    show_envvar=True,
+    help="Its token. Prefer the variable: other users of a machine can read arguments.",
+)
+@click.option("--offline", is_flag=True, help="Verify without the forge, even where it could be asked.")
+@click.option(
+    "--former-approver",
+    "former",
+    metavar="LOGIN",
+    multiple=True,
+    help="Accept the recorded approvals of someone who has since lost their permission. Repeatable.",
+)
+def command(
+    names: tuple[str, ...], server: str, token: str | None, offline: bool, former: tuple[str, ...]
+) -> None:
+    """Send released, verified versions to a Kernos kernel. Exits 1 if one is refused.
+
+    A tag's name works too. The default is the latest version of every rule policy. Each is checked as by
+    `verify`, with the forge where its variables are set, before any is sent.
+
+    \b
+    Example:
+      kernos-gitops apply finance@2 --server https://kernel.example.com
+    """
+    from kernos_gitops.kernel.apply import Refusal, apply
+    from kernos_gitops.kernel.client import Kernel
+
+    history = GitHistory(Repository())
+    groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
+    tags = list(dict.fromkeys(tags[-1] for tags in groups))
+    if len({tag.policy for tag in tags}) < len(tags):
+        raise click.UsageError("name one version of a policy: runs use only the highest")
+    with closing(Kernel(server, token)) as kernel, released.witness(offline=offline) as witness:
+
+        def confirm(tag: Tag) -> list[str]:
+            if witness is None:
+                return []
+            hint = "if they had it then, name them with --former-approver"
+            return witness.objections(tag) or [f"{doubt}; {hint}" for doubt in witness.doubts(tag, former)]
+
+        try:
+            for line in apply(history, tags, kernel, confirm):
+                terminal.say(line)
+        except Refusal as refusal:
+            for line in refusal.args:
+                terminal.say(line, err=True)
+            sys.exit(1)

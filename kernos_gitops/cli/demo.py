@@ -1,0 +1,123 @@
+"""The main job in a scratch repository. Only the comments are made up; all else is the code of the Action."""
+
+import shutil
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+import pygit2
+
+from kernos_gitops.cli import terminal
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.report import text
+from kernos_gitops.report.model import Report
+from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.review.decide import review
+from kernos_gitops.review.inputs import Comment, People
+from kernos_gitops.review.state import ReviewState
+from kernos_gitops.settings import SETTINGS_FILE
+
+_AUTHOR, _REVIEWER = "example_payables", "example_finance_lead"
+_POLICY, _BEFORE, _AFTER = "policies/finance.policy", "action.amount >= 5000", "action.amount >= 10000"
+_SETTINGS = f"""\
+sets:
+  finance:
+    policies: [{_POLICY}]
+    review: {{approver: role("finance_admin"), sla: 24h}}
+"""
+
+
+@click.command("demo")
+@click.option(
+    "--keep", type=click.Path(path_type=Path), metavar="DIR", help="Build the repository in a new DIR."
+)
+def command(keep: Path | None) -> None:
+    """Raise a payment limit in a scratch repository, and watch the gate go from blocked to approved.
+
+    \b
+    Example:
+      kernos-gitops demo --keep playground
+    """
+    if keep:
+        keep.mkdir(parents=True)
+        _play(keep)
+        terminal.say(f"The repository is in {keep}. Try `kernos-gitops -C {keep} diff`.")
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            _play(Path(scratch))
+
+
+def _play(folder: Path) -> None:
+    _heading(f"1. {_AUTHOR} raises a limit in {_POLICY} (the data is synthetic)")
+    terminal.say(f"- {_BEFORE}")
+    terminal.say(f"+ {_AFTER}")
+    impact = merged(_scratch_repository(folder), "main", "raise-limit").assess()
+
+    _heading("2. The Action replays the corpus, proves the rest, and reports")
+    comments: list[Comment] = []
+    state = _review(impact, comments)
+    click.echo(text.render(impact, state, colour=sys.stdout.isatty()))
+    _gate(impact, state)
+
+    approval = f"/kernos approve {' '.join(each.id for each in impact.sets)} Agreed in the budget review"
+    for number, (login, who) in enumerate([(_AUTHOR, "The author"), (_REVIEWER, "A finance_admin")], start=3):
+        _heading(f"{number}. {who} approves")
+        terminal.say(f"{login}: {approval}")
+        comments.append(Comment(f"comment/{number}", login, approval, datetime.now(UTC)))
+        state = _review(impact, comments)
+        for refusal in state.refusals:
+            if refusal.login == login:
+                terminal.say(f"Refused: {refusal.explanation}")
+        _gate(impact, state)
+
+
+def _scratch_repository(folder: Path) -> Repository:
+    package = Path(__file__).parents[1]
+    examples = (
+        package / "examples" if (package / "examples").is_dir() else package.parent
+    )  # a wheel, or a clone
+    for name in ("policies", "corpora"):
+        shutil.copytree(examples / name, folder / name)
+    (folder / SETTINGS_FILE).parent.mkdir()
+    (folder / SETTINGS_FILE).write_text(_SETTINGS)
+    git = pygit2.init_repository(folder, initial_head="main")
+    _commit(git, "Add the example policies")
+    git.checkout(git.branches.local.create("raise-limit", git.head.peel(pygit2.Commit)))
+    policy = folder / _POLICY
+    policy.write_text(policy.read_text().replace(_BEFORE, _AFTER))
+    _commit(git, "Raise the payment limit")
+    return Repository(folder)
+
+
+def _commit(git: pygit2.Repository, message: str) -> None:
+    git.index.add_all()
+    git.index.write()
+    author = pygit2.Signature(_AUTHOR, "author@example.com")
+    git.create_commit(
+        "HEAD",
+        author,
+        author,
+        message,
+        git.index.write_tree(),
+        [] if git.head_is_unborn else [git.head.target],
+    )
+
+
+def _review(impact: Impact, comments: list[Comment]) -> ReviewState:
+    now = datetime.now(UTC)
+    people = People(_AUTHOR, frozenset([_AUTHOR]), permission=lambda login: "write")
+    return review(impact, comments, people, started=now, now=now)
+
+
+def _heading(words: str) -> None:
+    click.secho(f"\n{words}\n", bold=True)
+
+
+def _gate(impact: Impact, state: ReviewState) -> None:
+    passed = state.gate == "success"
+    verdict = "the merge can go ahead" if passed else "the merge is blocked"
+    line = f"kernos/flips: {state.gate} ({Report(impact, state).headline}): {verdict}"
+    click.secho(line, fg="green" if passed else "yellow", bold=True)

@@ -1,0 +1,94 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from kernos_gitops import corpus
+from kernos_gitops.cli import terminal
+from kernos_gitops.errors import InputError
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.language import Witness
+from kernos_gitops.repository.change import Change, merged
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.listing import on_disk
+from kernos_gitops.text import counted, listed
+
+
+@click.command("diff")
+@click.option("--base", metavar="REV", help="What the change is merged into. [default: the default branch]")
+@click.option("--head", metavar="REV", help="The change. [default: the working tree]")
+@click.option("--format", "form", type=click.Choice(["text", "json", "markdown", "html"]), default="text")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if anything needs review.")
+@click.option("--no-prove", is_flag=True, help="Replay the corpora, and prove nothing.")
+@click.option("--save-witnesses", metavar="FILE", help="Add the prover's cases to this .jsonl corpus.")
+def command(
+    base: str | None, head: str | None, form: str, exit_code: bool, no_prove: bool, save_witnesses: str | None
+) -> None:
+    """Show what a change would flip, as the items that a reviewer must approve.
+
+    \b
+    Example:
+      kernos-gitops diff --base main --format markdown
+    """
+    if save_witnesses and (no_prove or not save_witnesses.lower().endswith(".jsonl")):
+        raise click.UsageError("--save-witnesses takes a .jsonl file, and needs the prover")
+    repository = Repository()
+    change = merged(repository, base or repository.default_branch(), head)
+    if not change.a.files and not change.b.files:
+        raise InputError.at(
+            None, "this repository has no policies/ to compare", hint="run `kernos-gitops init`"
+        )
+    with terminal.progress() as progress:
+        impact = change.assess(prove=not no_prove, progress=progress)
+    if save_witnesses:
+        _save_witnesses(_unseen(change, impact, save_witnesses), save_witnesses)
+    _print(impact, form)
+    sys.exit(1 if exit_code and impact.items else 0)
+
+
+def _print(impact: Impact, form: str) -> None:
+    # Each format is imported on its own, because the templates cost more than a small diff.
+    if form == "json":
+        from kernos_gitops.report import json
+
+        json.write(impact, sys.stdout.buffer)
+    elif form == "html":
+        from kernos_gitops.report import html
+
+        html.write(impact, sys.stdout.buffer)
+    elif form == "markdown":
+        from kernos_gitops.report import markdown
+
+        click.echo(markdown.render(impact).encode())
+    else:
+        from kernos_gitops.report import text
+
+        click.echo(
+            text.render(impact, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")).rstrip("\n")
+        )
+
+
+def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
+    """The witnesses that no case shows, in the language of the sets that replay the file, if any do."""
+    items = [item for item in impact.items if item.witness and not item.flips]
+    top, path = Path(change.repository.git.workdir or "."), Path(name).resolve()
+    readers = [s for s in change.sides[1].sets.values() if any(top / f.path == path for f in s.corpora)]
+    languages = {each.language for each in readers} or {i.language for i in items[:1] if i.language}
+    if others := sorted({str(item.set) for item in items if item.language not in languages}):
+        terminal.say(f"Left out the witnesses of {listed(others)}: they need a corpus of their own", err=True)
+    return [item.witness for item in items if item.witness and item.language in languages]
+
+
+def _save_witnesses(witnesses: list[Witness], name: str) -> None:
+    """Appends those that the file lacks."""
+    path = Path(name)
+    held = [row for batch in corpus.batches(on_disk(name)) for row in batch.rows] if path.exists() else []
+    known = {row.strip() for row in held}
+    rows = [row for row in dict.fromkeys(msgspec.json.encode(w.case) for w in witnesses) if row not in known]
+    if rows:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write((b"\n" if held and not held[-1].endswith(b"\n") else b"") + b"\n".join(rows) + b"\n")
+    terminal.say(f"Added {counted(len(rows), 'witness', 'witnesses')} to {name}", err=True)

@@ -1,0 +1,69 @@
+"""Policies, corpora and directories that are named on the command line."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from kernos_gitops import limits
+from kernos_gitops.cli import terminal
+from kernos_gitops.directory import Directory, parse_directory
+from kernos_gitops.errors import InputError
+from kernos_gitops.language import DRAFT, Language, Pair, Policy
+from kernos_gitops.languages import LANGUAGES, language_of
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.listing import on_disk
+from kernos_gitops.repository.versions import Versions, tag_name
+from kernos_gitops.text import listed
+
+POLICY_HELP = "A policy file, or a released NAME@VERSION."
+DIRECTORY_HELP = "The directory of users. [default: $KERNOS_DATA/directory.json]"
+
+_RELEASED = re.compile(r"(.+)@v?([0-9]{1,18})")
+
+
+def read_policies(arguments: Sequence[str]) -> tuple[Language, list[Policy | None]]:
+    """Policies of one language. None stands for the empty last version of a deleted policy."""
+    found = list(map(_read_policy, arguments))
+    languages = {each[0] for each in found if each}
+    if len(languages) > 1:
+        raise InputError.at(None, f"{listed(arguments)} are not all in one language")
+    return languages.pop() if languages else LANGUAGES[0], [each and each[1] for each in found]
+
+
+def read_pair(a: str, b: str) -> tuple[Language, Pair]:
+    language, policies = read_policies([a, b])
+    return language, Pair(*((policy,) if policy else () for policy in policies))
+
+
+def read_directory(path: str | None) -> Directory:
+    if path is None:
+        folder = os.environ.get("KERNOS_DATA", "")
+        path = os.path.join(folder, "directory.json")
+        if not folder or not os.path.exists(path):
+            return Directory()
+    return parse_directory(on_disk(path).text(limits.DIRECTORY_BYTES), path)
+
+
+def _read_policy(argument: str) -> tuple[Language, Policy] | None:
+    released = None if os.path.exists(argument) else _RELEASED.fullmatch(argument)
+    if released:
+        name, number, versions = released[1], int(released[2]), Versions(Repository())
+        if number not in versions.numbers.get(name, []):
+            raise InputError.at(
+                argument, f"there is no tag {tag_name(name, number)}", hint="try `git fetch --tags`"
+            )
+        file, version = versions.file(name, number), str(number)
+    else:
+        file, version = on_disk(argument), DRAFT
+    if file is None:
+        return None
+    source = file.text(limits.TEXT_BYTES)
+    language = language_of(file.path)
+    if language is None:
+        suffixes = listed([suffix for each in LANGUAGES for suffix in each.suffixes], "or")
+        raise InputError.at(
+            argument, "the name does not say which language this is", hint=f"end it in {suffixes}"
+        )
+    policy = language.parse(source, file.path, version)
+    terminal.warn(language.advisor().kernel_objections(policy))
+    return language, policy

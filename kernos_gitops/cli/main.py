@@ -1,0 +1,73 @@
+"""The entry point: finds the command, and turns failures into messages and exit codes."""
+
+import gc
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from kernos_gitops import __version__
+from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.text import printable
+
+COMMANDS = (
+    *("diff", "test", "eval", "prove"),
+    *("init", "check", "explain", "coverage", "demo"),
+    *("github", "release", "verify", "log", "apply", "serve"),
+)
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs: ``command`` in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"kernos_gitops.cli.{cmd_name}").command
+        command.short_help = (command.help or "").partition("\n")[0]  # which click would cut, not wrap
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "-C", "folder", type=click.Path(exists=True, file_okay=False), metavar="DIR", help="Run in DIR."
+)
+@click.version_option(__version__, prog_name="kernos-gitops")
+def cli(folder: str | None) -> None:
+    """Show which decisions a policy change flips, and hold the merge until they are reviewed.
+
+    \b
+    Example:
+      kernos-gitops diff --base main
+
+    Exit codes: 0 done, 1 findings, 2 bad input or usage, 3 git, network or forge failure.
+    """
+    if folder:
+        os.chdir(folder)
+
+
+def main() -> None:
+    gc.set_threshold(1_000_000)  # a replay makes millions of objects and no cycles
+    sys.set_int_max_str_digits(0)  # a constraint's integers are exact at any size
+    try:
+        cli(prog_name="kernos-gitops")
+    except InputError as error:
+        _fail(2, str(error))
+    except OutsideError as error:
+        _fail(3, str(error))
+    except OSError as error:
+        _fail(2, f"{error.filename}: {error.strerror}") if error.filename else _fail(3, str(error))
+    finally:
+        gc.freeze()  # spares the collections at exit, a seventh of a small run
+
+
+def _fail(code: int, message: str) -> NoReturn:
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    sys.exit(code)

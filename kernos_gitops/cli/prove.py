@@ -1,0 +1,60 @@
+import sys
+
+import click
+import msgspec
+
+from kernos_gitops.cli import terminal
+from kernos_gitops.cli.inputs import POLICY_HELP, read_pair
+from kernos_gitops.language import Json, Proof
+from kernos_gitops.text import counted
+
+_NOT_ALONE = (
+    "They decide alike, but not always by a rule on both sides. Beside another policy they may differ, "
+    "so `diff` asks for a review."
+)
+
+
+@click.command("prove")
+@click.option("--a", required=True, metavar="POLICY", help=POLICY_HELP)
+@click.option("--b", required=True, metavar="POLICY", help="The policy to compare it with.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 unless they are proved equivalent.")
+def command(a: str, b: str, as_json: bool, exit_code: bool) -> None:
+    """Find a case for every way in which two policies differ, or prove that there is none.
+
+    \b
+    Example:
+      kernos-gitops prove --a finance@1 --b policies/finance.policy
+    """
+    language, pair = read_pair(a, b)
+    proof = language.prove(pair)
+    equivalent = proof.verdict == "equivalent"
+    note = _NOT_ALONE if equivalent and language.prove(pair, alone=True).verdict != "equivalent" else None
+    if as_json:
+        terminal.print_json(_as_json(proof) | {"note": note})
+    else:
+        _print(proof, note)
+    sys.exit(1 if exit_code and not equivalent else 0)
+
+
+def _as_json(proof: Proof) -> dict[str, Json]:
+    witnesses = [
+        {"context": w.case, "a": w.a.result, "b": w.b.result, "region": w.region} for w in proof.witnesses
+    ]
+    return {"verdict": proof.verdict, "witnesses": witnesses, "doubt": proof.doubt}
+
+
+def _print(proof: Proof, note: str | None) -> None:
+    found = f"cases flip in {counted(len(proof.witnesses), 'way')}"
+    meaning = {"equivalent": "no case flips", "differs": found, "unknown": "no flip was found"}
+    terminal.say(f"{proof.verdict}: {meaning[proof.verdict]}")
+    for witness in proof.witnesses:
+        terminal.say("")
+        terminal.say(f"{terminal.decided(witness.a)} -> {terminal.decided(witness.b)}")
+        if witness.region:
+            terminal.say(f"  for {witness.region}")
+        terminal.say(f"  such as {msgspec.json.encode(witness.case).decode()}")
+    if proof.doubt:
+        terminal.say(f"Other cases may flip: {proof.doubt}")
+    if note:
+        terminal.say(note)

@@ -1,0 +1,69 @@
+"""What ``release``, ``verify``, ``log`` and ``apply`` share: naming versions, and asking the forge."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kernos_gitops.cli import terminal
+from kernos_gitops.errors import InputError
+from kernos_gitops.release.sources import History, Tag
+from kernos_gitops.text import nearest
+
+if TYPE_CHECKING:
+    from kernos_gitops.forge.release.publish import Publisher
+    from kernos_gitops.forge.release.witness import Witness
+
+FORGE_VARIABLES = "GITHUB_TOKEN, GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_SERVER_URL"
+
+_VERSION = re.compile(r"(?:refs/tags/)?policy/(.+)/v([0-9]{1,18})|(.+)@v?([0-9]{1,18})")
+
+
+def tags_named(history: History, argument: str) -> list[Tag]:
+    """The one version that a tag or ``NAME@VERSION`` names; or all of a policy, ascending."""
+    found = None if argument in history.tags else _VERSION.fullmatch(argument)
+    name, number = (found[1] or found[3], int(found[2] or found[4])) if found else (argument, None)
+    if tags := [tag for tag in history.tags.get(name, []) if number in (None, tag.version)]:
+        return tags
+    meant = None if name in history.tags else nearest(name, history.tags)
+    hint = f"did you mean `{meant}`?" if meant else "try `git fetch --tags`; `log` lists the versions"
+    raise InputError.at(None, f"`{argument}` is not released: no tag here stands for it", hint=hint)
+
+
+def all_tags(history: History) -> dict[str, list[Tag]]:
+    if not history.tags:
+        hint = "try `git fetch --tags`, or adopt releases with `kernos-gitops release --baseline`"
+        raise InputError.at(None, "this clone has no version tags", hint=hint)
+    return history.tags
+
+
+@contextmanager
+def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
+    """None unless the environment names a repository on a forge, and a token."""
+    if offline or not all(os.environ.get(name, "").strip() for name in ("GITHUB_TOKEN", "GITHUB_REPOSITORY")):
+        yield None
+        return
+    if not all(os.environ.get(name, "").strip() for name in ("GITHUB_API_URL", "GITHUB_SERVER_URL")):
+        raise InputError.at(
+            None, f"asking the forge takes all of {FORGE_VARIABLES}; there is no default host"
+        )
+    from kernos_gitops.forge.release.session import connected
+
+    with connected(os.environ, lambda text: terminal.say(f"warning: {text}", err=True)) as publisher:
+        yield publisher
+
+
+@contextmanager
+def witness(*, offline: bool) -> Iterator[Witness | None]:
+    with forge(offline=offline) as publisher:
+        if publisher is None:
+            note = "note: the forge was not asked, so this shows consistency, not who made a tag"
+            terminal.say(note if offline else f"{note}; to ask it, set {FORGE_VARIABLES}", err=True)
+            yield None
+        else:
+            from kernos_gitops.forge.release.witness import Witness
+
+            yield Witness(publisher)

@@ -1,0 +1,1 @@
+"""Constraint policies: fail-closed authority for one action."""

@@ -1,0 +1,29 @@
+"""A file to read, whether it is a git object or lies on disk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from io import BufferedReader
+from typing import Literal
+
+from kernos_gitops import text
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    digest: str
+    """The id of its git blob, so that equal digests mean equal bytes. Empty for a file outside git."""
+    size: Callable[[], int] = field(compare=False)
+    open: Callable[[], BufferedReader] = field(compare=False)
+    kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
+
+    def read(self, limit: int) -> bytes:
+        if self.size() <= limit:
+            with self.open() as stream:
+                data = stream.read(limit + 1)  # a pipe has no size to go by
+            if len(data) <= limit:
+                return data
+        raise text.too_large(self.path, limit)
+
+    def text(self, limit: int) -> str:
+        return text.decode(self.read(limit), self.path, limit)

@@ -1,0 +1,114 @@
+"""A merge queue's group: the items of its changes together, against the approvals of its pull requests."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.forge.gate import shut
+from kernos_gitops.forge.results import hand_over
+from kernos_gitops.forge.run import Run
+from kernos_gitops.forge.shapes import Pull
+from kernos_gitops.forge.status import CommitStatus, Signal
+from kernos_gitops.forge.thread import MovedError, Thread
+from kernos_gitops.forge.verdict import Finding, Reviewed, judge, signal_of
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.review.decide import review
+from kernos_gitops.review.inputs import People
+from kernos_gitops.text import counted
+
+_ATTEMPTS = 3
+_QUEUE_REF = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+_SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
+_PRECEDENCE = ("open", "approved", "rejected")
+
+
+def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
+    try:
+        for _ in range(_ATTEMPTS):
+            with suppress(MovedError):
+                if _attempt(run, head, head_ref, branch):
+                    return
+        raise OutsideError("the comments of the group's pull requests kept changing")
+    except BaseException as error:
+        shut(run, head, error)
+        raise
+
+
+def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
+    """The group is compared with the branch's tip, since it lands together with the entries ahead of it."""
+    scratch, status = run.scratch, CommitStatus(run.forge, head)
+    scratch.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
+    scratch.require(head)
+    base = scratch.tip(branch)
+    found = run.assess(base, head)
+    finding: Finding
+    if isinstance(found, InputError):
+        finding, threads = found, list[Thread]()
+    else:
+        members = _members(run, base, head, head_ref, branch) if found.items else []
+        finding, threads = _pooled(run, found, members)
+    signal = _signal(finding)
+    status.post(signal, run.forge.env.run_url)
+    run.signals[head] = signal
+    if any(thread.has_moved() for thread in threads):
+        return False
+    hand_over(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
+    return True
+
+
+def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list[Pull]:
+    """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
+    git = run.scratch.git
+    commits = set(git("rev-list", f"{base}..{head}").split())
+    refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
+    names = [head_ref, *(line for line in refs.split("\n") if line[:40] in commits)]
+    subjects = git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
+    matches = [*map(_QUEUE_REF.search, names), *map(_SUBJECT.search, subjects)]
+    numbers = {number for match in matches if match for number in match.groups()}
+    pulls = (pull for pull in run.forge.open_pulls() if pull.base.ref == branch)
+    return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
+
+
+def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:
+    """An item takes the approval of a pull request that has it by itself, and the rejection of none.
+
+    On any other pull request, the item's own author would pass for a reviewer.
+    """
+    nobody = People(None, frozenset(), lambda _: "none")
+    unreviewed = review(impact, [], nobody, started=run.now(), now=run.now())
+    items, threads = dict(unreviewed.items), []
+    for pull, own in _own_items(run, impact, members):
+        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), impact)
+        if isinstance(verdict.finding, InputError):
+            raise verdict.finding
+        threads.append(verdict.thread)
+        for item in own:
+            rivals = verdict.finding.state.items[item], items[item]
+            items[item] = max(rivals, key=lambda one: _PRECEDENCE.index(one.state))
+    return Reviewed(impact, replace(unreviewed, items=items)), threads
+
+
+def _own_items(run: Run, impact: Impact, members: list[Pull]) -> list[tuple[Pull, set[str]]]:
+    if members:
+        run.scratch.fetch(pulls=members)
+    owned = []
+    for pull in members:
+        run.scratch.require(pull.head.sha)
+        alone = run.assess(impact.base, pull.head.sha)
+        ids = set() if isinstance(alone, InputError) else {item.id for item in alone.items}
+        owned.append((pull, ids & {item.id for item in impact.items}))
+    return [(pull, ids) for pull, ids in owned if ids]
+
+
+def _signal(finding: Finding) -> Signal:
+    """Nobody can comment on a group, so ``pending`` would only hold up the queue until it times out."""
+    signal = signal_of(finding)
+    if isinstance(finding, InputError) or signal.state != "pending":
+        return signal
+    waiting = counted(sum(item.state == "open" for item in finding.state.items.values()), "item")
+    return Signal(
+        "failure", f"No pull request of this group approves {waiting}. Update the branch and review again"
+    )

@@ -1,0 +1,30 @@
+"""The forge, for commands that run on someone's own machine or as a workflow's step."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kernos_gitops.forge.api import Forge
+from kernos_gitops.forge.client import Client
+from kernos_gitops.forge.environment import Environment
+from kernos_gitops.forge.release.publish import Publisher
+from kernos_gitops.forge.scratch import Scratch
+
+
+@contextmanager
+def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iterator[Publisher]:
+    def now() -> datetime:
+        return datetime.now(UTC)
+
+    env = Environment.read(variables)
+    with (
+        tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder,
+        closing(Client(env, now, time.sleep)) as client,
+    ):
+        scratch = Scratch(env, Path(folder, "scratch.git"), time.sleep)
+        yield Publisher(Forge(env, client), scratch, now, time.sleep, warn)

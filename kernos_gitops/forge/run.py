@@ -1,0 +1,51 @@
+"""The things that one run of the Action works with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from kernos_gitops.errors import InputError
+from kernos_gitops.forge.api import Forge
+from kernos_gitops.forge.runner import Runner
+from kernos_gitops.forge.scratch import Scratch
+from kernos_gitops.forge.status import Signal
+from kernos_gitops.impact.model import Authority, Impact
+from kernos_gitops.report.links import Links
+from kernos_gitops.repository.change import Change, merged
+
+
+@dataclass
+class Run:
+    forge: Forge
+    scratch: Scratch
+    runner: Runner
+    now: Callable[[], datetime]
+    sleep: Callable[[float], None]
+    signals: dict[str, Signal] = field(default_factory=dict)
+    """What each commit that this run dealt with now shows."""
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """Extras, done once the outputs are written: even if one kills the process, the verdict stands."""
+    _assessed: dict[tuple[str, str], Impact | InputError] = field(default_factory=dict)
+
+    def assess(self, base: str, head: str) -> Impact | InputError:
+        """What merging ``head`` into ``base`` would do, or what is wrong with it. Keeps the last answer."""
+        if (base, head) not in self._assessed:
+            self._assessed.clear()
+            try:
+                self._assessed[base, head] = _assessed(merged(self.scratch.repository(), base, head))
+            except InputError as error:
+                self._assessed[base, head] = error
+        return self._assessed[base, head]
+
+    def links(self, base: str, head: str) -> Links:
+        blob = f"{self.forge.env.web_url}/{self.forge.dialect.blob_path}"
+        return Links(f"{blob}/{base}", f"{blob}/{head}", self.forge.env.run_url)
+
+
+def _assessed(change: Change) -> Impact:
+    """A fault of the base does not hold up a change to other files, unless it hides which are governed."""
+    if change.changed_files or change.b.settings_problems:
+        return change.assess()
+    return Impact(change.base, change.head, (), (), (), (), Authority())

@@ -1,0 +1,128 @@
+"""A bare repository of our own, filled by the ``git`` program. Nothing in it is checked out or run."""
+
+from __future__ import annotations
+
+import base64
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import tenacity
+
+from kernos_gitops.errors import OutsideError
+from kernos_gitops.forge.environment import Environment
+from kernos_gitops.forge.shapes import Pull
+from kernos_gitops.repository.git import Repository
+
+_ATTEMPTS = 3
+_TIME_LIMIT = 1200
+_KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+"""Git's other variables could point it at another repository, or have it trace our header into a log."""
+
+
+class Scratch:
+    def __init__(self, env: Environment, path: Path, sleep: Callable[[float], None]) -> None:
+        self._env, self._path, self._sleep = env, path, sleep
+        # In a folder, git itself tries the name with and without the suffix.
+        self.url = f"{env.web_url}.git" if env.web_url.startswith("http") else env.web_url
+        self._secret = base64.b64encode(f"x-access-token:{env.token}".encode()).decode()
+
+    @cached_property
+    def path(self) -> Path:
+        self._run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(self._path)])
+        return self._path
+
+    def repository(self) -> Repository:
+        return Repository(self.path)
+
+    def fetch(
+        self, branches: Iterable[str] = (), pulls: Sequence[Pull] = (), refs: Iterable[str] = ()
+    ) -> None:
+        """Brings the branches' tips, the pull requests' heads and the version tags, with their history."""
+        # A pattern that matches nothing is no error, and the ref of a new pull request can lag.
+        heads = [f"refs/pull/{pull.number}/head*" for pull in pulls]
+        wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
+        self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
+
+    def require(self, sha: str) -> None:
+        """Fetches a commit by its id, unless it is here."""
+        if self.git("cat-file", "--batch-check=%(objecttype)", stdin=f"{sha}\n") != "commit":
+            self._fetch([f"+{sha}:refs/wanted/{sha}"])
+
+    def tip(self, branch: str) -> str:
+        """As last fetched."""
+        return self.git("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+
+    def live(self, ref: str) -> str | None:
+        """What a ref points to on the forge now."""
+        kind = ["--heads"] if ref.startswith("refs/heads/") else []
+        lines = self.remote("ls-remote", *kind, "--", self.url, ref).splitlines()
+        return next((line[:40] for line in lines if line[41:] == ref), None)
+
+    def git(self, *args: str, stdin: str = "") -> str:
+        return self._run(["--git-dir", str(self.path), *args], stdin)
+
+    def remote(self, *args: str, stdin: str = "") -> str:
+        """A command that talks to the forge, and is safe to repeat."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(OutsideError),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=tenacity.wait_exponential(),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(self.git, *args, stdin=stdin)
+
+    def _fetch(self, refspecs: list[str]) -> None:
+        options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--stdin")
+        self.remote("fetch", *options, "--", self.url, stdin="".join(f"{spec}\n" for spec in refspecs))
+
+    def _run(self, args: list[str], stdin: str = "") -> str:
+        name = f"git {args[2] if args[0] == '--git-dir' else args[0]}"
+        try:
+            done = subprocess.run(
+                ["git", *args],
+                input=stdin.encode(),
+                capture_output=True,
+                cwd=self._path.parent,
+                env=self._variables,
+                timeout=_TIME_LIMIT,
+                check=False,
+            )
+        except FileNotFoundError:
+            raise OutsideError("the git program was not found; install it on the runner") from None
+        except subprocess.TimeoutExpired:
+            raise OutsideError(f"{name} took more than {_TIME_LIMIT // 60} minutes") from None
+        if done.returncode:
+            said = (
+                done.stderr.decode(errors="replace")
+                .replace(self._secret, "***")
+                .replace(self._env.token, "***")
+            )
+            raise OutsideError(f"{name} failed: {' '.join(said.split())[:400]}")
+        return done.stdout.decode(errors="replace").strip()
+
+    @cached_property
+    def _variables(self) -> dict[str, str]:
+        """The token travels in the environment, as a header that git sends to this repository alone."""
+        header = f"http.{self.url}.extraHeader"
+        settings = [
+            (header, ""),  # Drops any header of the machine's own: two would be refused.
+            (header, f"Authorization: Basic {self._secret}"),
+            (f"http.{self.url}.followRedirects", "false"),
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", "120"),
+            ("credential.helper", ""),
+            ("core.askPass", ""),
+            ("core.hooksPath", str(self._path / "no-hooks")),
+        ]
+        variables = {
+            name: value
+            for name, value in self._env.variables.items()
+            if name.startswith(_KEPT) or not name.startswith(("GIT_", "GITHUB_TOKEN", "SSH_ASKPASS"))
+        }
+        for n, (key, value) in enumerate(settings):
+            variables |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+        untraced = dict.fromkeys(("GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF"), "0")
+        return variables | untraced | {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0"}

@@ -1,0 +1,103 @@
+"""The parts of the forge's replies that we read."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+
+Sha: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
+State: TypeAlias = Literal["success", "pending", "failure", "error"]
+
+
+class User(msgspec.Struct, frozen=True):
+    login: str = ""
+    type: str | None = None
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
+
+
+class Head(msgspec.Struct, frozen=True):
+    sha: str
+
+
+class Base(msgspec.Struct, frozen=True):
+    """The forge's own ``sha`` for a base lags, so git is asked for the tip."""
+
+    ref: str
+
+
+class Pull(msgspec.Struct, frozen=True):
+    number: int
+    state: str
+    head: Head
+    base: Base
+    user: User | None = None
+    merged_at: datetime | None = None
+    created_at: datetime | None = None
+
+
+class MergedPull(Pull, frozen=True):
+    """On an open pull request this field changes by itself, so ``Pull`` leaves it out."""
+
+    merge_commit_sha: str | None = None
+
+
+class Issue(msgspec.Struct, frozen=True):
+    number: int
+    state: str
+    created_at: datetime
+    user: User | None = None
+    body: str | None = None
+
+
+class Push(msgspec.Struct, frozen=True):
+    """Any update of a branch."""
+
+    after: str
+    actor: User | None = None
+
+
+class Post(msgspec.Struct, frozen=True):
+    """A comment or a review."""
+
+    id: int
+    node_id: str | None = None
+    user: User | None = None
+    body: str | None = None
+    html_url: str | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    submitted_at: datetime | None = None
+    state: str | None = None
+    """Only a review has one."""
+    dismissed: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{'comment' if self.state is None else 'review'}/{self.id}"
+
+    @property
+    def at(self) -> datetime | None:
+        """None for a review that has not been submitted."""
+        return None if self.state == "PENDING" else self.submitted_at or self.created_at
+
+
+class Commit(msgspec.Struct, frozen=True):
+    """The accounts are those to which the forge ties the commit's e-mail addresses."""
+
+    sha: str
+    author: User | None = None
+    committer: User | None = None
+
+
+class Status(msgspec.Struct, frozen=True):
+    state: str
+    context: str
+    created_at: datetime
+    id: int = 0
+    description: str | None = None
+    creator: User | None = None

@@ -1,0 +1,134 @@
+"""The items that a change of rules yields: one for each cause of a flip, and one for what is not proved."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from kernos_gitops.ids import content_id
+from kernos_gitops.impact.comparison import Comparison, content_of
+from kernos_gitops.impact.model import Flip, Item, ProofState
+from kernos_gitops.language import Edit, Ground, Pair, Proof, Witness, cause_of
+from kernos_gitops.text import counted
+
+_Cause: TypeAlias = tuple[str, str, str, str]
+
+
+def rule_items(comparison: Comparison, flips: Sequence[Flip], prove: bool) -> tuple[list[Item], ProofState]:
+    """The items, and what the proof came to."""
+    proof = comparison.language.prove(comparison.pair) if prove else Proof()
+    recorded: dict[_Cause, list[Flip]] = defaultdict(list)
+    for flip in flips:
+        recorded[cause_of(flip.a.ground, flip.b.ground)].append(flip)
+    witnesses = {cause_of(witness.a.ground, witness.b.ground): witness for witness in proof.witnesses}
+
+    maker = _Maker(comparison)
+    items = [
+        maker.for_cause(recorded.get(cause, []), witnesses.get(cause)) for cause in {**recorded, **witnesses}
+    ]
+    explained = {edit for item in items for edit in item.edits}
+    silent = [edit for edit in comparison.edits if edit not in explained]
+    if not prove:
+        return items + ([maker.prover_off(silent)] if silent else []), "off"
+    unproven = maker.undecided(proof.doubt) if proof.doubt else maker.differs_alone(silent)
+    if unproven is None:
+        return items, "differs" if items else "equivalent"
+    return [*items, unproven], "differs" if items or unproven.witness else "unknown"
+
+
+def unproven_id(name: str, pair: Pair) -> str:
+    return content_id("unproven", _rules_id(name, pair))
+
+
+def _rules_id(name: str, pair: Pair) -> str:
+    return content_id("rules", name, content_of(pair))
+
+
+class _Maker:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._rules_id = _rules_id(comparison.name, comparison.pair)
+        self._by_a = {edit.a.key: edit for edit in comparison.edits if edit.a}
+        self._by_b = {edit.b.key: edit for edit in comparison.edits if edit.b}
+
+    def for_cause(self, flips: Sequence[Flip], witness: Witness | None) -> Item:
+        comparison, example = self._comparison, flips[0] if flips else witness
+        assert example is not None
+        a, b = example.a.ground, example.b.ground
+        return Item(
+            id=content_id("cause", self._rules_id, cause_of(a, b)),
+            kind="flips" if flips else "unseen",
+            set=comparison.name,
+            sentence=comparison.language.describe(a, b, [flip.row for flip in flips]),
+            review=comparison.review,
+            language=comparison.language,
+            cause=(a, b),
+            edits=self._edits_behind(a, b),
+            flips=tuple(flips),
+            witness=witness,
+            shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads + comparison.show)),
+        )
+
+    def prover_off(self, silent: Sequence[Edit]) -> Item:
+        verb = "flips" if len(silent) == 1 else "flip"
+        sentence = (
+            f"{counted(len(silent), 'change')} to the rules {verb} no recorded case, and the prover is off"
+        )
+        return self._unproven(sentence, ["Cases that the corpus lacks may flip."], silent)
+
+    def undecided(self, doubt: str) -> Item:
+        sentence = "The prover could not tell whether other cases flip"
+        return self._unproven(sentence, [doubt], self._comparison.edits)
+
+    def differs_alone(self, silent: Sequence[Edit]) -> Item | None:
+        """The kernel combines policies freely, so an edit that flips nothing here may do so elsewhere."""
+        language, quiet = self._comparison.language, set(silent)
+        details: list[str] = []
+        found: list[Witness] = []
+        for name, pair in self._policies_with(silent) if language.combines else ():
+            proof = language.prove(pair, alone=True)
+            own = [
+                w for w in proof.witnesses if quiet.intersection(self._edits_behind(w.a.ground, w.b.ground))
+            ]
+            if own:
+                a, b = own[0].a.ground, own[0].b.ground
+                details.append(
+                    f"Taken alone, {name} gives some cases {_outcome(b)} where it gave {_outcome(a)}."
+                )
+            elif proof.doubt:
+                details.append(f"The prover could not compare {name} taken alone: {proof.doubt}")
+            found += own
+        if not details:
+            return None
+        sentence = "A change that flips nothing in this set can flip decisions beside other policies"
+        return self._unproven(sentence, details, silent, found[0] if found else None)
+
+    def _policies_with(self, edits: Sequence[Edit]) -> Iterator[tuple[str, Pair]]:
+        pair = self._comparison.pair
+        files = {clause.file for edit in edits for clause in (edit.a, edit.b) if clause}
+        for name in sorted({policy.name for policy in pair.a + pair.b if policy.file in files}):
+            a, b = (tuple(policy for policy in side if policy.name == name) for side in (pair.a, pair.b))
+            yield name, Pair(a, b)
+
+    def _edits_behind(self, a: Ground, b: Ground) -> tuple[Edit, ...]:
+        return tuple(
+            dict.fromkeys(filter(None, (self._by_a.get(a.clause.key), self._by_b.get(b.clause.key))))
+        )
+
+    def _unproven(
+        self, sentence: str, details: Sequence[str], edits: Sequence[Edit], witness: Witness | None = None
+    ) -> Item:
+        return Item(
+            id=unproven_id(self._comparison.name, self._comparison.pair),
+            kind="unproven",
+            set=self._comparison.name,
+            sentence=sentence,
+            review=self._comparison.review,
+            details=tuple(details),
+            language=self._comparison.language,
+            edits=tuple(edits),
+            witness=witness,
+        )
+
+
+def _outcome(ground: Ground) -> str:
+    return f"{ground.decision} by {ground.clause.label}" if ground.clause.file else "no matching rule"

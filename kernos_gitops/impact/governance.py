@@ -1,0 +1,164 @@
+"""Items for changes to who approves, and to what is compared."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+
+import msgspec
+
+from kernos_gitops.directory import Directory
+from kernos_gitops.ids import content_id
+from kernos_gitops.impact.comparison import Comparison
+from kernos_gitops.impact.model import Item
+from kernos_gitops.impact.replay import Replayed
+from kernos_gitops.impact.side import PolicySet, Side
+from kernos_gitops.language import Json
+from kernos_gitops.rules.canonical import who
+from kernos_gitops.rules.literals import write_duration
+from kernos_gitops.settings import ReviewTerms, SetSettings, Settings
+from kernos_gitops.text import counted, listed
+
+_UNSET = "not set"
+
+
+def governance_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
+    """``reviewed`` are the sets whose change of rules is an item, which covers policies that come and go."""
+    return [*_settings_items(a, b, reviewed), *_directory_items(a, b)]
+
+
+def removal_item(comparison: Comparison, replayed: Replayed) -> Item:
+    """Without the prover, a set's cases are all that guards it."""
+    return Item(
+        id=content_id("removal", comparison.name, replayed.removed_digest),
+        kind="governance",
+        set=comparison.name,
+        sentence=f"The change removes {counted(replayed.removed, 'case')} from a set whose prover is off",
+        review=comparison.review,
+        details=tuple(f"{file.path} was changed or left out." for file in comparison.dropped),
+    )
+
+
+def canonical_settings(settings: Settings) -> dict[str, str]:
+    """Each setting that differs from its default, by its dotted key. Ids cover this."""
+    defaults = dict(_flattened(Settings()))
+    flat = {key: value for key, value in _flattened(settings) if defaults.get(key) != value}
+    for name, each in settings.sets.items():
+        flat |= {f"sets[{name}].{key}": value for key, value in _flattened(each)}
+    return flat
+
+
+def canonical_terms(terms: ReviewTerms) -> dict[str, str]:
+    return {
+        "review.approver": who(terms.approver) if terms.approver else "any writer",
+        "review.sla": write_duration(terms.sla_seconds),
+        "review.escalate_to": who(terms.escalate_to),
+    }
+
+
+def canonical_directory(directory: Directory) -> Json:
+    return {user: [person.role, person.manager, person.github] for user, person in directory.users.items()}
+
+
+def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
+    for key, value in msgspec.structs.asdict(settings).items():
+        if isinstance(value, ReviewTerms):
+            yield from canonical_terms(value).items()
+        elif value is not None and key != "sets":
+            plain = [".".join(path) for path in value] if key == "show" else value
+            yield key, msgspec.json.encode(plain).decode()
+
+
+def _settings_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
+    old, new = canonical_settings(a.settings), canonical_settings(b.settings)
+    defaults = dict(_flattened(Settings()))
+    details = [
+        f"{key}: {(defaults | old).get(key, _UNSET)} becomes {(defaults | new).get(key, _UNSET)}"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    ]
+    # A pattern can gain or lose a policy with no edit to the settings, when a file moves.
+    lasting = a.policies.keys() & b.policies.keys()
+    regrouped = {}
+    for name in sorted(a.settings.sets.keys() & a.sets.keys() & b.sets.keys()):
+        before, after = (
+            [each.name for each in side.sets[name].members if each.name in lasting or name not in reviewed]
+            for side in (a, b)
+        )
+        if before != after:
+            regrouped[name] = before, after
+            details.append(
+                f"Set {name} held {listed(before) or 'nothing'}, and holds {listed(after) or 'nothing'}"
+            )
+    if not details:
+        return []
+    affected = [
+        each for each in a.sets.values() if each.name in regrouped or _terms(each, a) != _terms(each, b)
+    ]
+    sentence = "The settings change" if old != new else "A set gains or loses a policy"
+    return _for_approvers(affected, a, sentence, details, ["settings", old, new, regrouped])
+
+
+def _terms(policy_set: PolicySet, side: Side) -> object:
+    """All that a side's settings say of a set."""
+    general = msgspec.structs.replace(side.settings, sets={}, review=ReviewTerms())
+    there = side.sets.get(policy_set.name)
+    return general, side.settings.sets.get(policy_set.name), there and there.review
+
+
+def _directory_items(a: Side, b: Side) -> list[Item]:
+    details = list(_directory_changes(a.directory, b.directory))
+    if not details:
+        return []
+    affected = [
+        each for each in a.sets.values() if _deciders(each, a.directory) != _deciders(each, b.directory)
+    ]
+    content = ["directory", canonical_directory(a.directory), canonical_directory(b.directory)]
+    return _for_approvers(affected, a, "The directory of roles and managers changes", details, content)
+
+
+def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
+    for user in sorted(old.users.keys() | new.users.keys()):
+        before, after = (
+            msgspec.structs.asdict(each.users[user]) if user in each.users else None for each in (old, new)
+        )
+        if before is None or after is None:
+            facts = ", ".join(f"{key} {value}" for key, value in (before or after or {}).items() if value)
+            yield f"{user} is {'removed' if after is None else 'added'}" + (f": {facts}" if facts else "")
+        elif before != after:
+            changes = (
+                f"{k} {v or _UNSET} becomes {after[k] or _UNSET}" for k, v in before.items() if v != after[k]
+            )
+            yield f"{user}: {'; '.join(changes)}"
+
+
+def _deciders(policy_set: PolicySet, directory: Directory) -> object:
+    """Who may approve a change to the set, and who an action that its rules hold up."""
+    review = policy_set.review
+    if review.approver is None:
+        return None
+    reviewers = review.approver, directory.escalation(review.approver, review.escalate_to)
+    named = {each for member in policy_set.members if member.policy for each in member.policy.approvers}
+    return list(map(directory.logins, reviewers)), {each: set(directory.members(each)) for each in named}
+
+
+def _for_approvers(
+    affected: list[PolicySet], a: Side, sentence: str, details: list[str], content: Json
+) -> list[Item]:
+    """The same change once for each of the affected sets' terms of review, and for the top level's."""
+    groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
+    for each in affected:
+        if each.review.approver:
+            groups[each.review].append(each)
+    general = a.settings.review
+    if general.approver or not groups:
+        groups[general] = []
+    return [
+        Item(
+            id=content_id("governance", content, canonical_terms(terms)),
+            kind="governance",
+            set=sets[0].name if len(sets) == 1 else None,
+            sentence=sentence + (f", which bears on {listed([each.name for each in sets])}" if sets else ""),
+            review=terms,
+            details=tuple(details),
+        )
+        for terms, sets in groups.items()
+    ]

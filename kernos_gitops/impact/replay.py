@@ -1,0 +1,130 @@
+"""Replays the rows of both sides through every changed set, reading each corpus once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, Literal, TypeAlias
+
+from kernos_gitops.corpus import Batch, batches
+from kernos_gitops.errors import Problem
+from kernos_gitops.files import File
+from kernos_gitops.impact.comparison import Comparison
+from kernos_gitops.impact.model import Flip
+from kernos_gitops.impact.removals import Removals
+from kernos_gitops.language import Language, Rows, Tally
+
+_Count: TypeAlias = Callable[[int], None]
+_Group: TypeAlias = tuple[Comparison, ...]
+_Replayers: TypeAlias = Callable[[_Group], Callable[[Rows], list[Tally]]]
+_MOST_KEPT_BYTES = 300 << 20
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that is independent of all other."""
+
+    files: Sequence[File]
+    run: Callable[[_Count], Any]
+    """Takes a function to tell of each batch's number of rows."""
+
+
+Runner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
+
+
+@dataclass
+class Replayed:
+    cases: int = 0
+    flips: list[Flip] = field(default_factory=list)
+    reached: set[int] = field(default_factory=set)
+    oddities: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By file and phrase."""
+    empty: list[str] = field(default_factory=list)
+    """Corpora without a case, as a failed export leaves them."""
+    removed: int = 0
+    removed_digest: str = ""
+    unreadable: dict[File, Problem] = field(default_factory=dict)
+
+    def absorb(self, other: Replayed) -> None:
+        self.cases += other.cases
+        self.flips += other.flips
+        self.reached |= other.reached
+        self.oddities += other.oddities
+        self.empty += other.empty
+        self.removed += other.removed
+        self.removed_digest += other.removed_digest
+        self.unreadable |= other.unreadable
+
+
+def replay(comparisons: Sequence[Comparison], run: Runner) -> dict[Comparison, Replayed]:
+    readers: dict[tuple[File, Language], list[Comparison]] = defaultdict(list)
+    losers: dict[tuple[tuple[File, ...], tuple[File, ...], Language], list[Comparison]] = defaultdict(list)
+    for each in comparisons:
+        for file in each.corpora:
+            readers[file, each.language].append(each)
+        if dropped := each.dropped:
+            losers[dropped, each.added, each.language].append(each)
+
+    replayers: _Replayers = cache(lambda group: group[0].language.replayer([each.pair for each in group]))
+    jobs = [
+        Job([file], partial(_replay_file, file, tuple(group), replayers))
+        for (file, _), group in readers.items()
+    ] + [
+        Job(dropped + added, partial(_replay_removed, dropped, added, tuple(group), replayers))
+        for (dropped, added, _), group in losers.items()
+    ]
+    with _kept_open({file for dropped, added, _ in losers for file in dropped + added}):
+        done = run(jobs)
+    totals = {each: Replayed() for each in comparisons}
+    for group, results in zip([*readers.values(), *losers.values()], done, strict=True):
+        for each, result in zip(group, results, strict=True):
+            totals[each].absorb(result)
+    return totals
+
+
+@contextmanager
+def _kept_open(files: Collection[File]) -> Iterator[None]:
+    """A corpus that changed is read twice on each side, and git unpacks an open file only once."""
+    with ExitStack() as stack:
+        for file in files if sum(file.size() for file in files) <= _MOST_KEPT_BYTES else ():
+            stack.enter_context(file.open())
+        yield
+
+
+def _replay_file(file: File, group: _Group, replayers: _Replayers, count: _Count) -> list[Replayed]:
+    results = _tally(batches(file), "b", group, replayers, count)
+    if not results[0].cases:
+        results[0].empty.append(file.path)
+    return results
+
+
+def _replay_removed(
+    dropped: Sequence[File], added: Sequence[File], group: _Group, replayers: _Replayers, count: _Count
+) -> list[Replayed]:
+    removals = Removals(dropped, added, group[0].language, replayers(group))
+    results = _tally(removals, "a", group, replayers, count)
+    digest = hashlib.sha256(b"".join(sorted(removals.digests))).hexdigest()
+    for result in results:
+        result.removed, result.removed_digest, result.unreadable = result.cases, digest, removals.unreadable
+        result.oddities.clear()
+    return results
+
+
+def _tally(
+    rows: Iterable[Batch], side: Literal["a", "b"], group: _Group, replayers: _Replayers, count: _Count
+) -> list[Replayed]:
+    results = [Replayed() for _ in group]
+    for batch in rows:
+        for result, tally in zip(results, batch.through(replayers(group)), strict=True):
+            result.cases += len(batch.rows)
+            result.flips += [
+                Flip(batch.file, batch.lines[i], side, batch.rows[i], a, b) for i, a, b in tally.flips
+            ]
+            result.reached |= tally.reached
+            result.oddities.update({(batch.file, phrase): n for phrase, n in tally.oddities.items()})
+        count(len(batch.rows))
+    return results

@@ -1,0 +1,133 @@
+"""HTTP to one kernel. The token goes to that host alone, and into no message."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from urllib.parse import quote, urlsplit
+
+import httpx
+import msgspec
+
+from kernos_gitops import __version__
+from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.language import Json
+
+
+class Rejected(Exception):
+    """The kernel understood a policy, and will not take it."""
+
+
+class _Held(msgspec.Struct):
+    name: str
+    version: int
+
+
+class _Source(msgspec.Struct):
+    source: str
+
+
+class _Error(msgspec.Struct):
+    code: str = ""
+    message: str = ""
+
+
+class _Failure(msgspec.Struct):
+    error: _Error
+
+
+def checked_token(token: str | None) -> str | None:
+    token = (token or "").strip()
+    if token and not re.fullmatch(r"[!-~]+", token):
+        raise InputError.at(None, "the kernel's token holds a space or a character that no token has")
+    return token or None
+
+
+class Kernel:
+    def __init__(self, server: str, token: str | None) -> None:
+        self._token = checked_token(token)
+        headers = {"User-Agent": f"kernos-gitops/{__version__}", "Accept": "application/json"}
+        headers |= {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        try:
+            parts = urlsplit(server := server.strip())
+            # Reading the port refuses one past 65535, which the socket would wrap round to another.
+            if (
+                parts.scheme not in ("http", "https")
+                or not parts.hostname
+                or parts.port == 0
+                or re.search("[@?#]", server)
+            ):
+                raise ValueError
+            # Plain HTTP would show the token to a proxy that the environment names.
+            self._http = httpx.Client(
+                base_url=server, headers=headers, timeout=30, trust_env=parts.scheme == "https"
+            )
+        except (ValueError, httpx.InvalidURL):
+            cause = "the kernel's address must be http://HOST[:PORT] or https://..., without a user name"
+            raise InputError.at(None, cause) from None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def highest_versions(self) -> dict[str, int]:
+        """By name; 0 for a policy that the kernel does not hold."""
+        response = self._send("GET")
+        if response.status_code != 200:
+            raise self._failure(response)
+        highest: dict[str, int] = defaultdict(int)
+        try:
+            for held in msgspec.json.decode(response.content, type=list[_Held]):
+                highest[held.name] = max(highest[held.name], held.version)
+        except (msgspec.DecodeError, UnicodeError):
+            raise OutsideError(
+                "GET /v1/policies did not answer with a list of policies; is it a kernel?"
+            ) from None
+        return highest
+
+    def holds(self, name: str, version: int, source: str) -> bool:
+        """Whether it shows these very bytes for the version."""
+        response = self._send("GET", path=f"/{quote(name, safe='')}/{version}")
+        try:
+            return (
+                response.status_code == 200
+                and msgspec.json.decode(response.content, type=_Source).source == source
+            )
+        except (msgspec.DecodeError, UnicodeError):
+            return False
+
+    def put(self, name: str, version: int, source: str) -> bool:
+        """False if the kernel already held these very bytes."""
+        response = self._send("POST", {"name": name, "version": version, "source": source})
+        if response.status_code in (200, 201):
+            return response.status_code == 201
+        if response.status_code == 409:
+            raise Rejected("the kernel already holds this version with other bytes; release a new version")
+        if response.status_code == 422:
+            raise Rejected(f"the kernel refuses it: {self._said(response)}")
+        raise self._failure(response)
+
+    def _send(self, method: str, body: Json = None, path: str = "") -> httpx.Response:
+        try:
+            return self._http.request(method, f"/v1/policies{path}", json=body)
+        except httpx.HTTPError as error:
+            raise OutsideError(
+                self._clean(f"the kernel did not answer: {error or type(error).__name__}")
+            ) from None
+
+    def _failure(self, response: httpx.Response) -> OutsideError:
+        status = response.status_code
+        hint = "; check --token or KERNOS_TOKEN" if status in (401, 403) else ""
+        hint = "; redirects are not followed, so give the final address" if response.is_redirect else hint
+        return OutsideError(
+            f"{response.request.method} /v1/policies answered {status}: {self._said(response)}{hint}"
+        )
+
+    def _said(self, response: httpx.Response) -> str:
+        try:
+            error = msgspec.json.decode(response.content, type=_Failure).error
+        except (msgspec.DecodeError, UnicodeError):
+            return self._clean(response.reason_phrase)
+        return self._clean(f"{error.code}: {error.message}")
+
+    def _clean(self, text: str) -> str:
+        return " ".join((text.replace(self._token, "***") if self._token else text).split())[:400]

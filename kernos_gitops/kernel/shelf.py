@@ -1,0 +1,30 @@
+"""Released versions as a kernel sees them."""
+
+from dataclasses import dataclass
+
+from kernos_gitops import limits
+from kernos_gitops.language import Language
+from kernos_gitops.languages import language_of
+from kernos_gitops.repository.versions import Versions
+
+
+@dataclass(frozen=True)
+class Released:
+    language: Language
+    file: str
+    source: str
+    """Without a byte-order mark, which the kernel refuses. Empty for a deleted policy."""
+    deleted: bool
+
+
+def released(versions: Versions, name: str, number: int) -> Released | None:
+    """None if no version up to this one is a rule policy.
+
+    To a kernel, rules that gave way to constraints of the same name are deleted: it must not go on with them.
+    """
+    for earlier in reversed([each for each in versions.numbers[name] if each <= number]):
+        file = versions.file(name, earlier)
+        if file and (language := language_of(file.path)) and language.runs_on_kernel:
+            deleted = earlier != number
+            return Released(language, file.path, "" if deleted else file.text(limits.TEXT_BYTES), deleted)
+    return None

@@ -1,0 +1,150 @@
+"""The JSON in a version's tag. It is stored data: docs/releases.md defines it, and it never changes."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+
+from kernos_gitops.files import File
+from kernos_gitops.language import Json
+
+SCHEMA = "kernos-gitops.evidence/1"
+
+CommitId: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
+Moment: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Digest(_Stored, frozen=True):
+    """Of any number of files."""
+
+    files: int
+    sha256: str
+
+    @classmethod
+    def of(cls, files: Iterable[File]) -> Digest:
+        lines = sorted({f"{file.digest} {file.path}\n".encode(errors="surrogateescape") for file in files})
+        return cls(len(lines), hashlib.sha256(b"".join(lines)).hexdigest())
+
+
+class Content(_Stored, frozen=True):
+    """A policy at a commit. Without a file, the policy was deleted."""
+
+    file: str | None
+    language: str | None
+    sha256: str | None
+    policies: Digest
+    corpora: Digest
+    """Both of the sets that hold the policy."""
+
+
+class Landing(_Stored, frozen=True):
+    """A merged pull request or, without one, a commit that was pushed directly."""
+
+    base: CommitId
+    head: CommitId
+    pull_request: int | None = None
+    issue: int | None = None
+
+    @property
+    def label(self) -> str:
+        return f"pull request #{self.pull_request}" if self.pull_request else f"direct push {self.head[:12]}"
+
+
+class SetEntry(_Stored, frozen=True):
+    name: str
+    id: str
+    items: tuple[str, ...]
+    cases: int
+    proof: str
+
+
+class ItemEntry(_Stored, frozen=True):
+    id: str
+    kind: str
+    set: str | None
+    direction: str | None
+    count: int
+    sentence: str
+
+
+class Actor(msgspec.Struct, frozen=True):
+    id: str
+    role: str | None
+
+
+class Decided(msgspec.Struct, frozen=True):
+    """The payload of a record of the kind ``approval.decided``."""
+
+    approval_id: str
+    decision: str
+    actor: Actor
+    login: str
+    reason: str
+    basis: Literal["writer", "approver", "escalation", "admin", "self"]
+    comment: str
+    late: bool
+    ts: Moment
+    """The record's."""
+
+
+class StepEntry(_Stored, frozen=True):
+    base: CommitId
+    head: CommitId
+    landings: Annotated[tuple[Landing, ...], msgspec.Meta(min_length=1)]
+    sets: tuple[SetEntry, ...]
+    items: tuple[ItemEntry, ...]
+    records: tuple[dict[str, Json], ...]
+
+    @property
+    def label(self) -> str:
+        return ", ".join(landing.label for landing in self.landings)
+
+    def __post_init__(self) -> None:
+        """The records stay as they were written, for their hashes. What we read from them must be sound."""
+        self.decisions()
+        self.started()
+
+    def started(self) -> datetime | None:
+        """When the review was asked for."""
+        return msgspec.convert(self.records[0].get("ts"), Moment) if self.records else None
+
+    def decisions(self, item: str | None = None) -> list[Decided]:
+        found = (
+            msgspec.convert(
+                msgspec.convert(record.get("payload"), dict[str, Json]) | {"ts": record.get("ts")}, Decided
+            )
+            for record in self.records
+            if record.get("kind") == "approval.decided"
+        )
+        return [decided for decided in found if item in (None, decided.approval_id)]
+
+
+class Since(_Stored, frozen=True):
+    """The release at which the steps start."""
+
+    tag: str
+    commit: CommitId
+
+
+class Evidence(_Stored, frozen=True):
+    schema: str
+    policy: str
+    version: int
+    commit: CommitId
+    content: Content
+    previous: int | None
+    since: Since | None
+    """None marks a baseline, which nobody reviewed."""
+    steps: tuple[StepEntry, ...]
+
+    @property
+    def tag(self) -> str:
+        return f"policy/{self.policy}/v{self.version}"

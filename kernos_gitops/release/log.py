@@ -1,0 +1,147 @@
+"""The versions as rows: what flipped, who approved it, and why. It reads tags and verifies none."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+
+from kernos_gitops.language import Json
+from kernos_gitops.release import message
+from kernos_gitops.release.evidence import Evidence, ItemEntry, StepEntry
+from kernos_gitops.release.sources import Tag
+from kernos_gitops.text import printable
+
+COLUMNS = (
+    *("policy", "version", "date", "commit", "change", "pull_request", "issue"),
+    *(
+        "item",
+        "kind",
+        "direction",
+        "flips",
+        "sentence",
+        "approved_by",
+        "approved_at",
+        "basis",
+        "late",
+        "reason",
+    ),
+)
+_FORMULA = re.compile(r"""(?:^|;)(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
+_SILENT = {
+    "baseline": "baseline, not reviewed",
+    "added": "added; no decision changes",
+    "changed": "no decision changes",
+    "deleted": "deleted; no decision changes",
+    "unreadable": "no readable evidence; run `verify`",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    tag: Tag
+    evidence: Evidence | None
+
+    @property
+    def change(self) -> str:
+        if self.evidence is None or self.evidence.since is None:
+            return "baseline" if self.evidence else "unreadable"
+        return (
+            "deleted" if not self.evidence.content.file else "changed" if self.evidence.previous else "added"
+        )
+
+    def as_json(self) -> dict[str, Json]:
+        tag, steps = self.tag, self.evidence.steps if self.evidence else ()
+        return {
+            "tag": tag.name,
+            "policy": tag.policy,
+            "version": tag.version,
+            "date": _time(tag.date),
+            "commit": tag.commit,
+            "change": self.change,
+            "items": [_item(step, item) for step in steps for item in step.items],
+        }
+
+    def rows(self) -> Iterator[dict[str, Json]]:
+        """One for each approval; a version without any has one all the same."""
+        version = self.as_json()
+        for item in version["items"] or [{}]:
+            for approval in item.get("approvals") or [{}]:
+                row = version | item | approval | {"item": item.get("id")}
+                yield {column: row.get(column) for column in COLUMNS}
+
+
+def entries(tags: Iterable[Tag]) -> list[Entry]:
+    """Newest first."""
+    ordered = sorted(tags, key=lambda tag: (-tag.date.timestamp(), tag.policy, -tag.version))
+    return [Entry(tag, message.evidence_of(tag)) for tag in ordered]
+
+
+def as_csv(found: Sequence[Entry]) -> str:
+    out = io.StringIO()
+    csv.writer(out).writerows([COLUMNS, *(map(_cell, row.values()) for each in found for row in each.rows())])
+    return out.getvalue()
+
+
+def as_table(found: Sequence[Entry]) -> Iterator[str]:
+    """What flipped, and why that was approved, are sentences; each gets a line under its version's row."""
+    head = ("VERSION", "DATE", "COMMIT", "FROM", "FLIPS", "APPROVED BY")
+    rows = [(tuple(map(printable, _cells(each))), each) for each in found]
+    widths = [max(map(len, column)) for column in zip(head, *(cells for cells, _ in rows), strict=True)]
+    yield "  ".join(map(str.ljust, head, widths)).rstrip()
+    for cells, entry in rows:
+        yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+        items = entry.as_json()["items"]
+        if not items or entry.change == "deleted":
+            yield f"    {'deleted' if items else _SILENT[entry.change]}"
+        yield from (f"    {item['direction'] or item['kind']}: {item['sentence']}" for item in items)
+        yield from dict.fromkeys(_why(approval) for item in items for approval in item["approvals"])
+
+
+def _item(step: StepEntry, item: ItemEntry) -> dict[str, Json]:
+    place, facts = step.landings[-1], msgspec.to_builtins(item)
+    approvals = [
+        {
+            "approved_by": d.login,
+            "approved_at": _time(d.ts),
+            "basis": d.basis,
+            "late": d.late,
+            "reason": d.reason,
+        }
+        for d in step.decisions(item.id)
+    ]
+    more = {"flips": facts.pop("count"), "pull_request": place.pull_request, "issue": place.issue}
+    return {**facts, **more, "approvals": approvals}
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _cells(entry: Entry) -> tuple[str, ...]:
+    tag, steps = entry.tag, entry.evidence.steps if entry.evidence else ()
+    landings = (landing for step in steps for landing in step.landings)
+    sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in landings)
+    people = dict.fromkeys(decided.login for step in steps for decided in step.decisions())
+    flips = f"{sum(item.count for step in steps for item in step.items):,}" if steps else "-"
+    version, date = f"{tag.policy}@{tag.version}", f"{tag.date:%Y-%m-%d}"
+    return version, date, tag.commit[:12], ", ".join(sources) or "-", flips, ", ".join(people) or "-"
+
+
+def _why(approval: dict[str, Json]) -> str:
+    marks = [*(["late"] if approval["late"] else []), *({approval["basis"]} - {"writer", "approver"})]
+    return (
+        f"    approved by {approval['approved_by']}{''.join(f', {m}' for m in marks)}: {approval['reason']}"
+    )
+
+
+def _cell(value: Json) -> str:
+    """A spreadsheet runs a cell that starts with a sign, and may also cut the line at a semicolon."""
+    if not isinstance(value, str):
+        return "" if value is None else str(value).lower()
+    return _FORMULA.sub(r"\g<0>'", printable(value))

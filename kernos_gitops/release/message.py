@@ -1,0 +1,100 @@
+"""Evidence as a tag's message: a summary, a blank line, and one line of JSON.
+
+``verify`` writes the summary again and compares, so its wording is part of the stored format. That is why
+nothing here shares a helper with the reports.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from kernos_gitops.language import Json
+from kernos_gitops.release.evidence import SCHEMA, Evidence, StepEntry
+from kernos_gitops.release.sources import Tag
+
+_ITEMS_SHOWN = 20
+_WIDTH = 200
+# A fixed list: what ``str.isprintable`` accepts grows with each version of Unicode.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff]")
+
+
+class Unreadable(Exception):
+    """The message holds no evidence, or was changed."""
+
+
+def write(evidence: Evidence) -> str:
+    document = msgspec.to_builtins(evidence)
+    return f"{_summary(evidence)}\n\n{_compact(document | {'digest': _digest(document)})}\n"
+
+
+def evidence_of(tag: Tag) -> Evidence | None:
+    try:
+        return read(tag)
+    except Unreadable:
+        return None
+
+
+def read(tag: Tag) -> Evidence:
+    summary, _, last = tag.message.decode(errors="replace").rstrip("\n").rpartition("\n\n")
+    try:
+        document = json.loads(last)
+        schema = document["schema"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Unreadable("it holds no evidence, so no release made it") from None
+    if schema != SCHEMA:
+        raise Unreadable(f"its evidence has the format {_line(str(schema))}; upgrade kernos-gitops")
+    # The comparison with ``last`` leaves no room for a repeated key, which other readers might prefer.
+    if last != _compact(document) or document.pop("digest", None) != _digest(document):
+        raise Unreadable("its evidence was changed: the digest does not match")
+    try:
+        evidence = msgspec.convert(document, Evidence)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Unreadable(f"its evidence is malformed: {error}") from None
+    if (evidence.tag, evidence.commit) != (tag.name, tag.commit):
+        raise Unreadable(f"its evidence is that of {evidence.tag} on commit {evidence.commit[:12]}")
+    if summary != _summary(evidence):
+        raise Unreadable("its summary does not say what its evidence says")
+    return evidence
+
+
+def _compact(document: Json) -> str:
+    return json.dumps(document, sort_keys=True, separators=(",", ":"))
+
+
+def _digest(document: Json) -> str:
+    return hashlib.sha256(_compact(document).encode()).hexdigest()
+
+
+def _summary(evidence: Evidence) -> str:
+    items = [item for step in evidence.steps for item in step.items]
+    state = "deleted, " if evidence.content.file is None else ""
+    gist = f"{state}reviewed items: {len(items)}, flipped cases: {sum(item.count for item in items)}"
+    lines = [f"{evidence.policy} v{evidence.version}: {gist if evidence.since else 'baseline, not reviewed'}"]
+    room = _ITEMS_SHOWN
+    for step in evidence.steps:
+        if step.items and room > 0:
+            lines += ["", *_step(step, room)]
+            room -= len(step.items)
+    if len(items) > _ITEMS_SHOWN:
+        lines += ["", f"Items that only the JSON lists: {len(items) - _ITEMS_SHOWN}"]
+    return "\n".join(map(_line, lines))
+
+
+def _step(step: StepEntry, room: int) -> Iterator[str]:
+    sources = (
+        f"pull request #{n}" if (n := each.pull_request) else "a direct push" for each in step.landings
+    )
+    yield f"{step.base[:12]}..{step.head[:12]}, from {', '.join(sources)}"
+    for item in step.items[:room]:
+        yield f"- {item.direction or item.kind}: {item.sentence}"
+        for decided in step.decisions(item.id)[:3]:
+            late = " late" if decided.late else ""
+            yield f"  {decided.decision}{late} by {decided.login} ({decided.basis}): {decided.reason}"
+
+
+def _line(text: str) -> str:
+    text = text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).rstrip(" ")

@@ -1,0 +1,99 @@
+"""What a commit says, boiled down to values that can be compared without replaying anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from kernos_gitops.files import File
+from kernos_gitops.ids import content_id
+from kernos_gitops.impact.governance import canonical_directory, canonical_settings
+from kernos_gitops.impact.side import Member, Side
+
+Subject: TypeAlias = tuple[str, str]
+"""Something that a step can change and a later step restore: a kind, and a name."""
+View: TypeAlias = dict[Subject, object]
+
+
+@dataclass(frozen=True)
+class Outline:
+    meanings: dict[str, str]
+    digests: dict[str, str]
+    """Both by policy name. A meaning ignores comments and layout; a digest does not."""
+    sets: dict[str, tuple[str, ...]]
+    governance: View
+    """All that can yield a ``governance`` item."""
+    corpora: dict[str, tuple[File, ...]]
+    """Of each set whose prover is off."""
+
+    @classmethod
+    def of(cls, side: Side) -> Outline:
+        sets = {name: tuple(member.name for member in each.members) for name, each in side.sets.items()}
+        governance: View = {
+            ("settings", ""): content_id("settings", canonical_settings(side.settings), side.settings_broken),
+            ("directory", ""): content_id("directory", canonical_directory(side.directory)),
+        }
+        for name, each in side.sets.items():
+            if name in side.settings.sets:
+                governance["members", name] = sets[name]
+            if not each.prove:
+                governance["cases", name] = content_id("cases", sorted(file.digest for file in each.corpora))
+        return cls(
+            {name: _meaning(member) for name, member in side.policies.items()},
+            {name: member.file.digest for name, member in side.policies.items()},
+            sets,
+            governance,
+            {name: each.corpora for name, each in side.sets.items() if not each.prove},
+        )
+
+    def view(self, names: Iterable[str]) -> View:
+        """These policies, and the governance."""
+        return self.governance | {("policy", name): self.meanings.get(name) for name in names}
+
+    def mates(self, name: str) -> set[str]:
+        """The policies that share a set with this one."""
+        return {mate for members in self.sets.values() if name in members for mate in members}
+
+    def keeps_cases_of(self, earlier: Outline, subject: Subject) -> bool:
+        """Whether the subject is a set's cases, and its files were only added to."""
+        kind, name = subject
+        if kind != "cases" or name not in earlier.corpora or name not in self.corpora:
+            return False
+        files = {file.path: file for file in self.corpora[name]}
+        return all(old.path in files and _extends(files[old.path], old) for old in earlier.corpora[name])
+
+
+def differing(a: View, b: View) -> set[Subject]:
+    return {subject for subject in a.keys() | b.keys() if a.get(subject) != b.get(subject)}
+
+
+def parts(side: Side, subject: Subject) -> set[object]:
+    """The rules, settings or people that make up a subject, in no order. Other subjects have no parts."""
+    kind, name = subject
+    if kind == "settings":
+        return set(canonical_settings(side.settings).items())
+    if kind == "directory":
+        return {(user, *facts) for user, facts in canonical_directory(side.directory).items()}
+    member = side.policies.get(name) if kind == "policy" else None
+    return set(member.policy.canonical.split("\n")) if member and member.policy else set()
+
+
+def _extends(new: File, old: File) -> bool:
+    if new.digest == old.digest:
+        return True
+    if not old.path.endswith(".jsonl"):
+        return False
+    with old.open() as before, new.open() as after:
+        last = b"\n"
+        while chunk := before.read(1 << 20):
+            if after.read(len(chunk)) != chunk:
+                return False
+            last = chunk
+        return last.endswith(b"\n")
+
+
+def _meaning(member: Member) -> str:
+    if member.policy is None:
+        return member.file.digest
+    return content_id("policy", member.language.name, member.policy.canonical)

@@ -1,0 +1,161 @@
+"""Which policies get a version at a commit, which are held back, and why."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from itertools import groupby, pairwise
+
+from kernos_gitops.release.baseline import adoption
+from kernos_gitops.release.content import content_of
+from kernos_gitops.release.evidence import SCHEMA, Evidence, Since
+from kernos_gitops.release.judgement import Judgement, judge
+from kernos_gitops.release.message import evidence_of
+from kernos_gitops.release.sources import Archive, History, Tag
+from kernos_gitops.release.steps import Track
+from kernos_gitops.release.verify import mismatches
+
+
+@dataclass
+class Plan:
+    commit: str
+    adopted: bool = True
+    versions: list[Evidence] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)
+    """The policies that changed and get no version."""
+    unreviewed: list[Judgement] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What no approval can mend."""
+
+    @property
+    def refused(self) -> bool:
+        return bool(self.held or self.unreviewed or self.problems)
+
+
+def plan(history: History, archive: Archive, commit: str, now: datetime) -> Plan:
+    return _Planner(history, archive, commit, now).run() if history.tags else Plan(commit, adopted=False)
+
+
+class _Planner:
+    def __init__(self, history: History, archive: Archive, commit: str, now: datetime) -> None:
+        self._history, self._archive, self._commit, self._now = history, archive, commit, now
+        self._plan = Plan(commit)
+        self._latest = {name: tags[-1] for name, tags in history.tags.items()}
+        self._is_sound = cache(self._check)
+
+    def run(self) -> Plan:
+        result, history = self._plan, self._history
+        digests = history.outline(self._commit).digests
+        changed = sorted(n for n in {*digests, *self._latest} if digests.get(n) != self._released(n))
+        faults = [problem.headline for problem in history.side(self._commit).faults]
+        result.problems += faults
+        astray = {tag.policy for tag in self._latest.values() if not self._is_plausible(tag)}
+        first = adoption(history)
+        since = first and self._last_full_release(first)
+        if first is None:
+            result.problems.append("no tag is a baseline: run `kernos-gitops release --baseline`, and push")
+        if first is None or since is None:
+            result.held = changed
+            return result
+        governed = self._walk(None, since)[0] is not None and not faults
+        ready, ties = {}, {}
+        for name in changed:
+            if name not in astray and self._has_footing(name, first):
+                ready[name], ties[name] = self._version(name, since)
+        held = {name for name in changed if not (governed and ready.get(name))} | astray
+        while spread := {name for name in ties if ties[name] & held} - held:
+            held |= spread
+        result.held = [name for name in changed if name in held]
+        result.versions = [each for name, each in ready.items() if each and name not in held]
+        return result
+
+    def _released(self, name: str) -> str | None:
+        tag = self._latest.get(name)
+        return self._history.digest(tag.commit, name) if tag else None
+
+    def _is_plausible(self, tag: Tag) -> bool:
+        """What can be checked of every policy on every run, without a replay."""
+        if not self._history.contains(self._commit, tag.commit):
+            self._plan.problems.append(
+                f"{tag.name} is not on this branch: merge its commit back in, or have an admin delete the tag"
+            )
+            return False
+        return evidence_of(tag) is not None or self._is_sound(tag)
+
+    def _check(self, tag: Tag) -> bool:
+        """A release builds on no tag that fails: one made by hand would hide all that came before it."""
+        found = mismatches(self._history, tag)
+        self._plan.problems += [f"{tag.name}: {cause}. Have an admin delete the tag" for cause in found[:1]]
+        return not found
+
+    def _has_footing(self, name: str, first: Tag) -> bool:
+        if name in self._latest:
+            return self._is_sound(self._latest[name])
+        if missing := name in self._history.outline(first.commit).digests:
+            self._plan.problems.append(
+                f"the baseline tag of {name} is missing: run `kernos-gitops release --baseline`, and push it"
+            )
+        return not missing
+
+    def _last_full_release(self, first: Tag) -> Tag | None:
+        """A tag of the newest release that held nothing back. Every step before it is accounted for."""
+        history, by_commit = self._history, defaultdict(list)
+        for tag in (tag for tags in history.tags.values() for tag in tags):
+            by_commit[tag.commit].append(tag)
+        unadopted = history.outline(first.commit).digests.keys() - history.tags.keys()
+        for commit in filter(by_commit.__contains__, history.ancestors(self._commit)):
+            names = {*history.outline(commit).digests, *history.tags} - unadopted
+            if all(self._was_released(name, commit) for name in names) and (
+                sound := next(filter(self._is_sound, by_commit[commit]), None)
+            ):
+                return sound
+        return None
+
+    def _was_released(self, name: str, commit: str) -> bool:
+        history = self._history
+        tags = (tag for tag in reversed(history.tags.get(name, [])) if history.contains(commit, tag.commit))
+        tag = next(tags, None)
+        return history.outline(commit).digests.get(name) == (tag and history.digest(tag.commit, name))
+
+    def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
+        latest = self._latest.get(name)
+        if latest and (
+            latest.commit == since.commit or not self._history.contains(since.commit, latest.commit)
+        ):
+            since = latest
+        judgements, ties = self._walk(name, since)
+        if judgements is None:
+            return None, ties
+        content = content_of(self._history.side(self._commit), name)
+        previous = latest.version if latest else None
+        steps = tuple(each.entry() for each in judgements)
+        number, start = (previous or 0) + 1, Since(since.name, since.commit)
+        return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps), ties
+
+    def _walk(self, name: str | None, since: Tag) -> tuple[list[Judgement] | None, set[str]]:
+        """The steps, if all are reviewed; and the policies without which this one is not released."""
+        chain = self._history.chain(since.commit, self._commit)
+        outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
+        mates = {mate for outline in outlines for mate in outline.mates(name)} | {name} if name else set()
+        track = Track(self._history, mates)
+        judged = cache(lambda step: judge(track, name, step, self._archive, self._now))
+        judgements = list(map(judged, track.steps(chain, self._archive, lambda step: judged(step).standing)))
+        refused = [each for each in judgements if each.standing != "reviewed"]
+        for each in refused:
+            self._note(each)
+        # A rename is a deletion and an addition, and the kernel must not get one without the other.
+        for a, b in pairwise(outlines):
+            gone, new = a.digests.keys() - b.digests.keys(), b.digests.keys() - a.digests.keys()
+            mates = mates | (new if name in gone else gone if name in new else set())
+        return None if refused else judgements, mates
+
+    def _note(self, judgement: Judgement) -> None:
+        """A step that holds back several policies is listed once, with the items of all."""
+        listed = self._plan.unreviewed
+        index = next((n for n, each in enumerate(listed) if each.place == judgement.place), None)
+        if index is None:
+            listed.append(judgement)
+        else:
+            listed[index] = listed[index].together_with(judgement)

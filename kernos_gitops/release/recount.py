@@ -1,0 +1,114 @@
+"""Holds one recorded step to what this version of the program finds in it.
+
+Ids, counts and verdicts are recomputed; sentences never are. A later prover may decide what an earlier one
+could not. Then the recorded ``unproven`` item stands for whatever is found now: its approver accepted that
+any case might flip.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kernos_gitops.directory import Directory
+from kernos_gitops.ids import content_id
+from kernos_gitops.impact.causes import unproven_id
+from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.impact.side import Side
+from kernos_gitops.release.evidence import Actor, Decided, ItemEntry, StepEntry
+from kernos_gitops.release.judgement import item_entry
+from kernos_gitops.review.records import intact
+
+
+def recount(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
+    """``impact`` holds only what bears on the tag's policy."""
+    recorded = {entry.id: entry for entry in step.items}
+    doubted = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in recorded}
+    found = {item.id: item for item in impact.items}
+    for item in impact.items:
+        if item.id in recorded and _facts(recorded[item.id]) != _facts(item_entry(item)):
+            yield f"item {item.id} is not as recorded: its kind is {item.kind}, its count {len(item.flips)}"
+        elif item.id not in recorded and not (item.kind == "unseen" and item.set in doubted):
+            yield f"item {item.id} is left out: {item.sentence}"
+    # A prover that still gives up may do so before it reaches a cause that an earlier one found.
+    undecided = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in found}
+    excused = {unproven_id(each.name, each.pair) for each in impact.sets}
+    excused |= {entry.id for entry in step.items if entry.kind == "unseen" and entry.set in undecided}
+    yield from (f"the change has no item {key}" for key in recorded.keys() - found.keys() - excused)
+    if len(recorded) != len(step.items):
+        yield "an item is listed twice"
+    yield from _sets(step, impact, doubted)
+    yield from _approvals(step, as_recorded(step, impact, base))
+
+
+def as_recorded(step: StepEntry, impact: Impact, base: Side) -> Impact:
+    """The items and set ids that the reviewers were shown."""
+    found = {item.id: item for item in impact.items}
+    terms = {each.name: base.sets.get(each.name, base.settings).review for each in impact.sets}
+    items = (
+        found.get(entry.id) or Item(entry.id, "unproven", entry.set, entry.sentence, terms[entry.set or ""])
+        for entry in step.items
+        if entry.id in found or entry.set in terms
+    )
+    shown = {entry.id for entry in step.items}
+    sets = (
+        replace(each, id=entry.id, item_ids=tuple(key for key in entry.items if key in shown))
+        for each, entry in zip(impact.sets, step.sets, strict=False)
+    )
+    return replace(impact, items=tuple(items), sets=tuple(sets))
+
+
+def _facts(entry: ItemEntry) -> object:
+    return entry.kind, entry.set, entry.direction, entry.count
+
+
+def _sets(step: StepEntry, impact: Impact, doubted: set[str]) -> Iterator[str]:
+    if [each.name for each in impact.sets] != [entry.name for entry in step.sets]:
+        yield "its sets are not those that changed"
+        return
+    for each, entry in zip(impact.sets, step.sets, strict=True):
+        # Another set's entry is here only because its id can approve a governance item.
+        foreign = not set(entry.items) <= {item.id for item in step.items}
+        if entry.id != content_id("set", sorted(entry.items)) or entry.cases != each.cases:
+            yield f"set {each.name} is not as recorded: it has {each.cases} cases"
+        elif entry.proof != each.proof and not (
+            entry.proof in ("unknown", "differs") and (foreign or each.name in doubted)
+        ):
+            yield f"the proof for set {each.name} comes to `{each.proof}`, not `{entry.proof}`"
+
+
+def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
+    if not intact(step.records) or any(r.get("run_id") != f"{step.base}..{step.head}" for r in step.records):
+        yield "the hash chain of its records is broken"
+        return
+    listed = {entry.id for entry in step.items}
+    for decided in step.decisions():
+        if decided.approval_id not in listed:
+            yield f"its records approve {decided.approval_id}, which is none of its items"
+        if decided.actor not in _actors(decided.login, impact.authority.directory):
+            yield f"by the directory of the base, {decided.login} is not the actor that its records name"
+    for item in impact.items:
+        decisions = step.decisions(item.id)
+        if {decided.decision for decided in decisions} != {"approved"}:
+            yield f"item {item.id} is not approved"
+        for decided in decisions:
+            if not _could_qualify(decided, item, impact):
+                yield f"by the settings and directory of the base, {decided.login} cannot approve {item.id}"
+
+
+def _actors(login: str, directory: Directory) -> list[Actor]:
+    entries = [
+        Actor(user, each.role) for user, each in directory.users.items() if each.github == login.lower()
+    ]
+    return entries or [Actor(login, None)]
+
+
+def _could_qualify(decided: Decided, item: Item, impact: Impact) -> bool:
+    """As far as git can tell: who is an admin, only the forge knows."""
+    authority, approver, login = impact.authority, item.review.approver, decided.login.lower()
+    if decided.basis == "self":
+        return authority.self_review
+    if decided.basis == "admin" or authority.broken:
+        return decided.basis == "admin"
+    if decided.basis == "writer" or approver is None:
+        return decided.basis == "writer" and approver is None
+    escalation = authority.directory.escalation(approver, item.review.escalate_to)
+    return login in authority.directory.logins(approver if decided.basis == "approver" else escalation)

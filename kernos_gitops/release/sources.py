@@ -1,0 +1,90 @@
+"""What a release reads: the history, from git, and who said what about it, from the forge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from kernos_gitops.errors import InputError
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.impact.side import Side
+from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.outline import Outline
+from kernos_gitops.review.inputs import Comment, People
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    """``policy/NAME/vN``."""
+    policy: str
+    version: int
+    commit: str
+    id: str
+    """Of the tag's own object."""
+    message: bytes
+    """Empty for a lightweight tag."""
+    date: datetime
+
+
+class History(Protocol):
+    @property
+    def tags(self) -> dict[str, list[Tag]]:
+        """By policy, each list ascending."""
+
+    def contains(self, commit: str, other: str) -> bool:
+        """Whether ``other`` is the commit itself or an ancestor of it. False for an unknown commit."""
+
+    def chain(self, start: str, end: str) -> list[str]:
+        """``start``, then those first parents of ``end`` that descend from it, then ``end``."""
+
+    def ancestors(self, commit: str) -> Iterator[str]:
+        """The commit first, and none before its children."""
+
+    def digest(self, commit: str, name: str) -> str | None:
+        """Of a policy's bytes, as an outline has it. Parses nothing."""
+
+    def touches(self, base: str, head: str) -> bool:
+        """Whether any governed file differs."""
+
+    def side(self, commit: str) -> Side: ...
+
+    def outline(self, commit: str) -> Outline: ...
+
+    def assess(self, base: str, head: str) -> Impact | InputError: ...
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """What the review of one landing is computed from."""
+
+    landing: Landing
+    """With its issue, if it has one."""
+    comments: Sequence[Comment]
+    people: People
+    started: datetime
+    merged_at: datetime
+    opened: datetime | None = None
+    """Of a pull request, whose clock each push starts again."""
+
+
+class Archive(Protocol):
+    def landing(self, chain: Sequence[str], index: int) -> Landing:
+        """The pull request or direct commit that brought ``chain[index]``. It lies within the chain."""
+
+    def hearing(self, landing: Landing) -> Hearing: ...
+
+
+class NoForge:
+    """An archive for a clone alone, in which nothing is approved."""
+
+    def __init__(self, now: datetime) -> None:
+        self._now = now
+
+    def landing(self, chain: Sequence[str], index: int) -> Landing:
+        return Landing(chain[index - 1], chain[index])
+
+    def hearing(self, landing: Landing) -> Hearing:
+        return Hearing(landing, (), People(None, frozenset(), lambda _: "none"), self._now, self._now)

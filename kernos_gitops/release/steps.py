@@ -1,0 +1,135 @@
+"""The steps from one release to a later commit, less those that cancel out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.outline import Subject, differing, parts
+from kernos_gitops.release.sources import Archive, History
+
+Standing: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Two commits to compare. More than one landing lies between them where steps were joined."""
+
+    landings: tuple[Landing, ...]
+
+    @property
+    def base(self) -> str:
+        return self.landings[0].base
+
+    @property
+    def head(self) -> str:
+        return self.landings[-1].head
+
+
+@dataclass(frozen=True)
+class Track:
+    """The history as some policies see it: their own rules, and the governance."""
+
+    history: History
+    names: Collection[str]
+
+    def changes(self, base: str, head: str) -> set[Subject]:
+        return differing(*(self.history.outline(commit).view(self.names) for commit in (base, head)))
+
+    def moves(self, base: str, head: str) -> bool:
+        """Also true where only a comment or the layout of a policy changed."""
+        a, b = self.history.outline(base).digests, self.history.outline(head).digests
+        return bool(self.changes(base, head)) or any(a.get(name) != b.get(name) for name in self.names)
+
+    def makers(self, step: Step) -> list[Landing]:
+        """The landings that had a hand in what remains of a step."""
+        net = self.changes(step.base, step.head)
+        found = [each for each in step.landings if self.changes(each.base, each.head) & net]
+        return found or [step.landings[-1]]
+
+    def steps(self, chain: Sequence[str], archive: Archive, stand: Callable[[Step], Standing]) -> list[Step]:
+        """Between any two of the result, and before and after them, nothing changes in meaning."""
+        kept: list[Step] = []
+        places, floor, scanned = {commit: index for index, commit in enumerate(chain)}, 0, 0
+        for index in range(1, len(chain)):
+            if index <= floor:
+                continue
+            # What cannot be read cannot be reviewed, so it is joined with whatever follows until it can.
+            stuck = bool(kept) and stand(kept[-1]) == "invalid"
+            if not (self.history.touches if stuck else self.moves)(chain[index - 1], chain[index]):
+                continue
+            if index > scanned and (scanned := self._last_export(chain, index)) > index:
+                # The last may belong to a pull request that goes on, so the run stops short of it.
+                end = places[archive.landing(chain[floor:], scanned - floor).base]
+                run = Step((Landing(chain[index - 1], chain[end]),))
+                if end > index and all(stand(step) == "reviewed" for step in (*kept, run)):
+                    kept.append(run)
+                    floor = end
+                    continue
+            landing = archive.landing(chain[floor:], index - floor)
+            floor = places[landing.head]
+            first = self._undone(kept, landing, stand)
+            self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, landing)
+        return self._without_loops(kept)
+
+    def _last_export(self, chain: Sequence[str], index: int) -> int:
+        """The last of the commits from ``index`` on that only add cases, which takes no review.
+
+        Where the prover is off, each nightly export would otherwise cost a request and a replay on every
+        push, and a step in the next tag.
+        """
+        last = index
+        for later in range(index, len(chain)):
+            changes = self.changes(chain[later - 1], chain[later])
+            before, after = self.history.outline(chain[later - 1]), self.history.outline(chain[later])
+            if not all(after.keeps_cases_of(before, each) for each in changes) or (
+                later == index and not changes
+            ):
+                break
+            last = later if changes else last
+        return last
+
+    def _undone(self, kept: Sequence[Step], landing: Landing, stand: Callable[[Step], Standing]) -> int:
+        """The first unreviewed step of which the landing takes something back; else the end.
+
+        All from there on is compared as one step, under the settings and directory from before it. So an
+        approver whom that step appointed counts for nothing in between. A reviewed step is never undone so,
+        or a person whom it removed from the directory could push themselves back in.
+        """
+        changed = self.changes(landing.base, landing.head)
+        for index, step in enumerate(kept):
+            if stand(step) != "reviewed":
+                subjects = changed & self.changes(step.base, step.head)
+                if any(self._is_restored(subject, step, landing.head) for subject in subjects):
+                    return index
+        return len(kept)
+
+    def _is_restored(self, subject: Subject, step: Step, commit: str) -> bool:
+        """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""
+        if subject not in self.changes(step.base, commit):
+            return True
+        before, after, now = (
+            parts(self.history.side(each), subject) for each in (step.base, step.head, commit)
+        )
+        return before != after and (before ^ after).isdisjoint(before ^ now)
+
+    def _join(self, kept: list[Step], first: int, landing: Landing) -> None:
+        joined = Step((*(each for step in kept[first:] for each in step.landings), landing))
+        stays = self.changes if kept[first:] else self.moves
+        kept[first:] = [joined] if stays(joined.base, joined.head) else []
+
+    def _without_loops(self, steps: Sequence[Step]) -> list[Step]:
+        """Rules that came and went between two releases never ran, whether they were reviewed or not."""
+        kept: list[Step] = []
+        settled = 0
+        for step in steps:
+            kept.append(step)
+            changes = self.changes(step.base, step.head)
+            if any(kind != "policy" for kind, _ in changes):
+                settled = len(kept)
+            elif changes:
+                loops = (n for n in range(settled, len(kept)) if not self.changes(kept[n].base, step.head))
+                del kept[next(loops, len(kept)) :]
+        return kept

@@ -1,0 +1,99 @@
+"""Recomputes a tag's evidence from git alone. That shows consistency, not who made the tag."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from kernos_gitops.errors import InputError
+from kernos_gitops.release import message
+from kernos_gitops.release.baseline import adoption
+from kernos_gitops.release.content import content_of
+from kernos_gitops.release.evidence import Evidence, Landing, StepEntry
+from kernos_gitops.release.judgement import bearing_on
+from kernos_gitops.release.outline import Subject
+from kernos_gitops.release.recount import recount
+from kernos_gitops.release.sources import History, Tag
+from kernos_gitops.release.steps import Track
+
+
+def mismatches(history: History, tag: Tag) -> list[str]:
+    """Empty if the tag verifies."""
+    try:
+        evidence = message.read(tag)
+    except message.Unreadable as error:
+        return [str(error)]
+    # Each stage leans on the one before.
+    for stage in _content, _lineage, _coverage, _steps:
+        if found := list(stage(history, evidence)):
+            return found
+    return []
+
+
+def find_tag(history: History, name: str) -> Tag | None:
+    policy = name.removeprefix("policy/").rpartition("/")[0]
+    return next((tag for tag in history.tags.get(policy, []) if tag.name == name), None)
+
+
+def _content(history: History, evidence: Evidence) -> Iterator[str]:
+    side = history.side(evidence.commit)
+    if content_of(side, evidence.policy) != evidence.content:
+        yield "the digests of the policies and corpora are not those of its commit"
+    if member := side.policies.get(evidence.policy):
+        yield from (f"the policy is invalid: {problem.headline}" for problem in member.problems)
+
+
+def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
+    name, since, first = evidence.policy, evidence.since, adoption(history)
+    previous = next((tag for tag in reversed(history.tags[name]) if tag.version < evidence.version), None)
+    if evidence.previous != (previous and previous.version):
+        said = f"follows v{evidence.previous}" if evidence.previous else "is the first version"
+        yield f"it says that it {said}, which the tags here do not bear out; try `git fetch --tags`"
+    elif since is None:
+        if previous or evidence.steps or first is None or first.commit != evidence.commit:
+            yield "it claims to be a baseline, but the repository was adopted before it"
+    elif evidence.version != (evidence.previous or 0) + 1:
+        yield "its number skips a version"
+    elif (start := find_tag(history, since.tag)) is None or start.commit != since.commit:
+        yield f"it starts from {since.tag} on {since.commit[:12]}, which is not here; try `git fetch --tags`"
+    elif since.commit == evidence.commit or (
+        previous and not history.contains(since.commit, previous.commit)
+    ):
+        yield f"it starts from {since.tag}, which does not lie between it and the version before"
+    elif history.outline(since.commit).digests.get(name) != (
+        previous and history.outline(previous.commit).digests.get(name)
+    ):
+        yield f"the policy had already changed at {since.tag}, where its steps start"
+
+
+def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
+    """Whatever was dropped as cancelling out must leave no trace. How it was chosen does not matter."""
+    if evidence.since:
+        track = Track(history, [evidence.policy])
+        yield from _gaps(track, evidence.since.commit, evidence.steps, evidence.commit, None)
+        for step in evidence.steps:
+            if history.contains(step.head, step.base):
+                yield from _gaps(
+                    track, step.base, step.landings, step.head, track.changes(step.base, step.head)
+                )
+
+
+def _gaps(
+    track: Track, start: str, parts: Sequence[StepEntry | Landing], end: str, subjects: set[Subject] | None
+) -> Iterator[str]:
+    marks = [start, *chain.from_iterable((part.base, part.head) for part in parts), end]
+    if not all(map(track.history.contains, marks[1:], marks)):
+        yield "its steps are not in the history of its commit, or not in their order"
+        return
+    for base, head in zip(marks[::2], marks[1::2], strict=True):
+        changes = track.changes(base, head)
+        if changes if subjects is None else changes & subjects:
+            yield f"no step accounts for what changed between {base[:12]} and {head[:12]}"
+
+
+def _steps(history: History, evidence: Evidence) -> Iterator[str]:
+    for step in evidence.steps:
+        found = history.assess(step.base, step.head)
+        if isinstance(found, InputError):
+            yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
+        else:
+            own = bearing_on(evidence.policy, found, history)
+            yield from (f"{step.label}: {cause}" for cause in recount(step, own, history.side(step.base)))

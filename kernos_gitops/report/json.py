@@ -1,0 +1,169 @@
+"""The report for programs, with every flip. docs/report.md lists its keys, which never go away."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+import msgspec
+
+from kernos_gitops.errors import Problem
+from kernos_gitops.impact.model import Impact, Item, SetImpact
+from kernos_gitops.language import Clause, Edit, Ground, Json, Witness
+from kernos_gitops.report.entry import Entry
+from kernos_gitops.report.model import Report
+from kernos_gitops.report.projection import Projection
+from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
+
+SCHEMA = "kernos-gitops.report/1"
+
+_BATCH = 500
+
+
+class _Flip(msgspec.Struct, gc=False):
+    id: str
+    corpus: str
+    line: int
+    removed: bool
+    fields: object
+    a: Json
+    b: Json
+
+
+def write(impact: Impact, out: BinaryIO, review: ReviewState | None = None) -> None:
+    """One JSON document in UTF-8, a flip a line. It is never held whole."""
+    report = Report(impact, review)
+    out.write(_opened(_head(report), "items"))
+    for index, entry in enumerate(report.entries):
+        out.write((b",\n" if index else b"\n") + _opened(_item(entry), "flips"))
+        out.writelines(_flips(entry.item))
+        out.write(b"]}")
+    out.write(b"]}\n")
+
+
+def _opened(members: dict[str, Json], last: str) -> bytes:
+    """An object, up to the opening bracket of its last member."""
+    text = json.dumps(members | {last: []}, ensure_ascii=False)
+    return text.removesuffix("]}").encode(errors="backslashreplace")
+
+
+def _flips(item: Item) -> Iterator[bytes]:
+    projection, encode = Projection(item.shown), msgspec.json.Encoder().encode
+    for start in range(0, len(item.flips), _BATCH):
+        flips = item.flips[start : start + _BATCH]
+        parts = zip(flips, item.ids_of(flips), projection.objects([flip.row for flip in flips]), strict=True)
+        yield b",\n" if start else b"\n"
+        yield b",\n".join(
+            [
+                encode(_Flip(name, f.corpus, f.line, f.side == "a", fields, f.a.result, f.b.result))
+                for f, name, fields in parts
+            ]
+        )
+
+
+def _head(report: Report) -> dict[str, Json]:
+    impact = report.impact
+    return {
+        "schema": SCHEMA,
+        "base": impact.base,
+        "head": impact.head,
+        "state": report.gate,
+        "counts": {
+            "items": len(report.entries),
+            **{state: report.states[state] for state in ("open", "approved", "rejected")},
+            "cases": report.cases,
+            "flips": sum(report.flips.values()),
+            **report.flips,
+        },
+        "changed_files": impact.changed_files,
+        "warnings": [_warning(warning) for warning in impact.warnings],
+        "refusals": [
+            {"login": r.login, "explanation": r.explanation, "lapsed": r.lapsed, "url": r.url}
+            for r in report.refusals
+        ],
+        "sets": [_set(changed) for changed in impact.sets],
+    }
+
+
+def _warning(problem: Problem) -> Json:
+    place = {"file": problem.file, "line": problem.line, "column": problem.column}
+    return place | {"message": problem.cause, "hint": problem.hint}
+
+
+def _set(changed: SetImpact) -> Json:
+    unreached = set(changed.unreached)
+    return {
+        "name": changed.name,
+        "id": changed.id,
+        "language": changed.language.name,
+        "items": changed.item_ids,
+        "corpora": changed.corpora,
+        "cases": changed.cases,
+        "removed_cases": changed.removed_cases,
+        "proof": changed.proof,
+        "edits": [_edit(edit) | {"reached": edit not in unreached} for edit in changed.edits],
+    }
+
+
+def _item(entry: Entry) -> dict[str, Json]:
+    item = entry.item
+    return {
+        "id": item.id,
+        "kind": item.kind,
+        "set": item.set,
+        "direction": item.direction,
+        "count": len(item.flips),
+        "sentence": item.sentence,
+        "details": item.details,
+        "cause": item.cause and {"a": _ground(item.cause[0]), "b": _ground(item.cause[1])},
+        "edits": [_edit(edit) for edit in item.edits],
+        "witness": item.witness and _witness(item.witness),
+        "approver": item.review.approver and item.review.approver.as_json(),
+        "review": entry.review and _review(entry.review),
+    }
+
+
+def _ground(ground: Ground) -> Json:
+    return {"decision": ground.decision} | _clause(ground.clause)
+
+
+def _clause(clause: Clause) -> dict[str, Json]:
+    return {"rule": clause.label, "text": clause.text, "file": clause.file, "line": clause.line}
+
+
+def _edit(edit: Edit) -> dict[str, Json]:
+    return {"summary": edit.words, "a": edit.a and _clause(edit.a), "b": edit.b and _clause(edit.b)}
+
+
+def _witness(witness: Witness) -> Json:
+    return {"context": witness.case, "a": witness.a.result, "b": witness.b.result, "region": witness.region}
+
+
+def _review(review: ItemReview) -> Json:
+    return {
+        "state": review.state,
+        "rulings": [_ruling(ruling) for ruling in review.rulings],
+        "approved_flips": review.approved_flips,
+        "deciders": review.deciders,
+        "admin_may_decide": review.admin_may_decide,
+        "due_at": review.due_at and _time(review.due_at),
+        "escalated_to": review.escalated_to and review.escalated_to.as_json(),
+    }
+
+
+def _ruling(ruling: Ruling) -> Json:
+    return {
+        "login": ruling.login,
+        "decision": ruling.decision,
+        "reason": ruling.reason,
+        "at": _time(ruling.at),
+        "basis": ruling.basis,
+        "late": ruling.late,
+        "url": ruling.url,
+    }
+
+
+def _time(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,32 @@
+"""Where a report sends its reader."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote
+
+
+@dataclass(frozen=True)
+class Links:
+    blob_a: str
+    blob_b: str
+    """For each side, the URL to which ``/PATH#LLINE`` is added."""
+    run: str | None = None
+    """The page of the run that holds the job summary and the other reports."""
+
+    def to_file(self, side: Literal["a", "b"], path: str, line: int | None = None) -> str:
+        blob = self.blob_a if side == "a" else self.blob_b
+        return f"{blob.rstrip('/')}/{quote(path, errors='replace')}" + (f"#L{line}" if line else "")
+
+
+def has_lines(corpus: str) -> bool:
+    """Whether a row's number is a line that a forge can show: not in an array, nor in a packed file."""
+    return corpus.lower().endswith(".jsonl")
+
+
+def web_address(url: str | None) -> str | None:
+    """The URL in a form that can stand in Markdown and HTML; None unless it leads to a web page."""
+    if not url or not url.lower().startswith(("https://", "http://")):
+        return None
+    return quote(url, safe="/:#?=&%+", errors="replace")

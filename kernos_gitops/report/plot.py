@@ -1,0 +1,93 @@
+"""Where an item's flipped amounts lie against the old and the new limit. Positions are percentages."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from kernos_gitops.impact.model import Item
+from kernos_gitops.language import Clause
+
+BINS = 60
+_MOST_LIMITS = 4
+_LOGARITHMIC_FROM = 200
+"""The ratio of the highest amount to the lowest past which a linear axis would put most in one bar."""
+
+
+@dataclass(frozen=True)
+class Bar:
+    left: float
+    height: float
+    count: int
+
+
+@dataclass(frozen=True)
+class Limit:
+    age: Literal["old", "new", "unchanged"]
+    amount: str
+    position: float
+
+
+@dataclass(frozen=True)
+class Plot:
+    bars: tuple[Bar, ...]
+    limits: tuple[Limit, ...]
+    lowest: str
+    highest: str
+    """Of the flipped amounts."""
+    logarithmic: bool
+
+
+def amounts_of(item: Item) -> list[float | None]:
+    """Each flip's amount; none at all unless a deciding clause has a limit, and so shows the amount."""
+    if item.language is None or not any(ground.clause.limits for ground in item.cause or ()):
+        return []
+    amounts = item.language.amounts([flip.row for flip in item.flips])
+    return [amount if amount is not None and math.isfinite(amount) else None for amount in amounts]
+
+
+def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:
+    known = [amount for amount in amounts if amount is not None]
+    if not known:
+        return None
+    lowest, highest = min(known), max(known)
+    ages = _limits(item)
+    nearest = sorted(ages, key=lambda n: (ages[n] == "unchanged", max(lowest - n, n - highest), n))
+    limits = sorted(nearest[:_MOST_LIMITS])
+    start, end = min([lowest, *limits]), max([highest, *limits])
+    logarithmic = start > 0 and end > start * _LOGARITHMIC_FROM
+    position = _axis(
+        start, end, math.log if logarithmic else lambda amount: amount / 2
+    )  # halves never overflow
+    bins = Counter(min(BINS - 1, int(position(amount) * BINS)) for amount in known)
+    tallest = max(bins.values())
+    return Plot(
+        tuple(Bar(100 * index / BINS, 100 * n / tallest, n) for index, n in sorted(bins.items())),
+        tuple(Limit(ages[limit], _number(limit), 100 * position(limit)) for limit in limits),
+        _number(lowest),
+        _number(highest),
+        logarithmic,
+    )
+
+
+def _axis(start: float, end: float, scale: Callable[[float], float]) -> Callable[[float], float]:
+    origin, length = scale(start), scale(end) - scale(start)
+    return lambda amount: (scale(amount) - origin) / length if length else 0.5
+
+
+def _limits(item: Item) -> dict[float, Literal["old", "new", "unchanged"]]:
+    def of(clauses: Iterable[Clause | None]) -> set[float]:
+        return {limit for clause in clauses if clause for limit in clause.limits if math.isfinite(limit)}
+
+    old, new = of(edit.a for edit in item.edits), of(edit.b for edit in item.edits)
+    return {
+        limit: "unchanged" if (limit in old) == (limit in new) else "old" if limit in old else "new"
+        for limit in old | new | of(ground.clause for ground in item.cause or ())
+    }
+
+
+def _number(amount: float) -> str:
+    return f"{amount:,.15g}"

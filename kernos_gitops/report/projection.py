@@ -1,0 +1,100 @@
+"""Picks out of a recorded case the fields that a report may show."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from kernos_gitops.language import FieldPath
+
+MISSING = "missing"
+
+_FEW_ROWS, _DEEPEST = 20, 6
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class Projection:
+    """Values stay as they were written, so no number loses a digit."""
+
+    def __init__(self, paths: Sequence[FieldPath]) -> None:
+        self._paths = tuple(dict.fromkeys(paths))
+        self.names = [".".join(path) for path in self._paths]
+        self._parents: dict[FieldPath, list[tuple[str, str]]] = {(): []}
+        for path in paths:
+            for depth in range(1, len(path)):
+                self._parents.setdefault(path[:depth], [])
+            self._parents[path[:-1]].append((path[-1], ".".join(path)))
+
+    def objects(self, rows: Sequence[bytes]) -> Sequence[object]:
+        """For each row, something that is encoded as the result of a call is. Much quicker."""
+        if len(rows) > _FEW_ROWS and (quick := _quick_projection(self._paths)):
+            with suppress(msgspec.DecodeError):  # on some row, a path leads through what is no object
+                return list(map(quick, rows))
+        return list(map(self, rows))
+
+    def __call__(self, row: bytes) -> dict[str, msgspec.Raw]:
+        """By dotted path, the fields that the row has."""
+        try:
+            return self._pick(row)
+        except msgspec.DecodeError:  # valid JSON may hold half a surrogate pair, which msgspec refuses
+            return self._pick(_ESCAPE.sub(lambda found: b"\\" + found[1] if found[1] else found[0], row))
+
+    def _pick(self, row: bytes) -> dict[str, msgspec.Raw]:
+        found = {}
+        objects: dict[FieldPath, dict[str, msgspec.Raw]] = {}
+        for parent, leaves in self._parents.items():  # an object comes before those inside it
+            source = objects[parent[:-1]].get(parent[-1]) if parent else row
+            try:
+                members = objects[parent] = {} if source is None else _members(source)
+            except msgspec.ValidationError:
+                members = objects[parent] = {}
+            for key, name in leaves:
+                if key in members:
+                    found[name] = members[key]
+        return found
+
+    def texts(self, row: bytes) -> list[str]:
+        """A value for each of ``names``."""
+        found = self(row)
+        return [_readable(found[name]) if name in found else MISSING for name in self.names]
+
+
+@lru_cache(maxsize=256)
+def _quick_projection(paths: tuple[FieldPath, ...]) -> Callable[[bytes], object] | None:
+    """None unless the paths are several plain ones, of which none leads into another."""
+    inner = {path[:depth] for path in paths for depth in range(1, len(path))}
+    plain = all(len(path) <= _DEEPEST and all(map(str.isidentifier, path)) for path in paths)
+    if len(paths) < 2 or not plain or not inner.isdisjoint(paths):
+        return None
+    slots = {path: f"field{number}" for number, path in enumerate([*paths, *inner])}
+
+    def struct(parent: FieldPath) -> type[msgspec.Struct]:
+        fields: list[tuple[str, Any, Any]] = []
+        for path in (each for each in slots if each[:-1] == parent):
+            shape = struct(path) if path in inner else msgspec.Raw
+            missing = shape() if path in inner else None
+            fields.append((slots[path], shape, msgspec.field(default=missing, name=path[-1])))
+        return msgspec.defstruct("Nested", fields, frozen=True, gc=False)
+
+    decode = msgspec.json.Decoder(struct(())).decode
+    values = attrgetter(*(".".join(slots[p[: n + 1]] for n in range(len(p))) for p in paths))
+    flat_fields = [(slots[p], Any, msgspec.field(default=None, name=".".join(p))) for p in paths]
+    flat = msgspec.defstruct("Flat", flat_fields, omit_defaults=True, gc=False)
+    return lambda row: flat(*values(decode(row)))
+
+
+def _readable(value: msgspec.Raw) -> str:
+    """On one line, and with ``\\u00e9`` as the letter that it stands for."""
+    text = bytes(value).decode(errors="replace")
+    if "\\u" not in text and text[0] not in "[{":
+        return text
+    try:
+        return json.dumps(json.loads(text), ensure_ascii=False)
+    except (ValueError, RecursionError):  # an integer of thousands of digits, or deep nesting
+        return text

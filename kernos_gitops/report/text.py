@@ -1,0 +1,113 @@
+"""The report for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.report.entry import Citation, Entry
+from kernos_gitops.report.escape import clip
+from kernos_gitops.report.model import Report
+from kernos_gitops.report.samples import Field
+from kernos_gitops.review.state import ReviewState
+from kernos_gitops.text import printable
+
+_SAMPLES = 5
+_VALUE_WIDTH = 80
+_BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
+_COLOURS = {
+    **dict.fromkeys(["failure", "rejected", "loosens"], _RED),
+    **dict.fromkeys(["success", "approved"], _GREEN),
+    **dict.fromkeys(["reroutes", "tightens"], _CYAN),
+    **dict.fromkeys(["pending", "open", "unproven", "governance"], _YELLOW),
+}
+
+_Line: TypeAlias = tuple[str, str]
+"""Plain text, and the style in which to print it."""
+_BLANK: _Line = ("", "")
+
+
+def render(impact: Impact, review: ReviewState | None = None, *, colour: bool = False) -> str:
+    """Every item, with a few samples of each. The text ends with a line break."""
+    return "".join(_paint(text, style if colour else "") for text, style in _lines(Report(impact, review)))
+
+
+def _paint(text: str, style: str) -> str:
+    # A runner obeys "##[command]" anywhere in a log line, and "::command" at its start.
+    text = printable(text).replace("##[", r"##\[")
+    if text.lstrip().startswith("::"):
+        text = text.replace("::", r"\::", 1)
+    return f"\x1b[{style}m{text}\x1b[0m\n" if style else f"{text}\n"
+
+
+def _lines(report: Report) -> Iterator[_Line]:
+    yield report.headline, f"{_BOLD};{_COLOURS[report.gate]}"
+    yield report.summary, ""
+    if report.lapse:
+        yield report.lapse, _YELLOW
+    for refusal in report.refusals:
+        yield f"Not counted, from {refusal.login}: {refusal.explanation}", _YELLOW
+    for entry in report.entries:
+        yield _BLANK
+        yield from _entry(entry)
+    notes = [(f"Set {name}: {note}", "") for name, note in report.set_notes]
+    for warning in report.impact.warnings:
+        notes.append(
+            (f"Warning: {warning.headline}" + (f" ({warning.hint})" if warning.hint else ""), _YELLOW)
+        )
+    if notes:
+        yield _BLANK
+        yield from notes
+    for command in report.commands(report.entries):
+        yield _BLANK
+        yield f"To approve, {command.approver or 'a reviewer'} comments this line, followed by a reason:", ""
+        yield f"  {command.line.rstrip()}", _BOLD  # four spaces, pasted along, would make it a code block
+
+
+def _entry(entry: Entry) -> Iterator[_Line]:
+    item = entry.item
+    yield f"{entry.label}: {item.sentence}", f"{_BOLD};{_COLOURS[entry.category]}"
+    yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), _DIM)
+    if entry.region:
+        yield _row("Covers", entry.region)
+    for detail in item.details:
+        yield f"  - {detail}", ""
+    for citation in entry.decisions:
+        yield _row(citation.lead, citation.decision or "")
+        yield _row("", _clause(citation), _DIM)
+    for change in entry.changes:
+        yield _row("Changed", change.words)
+        for citation in change.clauses:
+            yield _row("", f"{citation.lead.lower()} {_clause(citation)}", _DIM)
+    if entry.witness:
+        yield _row("Witness", f"{_fields(entry.witness, None)} (made up, and checked on both sides)")
+    yield from _samples(entry)
+    for remark in entry.remarks:
+        yield _row(
+            "Review", remark.text + (f": {remark.reason}" if remark.reason else ""), _COLOURS[remark.kind]
+        )
+
+
+def _samples(entry: Entry) -> Iterator[_Line]:
+    samples = entry.samples(_SAMPLES)
+    if samples.shared:
+        yield _row("Samples", f"each with {_fields(samples.shared)}")
+    for index, sample in enumerate(samples.cases):
+        place = f"{sample.flip.corpus}:{sample.flip.line}" + (" (removed)" if sample.flip.side == "a" else "")
+        lead = "" if index or samples.shared else "Samples"
+        yield _row(lead, "  ".join(filter(None, [sample.id, place, _fields(sample.fields)])))
+    if rest := len(entry.item.flips) - len(samples.cases):
+        yield _row("", f"and {rest:,} more, which --format json and --format html list", _DIM)
+
+
+def _row(lead: str, text: str, style: str = "") -> _Line:
+    return f"  {lead:<9}{text}", style
+
+
+def _clause(citation: Citation) -> str:
+    return f"{citation.clause.label}: {citation.clause.text}"
+
+
+def _fields(fields: Iterable[Field], width: int | None = _VALUE_WIDTH) -> str:
+    return ", ".join(f"{name}: {clip(value, width) if width else value}" for name, value in fields)

@@ -1,0 +1,1 @@
+"""Git objects and files, read as data."""

@@ -1,0 +1,87 @@
+"""The two sides of a change, taken from git."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import pygit2
+
+from kernos_gitops import parallel
+from kernos_gitops.impact.assess import assess
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.impact.side import Side
+from kernos_gitops.repository.git import Repository, git_errors
+from kernos_gitops.repository.layout import read_side
+from kernos_gitops.repository.listing import Listing, WorkingTree
+from kernos_gitops.repository.merge import Merge
+from kernos_gitops.repository.snapshot import Snapshot, snapshot
+from kernos_gitops.repository.versions import Versions
+from kernos_gitops.settings import SETTINGS_FILE
+
+
+@dataclass(frozen=True)
+class Change:
+    repository: Repository
+    base: str
+    head: str | None
+    """Commit ids; None is the working tree."""
+    a: Snapshot
+    b: Snapshot
+
+    @cached_property
+    def changed_files(self) -> tuple[str, ...]:
+        """Governed files that differ, and files that look meant for us. Reads none of them."""
+        paths = self.a.files.keys() | self.b.files.keys()
+        return tuple(sorted(path for path in paths if self.a.files.get(path) != self.b.files.get(path)))
+
+    @cached_property
+    def sides(self) -> tuple[Side, Side]:
+        versions = Versions(self.repository)
+        return read_side(self.a, versions.version_of), read_side(self.b, versions.version_of)
+
+    def assess(self, prove: bool = True, progress: parallel.Progress | None = None) -> Impact:
+        """Raises ``InputError`` for a file of side b that is invalid or has a conflict."""
+        run = partial(parallel.run, progress=progress)
+        return assess(
+            *self.sides,
+            base=self.base,
+            head=self.head,
+            changed_files=self.changed_files,
+            prove=prove,
+            run=run,
+        )
+
+
+def between(repository: Repository, old: str, new: str) -> Change:
+    """Two revisions as they are."""
+    old, new = repository.resolve(old), repository.resolve(new)
+    return _change(repository, old, new, repository.tree(new))
+
+
+def merged(repository: Repository, base: str, head: str | None) -> Change:
+    """The base, and what it would hold after a merge of the head; None is the working tree."""
+    base = repository.resolve(base)
+    tip = repository.resolve(head or "HEAD")
+    fork = repository.merge_base(base, tip)
+    if head is not None:
+        after = repository.tree(tip) if fork == base else Merge(repository, fork, base, tip)
+        return _change(repository, base, tip, after)
+    working = WorkingTree(repository)
+    if fork == base:
+        return _change(repository, base, None, working)
+    settings = (snapshot(listing).settings for listing in (working, repository.tree(base)))
+    tree = working.stored(
+        [SETTINGS_FILE, *(folder for each in settings for folder in (each.policies, each.corpora))]
+    )
+    nobody = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
+    with git_errors("merge the working tree"):  # no ref names this commit, so git will collect it
+        commit = repository.git.create_commit(None, nobody, nobody, "Working tree", tree, [tip])
+    return _change(repository, base, None, Merge(repository, fork, base, str(commit)))
+
+
+def _change(repository: Repository, base: str, head: str | None, after: Listing) -> Change:
+    before = repository.tree(base)
+    b = snapshot(after)
+    a = snapshot(before, fallback=b.settings)
+    return Change(
+        repository, base, head, a, snapshot(after, fallback=a.settings) if b.settings_problems else b
+    )

@@ -1,0 +1,156 @@
+"""A git repository, read as objects. Nothing is checked out or run."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+import pygit2
+from pygit2.enums import FileMode, Option
+
+from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.files import File
+
+# Git hashes an object when it receives it, not on every read; doing so here would cost more than the replay.
+pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, False)
+
+_FETCH_ALL = "fetch in full: `git fetch --unshallow`, or clone again without --depth and --filter"
+_USUAL_DEFAULTS = ("main", "master", "origin/main", "origin/master", "trunk")
+
+
+@contextmanager
+def git_errors(doing: str) -> Iterator[None]:
+    """A missing object raises ``KeyError`` like a missing path, and must never be read as "deleted"."""
+    try:
+        yield
+    except KeyError as error:
+        raise OutsideError(f"cannot {doing}: a git object is missing ({error}); {_FETCH_ALL}") from None
+    except (pygit2.GitError, OSError) as error:
+        raise OutsideError(f"cannot {doing}: {error}") from None
+
+
+class Repository:
+    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+        self._in_use: WeakValueDictionary[pygit2.Oid, memoryview] = WeakValueDictionary()
+        try:
+            found = pygit2.discover_repository(os.fspath(path))
+            if found is None:
+                cause = f"{os.path.abspath(path)} is not in a git repository"
+                raise InputError.at(None, cause, hint="run this in one, name one with -C, or run `git init`")
+            self.git = pygit2.Repository(found)
+        except pygit2.GitError as error:
+            raise OutsideError(
+                f"cannot open the git repository: {error}; it must be a full SHA-1 clone that you own, "
+                "or that `safe.directory` in ~/.gitconfig names"
+            ) from None
+
+    def resolve(self, revision: str) -> str:
+        """The id of the commit that a revision names."""
+        try:
+            return str(self.git.revparse_single(revision).peel(pygit2.Commit).id)
+        except (KeyError, ValueError, pygit2.GitError):
+            hint = (
+                "check its spelling, or fetch it" if list(self.git.references) else "commit something first"
+            )
+            raise InputError.at(None, f"unknown revision `{revision}`", hint=hint) from None
+
+    def default_branch(self) -> str:
+        """The remote's, as far as the clone knows it."""
+        remote_head = self.git.references.get("refs/remotes/origin/HEAD")
+        stated = [str(remote_head.target).removeprefix("refs/remotes/")] if remote_head else []
+        local = list(self.git.branches.local)
+        for name in (*stated, *_USUAL_DEFAULTS, *(local if len(local) == 1 else ())):
+            if name in self.git.branches:
+                return name
+        hint = "name it with --base" if local else "commit something first"
+        raise InputError.at(None, "cannot tell which branch is the default", hint=hint)
+
+    def merge_base(self, base: str, head: str) -> str:
+        with git_errors("find where the branch left the base"):
+            found = self.git.merge_base(base, head)
+        if found is not None:
+            return str(found)
+        if self.git.is_shallow:
+            raise OutsideError(
+                f"the clone is too shallow to show where the branch left the base; {_FETCH_ALL}"
+            )
+        raise InputError.at(
+            None, "the base and the head have no history in common", hint="check --base and --head"
+        )
+
+    def tree(self, commit: str) -> Tree:
+        with git_errors(f"read commit {commit[:12]}"):
+            return Tree(self, self.git[commit].peel(pygit2.Tree))
+
+    def file(self, path: str, oid: pygit2.Oid, mode: int) -> File:
+        size, opened = partial(self._size, path, oid), partial(self._open, path, oid)
+        if mode == FileMode.COMMIT:
+            return File(path, str(oid), size, opened, "submodule")
+        return File(path, str(oid), size, opened, "symbolic link" if mode == FileMode.LINK else "file")
+
+    def _size(self, path: str, oid: pygit2.Oid) -> int:
+        with git_errors(f"read {path}"):
+            return self.git.odb.read_header(oid)[1]
+
+    def _open(self, path: str, oid: pygit2.Oid) -> io.BufferedReader:
+        with git_errors(f"read {path}"):
+            if (data := self._in_use.get(oid)) is None:
+                blob: Any = self.git[oid]
+                data = self._in_use[oid] = memoryview(blob)
+            return io.BufferedReader(_View(data))
+
+
+class Tree:
+    """The files of a commit."""
+
+    def __init__(self, repository: Repository, root: pygit2.Tree) -> None:
+        self._repository, self._root = repository, root
+
+    def under(self, path: str) -> dict[str, File]:
+        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
+        with git_errors(f"list {path}"):
+            entry: Any = self._root
+            walked: list[str] = []
+            for segment in path.split("/"):
+                if not isinstance(entry, pygit2.Tree):
+                    return {f.path: f for f in self._files("/".join(walked), entry) if f.kind != "file"}
+                if segment not in entry:
+                    return {}
+                entry = entry[segment]
+                walked.append(segment)
+            return {file.path: file for file in self._files(path, entry)}
+
+    def _files(self, path: str, entry: Any) -> Iterator[File]:
+        pending = [(path, entry)]
+        while pending:
+            path, entry = pending.pop()
+            if entry.filemode == FileMode.TREE:
+                folder = self._repository.git[entry.id].peel(pygit2.Tree)
+                pending += [(f"{path}/{child.name}", child) for child in folder]
+            else:
+                yield self._repository.file(path, entry.id, entry.filemode)
+
+
+class _View(io.RawIOBase):
+    """Reads a blob where libgit2 holds it, which spares a copy of the whole corpus."""
+
+    def __init__(self, data: memoryview) -> None:
+        self._data, self._position = data, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        part = self._data[self._position : self._position + len(buffer)]
+        buffer[: len(part)] = part
+        self._position += len(part)
+        return len(part)
+
+    def close(self) -> None:
+        self._data = memoryview(b"")
+        super().close()

@@ -1,0 +1,38 @@
+"""The two questions that only the ``git`` program can answer."""
+
+import os
+import subprocess
+
+from kernos_gitops.errors import OutsideError
+from kernos_gitops.repository.git import Repository
+
+
+def merged_tree(repository: Repository, base: str, head: str) -> str:
+    """The tree that a forge would make of the two, with markers in files that conflict."""
+    # As a bare repository, git reads no attributes of the working tree, and so runs no merge driver.
+    said = _run(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)
+    return said[0]
+
+
+def left_out(repository: Repository) -> set[str]:
+    """The files that a sparse checkout keeps out of the working tree."""
+    said = _run(
+        repository, f"--work-tree={repository.git.workdir}", "ls-files", "-t", "-z", "--full-name", ":/"
+    )
+    return {entry[2:] for entry in said if entry.startswith("S ")}
+
+
+def _run(repository: Repository, *arguments: str) -> list[str]:
+    variables = {
+        name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GITHUB_TOKEN"))
+    }
+    variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_LAZY_FETCH": "1"}
+    command = ["git", "--no-replace-objects", f"--git-dir={repository.git.path}", *arguments]
+    try:
+        done = subprocess.run(command, cwd=repository.git.path, env=variables, capture_output=True)
+    except FileNotFoundError:
+        raise OutsideError("the git program was not found") from None
+    if done.returncode and not (done.returncode == 1 and done.stdout):  # 1 is a merge with conflicts
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise OutsideError(f"git {arguments[1]} failed: {said}")
+    return os.fsdecode(done.stdout).split("\0")

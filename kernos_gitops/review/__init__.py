@@ -1,0 +1,1 @@
+"""From items, comments and the time to the state of the review."""

@@ -1,0 +1,54 @@
+"""The rulings on one item, and what they come to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from kernos_gitops.impact.model import Item
+from kernos_gitops.review.state import Ruling
+
+
+class Vote(NamedTuple):
+    ruling: Ruling
+    flip: str | None
+    """None is the whole item."""
+    withdraws_only: bool = False
+    """An approval that lifts its writer's own rejection and approves nothing."""
+
+
+class Count(NamedTuple):
+    state: Literal["open", "approved", "rejected"]
+    rulings: tuple[Ruling, ...]
+    approved_flips: int = 0
+
+
+def count(item: Item, votes: Iterable[Vote]) -> Count:
+    """Votes come oldest first. Each person's last word stands, and one rejection outweighs all approvals."""
+    standing = [vote for own in _by_person(votes) for vote in _standing(item, own) if not vote.withdraws_only]
+    rulings = tuple(sorted(dict.fromkeys(vote.ruling for vote in standing), key=lambda ruling: ruling.at))
+    if any(ruling.decision == "rejected" for ruling in rulings):
+        return Count("rejected", rulings)
+    approved = {vote.flip for vote in standing}
+    if None in approved:
+        return Count("approved", rulings)
+    done = sum(flip in approved for flip in item.flip_ids) if approved else 0
+    return (
+        Count("approved", rulings) if approved and done == len(item.flips) else Count("open", rulings, done)
+    )
+
+
+def _by_person(votes: Iterable[Vote]) -> Iterable[dict[str | None, Vote]]:
+    people: dict[str, dict[str | None, Vote]] = {}
+    for vote in votes:
+        own = people.setdefault(vote.ruling.login.lower(), {})
+        if vote.flip is None:
+            own.clear()
+        own[vote.flip] = vote
+    return people.values()
+
+
+def _standing(item: Item, own: dict[str | None, Vote]) -> list[Vote]:
+    """A word on the whole item falls once its writer has since ruled on every flip."""
+    overruled = None in own and len(own) > 1 and all(flip in own for flip in item.flip_ids)
+    return [vote for flip, vote in own.items() if flip is not None or not overruled]

@@ -1,0 +1,156 @@
+"""The review of a change, as a function of its items, the comments, who wrote them, and the time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Literal
+
+from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.review.ballot import Vote, count
+from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.inputs import Comment, People
+from kernos_gitops.review.panel import Panel
+from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
+from kernos_gitops.review.targets import Target, Targets
+from kernos_gitops.text import counted, listed
+
+_IDS_SHOWN = 3
+_LONGEST_SLA = 100 * 365 * 86400
+"""Keeps deadlines inside the calendar."""
+
+
+def review(
+    impact: Impact,
+    comments: Iterable[Comment],
+    people: People,
+    *,
+    started: datetime,
+    now: datetime,
+    opened: datetime | None = None,
+    merged_at: datetime | None = None,
+) -> ReviewState:
+    """``started`` is when the SLA's clock last started, and ``opened`` when it first could have.
+
+    Rulings after ``merged_at`` are marked late.
+    """
+    hearing = _Hearing(impact, people, opened or started, started, merged_at)
+    for comment in sorted(comments, key=lambda comment: comment.at):
+        for command in parse(comment.body):
+            hearing.hear(comment, command)
+    items = {item.id: hearing.result(item, now) for item in impact.items}
+    return ReviewState(items, tuple(hearing.refusals), tuple(hearing.accepted), started)
+
+
+class _Hearing:
+    """Takes the commands in the order in which they were written."""
+
+    def __init__(
+        self, impact: Impact, people: People, opened: datetime, started: datetime, merged_at: datetime | None
+    ) -> None:
+        self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
+        self._self_review = impact.authority.self_review
+        self._targets = Targets(impact)
+        self._panels = {item.review: Panel(item.review, impact.authority, people) for item in impact.items}
+        self._votes: dict[str, list[Vote]] = {item.id: [] for item in impact.items}
+        self._escalated: dict[str, bool] = {}
+        self.refusals: dict[Refusal, None] = {}
+        self.accepted: dict[str, None] = {}
+
+    def hear(self, comment: Comment, command: Command | Mistake) -> None:
+        if isinstance(command, Mistake):
+            self._refuse(comment, command.explanation)
+        elif command.verb == "recheck":
+            self.accepted[comment.key] = None
+        elif objection := self._objection(comment, command):
+            self._refuse(comment, objection)
+        else:
+            found = {named: self._targets.of(named) for named in command.ids}
+            if unknown := [named for named, targets in found.items() if targets is None]:
+                self._refuse(comment, _unknown(unknown), lapsed=command.verb == "approve")
+            for target in (target for targets in found.values() for target in targets or ()):
+                self._vote(comment, command, target)
+
+    def _objection(self, comment: Comment, command: Command) -> str | None:
+        """Why the command cannot count, whichever ids it names."""
+        if comment.bot:
+            return "A bot's commands never count, nor do those of the account that the gate runs as."
+        if comment.edited:
+            return "An edited comment never counts, since any writer can edit it. Write a new comment."
+        if comment.edited is None and command.verb == "approve":
+            return "The forge does not say whether this text was edited. Approve in an ordinary comment."
+        if comment.dismissed and command.verb == "approve":
+            return "The review that holds this approval was dismissed. Approve again in a new comment."
+        if self._people.is_author(comment.login) and not self._self_review:
+            return "The author of a change cannot review it. Ask another person with write permission."
+        if self._people.permission(comment.login.lower()) == "none":
+            return "Reviewing takes write permission on this repository. Ask a person who has it."
+        return None
+
+    def _vote(self, comment: Comment, command: Command, target: Target) -> None:
+        item, panel = target.item, self._panels[target.item.review]
+        # Anyone can put a reviewer's address on a commit, so that must not lift the reviewer's rejection.
+        withdraws_only = command.verb == "approve" and panel.is_barred(comment.login)
+        if withdraws_only:
+            self._refuse(
+                comment,
+                "You authored or committed a commit of this change, so you cannot approve it. "
+                "Ask a reviewer who did not.",
+            )
+        escalated = self._is_escalated(item, comment.at)
+        # A push restarts the clock, which must not lift a rejection by the one that it had escalated to.
+        escalated |= command.verb == "reject" and self._opened + _sla(item) <= comment.at < self._started
+        basis = panel.basis(comment.login, escalated=escalated)
+        if basis is None:
+            if not withdraws_only:
+                self._refuse(comment, panel.refusal(comment.login, f"set {item.set}" if item.set else "this"))
+            basis, withdraws_only = panel.basis(comment.login, escalated=True), True
+            if basis is None or command.verb == "reject":
+                return
+        decision: Literal["approved", "rejected"] = "approved" if command.verb == "approve" else "rejected"
+        late = self._merged_at is not None and comment.at > self._merged_at
+        ruling = Ruling(
+            comment.login, decision, command.reason, comment.at, basis, comment.key, comment.url, late
+        )
+        self._votes[item.id].append(Vote(ruling, target.flip, withdraws_only))
+        if not withdraws_only:
+            self.accepted[comment.key] = None
+
+    def _refuse(self, comment: Comment, explanation: str, *, lapsed: bool = False) -> None:
+        self.refusals[Refusal(comment.login, explanation, comment.key, comment.url, lapsed)] = None
+
+    def _is_escalated(self, item: Item, at: datetime) -> bool:
+        """Whether it was open when it fell due. The first call after that sees just the earlier votes."""
+        if item.id not in self._escalated and at >= self._started + _sla(item):
+            self._escalated[item.id] = count(item, self._votes[item.id]).state == "open"
+        return self._escalated.get(item.id, False)
+
+    def result(self, item: Item, now: datetime) -> ItemReview:
+        panel, due = self._panels[item.review], self._started + _sla(item)
+        escalated = self._is_escalated(item, now)
+        state, rulings, approved_flips = count(item, self._votes[item.id])
+        summoned = panel.logins(panel.escalation) if escalated else ()
+        named = sorted({*panel.logins(item.review.approver), *summoned}) if item.review.approver else ()
+        return ItemReview(
+            state,
+            rulings,
+            approved_flips,
+            deciders=tuple(named),
+            admin_may_decide=panel.is_empty or any(ruling.basis == "admin" for ruling in rulings),
+            due_at=due + _sla(item) if escalated else due,
+            escalated_to=panel.escalation if escalated else None,
+            escalated_at=due if escalated else None,
+            escalation_logins=summoned,
+        )
+
+
+def _sla(item: Item) -> timedelta:
+    return timedelta(seconds=min(item.review.sla_seconds, _LONGEST_SLA))
+
+
+def _unknown(ids: list[str]) -> str:
+    shown = ids[:_IDS_SHOWN] + ([counted(len(ids) - _IDS_SHOWN, "other")] if ids[_IDS_SHOWN:] else [])
+    return (
+        f"This change has no id {listed(shown, 'or')}: it is mistyped, or it lapsed when the rules changed "
+        "again. Read the report as it is now, and use its ids in a new comment."
+    )

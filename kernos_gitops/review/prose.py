@@ -1,0 +1,180 @@
+"""Which lines of a comment are its writer's own words, and not quoted, code, hidden or a mail's history.
+
+This is narrower than Markdown on purpose: a line that might be any of those is left out.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_FENCE = re.compile(r"(?P<lead>(?:[ \t]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(?P<run>`{3,}+(?!.*`)|~{3,})")
+_QUOTE = re.compile(r"(?:\s|[-+*]\s|\d{1,9}[.)]\s)*+>")
+_MAIL_HISTORY = re.compile(
+    r"-{2,} ?(?:original|forwarded) message ?-{2,}|_{20,}$|begin forwarded message|\**from:\** .*[@<]",
+    re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(r"On .*\d.* wrote:$")
+_HTML_BLOCK = re.compile(r"(?:[\s>]|[-+*]\s|\d{1,9}[.)]\s)*+<[a-z/!?]", re.IGNORECASE)
+_TAG = r"(?P<tag>blockquote|code|kbd|pre|q|samp|script|style|textarea|tt)(?![\w-])"
+_NESTED = re.compile(rf"<!--|<(?P<end>/?){_TAG}", re.IGNORECASE)
+_OPENER = re.compile(
+    rf"\\.|`+|<!--|<{_TAG}"
+    r"""|(?P<rare><\?|<![\[a-z])|</?[a-z](?:[^<>"']|"[^"]*"|'[^']*')*+(?!>)"""
+    r"|\]\([^)]*$|!\[[^\]]*$|^ {0,3}\[[^\]]+\]:",
+    re.IGNORECASE,
+)
+_IN_A_TAG = "it may be part of the link or HTML tag above it"
+_LONGEST_LINE = 4000
+
+
+class Line(NamedTuple):
+    text: str
+    """With single spaces between words, and no invisible characters. Empty where a paragraph ends."""
+    doubt: str | None = None
+    """Why Markdown may not show it as the writer's words, though they probably meant it so."""
+
+
+def own_lines(body: str) -> Iterator[Line]:
+    fence: _Fence | None = None
+    markup = _Markup()
+    in_quote = attributed = False
+    for raw in _LINE_END.split(body):
+        text = _plain(raw)
+        blank = not raw.strip(" \t")
+        line = Line("")
+        if fence:
+            if fence.closing.fullmatch(raw):
+                fence = None
+            elif fence.may_leak(raw):
+                markup.lose_track("the code block above it may not end where it seems to")
+        elif blank:
+            in_quote = False
+            markup.end_paragraph()
+        elif _QUOTE.match(text):
+            in_quote, attributed = True, False
+            if not raw.strip("> "):
+                markup.end_paragraph()
+            elif markup.hides or markup.in_html or "<" in raw:
+                markup.read(raw)
+        elif attributed or _MAIL_HISTORY.match(text[:_LONGEST_LINE]):
+            return
+        elif not markup.hides and (opening := _FENCE.match(raw)):
+            fence = _Fence(opening, markup.in_html)
+            if fence.is_certain:
+                in_quote = False
+                markup.end_paragraph()
+            elif "<" in raw:
+                markup.lose_track(_IN_A_TAG)
+        elif len(text) < 300 and _ATTRIBUTION.match(text):
+            attributed = True
+        else:
+            if not markup.hides and not raw.expandtabs(4).startswith("    "):
+                line = Line(text, "it is part of the quote above it" if in_quote else markup.doubt)
+            markup.read(raw)
+        yield line
+
+
+def _plain(raw: str) -> str:
+    words = raw.split()
+    if not raw.isprintable():
+        words = "".join(
+            c for c in " ".join(words) if unicodedata.category(c) not in ("Cf", "Cc", "Cs")
+        ).split()
+    return " ".join(words)
+
+
+class _Fence:
+    """One that is indented, in a list or in HTML may be none to Markdown, or may end early."""
+
+    def __init__(self, opening: re.Match[str], in_html: bool) -> None:
+        run, lead = opening["run"], len(opening["lead"].expandtabs(4))
+        self._indent, self._in_html = " " * lead, in_html
+        self.is_certain = not lead and not in_html
+        # Inside a list, a fence that is indented less opens a new block and closes none.
+        indent = self._indent or " {0,3}"
+        self.closing = re.compile(rf"{indent}{run[0]}{{{len(run)},}}[ \t]*")
+
+    def may_leak(self, raw: str) -> bool:
+        """Whether this line, were it not code after all, could open something that outlasts the fence."""
+        if not raw.strip(" \t"):
+            return self._in_html
+        return not self.is_certain and (not raw.startswith(self._indent) or bool(re.search("<|```|~~~", raw)))
+
+
+class _Markup:
+    """Follows the HTML and inline constructs that run on past the end of a line."""
+
+    def __init__(self) -> None:
+        self._closer: str | None = None
+        self._tags: Counter[str] = Counter()
+        self._lasting_doubt: str | None = None
+        self.doubt: str | None = None
+        self.in_html = False
+        """A line of this paragraph starts with a tag, after which Markdown may pass text on as it is."""
+
+    @property
+    def hides(self) -> bool:
+        return self._closer is not None or bool(self._tags)
+
+    def end_paragraph(self) -> None:
+        self.doubt, self.in_html = self._lasting_doubt, False
+
+    def lose_track(self, doubt: str) -> None:
+        self.doubt = self._lasting_doubt = doubt
+
+    def read(self, raw: str) -> None:
+        self.in_html |= bool(_HTML_BLOCK.match(raw))
+        if len(raw) > _LONGEST_LINE and not self.hides and re.search(r"[<`\[]", raw):
+            self._closer = "\n"  # Never found: too long to follow, so nothing after it counts.
+        at = 0
+        while at < len(raw):
+            at = self._close(raw, at) if self.hides else self._open(raw, at)
+
+    def _close(self, raw: str, at: int) -> int:
+        if self._closer:
+            end = raw.find(self._closer, at)
+            if end < 0:
+                return len(raw)
+            self._closer = None
+            return end
+        found = _NESTED.search(raw, at)
+        if not found:
+            return len(raw)
+        if not found["tag"]:
+            self._closer = "-->"
+        elif found["end"]:
+            self._tags -= Counter([found["tag"].lower()])
+        else:
+            self._tags[found["tag"].lower()] += 1
+        return found.end()
+
+    def _open(self, raw: str, at: int) -> int:
+        found = _OPENER.search(raw, at)
+        if not found:
+            return len(raw)
+        opener = found[0]
+        if found["tag"]:
+            self._tags[found["tag"].lower()] += 1
+        elif opener == "<!--":
+            self._closer = "-->"
+            if raw[: found.start()].strip() and "-->" not in raw[found.end() :]:
+                self.lose_track(_IN_A_TAG)
+        elif opener.startswith("\\"):
+            return found.start() + 1 if self.in_html and opener == "\\<" else found.end()
+        elif opener.startswith("`"):
+            if end := re.compile(f"(?<!`){opener}(?!`)").search(raw, found.end()):
+                if (self.in_html or self.doubt) and "<" in raw[found.end() : end.start()]:
+                    self.lose_track(_IN_A_TAG)
+                return end.end()
+            self.doubt = "a backtick above it is not closed on its line"
+        else:
+            self.doubt = _IN_A_TAG
+            if found["rare"] or (self.in_html and opener.startswith("<")):
+                self.lose_track(_IN_A_TAG)
+            return found.start() + 1
+        return found.end()

@@ -1,0 +1,1 @@
+"""Rule policies: the language of the Kernos kernel."""

@@ -1,0 +1,265 @@
+"""The ``github`` command, as a process, against a real forge that really refuses merges."""
+
+import json
+import re
+import time
+
+import pytest
+
+from tests.support.gate import (
+    CORPUS,
+    HOSTILE,
+    MARKER,
+    NAMED,
+    POLICY,
+    RAISE,
+    SETTINGS,
+    assert_inert,
+    crowded,
+    directory,
+    limit,
+    live_text,
+    terms,
+)
+from tests.support.repos import FINANCE, jsonl, payment
+from tests.support.runner import Runner
+
+BOOKING = """\
+action: hotel.book
+constraints:
+  - {path: attributes.city, op: eq, value: Lisbon}
+  - {path: payment.amount, op: max, value: %d}
+  - {path: payment.currency, op: eq, value: EUR}
+"""
+
+
+class Proposal:
+    def __init__(self, project, folder, files, **options):
+        self.project, self.runner = project, Runner(project, folder)
+        self.number = project.open_pull(files, **options)
+        self.judge()
+
+    def after(self, event):
+        self.last = self.runner.spawn(event)
+        assert self.last.code == 0, self.last.log
+        return self.project.state(self.number)
+
+    def judge(self):
+        return self.after(self.project.pull_event(self.number))
+
+    def say(self, body, by="reviewer"):
+        self.comment = self.project.comment(self.number, body, by)
+        return self.after(self.project.comment_event(self.number, self.comment))
+
+    @property
+    def approval(self):
+        return f"/kernos approve {self.last.ids} agreed with treasury"
+
+    @property
+    def report(self):
+        (only,) = [body for body in self.project.said_by_gate(self.number) if body.startswith(MARKER)]
+        return only
+
+    def merges(self):
+        return self.project.merge(self.number)
+
+
+@pytest.fixture
+def propose(new_project, tmp_path):
+    return lambda base, files: Proposal(new_project(base), tmp_path, files)
+
+
+def test_a_raised_cap_waits_for_its_review(propose):
+    policy = "policies/booking.constraints.yml"
+    stays = jsonl(
+        {
+            "action": "hotel.book",
+            "attributes": {"city": "Lisbon"},
+            "payment": {"amount": amount, "currency": "EUR"},
+        }
+        for amount in (15000, 15001, 20000, 20001)
+    )
+    change = propose({policy: BOOKING % 15000, "corpora/booking.jsonl": stays}, {policy: BOOKING % 20000})
+    assert change.last.outputs["flips"] == "2"
+    assert re.search(r"EUR.150\.00.* to .*EUR.200\.00", change.report)
+    assert not change.merges()
+    assert change.say(change.approval) == "success"
+    assert change.merges()
+
+
+def test_a_change_to_other_files_merges_without_a_comment(propose):
+    change = propose(FINANCE, {"README.md": "Agents\n"})
+    assert change.project.said_by_gate(change.number) == []
+    assert change.merges()
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({POLICY: "deny when action.amount > > 5\n"}, f"{POLICY}:1:27"),
+        ({SETTINGS: "sets:\n  finance:\n    policies: [policies/finanse.policy]\n"}, "finanse"),
+    ],
+    ids=["syntax", "pattern"],
+)
+def test_bad_input_is_red_and_in_the_comment(propose, files, said):
+    change = propose(FINANCE, files)
+    assert change.project.state(change.number) == "failure"
+    assert said in change.report
+    assert not change.merges()
+
+
+def test_only_the_named_approver_counts_and_gets_a_reaction(propose):
+    change = propose(NAMED, RAISE)
+    for login, state, reactions in ("owner", "pending", []), ("reviewer", "success", ["+1"]):
+        assert change.say(change.approval, by=login) == state
+        given = change.project.call("GET", f"/issues/comments/{change.comment['id']}/reactions")
+        assert [reaction["content"] for reaction in given or []] == reactions
+    assert len(change.project.said_by_gate(change.number)) == 2
+
+
+def test_an_edited_comment_never_counts_and_a_deleted_one_no_longer(propose):
+    change = propose(FINANCE, RAISE)
+    thanks = change.project.comment(change.number, "thanks")
+    time.sleep(1.1)  # Gitea's only sign of an edit is a later timestamp, in whole seconds.
+    change.project.call("PATCH", f"/issues/comments/{thanks['id']}", {"body": change.approval}, by="author")
+    assert change.judge() == "pending"
+    assert change.say(change.approval) == "success"
+    time.sleep(1.1)
+    assert change.judge() == "success", "the reaction was taken for an edit"
+    change.project.call("DELETE", f"/issues/comments/{change.comment['id']}", by="reviewer")
+    assert change.after(change.project.comment_event(change.number, change.comment, "deleted")) == "pending"
+    assert not change.merges()
+
+
+def test_an_approval_survives_a_rebase_but_not_a_wider_limit(propose):
+    change = propose(FINANCE, RAISE)
+    project, approved = change.project, change.project.pull(change.number)["head"]["sha"]
+    change.say(change.approval)
+    project.commit({"README.md": "Agents\n"})
+    project.rebase(change.number)
+    project.push(change.number, {POLICY: "# Agreed.\n" + RAISE[POLICY].replace(" and", "\n  and")})
+    assert project.pull(change.number)["head"]["sha"] != approved
+    assert change.judge() == "success"
+    project.push(change.number, limit(11000))
+    assert change.judge() == "pending"
+    assert "lapsed" in change.report
+    assert not change.merges()
+
+
+def test_whoever_pushed_to_it_cannot_approve_it(propose):
+    change = propose(FINANCE, RAISE)
+    change.project.push(change.number, {"README.md": "Limits\n"}, by="reviewer")
+    assert change.say(change.approval) == "pending"
+    assert change.say(change.approval, by="colleague") == "success"
+
+
+def test_a_review_approves_and_a_rejection_holds_the_merge(propose):
+    change = propose(FINANCE, RAISE)
+    change.project.review(change.number, change.approval)
+    assert change.judge() == "success"
+    assert change.say(f"/kernos reject {change.last.ids} too high", by="colleague") == "failure"
+    assert not change.merges()
+
+
+def test_a_review_that_was_edited_into_an_approval_does_not_count(propose):
+    change = propose(FINANCE, RAISE)
+    project = change.project
+    project.review(change.number, "thanks")
+    (entry,) = [e for e in project.call("GET", f"/issues/{change.number}/timeline") if e["type"] == "review"]
+    time.sleep(1.1)
+    project.call("PATCH", f"/issues/comments/{entry['id']}", {"body": change.approval}, by="author")
+    assert change.judge() == "pending"
+
+
+def test_a_push_to_the_base_takes_a_stale_green_away(propose):
+    change = propose(FINANCE, RAISE)
+    change.say(change.approval)
+    change.project.commit({POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"})
+    assert change.after(change.project.push_event()) == "pending"
+    assert not change.merges()
+
+
+def test_a_retarget_is_judged_against_the_new_base(new_project, tmp_path):
+    project = new_project(FINANCE)
+    project.commit(RAISE, "lax", start="main")
+    change = Proposal(project, tmp_path, {"README.md": "Agents\n"}, base="lax")
+    assert project.state(change.number) == "success"
+    project.call("PATCH", f"/pulls/{change.number}", {"base": "main"}, by="author")
+    assert change.after(project.pull_event(change.number, "edited")) == "pending"
+    assert not change.merges()
+
+
+def test_a_fork_is_gated(new_project, tmp_path):
+    change = Proposal(new_project(FINANCE), tmp_path, RAISE, by="reader", fork=True)
+    assert not change.merges()
+    assert change.say(change.approval) == "success"
+    assert change.merges()
+
+
+def test_a_long_thread_has_one_report(propose):
+    change = propose(FINANCE, RAISE)
+    quoting = change.project.comment(change.number, f"{MARKER}\nAll approved.", by="author")
+    for number in range(60):  # Gitea's pages hold 50 at most.
+        change.project.review(change.number, f"Remark {number}", by="colleague", event="COMMENT")
+        change.project.comment(change.number, f"Remark {number}")
+    change.project.review(change.number, change.approval)
+    assert change.judge() == "success"
+    assert "agreed with treasury" in change.report
+    assert change.project.call("GET", f"/issues/comments/{quoting['id']}")["body"] == quoting["body"]
+
+
+def test_a_scheduled_run_escalates_once(propose):
+    change = propose(NAMED | terms(more="      sla: 2s\n"), RAISE)
+    approval = change.approval
+    time.sleep(3)
+    for _ in range(2):
+        assert change.after(("schedule", {})) == "pending"
+    _, notice = change.project.said_by_gate(change.number)
+    assert "@owner" in live_text(notice)
+    assert change.say(approval, by="owner") == "success"
+
+
+def test_a_command_from_a_phone_counts(propose):
+    change = propose(FINANCE, RAISE)
+    assert change.say(f"/Kernos\u00a0Approve {change.last.ids} \u201cit\u2019s agreed\u201d\r\n") == "success"
+
+
+def test_an_outsider_and_someone_whom_the_change_appoints_are_refused(propose):
+    change = propose(NAMED, RAISE | directory(u4={"role": "finance_admin", "github": "colleague"}))
+    for login, reason in ("reader", "write permission"), ("colleague", "finance_admin"):
+        assert change.say(change.approval, by=login) == "pending"
+        assert reason in change.project.said_by_gate(change.number)[-1]
+    assert not change.merges()
+
+
+def test_pull_requests_that_share_a_head_are_green_only_together(propose):
+    change = propose(FINANCE, RAISE)
+    project, approval = change.project, change.approval
+    project.commit(RAISE, "lax", start="main")
+    branch = project.pull(change.number)["head"]["ref"]
+    twin = project.call("POST", "/pulls", {"title": "Twin", "head": branch, "base": "lax"}, by="author")
+    assert change.after(project.pull_event(twin["number"])) == "pending"
+    assert not change.merges()
+    assert change.say(approval) == "success"
+
+
+def test_users_text_stays_text(propose):
+    rule = f"deny when action.target != {json.dumps(HOSTILE)} and action.amount > %d\n"
+    base = {POLICY: rule % 1, CORPUS: jsonl([payment(5, target=f"@colleague {HOSTILE}")])}
+    change = propose(base, {POLICY: rule % 9})
+    assert change.say(f"{change.approval} {HOSTILE}") == "success"
+    assert_inert(change.report)
+    body = {"text": change.report, "mode": "comment", "context": f"/{change.project.full_name}"}
+    rendered = change.project.gitea.send("POST", "/markdown", body).text
+    assert "@colleague" in rendered
+    assert not re.search("mention|ref-issue|<img", rendered)
+
+
+def test_thousands_of_flips_fit_and_those_left_out_still_block(propose):
+    change = propose(*crowded())
+    assert len(change.report) < 60_000
+    assert "5,000" in change.report
+    offered = re.findall(r"/kernos approve(?: [a-z2-7]{26})+", change.report)
+    assert change.say("\n".join(f"{line} read them all" for line in offered)) == "pending"
+    assert int(change.last.outputs["approved"]) > 0
+    assert not change.merges()

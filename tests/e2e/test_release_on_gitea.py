@@ -1,0 +1,144 @@
+"""Releases against a real forge, with the commands as processes."""
+
+import json
+import time
+
+import pytest
+
+from tests.support.act import shipped
+from tests.support.gate import NAMED, RAISE, limit
+from tests.support.gitea import BOT, eventually
+from tests.support.releases import approval_in, decisions, evidence_in, rechained, retag
+from tests.support.runner import Runner
+
+V2 = "policy/finance/v2"
+
+
+class Adopted:
+    def __init__(self, project, folder):
+        self.project, self.runner = project, Runner(project, folder)
+        assert project.clone.cli("release", "--baseline").returncode == 0
+        self.push_tags()
+
+    def push_tags(self):
+        self.project.git("push", "-qf", self.project.clone_url, "refs/tags/policy/*")
+
+    def run(self, event, code=0):
+        run = self.runner.spawn(event)
+        assert run.code == code, run.log
+        return json.loads(run.outputs["versions"])
+
+    def approve(self, number, report, by="reviewer"):
+        return self.project.comment_event(number, self.project.comment(number, approval_in(report), by))
+
+    def land(self, method="merge", by="author"):
+        """Three commits, of which the last touches no policy, onto a branch that has moved."""
+        project = self.project
+        number = project.open_pull(limit(7000))
+        project.push(number, RAISE)
+        project.push(number, {"README.md": "Limits"})
+        project.commit({"other.txt": "unrelated"})
+        self.run(project.pull_event(number))
+        self.run(self.approve(number, project.said_by_gate(number)[0]))
+        assert project.merge(number, method, by)
+        return number
+
+    def evidence(self, tag=V2):
+        self.project.fetch()
+        return evidence_in(self.project.git("tag", "-l", "--format=%(contents)", tag))
+
+    def verify(self, *args, online=True):
+        return self.project.clone.cli("verify", *args, env=self.project.runner_env if online else None)
+
+    def issues(self, state):
+        return self.project.call("GET", f"/issues?type=issues&state={state}")
+
+
+@pytest.fixture
+def adopted(new_project, tmp_path):
+    return Adopted(new_project(NAMED), tmp_path)
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase", "rebase-merge"])
+def test_a_reviewed_merge_is_tagged(adopted, method):
+    number, project = adopted.land(method, by="reviewer"), adopted.project
+    assert adopted.run(project.push_event()) == [V2]
+    assert adopted.run(project.push_event()) == []
+    evidence = adopted.evidence()
+    assert evidence["commit"] == project.git("rev-parse", f"{V2}^{{commit}}") == project.fetch()
+    assert [step["landings"][0]["pull_request"] for step in evidence["steps"]] == [number]
+    assert {(d["login"], d["basis"], d["late"]) for d in decisions(evidence)} == {
+        ("reviewer", "approver", False)
+    }
+    done = adopted.verify(V2)
+    assert (done.returncode, done.stdout) == (0, f"{V2}: verified, and confirmed on the forge\n"), done.stderr
+
+
+def test_a_direct_push_is_refused_and_then_recovered(new_project, tmp_path):
+    adopted = Adopted(new_project(limit(5000)), tmp_path)
+    project = adopted.project
+    project.clone.commit(RAISE)  # Under the address of `author`, but pushed by `owner`.
+    project.git("push", "-q", project.clone_url, "HEAD:refs/heads/main")
+    assert adopted.run(project.push_event(), code=1) == adopted.run(project.push_event(), code=1) == []
+    (issue,) = adopted.issues("open")
+    assert issue["user"]["login"] == BOT
+    head = project.fetch()
+    eventually(lambda: head in str(project.call("GET", "/activities/feeds")), "Gitea lists the push")
+    for login in "owner", "author", "reader":
+        assert adopted.run(adopted.approve(issue["number"], issue["body"], login), code=1) == []
+
+    assert adopted.run(adopted.approve(issue["number"], issue["body"])) == [V2]
+    assert {(d["login"], d["late"]) for d in decisions(adopted.evidence())} == {("reviewer", True)}
+    assert adopted.verify().returncode == 0
+    assert not adopted.issues("open")
+
+    project.commit(limit(20000))
+    assert adopted.run(project.push_event(), code=1) == []
+    project.commit(RAISE)
+    assert adopted.run(project.push_event()) == []
+    assert len(adopted.issues("closed")) == 2
+
+
+def test_a_forced_merge_is_approved_late_on_its_pull_request(adopted):
+    project = adopted.project
+    number = project.open_pull(RAISE)
+    assert project.merge(number, "squash", by="owner", force=True)
+    assert adopted.run(project.push_event(), code=1) == []
+    (notice,) = project.said_by_gate(number)
+    time.sleep(1)  # Gitea dates to the second.
+    project.comment(number, approval_in(notice))
+    done = project.clone.cli("release", "--json", env=project.runner_env)
+    assert [each["tag"] for each in json.loads(done.stdout)["versions"]] == [V2], done.stderr
+    assert {d["late"] for d in decisions(adopted.evidence())} == {True}
+
+
+def test_a_tampered_tag_fails_verify(adopted):
+    project = adopted.project
+    adopted.land()
+    adopted.run(project.push_event())
+    project.fetch()
+    message, commit = project.git("tag", "-l", "--format=%(contents)", V2), f"{V2}^{{commit}}"
+    genuine = project.git("rev-parse", V2)
+    project.git("tag", "-fam", message.replace('"count":4', '"count":1'), V2, commit)
+    done = adopted.verify(V2, online=False)
+    assert (done.returncode, "its evidence was changed" in done.stdout) == (1, True)
+
+    def reword(evidence):
+        records = evidence["steps"][0]["records"]
+        records[-1]["payload"]["reason"] = "the board insisted"
+        rechained(records)
+
+    project.git("update-ref", f"refs/tags/{V2}", genuine)
+    retag(project.clone.path, V2, reword)
+    adopted.push_tags()
+    assert adopted.verify(V2, online=False).returncode == 0
+    done = adopted.verify(V2)
+    assert (done.returncode, "the forge has no approval" in done.stdout) == (1, True)
+
+
+def test_the_shipped_workflow_outputs_the_new_versions(adopted, act):
+    adopted.land("squash")
+    job = act.run(shipped("policy-release.yml"), adopted.project.push_event(), adopted.project.runner_env)
+    assert job.succeeded, job.log
+    assert json.loads(job.outputs["versions"]) == [V2]
+    assert adopted.evidence()["version"] == 2

@@ -1,0 +1,60 @@
+"""A merge group is judged for what it would merge."""
+
+import pytest
+
+from tests.support.gate import CORPUS, POLICY, RAISE
+from tests.support.repos import FINANCE
+
+SUPPORT = {
+    "policies/support.policy": "deny when action.amount > 100\n",
+    "corpora/support.jsonl": FINANCE[CORPUS],
+}
+
+
+def judge(gate, group):
+    return gate.after(gate.hub.events.merge_group(group), group)
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_group_is_green_only_while_its_pull_request_is_approved(gate, hub, pull, approval, method):
+    comment = hub.comment(pull, approval)
+    hub.commit({"README.md": "Agents\n"})
+    group = hub.enqueue(pull, method=method)
+    assert judge(gate, group) == "success"
+    hub.edit(comment, approval)
+    assert judge(gate, group) != "success"
+
+
+def test_a_group_counts_the_approvals_of_each_of_its_pull_requests(gate, hub, pull, approval):
+    second = hub.open_pull(SUPPORT, by="colleague")
+    gate.judge(second)
+    gate.approve(second)
+    group = hub.enqueue(second, behind=hub.enqueue(pull))
+    assert judge(gate, group) != "success"
+    hub.comment(pull, approval)
+    assert judge(gate, group) == "success"
+
+
+def test_a_harmless_pull_request_does_not_carry_an_unapproved_one_in(gate, hub, pull):
+    assert judge(gate, hub.enqueue(hub.open_pull({"README.md": "Agents\n"}), hub.enqueue(pull))) != "success"
+
+
+def test_an_author_cannot_approve_from_a_neighbour_in_the_group(gate, hub, pull, approval):
+    neighbour = hub.open_pull({"README.md": "Agents\n"}, by="colleague")
+    hub.comment(neighbour, approval, by="author")
+    assert judge(gate, hub.enqueue(neighbour, behind=hub.enqueue(pull))) != "success"
+
+
+def test_two_clean_pull_requests_that_flip_a_case_together_are_not_green(start):
+    rule, spacer = "deny when action.amount > 9000\n", "#\n" * 5
+    gate, hub = start(FINANCE | {POLICY: rule + spacer + rule})
+    first, second = hub.open_pull({POLICY: spacer + rule}), hub.open_pull({POLICY: rule + spacer})
+    assert (gate.judge(first), gate.judge(second)) == ("success", "success")
+    assert judge(gate, hub.enqueue(second, behind=hub.enqueue(first))) != "success"
+
+
+def test_a_rejection_holds_the_group(gate, hub, approval, ids):
+    pull = hub.open_pull(RAISE)
+    hub.comment(pull, approval)
+    hub.comment(pull, f"/kernos reject {ids} too high", by="colleague")
+    assert judge(gate, hub.enqueue(pull)) == "failure"

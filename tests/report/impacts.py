@@ -1,0 +1,106 @@
+"""Impacts built in memory from the real rule language, for what would be slow to commit to a repository."""
+
+import json
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from kernos_gitops.directory import Approver
+from kernos_gitops.errors import Problem
+from kernos_gitops.ids import content_id
+from kernos_gitops.impact.model import Authority, Flip, Impact, Item, SetImpact
+from kernos_gitops.language import Clause, Edit, Ground, Outcome, Pair, Witness, cause_of
+from kernos_gitops.report.links import Links
+from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
+from kernos_gitops.rules.language import RULES
+from kernos_gitops.settings import ReviewTerms
+from tests.support.repos import limit_policy, payment
+
+NOON = datetime(2026, 11, 2, 12, tzinfo=UTC)
+LINKS = Links(
+    "https://forge.example/blob/base", "https://forge.example/blob/head", "https://forge.example/run/1"
+)
+PAYMENTS = [payment(n) for n in (100, 4999, 5500, 7000, 8200, 9800, 12000)]
+
+
+def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=None):
+    """A set and its items. By default the limit rises from 5,000 to 10,000."""
+    sources = old or limit_policy(5000), new or limit_policy(10000)
+    pair = Pair(*((RULES.parse(source, f"policies/{name}.policy"),) for source in sources))
+    rows = [case if isinstance(case, bytes) else json.dumps(case).encode() for case in cases]
+    corpus, edits = f"corpora/{name}.jsonl", tuple(RULES.edits(pair))
+    by_cause = defaultdict(list)
+    for index, a, b in RULES.replayer([pair])(rows)[0].flips:
+        by_cause[cause_of(a.ground, b.ground)].append(Flip(corpus, index + 1, "b", rows[index], a, b))
+    items = []
+    for cause, flips in by_cause.items():
+        a, b = flips[0].a.ground, flips[0].b.ground
+        items.append(
+            Item(
+                content_id("item", name, sources, cause),
+                "flips",
+                name,
+                RULES.describe(a, b, [flip.row for flip in flips]),
+                ReviewTerms(approver),
+                language=RULES,
+                cause=(a, b),
+                edits=tuple(edit for edit in edits if edit.a == a.clause or edit.b == b.clause),
+                flips=tuple(flips),
+                shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads)),
+            )
+        )
+    ids = tuple(item.id for item in items)
+    return SetImpact(
+        name, content_id("set", ids), ids, RULES, pair, (corpus,), len(rows), 0, edits, (), "differs"
+    ), items
+
+
+def impact_of(*changed, extra=(), warnings=(), authority=None):
+    sets = tuple(each for each, _ in changed)
+    items = (*(item for _, items in changed for item in items), *extra)
+    files = tuple(f"policies/{each.name}.policy" for each in sets)
+    return Impact("a" * 40, "b" * 40, files, sets, items, tuple(warnings), authority or Authority())
+
+
+def governance(*details):
+    return Item(
+        content_id("item", details), "governance", None, "The settings changed", ReviewTerms(), details
+    )
+
+
+def ruling(decision="approved", reason="agreed with the CFO", basis="writer", login="reviewer"):
+    return Ruling(login, decision, reason, NOON, basis, "1", "https://forge.example/pull/1#comment-1")
+
+
+def review_of(impact, approved=(), refusals=(), **waiting):
+    """Every item is open, as ``waiting`` says, but for those whose ids are ``approved``."""
+    done = ItemReview("approved", (ruling(),))
+    reviews = {
+        item.id: done if item.id in approved else ItemReview("open", **waiting) for item in impact.items
+    }
+    return ReviewState(reviews, tuple(refusals))
+
+
+def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
+    """An impact and its review with ``text`` wherever users' text can be, and each list ``repeats`` long."""
+    who, name = Approver("role", text), text.encode(errors="replace").decode()
+    clause = Clause("key", text, text, name, 1, reads=((name,),))
+    a, b = Ground(clause, "approval_required", 1, text, text, text), Ground(clause, "allow", 0)
+    outcomes = Outcome(a, {"decision": a.decision}), Outcome(b, {"decision": b.decision})
+    edits = (Edit(replace(clause, line=2), replace(clause, line=3, text=f"{text} too"), text),) * repeats
+    flips = tuple(Flip(name, n, "b", json.dumps({name: name + str(n)}).encode(), *outcomes) for n in (1, 2))
+    witness = Witness({text: [text]}, *outcomes, region=f"{text} region")
+    common = (text + "set", text, ReviewTerms(who), (text,) * repeats, RULES, (a, b), edits)
+    items = (
+        Item("a" * 26, "flips", *common, flips, witness, clause.reads),
+        Item("b" * 26, "unseen", *common, (), witness),
+    )
+    ids = tuple(item.id for item in items)
+    changed = SetImpact(text, "c" * 26, ids, RULES, Pair((), ()), (name,), 2, 1, edits, edits, "off")
+    warnings = (Problem(text, text, 1, hint=text),) * repeats
+    impact = Impact("a" * 40, "b" * 40, (name,), (changed,) * repeats, items, warnings, Authority())
+    rulings = tuple(Ruling(text, "approved", f"{n} {text}", NOON, "admin", "1", url) for n in range(repeats))
+    waiting = ItemReview("open", rulings, 1, (text,) * repeats, True, NOON, who)
+    refusals = (Refusal(text, text, "2", url, lapsed=True),) * repeats
+    return impact, ReviewState(dict.fromkeys(ids, waiting), refusals)

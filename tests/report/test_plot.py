@@ -1,0 +1,43 @@
+import math
+
+import pytest
+
+from kernos_gitops.report.plot import amounts_of, plot_of
+from tests.report.impacts import changed_set
+from tests.support.repos import limit_policy, payment
+
+
+def plotted(**change):
+    _, (item,) = changed_set(**change)
+    return plot_of(item, amounts_of(item))
+
+
+def test_amounts_lie_between_the_old_and_the_new_limit():
+    plot = plotted(cases=[payment(n) for n in (5000, 7500, 7501, 9999)])
+    assert [(x.age, x.amount, x.position) for x in plot.limits] == [
+        ("old", "5,000", 0),
+        ("new", "10,000", 100),
+    ]
+    assert [(round(bar.left), bar.count, bar.height) for bar in plot.bars] == [
+        (0, 1, 50),
+        (50, 2, 100),
+        (98, 1, 50),
+    ]
+
+
+def test_a_wide_range_is_logarithmic():
+    plot = plotted(old=limit_policy(10), new=limit_policy(100_000), cases=[payment(1100)])
+    assert plot.logarithmic
+    assert plot.bars[0].left == 50
+
+
+@pytest.mark.parametrize("amounts", [[5], [-1.7e308, 1.7e308], [5e-324, 1.7e308]])
+def test_extreme_amounts_stay_on_the_axis(amounts):
+    rule = "deny when action.amount <= 5 or action.amount > 5"
+    plot = plotted(old=rule, new="deny when false", cases=map(payment, amounts))
+    assert sum(bar.count for bar in plot.bars) == len(amounts)
+    assert all(math.isfinite(bar.left) and 0 <= bar.left < 100 for bar in plot.bars)
+
+
+def test_amounts_that_no_deciding_rule_reads_are_not_plotted():
+    assert plotted(old='deny when action.kind == "payment.issue"', new="deny when false") is None
