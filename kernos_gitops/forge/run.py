@@ -11,9 +11,9 @@ from kernos_gitops.forge.api import Forge
 from kernos_gitops.forge.runner import Runner
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.status import Signal
-from kernos_gitops.impact.model import Authority, Impact
+from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.links import Links
-from kernos_gitops.repository.change import Change, merged
+from kernos_gitops.repository.change import merged
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Run:
         if (base, head) not in self._assessed:
             self._assessed.clear()
             try:
-                self._assessed[base, head] = _assessed(merged(self.scratch.repository(), base, head))
+                self._assessed[base, head] = merged(self.scratch.repository(), base, head).assess_for_gate()
             except InputError as error:
                 self._assessed[base, head] = error
         return self._assessed[base, head]
@@ -42,10 +42,3 @@ class Run:
     def links(self, base: str, head: str) -> Links:
         blob = f"{self.forge.env.web_url}/{self.forge.dialect.blob_path}"
         return Links(f"{blob}/{base}", f"{blob}/{head}", self.forge.env.run_url)
-
-
-def _assessed(change: Change) -> Impact:
-    """A fault of the base does not hold up a change to other files, unless it hides which are governed."""
-    if change.changed_files or change.b.settings_problems:
-        return change.assess()
-    return Impact(change.base, change.head, (), (), (), (), Authority())

@@ -7,7 +7,7 @@ import pygit2
 
 from kernos_gitops import parallel
 from kernos_gitops.impact.assess import assess
-from kernos_gitops.impact.model import Impact
+from kernos_gitops.impact.model import Authority, Impact
 from kernos_gitops.impact.side import Side
 from kernos_gitops.repository.git import Repository, git_errors
 from kernos_gitops.repository.layout import read_side
@@ -49,6 +49,15 @@ class Change:
             prove=prove,
             run=run,
         )
+
+    def assess_for_gate(self) -> Impact:
+        """Assesses the change if it touches a governed file, and else gives an impact with nothing in it.
+
+        A fault of the base does not hold up a change to other files, unless it hides which are governed.
+        """
+        if self.changed_files or self.b.settings_problems:
+            return self.assess()
+        return Impact(self.base, self.head, (), (), (), (), Authority())
 
 
 def between(repository: Repository, old: str, new: str) -> Change:

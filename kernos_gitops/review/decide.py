@@ -8,7 +8,8 @@ from typing import Literal
 
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, Mistake
+from kernos_gitops.review.conversation import commands_in
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
@@ -35,9 +36,8 @@ def review(
     Rulings after ``merged_at`` are marked late.
     """
     hearing = _Hearing(impact, people, opened or started, started, merged_at)
-    for comment in sorted(comments, key=lambda comment: comment.at):
-        for command in parse(comment.body):
-            hearing.hear(comment, command)
+    for comment, command in commands_in(comments):
+        hearing.hear(comment, command)
     items = {item.id: hearing.result(item, now) for item in impact.items}
     return ReviewState(items, tuple(hearing.refusals), tuple(hearing.accepted), started)
 

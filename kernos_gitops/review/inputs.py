@@ -24,6 +24,8 @@ class Comment:
     """None if the forge does not say."""
     bot: bool = False
     dismissed: bool = False
+    by_mail: bool = False
+    """Whether the forge says that it came as a reply by e-mail. Not every forge says so."""
 
 
 @dataclass(frozen=True)
