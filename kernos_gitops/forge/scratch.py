@@ -1,10 +1,14 @@
-"""A bare repository of our own, filled by the ``git`` program. Nothing in it is checked out or run."""
+"""A bare repository of our own, filled by the ``git`` program. Nothing in it is checked out or run.
+
+It fetches commits and trees. The contents of files are fetched when something reads them through
+``repository()``, so a command of ``git()`` must not need any.
+"""
 
 from __future__ import annotations
 
 import base64
 import subprocess
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,11 +18,22 @@ from kernos_gitops.errors import OutsideError
 from kernos_gitops.forge.environment import Environment
 from kernos_gitops.forge.shapes import Pull
 from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.partial import PartialRepository, Supply
 
 _ATTEMPTS = 3
 _TIME_LIMIT = 1200
 _KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 """Git's other variables could point it at another repository, or have it trace our header into a log."""
+_REMOTE = "kernos-forge"
+_PARTIAL = (
+    ("protocol.version", "2"),
+    (f"remote.{_REMOTE}.promisor", "true"),
+    (f"remote.{_REMOTE}.partialCloneFilter", "blob:none"),
+    # Else a push sends all that came after the last commit that we know the forge to have, files included.
+    ("push.negotiate", "true"),
+)
+"""Only a fetch or a push is told that blobs are left out. Another command would fetch them one by one."""
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin")
 
 
 class Scratch:
@@ -27,6 +42,7 @@ class Scratch:
         # In a folder, git itself tries the name with and without the suffix.
         self.url = f"{env.web_url}.git" if env.web_url.startswith("http") else env.web_url
         self._secret = base64.b64encode(f"x-access-token:{env.token}".encode()).decode()
+        self._supply = Supply(self._fetch_blobs)
 
     @cached_property
     def path(self) -> Path:
@@ -34,7 +50,7 @@ class Scratch:
         return self._path
 
     def repository(self) -> Repository:
-        return Repository(self.path)
+        return PartialRepository(self.path, self._supply)
 
     def fetch(
         self, branches: Iterable[str] = (), pulls: Sequence[Pull] = (), refs: Iterable[str] = ()
@@ -44,6 +60,7 @@ class Scratch:
         heads = [f"refs/pull/{pull.number}/head*" for pull in pulls]
         wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
         self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
+        self._supply.proposals |= {pull.head.sha: f"refs/heads/{pull.base.ref}" for pull in pulls}
 
     def require(self, sha: str) -> None:
         """Fetches a commit by its id, unless it is here."""
@@ -61,7 +78,15 @@ class Scratch:
         return next((line[:40] for line in lines if line[41:] == ref), None)
 
     def git(self, *args: str, stdin: str = "") -> str:
-        return self._run(["--git-dir", str(self.path), *args], stdin)
+        """A fetch from ``url`` leaves out the blobs."""
+        settings = list(_PARTIAL) if args[0] in ("fetch", "push") else []
+        if args[0] == "fetch":
+            args = tuple(_REMOTE if each == self.url else each for each in args)
+        if (
+            "--filter=blob:none" in args
+        ):  # To offer our commits would tell the forge that we have their blobs.
+            settings.append(("fetch.negotiationAlgorithm", "noop"))
+        return self._run(["--git-dir", str(self.path), *args], stdin, settings)
 
     def remote(self, *args: str, stdin: str = "") -> str:
         """A command that talks to the forge, and is safe to repeat."""
@@ -75,10 +100,19 @@ class Scratch:
         return retrying(self.git, *args, stdin=stdin)
 
     def _fetch(self, refspecs: list[str]) -> None:
-        options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--stdin")
-        self.remote("fetch", *options, "--", self.url, stdin="".join(f"{spec}\n" for spec in refspecs))
+        self.remote(*_FETCH, "--prune", "--", self.url, stdin=_lines(refspecs))
 
-    def _run(self, args: list[str], stdin: str = "") -> str:
+    def _fetch_blobs(self, oids: Collection[str]) -> None:
+        try:
+            self.remote(*_FETCH, "--filter=blob:none", "--", self.url, stdin=_lines(sorted(oids)))
+        except OutsideError as error:
+            if "unadvertised object" not in str(error):
+                raise
+            # This server leaves blobs out, yet serves none by its id. So everything is fetched in full.
+            refs = self.git("for-each-ref", "--format=+%(refname)*:refs/full/%(refname)*").split()
+            self.remote(*_FETCH, "--refetch", "--no-filter", "--", self.url, stdin=_lines(refs))
+
+    def _run(self, args: list[str], stdin: str = "", settings: Sequence[tuple[str, str]] = ()) -> str:
         name = f"git {args[2] if args[0] == '--git-dir' else args[0]}"
         try:
             done = subprocess.run(
@@ -86,7 +120,7 @@ class Scratch:
                 input=stdin.encode(),
                 capture_output=True,
                 cwd=self._path.parent,
-                env=self._variables,
+                env=self._variables(settings),
                 timeout=_TIME_LIMIT,
                 check=False,
             )
@@ -103,8 +137,7 @@ class Scratch:
             raise OutsideError(f"{name} failed: {' '.join(said.split())[:400]}")
         return done.stdout.decode(errors="replace").strip()
 
-    @cached_property
-    def _variables(self) -> dict[str, str]:
+    def _variables(self, more: Sequence[tuple[str, str]]) -> dict[str, str]:
         """The token travels in the environment, as a header that git sends to this repository alone."""
         header = f"http.{self.url}.extraHeader"
         settings = [
@@ -116,6 +149,10 @@ class Scratch:
             ("credential.helper", ""),
             ("core.askPass", ""),
             ("core.hooksPath", str(self._path / "no-hooks")),
+            ("gc.auto", "0"),
+            ("maintenance.auto", "false"),
+            (f"remote.{_REMOTE}.url", self.url),
+            *more,
         ]
         variables = {
             name: value
@@ -125,4 +162,14 @@ class Scratch:
         for n, (key, value) in enumerate(settings):
             variables |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
         untraced = dict.fromkeys(("GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF"), "0")
-        return variables | untraced | {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0"}
+        fixed = {
+            "GIT_CONFIG_COUNT": str(len(settings)),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_DEFAULT_REF_FORMAT": "files",  # libgit2 cannot open reftable.
+            "LC_ALL": "C",  # One of git's messages is matched by its words.
+        }
+        return variables | untraced | fixed
+
+
+def _lines(words: Iterable[str]) -> str:
+    return "".join(f"{word}\n" for word in words)

@@ -1,17 +1,20 @@
 """The two sides of a change, taken from git."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import pygit2
 
 from kernos_gitops import parallel
 from kernos_gitops.impact.assess import assess
 from kernos_gitops.impact.model import Authority, Impact
+from kernos_gitops.impact.replay import Job, Runner
 from kernos_gitops.impact.side import Side
-from kernos_gitops.repository.git import Repository, git_errors
+from kernos_gitops.repository.git import Listing, Repository, git_errors
 from kernos_gitops.repository.layout import read_side
-from kernos_gitops.repository.listing import Listing, WorkingTree
+from kernos_gitops.repository.listing import WorkingTree
 from kernos_gitops.repository.merge import Merge
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
 from kernos_gitops.repository.versions import Versions
@@ -40,15 +43,26 @@ class Change:
 
     def assess(self, prove: bool = True, progress: parallel.Progress | None = None) -> Impact:
         """Raises ``InputError`` for a file of side b that is invalid or has a conflict."""
-        run = partial(parallel.run, progress=progress)
         return assess(
             *self.sides,
             base=self.base,
             head=self.head,
             changed_files=self.changed_files,
             prove=prove,
-            run=run,
+            run=self.runner(progress),
         )
+
+    def runner(self, progress: parallel.Progress | None = None) -> Runner:
+        """What runs the replay. It first asks for the corpora, so that they are fetched together."""
+        corpora = (file for side in (self.a, self.b) for file in side.with_role("corpus"))
+        changed = set(self.changed_files)
+        self.repository.prepare_corpora(file for file in corpora if file.path in changed)
+
+        def run(jobs: Sequence[Job]) -> list[Any]:
+            self.repository.prepare_corpora(file for job in jobs for file in job.files)
+            return parallel.run(jobs, progress=progress)
+
+        return run
 
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else gives an impact with nothing in it.

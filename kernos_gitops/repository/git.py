@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import pygit2
@@ -34,7 +34,14 @@ def git_errors(doing: str) -> Iterator[None]:
         raise OutsideError(f"cannot {doing}: {error}") from None
 
 
+class Listing(Protocol):
+    def under(self, path: str) -> dict[str, File]:
+        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
+
+
 class Repository:
+    """A clone that has all its objects. The ``prepare`` methods are for one that fetches them as it goes."""
+
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:
         self._in_use: WeakValueDictionary[pygit2.Oid, memoryview] = WeakValueDictionary()
         try:
@@ -85,19 +92,31 @@ class Repository:
 
     def tree(self, commit: str) -> Tree:
         with git_errors(f"read commit {commit[:12]}"):
-            return Tree(self, self.git[commit].peel(pygit2.Tree))
+            return Tree(self, self.git[commit].peel(pygit2.Tree), commit)
 
-    def file(self, path: str, oid: pygit2.Oid, mode: int) -> File:
-        size, opened = partial(self._size, path, oid), partial(self._open, path, oid)
+    def file(self, path: str, oid: pygit2.Oid, mode: int, origin: Listing | None = None) -> File:
+        size, opened = partial(self._size, path, oid, origin), partial(self._open, path, oid, origin)
         if mode == FileMode.COMMIT:
             return File(path, str(oid), size, opened, "submodule")
         return File(path, str(oid), size, opened, "symbolic link" if mode == FileMode.LINK else "file")
 
-    def _size(self, path: str, oid: pygit2.Oid) -> int:
+    def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
+        """Called before a file of the listing ``origin`` is read."""
+
+    def prepare_corpora(self, files: Iterable[File]) -> None:
+        """Called with corpora that are all about to be read."""
+
+    def prepare_merge(self, base: str, head: str) -> bool:
+        """Called before two commits are merged. Says whether the merge is to look for renames."""
+        return True
+
+    def _size(self, path: str, oid: pygit2.Oid, origin: Listing | None) -> int:
+        self.prepare_file(path, str(oid), origin)
         with git_errors(f"read {path}"):
             return self.git.odb.read_header(oid)[1]
 
-    def _open(self, path: str, oid: pygit2.Oid) -> io.BufferedReader:
+    def _open(self, path: str, oid: pygit2.Oid, origin: Listing | None) -> io.BufferedReader:
+        self.prepare_file(path, str(oid), origin)
         with git_errors(f"read {path}"):
             if (data := self._in_use.get(oid)) is None:
                 blob: Any = self.git[oid]
@@ -108,8 +127,8 @@ class Repository:
 class Tree:
     """The files of a commit."""
 
-    def __init__(self, repository: Repository, root: pygit2.Tree) -> None:
-        self._repository, self._root = repository, root
+    def __init__(self, repository: Repository, root: pygit2.Tree, commit: str) -> None:
+        self._repository, self._root, self.commit = repository, root, commit
 
     def under(self, path: str) -> dict[str, File]:
         """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
@@ -133,7 +152,7 @@ class Tree:
                 folder = self._repository.git[entry.id].peel(pygit2.Tree)
                 pending += [(f"{path}/{child.name}", child) for child in folder]
             else:
-                yield self._repository.file(path, entry.id, entry.filemode)
+                yield self._repository.file(path, entry.id, entry.filemode, self)
 
 
 class _View(io.RawIOBase):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 import pygit2
 from pygit2.enums import FileMode, FileStatus
@@ -13,11 +12,6 @@ from kernos_gitops.errors import InputError
 from kernos_gitops.files import File
 from kernos_gitops.repository import program
 from kernos_gitops.repository.git import Repository, git_errors
-
-
-class Listing(Protocol):
-    def under(self, path: str) -> dict[str, File]:
-        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
 
 
 def on_disk(path: str | os.PathLike[str], name: str | None = None, digest: str = "") -> File:

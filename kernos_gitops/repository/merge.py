@@ -6,28 +6,30 @@ rules. A forge may use either. A governed file on which they differ is therefore
 
 from dataclasses import replace
 
-import pygit2
+from pygit2.enums import MergeFlag
 
 from kernos_gitops.errors import OutsideError
 from kernos_gitops.files import File
 from kernos_gitops.repository import program
 from kernos_gitops.repository.git import Repository, Tree, git_errors
 from kernos_gitops.repository.listing import bears_on, marked, visible
+from kernos_gitops.repository.merge_inputs import changes
 
 
 class Merge:
     def __init__(self, repository: Repository, fork: str, base: str, head: str) -> None:
         self._repository = repository
+        flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(base, head) else MergeFlag(0)
         # The whole tree is merged, because git follows a file that is moved into a governed folder.
         with git_errors("merge the head into the base"):
-            index = repository.git.merge_commits(base, head)
+            index = repository.git.merge_commits(base, head, flags=flags)
         self._entries = {str(entry.path): entry for entry in index}
         self._conflicts = {entry.path for conflict in index.conflicts or () for entry in conflict if entry}
         self._by_git = _by_git(repository, fork, base, head)
 
     def under(self, path: str) -> dict[str, File]:
         entries = ((name, entry) for name, entry in self._entries.items() if bears_on(name, path))
-        files = visible({name: self._repository.file(name, e.id, e.mode) for name, e in entries}, path)
+        files = visible({name: self._repository.file(name, e.id, e.mode, self) for name, e in entries}, path)
         theirs = self._by_git.under(path) if self._by_git else files
         for name, file in (theirs | files).items():
             if files.get(name) != theirs.get(name):
@@ -40,15 +42,9 @@ def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | N
     try:
         return repository.tree(program.merged_tree(repository, base, head))
     except OutsideError as error:
-        if _changed(repository, fork, base).isdisjoint(_changed(repository, fork, head)):
+        if changes(repository, fork, base).keys().isdisjoint(changes(repository, fork, head)):
             return None
         raise OutsideError(
             f"the base and the head change the same files, and checking their merge takes git 2.38 or newer "
             f"({error}); or merge the base into the branch"
         ) from None
-
-
-def _changed(repository: Repository, old: str, new: str) -> set[str]:
-    with git_errors("compare the branch with the base"):
-        before, after = (repository.git[commit].peel(pygit2.Tree) for commit in (old, new))
-        return {delta.new_file.path for delta in before.diff_to_tree(after).deltas}

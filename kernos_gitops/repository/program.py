@@ -1,10 +1,10 @@
-"""The two questions that only the ``git`` program can answer."""
+"""The questions that only the ``git`` program can answer."""
 
 import os
 import subprocess
 
 from kernos_gitops.errors import OutsideError
-from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.git import Repository, git_errors
 
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
@@ -12,6 +12,14 @@ def merged_tree(repository: Repository, base: str, head: str) -> str:
     # As a bare repository, git reads no attributes of the working tree, and so runs no merge driver.
     said = _run(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)
     return said[0]
+
+
+def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
+    """There are several where each side has merged the other."""
+    with git_errors("find where the branch left the base"):
+        if repository.git.merge_base(one, other) is None:
+            return []
+    return _run(repository, "--bare", "merge-base", "--all", one, other)[0].split()
 
 
 def left_out(repository: Repository) -> set[str]:

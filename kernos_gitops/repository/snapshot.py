@@ -9,7 +9,7 @@ from kernos_gitops.errors import InputError, Problem
 from kernos_gitops.files import File
 from kernos_gitops.language import stem_of
 from kernos_gitops.languages import language_of
-from kernos_gitops.repository.listing import Listing
+from kernos_gitops.repository.git import Listing
 from kernos_gitops.settings import SETTINGS_FILE, Settings
 from kernos_gitops.settings_reader import parse_settings
 

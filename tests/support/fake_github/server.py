@@ -130,6 +130,7 @@ class Server(ThreadingHTTPServer):
         done = subprocess.run(["git", "http-backend"], input=request.content, env=env, capture_output=True)
         head, _, body = done.stdout.partition(b"\r\n\r\n")
         headers = {name.lower(): value for name, value in email.parser.BytesParser().parsebytes(head).items()}
+        request.git_bytes = len(body)
         if pushing:
             self.hub.follow_branches()
         return Reply(int(headers.pop("status", "200")[:3]), body, headers)

@@ -1,5 +1,6 @@
 """Requests and replies, their log, and the means to interfere with them."""
 
+import gzip
 import json
 import re
 import threading
@@ -51,6 +52,15 @@ class Request:
     is_git: bool = False
     token: object = None
     status: int | None = None
+    git_bytes: int = 0
+    """The size of what git answered."""
+
+    @property
+    def plain(self):
+        """The content, which git compresses if it is long."""
+        return (
+            gzip.decompress(self.content) if self.headers.get("content-encoding") == "gzip" else self.content
+        )
 
     @property
     def json(self):
@@ -78,6 +88,10 @@ class Traffic:
     @property
     def api_requests(self):
         return [request for request in self.requests if not request.is_git]
+
+    @property
+    def git_bytes(self):
+        return sum(request.git_bytes for request in self.requests)
 
     def matching(self, pattern):
         return [request for request in self.requests if re.search(pattern, str(request))]
