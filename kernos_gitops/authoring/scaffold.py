@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -67,6 +68,8 @@ class Scaffold:
             )
         elif choices.action and self._reviews(not choices.public):
             yield f"To switch workflows, delete {_REVIEW[not choices.public][0]} and run this again."
+        if self._reviews(False) or not (choices.public or self._reviews(True)):
+            yield self._public_repository_step()
         for path in sorted((self._top / _WORKFLOWS).glob("policy-*.yml")):
             if path.is_file() and f"uses: {_PLACEHOLDER}".encode() in path.read_bytes():
                 yield f"In {_WORKFLOWS}/{path.name}, replace {_PLACEHOLDER} with the address of your copy."
@@ -83,11 +86,16 @@ class Scaffold:
             "in a ruleset or branch protection."
         )
         yield "Tag the policies as first versions with `kernos-gitops release --baseline`, and push the tags."
-        if not choices.public and not self._reviews(True):
-            yield (
-                "In a public repository, allow pull_request_target for policy-review.yml "
-                "(Settings > Actions > Policies), or use --public."
-            )
+
+    def _public_repository_step(self) -> str:
+        choices, [workflow] = self._choices, _REVIEW[False]
+        delete = f"delete {_WORKFLOWS}/{workflow} and " if self._reviews(False) else ""
+        options = ["--public", "--action", choices.action or _PLACEHOLDER, "--branch", choices.branch]
+        return (
+            f"If this repository is public, {workflow} does not start unless an admin allows "
+            "pull_request_target for it (Settings > Actions > Policies). "
+            f"To do without that, {delete}run `kernos-gitops init {shlex.join(options)}`."
+        )
 
     def _reviews(self, public: bool) -> bool:
         return (self._top / _WORKFLOWS / _REVIEW[public][0]).exists()

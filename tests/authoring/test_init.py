@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import yaml
@@ -124,3 +125,20 @@ def test_a_placeholder_that_was_pasted_as_the_address_is_left_to_replace(repo, r
     assert step in run("init", *ACTION).stdout
     repo.write({".github/workflows/policy-review.yml": None})
     assert step not in run("init", *ACTION).stdout
+
+
+def test_it_says_before_the_push_that_the_default_workflow_does_not_start_in_public(repo, run):
+    said = run("init", *ACTION).stdout
+    [step] = [line for line in said.splitlines() if "pull_request_target" in line]
+    assert "does not start" in step
+    assert said.index(step) < said.index("Commit these files")
+    deleted, command = re.search(r"delete (\S+) and run `kernos-gitops (.*?)`", step).groups()
+    repo.write({deleted: None})
+    assert "does not start" not in run(*command.split()).stdout
+    assert ".github/workflows/policy-review-public.yml" in contents(repo)
+
+
+def test_it_says_so_too_when_public_is_asked_for_and_the_default_workflow_is_kept(run):
+    run("init", *ACTION)
+    assert "does not start" in run("init", "--public").stdout
+    assert "does not start" in run("init", "--public", *ACTION).stdout
