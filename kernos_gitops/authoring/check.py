@@ -9,12 +9,15 @@ from itertools import islice
 from kernos_gitops import limits, parallel
 from kernos_gitops.advisor import Finding, Survey
 from kernos_gitops.authoring.corpora import read_corpora
+from kernos_gitops.authoring.kernel_limits import excesses
 from kernos_gitops.authoring.people import directory_findings, settings_findings
 from kernos_gitops.authoring.subject import Subject
 from kernos_gitops.authoring.waivers import waivers
 from kernos_gitops.errors import Problem
 from kernos_gitops.impact.replay import Runner
 from kernos_gitops.impact.side import Member, PolicySet
+from kernos_gitops.language import DRAFT
+from kernos_gitops.rules.syntax import RulePolicy
 from kernos_gitops.settings import SETTINGS_FILE
 
 MOST_A_FILE = 100
@@ -56,6 +59,7 @@ class _Policies:
     def __init__(self, subject: Subject, prove: bool, run: Runner) -> None:
         side = subject.side
         self.readings = read_corpora(side, subject.wanted, run)
+        self._versions = subject.versions
         self._directory = side.directory if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
         self._sets: dict[str, list[PolicySet]] = defaultdict(list)
@@ -71,6 +75,10 @@ class _Policies:
             hint = "save it as UTF-8 without one; `kernos-gitops apply` leaves it out"
             excerpt = source.partition("\n")[0]
             yield Finding("kernel-refuses", Problem(cause, member.file.path, 1, 1, hint, excerpt))
+        if isinstance(policy := member.policy, RulePolicy):
+            upcoming = max(self._versions.get(policy.name, [0])) + 1
+            version = upcoming if policy.version == DRAFT else int(policy.version)
+            yield from (Finding("kernel-refuses", each) for each in excesses(policy, version))
         yield from _unless_waived(self._advice(member, source), waivers(source))
 
     def _advice(self, member: Member, source: str) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """The kinds of finding. Users store a code in ignore comments and dashboards, so none is ever renamed."""
 
 CODES = {
-    "invalid": "A policy, corpus, directory or settings file cannot be read.",
+    "invalid": "A policy, corpus, directory or settings file cannot be read, or there is no policy.",
     "unread-file": "A file looks meant for the gate, which does not use it.",
     "unknown-field": "A field is neither documented nor carried by a recorded case.",
     "type-mismatch": "An operator is given types for which it always gives one answer.",
@@ -17,7 +17,7 @@ CODES = {
     "unknown-approver": "The directory has nobody who could approve.",
     "unknown-manager": "A user's manager is not in the directory.",
     "reporting-cycle": "A reporting line leads back to where it starts.",
-    "kernel-refuses": "Kernos 0.1.0 would refuse to parse this text.",
+    "kernel-refuses": "Kernos 0.1.0 would refuse this text, or may not cope with its size.",
     "unknown-currency": "A currency is not in ISO 4217.",
     "odd-rows": "Recorded cases do not have the documented shape.",
     "too-many": "A file has more findings than are listed.",

@@ -1,12 +1,13 @@
 """What ``check`` and ``coverage`` look at: a repository's governed files, or plain files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kernos_gitops import corpus, limits
+from kernos_gitops.authoring.no_policy import lacks_policy, no_policy
 from kernos_gitops.directory import parse_directory
 from kernos_gitops.errors import InputError
 from kernos_gitops.files import File
@@ -30,11 +31,14 @@ class Subject:
     wanted: set[str]
     """The paths to report on. The side's other files are their context."""
     directory_file: File | None = None
+    versions: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """By policy name, the numbers that are released."""
 
 
 def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> Subject:
-    side = read_side(files, Versions(repository).version_of)
-    return Subject(side, wanted, next(iter(files.with_role("directory")), None))
+    versions = Versions(repository)
+    side = read_side(files, versions.version_of)
+    return Subject(side, wanted, next(iter(files.with_role("directory")), None), versions.numbers)
 
 
 def subjects(
@@ -45,13 +49,17 @@ def subjects(
         os.stat(name)
     found, plain = [], list(names)
     if repository := _repository() if names else Repository():
-        files = snapshot(WorkingTree(repository))
+        tree = WorkingTree(repository)
+        files = snapshot(tree)
         within = {name: _under(from_top(repository, name), files) for name in names}
         plain = [name for name in names if not within[name]]
         if not names and not files.files:
             raise InputError.at(None, "this repository has no policies/", hint="run `kernos-gitops init`")
         if wanted := set().union(*within.values()) if names else set(files.files):
             found.append(_extended(governed(repository, files, wanted), corpora, directory))
+            if lacks_policy(files):
+                paths = {entry.path for entry in repository.git.index}.union(tree.dirty)
+                found[0].side.faults.append(no_policy(files, paths))
     return found + _plain([file for name in plain for file in _expanded(name)], corpora, directory)
 
 

@@ -98,6 +98,28 @@ def test_nothing_to_check_is_no_pass(repo, args, said):
     assert said in done.stderr
 
 
+def test_settings_without_a_policy_are_an_error_that_names_where_the_policies_are(repo, findings):
+    repo.commit({SETTINGS: "self_review: true\n", "policy/finance.policy": limit_policy(5000)})
+    for args in [(), (".",), (SETTINGS,)]:
+        [found] = findings({}, *args)
+        assert (found["file"], found["severity"], found["code"]) == (SETTINGS, "error", "invalid")
+        assert "`policies: policy`" in found["hint"]
+    assert findings({SETTINGS: "policies: policy\n"}) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {SETTINGS: "prove: true\n"},
+        {SETTINGS: "policies: rules\n", "rules/directory.json": users()},
+        {SETTINGS: "prove: true\n", "finance.policy": TYPO},
+    ],
+)
+def test_settings_without_a_folder_of_policies_are_no_pass(findings, files):
+    [found] = findings(files)
+    assert (found["severity"], "kernos-gitops init" in found["hint"]) == ("error", True)
+
+
 def test_each_reporting_cycle_is_warned_of_once(findings):
     people = users(a={"manager": "b"}, b={"manager": "c"}, c={"manager": "b"}, d={"manager": "d"})
     found = findings({DIRECTORY: people})
