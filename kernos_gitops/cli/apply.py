@@ -28,20 +28,35 @@ from kernos_gitops.repository.history import GitHistory
     multiple=True,
     help="Accept the recorded approvals of someone who has since lost their permission. Repeatable.",
 )
+@click.option("--dry-run", is_flag=True, help="Make every check and show the order, but send nothing.")
+@click.option(
+    "--allow-looser",
+    is_flag=True,
+    help="Warn and go on where no order is proved safe, or where a renamed policy's old name is emptied.",
+)
 def command(
-    names: tuple[str, ...], server: str, token: str | None, offline: bool, former: tuple[str, ...]
+    names: tuple[str, ...],
+    server: str,
+    token: str | None,
+    offline: bool,
+    former: tuple[str, ...],
+    dry_run: bool,
+    allow_looser: bool,
 ) -> None:
     """Send released, verified versions to a Kernos kernel. Exits 1 if one is refused.
 
     A tag's name works too. The default is the latest version of every rule policy. Each is checked as by
-    `verify`, with the forge where its variables are set, before any is sent.
+    `verify`, with the forge where its variables are set, before any is sent. They go in an order that is
+    proved never to leave the kernel looser than both its old and its new state.
 
     \b
     Example:
       kernos-gitops apply finance@2 --server https://kernel.example.com
     """
-    from kernos_gitops.kernel.apply import Refusal, apply
+    from kernos_gitops.kernel.apply import apply
     from kernos_gitops.kernel.client import Kernel
+    from kernos_gitops.kernel.plan import make_plan
+    from kernos_gitops.kernel.vetting import Refusal
 
     history = GitHistory(Repository())
     groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
@@ -57,7 +72,11 @@ def command(
             return witness.objections(tag) or [f"{doubt}; {hint}" for doubt in witness.doubts(tag, former)]
 
         try:
-            for line in apply(history, tags, kernel, confirm):
+            plan = make_plan(history, tags, kernel, confirm, allow_looser=allow_looser)
+            for headline, *details in plan.warnings:
+                for line in (f"warning: {headline}", *details):
+                    terminal.say(line, err=True)
+            for line in apply(kernel, plan, dry_run=dry_run):
                 terminal.say(line)
         except Refusal as refusal:
             for line in refusal.args:

@@ -1,103 +1,49 @@
-"""Sends released versions to a kernel. Runs use a version at once, so all is checked before any is sent."""
+"""Carries out a plan: sends its versions to the kernel, or says what would be sent."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 
-from kernos_gitops.errors import InputError
-from kernos_gitops.kernel.client import Kernel, Rejected
-from kernos_gitops.kernel.shelf import Released, released
-from kernos_gitops.release import message
-from kernos_gitops.release.sources import Tag
-from kernos_gitops.release.verify import find_tag, mismatches
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.repository.versions import Versions, tag_name
+from kernos_gitops.errors import OutsideError
+from kernos_gitops.kernel.client import OTHER_BYTES, Kernel, Rejected
+from kernos_gitops.kernel.ordering import Update
+from kernos_gitops.kernel.plan import Plan
+from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, label
+from kernos_gitops.text import listed
 
-
-class Refusal(Exception):
-    """Holds a line for each cause."""
+_HELD = "the kernel already holds it"
 
 
-def apply(
-    history: GitHistory, tags: Sequence[Tag], kernel: Kernel, confirm: Callable[[Tag], list[str]]
-) -> Iterator[str]:
-    """Gives a line for each version as it is dealt with.
+def apply(kernel: Kernel, plan: Plan, *, dry_run: bool) -> Iterator[str]:
+    """Yields a line for each version as it is dealt with."""
+    yield from plan.passed_over
+    for tag, found in plan.held.items():
+        if kernel.source(tag.policy, tag.version) != found.source:
+            raise Refusal(f"{label(tag)}: {OTHER_BYTES}", NOTHING_SENT)
+        yield f"{label(tag)}: {_HELD}"
+    yield from _preview(plan) if dry_run else send(kernel, plan.order.updates)
 
-    ``confirm`` tells what the forge has against a tag. It is asked only about what is new to the kernel, so
-    that a comment deleted long after does not stop every other policy.
-    """
-    versions, verify = Versions(history.repository), cache(partial(mismatches, history))
-    check = cache(lambda tag: verify(tag) or confirm(tag))
-    wanted: dict[Tag, Released] = {}
-    causes: list[str] = []
-    for tag in tags:
-        found = released(versions, tag.policy, tag.version)
-        if found is None and any(
-            versions.file(each.policy, each.version) for each in history.tags[tag.policy]
-        ):
-            yield f"{_label(tag)}: passed over, because no kernel runs a constraint policy"
-        elif wrong := verify(tag) or (_objections(found) if found else ["its commit has no such policy"]):
-            causes += [f"{_label(tag)}: {cause}" for cause in wrong]
-        elif found:
-            wanted[tag] = found
-    highest = kernel.highest_versions() if wanted and not causes else {}
-    for tag in wanted if not causes else ():
-        held = highest.get(tag.policy, 0)
-        if held > tag.version:
-            causes.append(f"{_label(tag)}: the kernel holds version {held}, and runs would go on using that")
-        elif held < tag.version:
-            running = find_tag(history, tag_name(tag.policy, held))
-            if running and (verify(running) or not _runs(kernel, versions, running)):
-                running = None
-            causes += [f"{_label(tag)}: {cause}" for cause in _weak_ground(history, tag, running, check)]
-    if causes:
-        raise Refusal(*causes, "Nothing was sent.")
-    # What the kernel may dispute goes first. Deletions go last, so that a renamed policy is never absent.
-    for tag in sorted(wanted, key=lambda tag: (highest.get(tag.policy) != tag.version, wanted[tag].deleted)):
+
+def send(kernel: Kernel, updates: Sequence[Update]) -> Iterator[str]:
+    """Sends the versions one after another. It stops at a failure, since the rest may rely on that one."""
+    for place, update in enumerate(updates):
         try:
-            created = kernel.put(tag.policy, tag.version, wanted[tag].source)
+            created = kernel.put(update.name, update.version, update.after.source)
         except Rejected as error:
-            raise Refusal(f"{_label(tag)}: {error}", "Nothing more was sent.") from None
-        yield f"{_label(tag)}: {'applied' if created else 'the kernel already holds it'}"
+            raise Refusal(f"{update.label}: {error}", _unsent(updates[place + 1 :])) from None
+        except OutsideError as error:
+            cure = "Run this again to finish; the kernel may have taken this version all the same."
+            raise OutsideError(f"{update.label}: {error}\n{_unsent(updates[place + 1 :])}\n{cure}") from None
+        yield f"{update.label}: {'applied' if created else _HELD}"
 
 
-def _runs(kernel: Kernel, versions: Versions, tag: Tag) -> bool:
-    """A number alone shows nothing: the tag may have been replaced since the kernel got that version."""
-    found = released(versions, tag.policy, tag.version)
-    return found is not None and kernel.holds(tag.policy, tag.version, found.source)
+def _preview(plan: Plan) -> Iterator[str]:
+    for update in plan.order.updates:
+        awaited = [wait.awaited.label for wait in plan.order.kept if wait.update is update]
+        yield f"{update.label}: would be applied" + (f", and only after {listed(awaited)}" if awaited else "")
+    yield "This was a dry run, so nothing was sent."
 
 
-def _objections(found: Released) -> list[str]:
-    try:
-        problems = found.language.advisor().kernel_objections(found.language.parse(found.source, found.file))
-    except InputError as error:
-        problems = list(error.problems)
-    return [problem.headline for problem in problems]
-
-
-def _weak_ground(
-    history: GitHistory, tag: Tag, running: Tag | None, check: Callable[[Tag], list[str]]
-) -> Iterator[str]:
-    """A tag vouches only for the steps since the release before it.
-
-    So each version after the one that the kernel runs is checked, with the releases that vouch for the
-    settings and the directory in between.
-    """
-    held = running.version if running else 0
-    pending, seen = [each for each in history.tags[tag.policy] if held < each.version <= tag.version], set()
-    while pending:
-        if (each := pending.pop()) in seen:
-            continue
-        seen.add(each)
-        if wrong := check(each):
-            yield from wrong if each == tag else [f"it rests on {each.name}, which fails: {wrong[0]}"]
-            return
-        since = message.read(each).since
-        start = since and find_tag(history, since.tag)
-        if start and not (running and history.contains(running.commit, start.commit)):
-            pending.append(start)
-
-
-def _label(tag: Tag) -> str:
-    return f"{tag.policy}@{tag.version}"
+def _unsent(updates: Sequence[Update]) -> str:
+    rest = f", so the kernel still lacks {listed([each.label for each in updates])}" if updates else ""
+    return f"Nothing more was sent{rest}."

@@ -10,8 +10,10 @@ import httpx
 import msgspec
 
 from kernos_gitops import __version__
+from kernos_gitops.authoring.kernel_limits import request_body
 from kernos_gitops.errors import InputError, OutsideError
-from kernos_gitops.language import Json
+
+OTHER_BYTES = "the kernel already holds this version with other bytes; release a new version"
 
 
 class Rejected(Exception):
@@ -70,7 +72,7 @@ class Kernel:
         self._http.close()
 
     def highest_versions(self) -> dict[str, int]:
-        """By name; 0 for a policy that the kernel does not hold."""
+        """Returns, for each policy that the kernel holds, the version that runs use."""
         response = self._send("GET")
         if response.status_code != 200:
             raise self._failure(response)
@@ -82,44 +84,46 @@ class Kernel:
             raise OutsideError(
                 "GET /v1/policies did not answer with a list of policies; is it a kernel?"
             ) from None
-        return highest
+        return dict(highest)
 
-    def holds(self, name: str, version: int, source: str) -> bool:
-        """Whether it shows these very bytes for the version."""
+    def source(self, name: str, version: int) -> str:
+        """Returns the text of a version that the kernel holds."""
         response = self._send("GET", path=f"/{quote(name, safe='')}/{version}")
+        if response.status_code != 200:
+            raise self._failure(response, f"/{name}/{version}")
         try:
-            return (
-                response.status_code == 200
-                and msgspec.json.decode(response.content, type=_Source).source == source
-            )
+            return msgspec.json.decode(response.content, type=_Source).source
         except (msgspec.DecodeError, UnicodeError):
-            return False
+            raise OutsideError(
+                f"GET /v1/policies/{name}/{version} did not answer with a policy; is it a kernel?"
+            ) from None
 
     def put(self, name: str, version: int, source: str) -> bool:
         """False if the kernel already held these very bytes."""
-        response = self._send("POST", {"name": name, "version": version, "source": source})
+        response = self._send("POST", request_body(name, version, source))
         if response.status_code in (200, 201):
             return response.status_code == 201
         if response.status_code == 409:
-            raise Rejected("the kernel already holds this version with other bytes; release a new version")
+            raise Rejected(OTHER_BYTES)
         if response.status_code == 422:
             raise Rejected(f"the kernel refuses it: {self._said(response)}")
         raise self._failure(response)
 
-    def _send(self, method: str, body: Json = None, path: str = "") -> httpx.Response:
+    def _send(self, method: str, body: bytes | None = None, path: str = "") -> httpx.Response:
+        headers = {"Content-Type": "application/json"} if body else {}
         try:
-            return self._http.request(method, f"/v1/policies{path}", json=body)
+            return self._http.request(method, f"/v1/policies{path}", content=body, headers=headers)
         except httpx.HTTPError as error:
             raise OutsideError(
                 self._clean(f"the kernel did not answer: {error or type(error).__name__}")
             ) from None
 
-    def _failure(self, response: httpx.Response) -> OutsideError:
+    def _failure(self, response: httpx.Response, path: str = "") -> OutsideError:
         status = response.status_code
         hint = "; check --token or KERNOS_TOKEN" if status in (401, 403) else ""
         hint = "; redirects are not followed, so give the final address" if response.is_redirect else hint
         return OutsideError(
-            f"{response.request.method} /v1/policies answered {status}: {self._said(response)}{hint}"
+            f"{response.request.method} /v1/policies{path} answered {status}: {self._said(response)}{hint}"
         )
 
     def _said(self, response: httpx.Response) -> str:

@@ -10,12 +10,6 @@ from tests.support.repos import FINANCE, limit_policy
 
 
 @pytest.fixture
-def kernel():
-    with stand_in() as kernel:
-        yield kernel
-
-
-@pytest.fixture
 def clone(tmp_path):
     return clone_of(BUNDLE, tmp_path / "clone")
 

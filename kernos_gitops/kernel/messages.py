@@ -1,0 +1,74 @@
+"""Puts into words how a request would loosen the kernel, and what to do about it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from kernos_gitops.kernel.ordering import Order, Update, Wait
+from kernos_gitops.language import Outcome
+from kernos_gitops.rules.proof.looseness import LooserCase, Undecided
+from kernos_gitops.text import listed
+
+FLAG = "--allow-looser"
+
+_DECISIONS = {"allow": "allowed", "approval_required": "held for approval", "deny": "denied"}
+
+
+def broken_wait(wait: Wait) -> list[str]:
+    """Says what is too loose while one update is in the kernel without another."""
+    update, awaited = wait.update, wait.awaited
+    verb = "is" if isinstance(wait.reason, LooserCase) else "may be"
+    headline = (
+        f"With {update.label} and without {awaited.label}, a remit that names both policies {verb} "
+        "looser than with the old versions and than with the new."
+    )
+    return [headline, *_evidence(wait.reason, "in between", ("before", "after"))]
+
+
+def no_safe_order(order: Order) -> Iterator[str]:
+    """Explains why the order is not safe, and gives the cure."""
+    if order.circle:
+        names = listed([wait.update.label for wait in order.circle])
+        yield f"No order of {names} is proved safe, because each has to wait for another."
+        yield from (line for wait in order.circle for line in broken_wait(wait))
+        yield (
+            "Release and apply the change in two steps: first add the new denials and approvals and remove "
+            f"the old allows, and then do the rest. Or pass {FLAG} to accept the moment between two requests."
+        )
+    if unnamed := [wait for wait in order.broken if wait.awaited not in order.updates]:
+        yield from (line for wait in unnamed for line in broken_wait(wait))
+        names = listed(list(dict.fromkeys(wait.awaited.label for wait in unnamed)))
+        yield f"Name {names} too, or pass {FLAG} to leave the kernel looser until then."
+
+
+def emptied(update: Update, successors: Sequence[str], reason: LooserCase | Undecided) -> list[str]:
+    """Says what the empty version of a deleted policy does to the remits that still name it."""
+    fate = f"seems to live on as {listed(successors)}" if successors else "was deleted"
+    headline = (
+        f"{update.label} is empty, because {update.name} {fate}. "
+        f"It switches these rules off for every remit that still names {update.name}."
+    )
+    return [headline, *_evidence(reason, "after", ("before",))]
+
+
+def rename_cure(old_names: Sequence[str], others: Sequence[Update]) -> str:
+    command = shlex.join(["kernos-gitops", "apply", *(each.label for each in others)])
+    first = f"Send the other versions with `{command}`. " if others else ""
+    return f"{first}Once no remit names {listed(old_names, 'or')}, run this again with {FLAG}."
+
+
+def _evidence(reason: LooserCase | Undecided, when: str, stricter: Sequence[str]) -> Iterator[str]:
+    if isinstance(reason, Undecided):
+        yield f"  No case shows it and no proof rules it out, because {reason.reason}."
+        return
+    decided = [(name, _decided(outcome)) for name, outcome in zip(stricter, reason.stricter, strict=True)]
+    loose = "allowed if another policy of the remit allows it" if reason.needs_an_allow else None
+    decided.insert(1, (when, loose or _decided(reason.outcome)))
+    for name, text in [("case", msgspec.json.encode(reason.case).decode()), *decided]:
+        yield f"  {name + ':':<12}{text}"
+
+
+def _decided(outcome: Outcome) -> str:
+    clause = outcome.ground.clause
+    return f"{_DECISIONS[outcome.ground.decision]} by {clause.label if clause.file else 'the default'}"

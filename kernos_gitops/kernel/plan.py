@@ -1,0 +1,108 @@
+"""Works out what ``apply`` will send, in which order and after which warnings. It only reads the kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kernos_gitops.errors import InputError
+from kernos_gitops.kernel import messages
+from kernos_gitops.kernel.client import Kernel
+from kernos_gitops.kernel.ordering import Order, Update, find_order
+from kernos_gitops.kernel.renames import successors
+from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, Vetted, label, vet
+from kernos_gitops.release.sources import Tag
+from kernos_gitops.repository.history import GitHistory
+from kernos_gitops.repository.versions import Versions
+from kernos_gitops.rules.parser import parse
+from kernos_gitops.rules.proof.looseness import LooserCase, Undecided, find_looser_case
+from kernos_gitops.rules.syntax import RulePolicy
+
+
+@dataclass(frozen=True)
+class Plan:
+    passed_over: list[str]
+    """A line for each version that will not be sent."""
+    warnings: list[list[str]]
+    """The lines of each message that must be shown before anything is sent."""
+    held: dict[Tag, Released]
+    """The versions whose number the kernel has already."""
+    order: Order
+
+
+def make_plan(
+    history: GitHistory,
+    tags: Sequence[Tag],
+    kernel: Kernel,
+    confirm: Callable[[Tag], list[str]],
+    *,
+    allow_looser: bool,
+) -> Plan:
+    """Raises ``Refusal`` if a tag fails, or if the kernel would be too loose and that is not allowed."""
+    versions = Versions(history.repository)
+    vetted = vet(history, versions, tags, kernel, confirm)
+    passed_over = [
+        f"{label(tag)}: passed over, because no kernel runs a constraint policy" for tag in vetted.constraints
+    ]
+    held, updates, warnings, renamed = {}, [], [], {}
+    for tag, found in vetted.wanted.items():
+        if vetted.highest.get(tag.policy) == tag.version:
+            held[tag] = found
+            continue
+        update = _update(kernel, vetted, tag, found)
+        loss = _loss(update) if found.deleted else None
+        new_names = successors(history, tag) if loss or (found.deleted and update.is_new) else []
+        if new_names and update.is_new and not allow_looser:
+            passed_over.append(f"{label(tag)}: passed over, because the kernel never had this former name")
+            continue
+        updates.append(update)
+        if loss:
+            warnings.append(messages.emptied(update, new_names, loss))
+            if new_names:
+                renamed[update] = warnings[-1]
+    order = find_order(updates, list(_left_out(history, versions, kernel, vetted)) if updates else ())
+    if (renamed or order.broken) and not allow_looser:
+        lines = [line for warning in renamed.values() for line in warning]
+        if renamed:
+            others = [each for each in order.updates if each not in renamed]
+            lines.append(messages.rename_cure([each.name for each in renamed], others))
+        raise Refusal(*lines, *messages.no_safe_order(order), NOTHING_SENT)
+    return Plan(passed_over, [*warnings, *map(messages.broken_wait, order.broken)], held, order)
+
+
+def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: Released) -> Update:
+    """Takes the old rules from the kernel, because they need not be those of any tag."""
+    number = vetted.highest.get(tag.policy)
+    before = None
+    source = "" if number is None else kernel.source(tag.policy, number)
+    with suppress(InputError):
+        before = _parsed(source, found.file, tag.policy, number or 0)
+    after = _parsed(found.source, found.file, tag.policy, tag.version)
+    return Update(tag.policy, tag.version, before, after, is_new=number is None, is_deletion=found.deleted)
+
+
+def _parsed(source: str, file: str, name: str, version: int) -> RulePolicy:
+    """A kernel names a policy by its request, whatever its header says."""
+    return RulePolicy(name, file, str(version), parse(source, file).rules, source)
+
+
+def _loss(deletion: Update) -> LooserCase | Undecided | None:
+    """Looks for a case that a deleted policy guards in the kernel."""
+    if deletion.before is None:
+        return Undecided("the version that the kernel runs cannot be read here")
+    return find_looser_case([deletion.after], [[deletion.before]])
+
+
+def _left_out(history: GitHistory, versions: Versions, kernel: Kernel, vetted: Vetted) -> Iterator[Update]:
+    """Yields what the kernel's other policies lack of the release that the named versions belong to.
+
+    Without these, naming only the policy that a rule has left would drop the rule unnoticed.
+    """
+    commits = {tag.commit for tag in vetted.wanted}
+    for name in sorted(vetted.highest.keys() - {tag.policy for tag in vetted.wanted}):
+        newer = (tag for tag in reversed(history.tags.get(name, [])) if tag.version > vetted.highest[name])
+        tag = next((tag for tag in newer if any(history.contains(c, tag.commit) for c in commits)), None)
+        if tag and (found := released(versions, name, tag.version)):
+            yield _update(kernel, vetted, tag, found)

@@ -1,0 +1,119 @@
+"""Decides which released versions may be sent: each must verify, and be one that the kernel can take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from kernos_gitops.authoring.kernel_limits import excesses
+from kernos_gitops.errors import InputError
+from kernos_gitops.kernel.client import Kernel
+from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.release import message
+from kernos_gitops.release.sources import Tag
+from kernos_gitops.release.verify import find_tag, mismatches
+from kernos_gitops.repository.history import GitHistory
+from kernos_gitops.repository.versions import Versions, tag_name
+from kernos_gitops.rules.parser import parse
+
+NOTHING_SENT = "Nothing was sent."
+
+
+class Refusal(Exception):
+    """Says why ``apply`` stops. Each argument is one line of the message."""
+
+
+@dataclass(frozen=True)
+class Vetted:
+    wanted: dict[Tag, Released]
+    constraints: list[Tag]
+    """The tags of constraint policies, which no kernel runs."""
+    highest: dict[str, int]
+    """By name, the version that the kernel runs."""
+
+
+def vet(
+    history: GitHistory,
+    versions: Versions,
+    tags: Sequence[Tag],
+    kernel: Kernel,
+    confirm: Callable[[Tag], list[str]],
+) -> Vetted:
+    """Checks the tags without changing the kernel, and raises ``Refusal`` if any of them fails.
+
+    ``confirm`` tells what the forge has against a tag. It is asked only about what is new to the kernel, so
+    that a comment deleted long after does not stop every other policy.
+    """
+    verify = cache(partial(mismatches, history))
+    check = cache(lambda tag: verify(tag) or confirm(tag))
+    wanted: dict[Tag, Released] = {}
+    constraints: list[Tag] = []
+    causes: list[str] = []
+    for tag in tags:
+        found = released(versions, tag.policy, tag.version)
+        if found is None and any(
+            versions.file(each.policy, each.version) for each in history.tags[tag.policy]
+        ):
+            constraints.append(tag)
+        elif wrong := verify(tag) or (
+            _objections(tag, found) if found else ["its commit has no such policy"]
+        ):
+            causes += [f"{label(tag)}: {cause}" for cause in wrong]
+        elif found:
+            wanted[tag] = found
+    highest = kernel.highest_versions() if wanted and not causes else {}
+    for tag in wanted if not causes else ():
+        held = highest.get(tag.policy, 0)
+        if held > tag.version:
+            causes.append(f"{label(tag)}: the kernel holds version {held}, and runs would go on using that")
+        elif held < tag.version:
+            running = find_tag(history, tag_name(tag.policy, held))
+            if running and (verify(running) or not _runs(kernel, versions, running)):
+                running = None
+            causes += [f"{label(tag)}: {cause}" for cause in _weak_ground(history, tag, running, check)]
+    if causes:
+        raise Refusal(*causes, NOTHING_SENT)
+    return Vetted(wanted, constraints, highest)
+
+
+def label(tag: Tag) -> str:
+    return f"{tag.policy}@{tag.version}"
+
+
+def _runs(kernel: Kernel, versions: Versions, tag: Tag) -> bool:
+    """A number alone shows nothing: the tag may have been replaced since the kernel got that version."""
+    found = released(versions, tag.policy, tag.version)
+    return found is not None and kernel.source(tag.policy, tag.version) == found.source
+
+
+def _objections(tag: Tag, found: Released) -> list[str]:
+    try:
+        policy = parse(found.source, found.file)
+        problems = [*found.language.advisor().kernel_objections(policy), *excesses(policy, tag.version)]
+    except InputError as error:
+        problems = list(error.problems)
+    return ["; ".join(filter(None, (problem.headline, problem.hint))) for problem in problems]
+
+
+def _weak_ground(
+    history: GitHistory, tag: Tag, running: Tag | None, check: Callable[[Tag], list[str]]
+) -> Iterator[str]:
+    """A tag vouches only for the steps since the release before it.
+
+    So each version after the one that the kernel runs is checked, with the releases that vouch for the
+    settings and the directory in between.
+    """
+    held = running.version if running else 0
+    pending, seen = [each for each in history.tags[tag.policy] if held < each.version <= tag.version], set()
+    while pending:
+        if (each := pending.pop()) in seen:
+            continue
+        seen.add(each)
+        if wrong := check(each):
+            yield from wrong if each == tag else [f"it rests on {each.name}, which fails: {wrong[0]}"]
+            return
+        since = message.read(each).since
+        start = since and find_tag(history, since.tag)
+        if start and not (running and history.contains(running.commit, start.commit)):
+            pending.append(start)
