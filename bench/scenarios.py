@@ -193,6 +193,27 @@ def more_rules(rounds: int) -> Iterator[Result]:
         yield Result(f"2,000 rules, {words} edited", many.seconds, "200 rules", few.seconds, 10.0)
 
 
+def _in_named_sets(count: int) -> Path:
+    """Each team has a set with its own policy, corpus and approver. One team moves two limits."""
+
+    def build() -> tuple[Files, Files]:
+        before: dict[str, str | bytes] = {".github/kernos.yml": workload.named_sets(count)}
+        for n in range(count):
+            before[f"policies/team-{n}.policy"] = workload.policy(workload.rules(20, seed=n))
+            before[f"corpora/team-{n}.jsonl"] = b"".join(workload.rows(200, seed=n))
+        edited = workload.two_limits_moved(workload.rules(20, seed=0))
+        return before, {"policies/team-0.policy": workload.policy(edited)}
+
+    return _repository(f"named-sets-{count}", build)
+
+
+def named_sets(rounds: int) -> Iterator[Result]:
+    few, many = _diff(_in_named_sets(100)), _diff(_in_named_sets(1000))
+    in_turns([few, many], rounds)
+    case = "1,000 named sets, one policy edited, with the proof"
+    yield Result(case, many.seconds, "100 sets", few.seconds, 5.0)
+
+
 def constraints(rounds: int) -> Iterator[Result]:
     def build() -> tuple[Files, Files]:
         path = "policies/hotel.constraints.yml"
@@ -247,6 +268,6 @@ SCENARIOS = {
     each.__name__: each
     for each in (
         *(two_rules, opa, rolling_corpus, every_rule, gzip_files, many_policies, twelve_rows, more_rules),
-        *(constraints, proofs, install),
+        *(named_sets, constraints, proofs, install),
     )
 }

@@ -99,6 +99,17 @@ def policy(made: Sequence[Rule]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def named_sets(count: int) -> str:
+    """Settings with a set for each team, which names its policy by path and its corpora by a glob."""
+    return "sets:\n" + "".join(
+        f"  team-{n}:\n"
+        f"    policies: [policies/team-{n}.policy]\n"
+        f"    corpora: [corpora/team-{n}.*]\n"
+        f'    review: {{approver: role("lead-{n}")}}\n'
+        for n in range(count)
+    )
+
+
 def rego(a: Sequence[Rule], b: Sequence[Rule]) -> str:
     """``data.bench.flips`` is the set of the indexes that flip. Each rule is indexable by its kind."""
     return "\n".join(

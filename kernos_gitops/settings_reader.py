@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,7 +21,9 @@ _DURATION = re.compile(r"[0-9]+(\.[0-9]+)?[smhd]")
 _LONGEST_SLA = 366 * 86400
 
 
+@lru_cache(maxsize=4)
 def parse_settings(source: str, file: str) -> Settings:
+    """Cached, because most commits share their settings, which are long where there are many sets."""
     return _Reader(source, file).settings(read_yaml(source, file))
 
 

@@ -98,8 +98,9 @@ def _warnings(
     b: Side, changed_files: Sequence[str], replays: Mapping[Comparison, Replayed]
 ) -> Iterator[Problem]:
     yield from b.warnings
+    changed = set(changed_files)
     for member in b.policies.values():
-        if member.policy and member.file.path in changed_files:
+        if member.policy and member.file.path in changed:
             yield from member.language.advisor().kernel_objections(member.policy)
         for problem in member.problems[:1]:
             yield Problem(

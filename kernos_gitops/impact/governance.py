@@ -70,8 +70,9 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
 def _settings_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
     old, new = canonical_settings(a.settings), canonical_settings(b.settings)
     defaults = dict(_flattened(Settings()))
+    was, becomes = defaults | old, defaults | new
     details = [
-        f"{key}: {(defaults | old).get(key, _UNSET)} becomes {(defaults | new).get(key, _UNSET)}"
+        f"{key}: {was.get(key, _UNSET)} becomes {becomes.get(key, _UNSET)}"
         for key in sorted(old.keys() | new.keys())
         if old.get(key) != new.get(key)
     ]

@@ -1,25 +1,30 @@
 """Sorts a side's policies and corpora into sets, by the settings or else by their names."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from kernos_gitops import corpus
 from kernos_gitops.errors import Problem
 from kernos_gitops.files import File
+from kernos_gitops.impact.patterns import FileIndex, folded
 from kernos_gitops.impact.side import Member, PolicySet, Side
 from kernos_gitops.language import stem_of
 from kernos_gitops.languages import LANGUAGES
-from kernos_gitops.rules import globs
 from kernos_gitops.settings import SETTINGS_FILE, SetSettings
 from kernos_gitops.text import listed, nearest
+
+_MOST_GUESSES = 20
+"""A guess at a mistyped pattern looks at every file, and one moved folder can break all the sets."""
 
 
 def form_sets(side: Side) -> None:
     """Fills ``side.sets``, and adds to ``side.faults``."""
     _index_corpora(side)
+    by_file = {member.file: member for member in side.policies.values()}
+    policies = FileIndex(by_file)
     for name, settings in side.settings.sets.items():
-        _add_named_set(side, name, settings)
+        members = [by_file[file] for file in _matching(side, name, settings.policies, policies, "policy")]
+        _add_named_set(side, name, members, settings)
     _add_own_sets(side)
 
 
@@ -27,7 +32,8 @@ def corpora_on(side: Side, absent: PolicySet) -> tuple[File, ...]:
     """The corpora that a set of the other side would replay on this one."""
     if absent.patterns is None:
         return tuple(_named_after(side, absent.members))
-    return tuple(file for file in side.corpora if any(_matches(each, file) for each in absent.patterns))
+    found = {file for each in absent.patterns for file in side.corpora_by_pattern.matching(each)}
+    return tuple(sorted(found, key=lambda file: file.path))
 
 
 def what_is_read(side: Side) -> str:
@@ -38,9 +44,7 @@ def what_is_read(side: Side) -> str:
     )
 
 
-def _add_named_set(side: Side, name: str, settings: SetSettings) -> None:
-    by_file = {member.file: member for member in side.policies.values()}
-    members = [by_file[file] for file in _matching(side, name, settings.policies, list(by_file), "policy")]
+def _add_named_set(side: Side, name: str, members: list[Member], settings: SetSettings) -> None:
     if not members:
         return
     language = members[0].language
@@ -57,7 +61,7 @@ def _add_named_set(side: Side, name: str, settings: SetSettings) -> None:
         corpora = (
             _named_after(side, members)
             if patterns is None
-            else _matching(side, name, patterns, side.corpora, "corpus")
+            else _matching(side, name, patterns, side.corpora_by_pattern, "corpus")
         )
         _add_set(side, name, members, corpora, settings)
         return
@@ -91,9 +95,10 @@ def _add_set(side: Side, name: str, members: list[Member], corpora: list[File], 
 
 
 def _index_corpora(side: Side) -> None:
+    side.corpora_by_pattern = FileIndex(side.corpora)
     stems = _stems(list(side.policies.values()))
     for file in side.corpora:
-        first, nested, _ = _folded(file.path[len(side.settings.corpora) + 1 :]).partition("/")
+        first, nested, _ = folded(file.path[len(side.settings.corpora) + 1 :]).partition("/")
         names = {first} if nested else {first[: dot.start()] for dot in re.finditer(r"\.", first)}
         for name in names if names & stems else [*names, None]:
             side.corpora_by_name.setdefault(name, []).append(file)
@@ -106,29 +111,20 @@ def _named_after(side: Side, members: Sequence[Member]) -> list[File]:
 
 
 def _stems(members: Sequence[Member]) -> set[str]:
-    return {_folded(stem_of(member.file.path, member.language.suffixes) or "") for member in members}
+    return {folded(stem_of(member.file.path, member.language.suffixes) or "") for member in members}
 
 
-def _matching(side: Side, name: str, patterns: Sequence[str], files: Sequence[File], noun: str) -> list[File]:
-    """In the order of the patterns. A pattern that names a folder matches all below it."""
+def _matching(side: Side, name: str, patterns: Sequence[str], index: FileIndex, noun: str) -> list[File]:
+    """In the order of the patterns."""
     found: dict[File, None] = {}
     for pattern in patterns:
-        hits = [file for file in files if _matches(pattern, file)]
+        hits = index.matching(pattern)
         if not hits:
             side.faulty_sets.add(name)
-            meant = nearest(pattern, [file.path for file in files])
+            meant = len(side.faults) < _MOST_GUESSES and nearest(pattern, [file.path for file in index.files])
             hint = f"did you mean `{meant}`?" if meant else what_is_read(side)
             side.faults.append(
                 Problem(f"in set `{name}`, `{pattern}` matches no {noun}", SETTINGS_FILE, hint=hint)
             )
         found |= dict.fromkeys(hits)
     return list(found)
-
-
-def _matches(pattern: str, file: File) -> bool:
-    return globs.matches(f"{_folded(pattern)}/**", _folded(file.path))
-
-
-def _folded(path: str) -> str:
-    """File systems and keyboards differ in case and in how they write accents."""
-    return unicodedata.normalize("NFC", path).lower()

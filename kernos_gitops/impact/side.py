@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from kernos_gitops.directory import Directory
 from kernos_gitops.errors import Problem
 from kernos_gitops.files import File
+from kernos_gitops.impact.patterns import FileIndex
 from kernos_gitops.language import FieldPath, Language, Policy
 from kernos_gitops.settings import ReviewTerms, Settings
 
@@ -45,6 +46,7 @@ class Side:
     corpora: list[File] = field(default_factory=list)
     corpora_by_name: dict[str | None, list[File]] = field(default_factory=dict)
     """Under each name that they could be named after; under None too, if no policy has one of them."""
+    corpora_by_pattern: FileIndex = field(default_factory=lambda: FileIndex(()))
     sets: dict[str, PolicySet] = field(default_factory=dict)
     faults: list[Problem] = field(default_factory=list)
     """What is wrong, other than inside a policy or a corpus."""

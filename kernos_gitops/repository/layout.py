@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
 import pygit2
 
@@ -22,6 +23,9 @@ from kernos_gitops.text import printable
 VersionOf: TypeAlias = Callable[[str, File], str]
 
 _LONGEST_NAME_BYTES = 200
+
+_in_use: WeakValueDictionary[tuple[str, str, str], Policy] = WeakValueDictionary()
+"""By source, path and version. The second side of a change finds the first's policies here, however many."""
 
 
 def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRAFT) -> Side:
@@ -59,7 +63,9 @@ def read_member(file: File, version_of: VersionOf) -> Member:
 @lru_cache(maxsize=256)
 def _parsed(parse: Callable[[str, str, str], Policy], source: str, path: str, version: str) -> Policy:
     """A release reads many commits, in which most policies are the same."""
-    return parse(source, path, version)
+    key = source, path, version
+    policy = _in_use[key] = _in_use.get(key) or parse(*key)
+    return policy
 
 
 def _take(side: Side, file: File, role: str, version_of: VersionOf) -> None:

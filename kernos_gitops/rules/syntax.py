@@ -118,7 +118,7 @@ class Rule:
     canonical: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class RulePolicy:
     name: str
     file: str
