@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import msgspec
 
-from kernos_gitops import limits, text
+from kernos_gitops import limits, packing, text
 from kernos_gitops.cases import BadRow, byte_offset, json_hint
 from kernos_gitops.errors import InputError, Problem
 from kernos_gitops.files import File
@@ -25,6 +25,7 @@ T = TypeVar("T")
 SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz")
 
 _CHUNK_BYTES = 1 << 20
+_LINE_BYTES = limits.ROW_BYTES + len(b"\r\n")
 _ARRAY_BATCH = 2000
 _ONE_ARRAY = "a .json corpus is one array of cases; name a file with one case a line .jsonl"
 _STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
@@ -76,10 +77,14 @@ def _chunks(file: File) -> Iterator[bytes]:
         raise text.too_large(file.path, limit)
     total = 0
     with file.open() as stream:
-        text.refuse_lfs_pointer(stream.peek(len(text.LFS_POINTER)), file.path)
+        start = stream.peek(packing.START_BYTES)
+        text.refuse_lfs_pointer(start, file.path)
+        packing.refuse_misnamed_corpus(start, file.path, named_gzip=is_packed(file.path))
         unpacked = gzip.GzipFile(fileobj=stream) if is_packed(file.path) else stream
         try:
-            while chunk := unpacked.read(_CHUNK_BYTES) + unpacked.readline(limits.ROW_BYTES + 1):
+            while chunk := unpacked.read(_CHUNK_BYTES) + unpacked.readline(_LINE_BYTES):
+                if not total and unpacked is not stream:
+                    packing.refuse_packed_again(chunk, file.path)
                 yield chunk if total else chunk.removeprefix(codecs.BOM_UTF8)
                 total += len(chunk)
                 if total > limit:
@@ -98,17 +103,16 @@ def _chunks(file: File) -> Iterator[bytes]:
 def _line_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
     line = 1
     for chunk in chunks:
-        if line > limits.CORPUS_PARTS:
+        blank = chunk.isspace() and chunk.endswith(b"\n")
+        rows = [] if blank else io.BytesIO(chunk).readlines()
+        lines = chunk.count(b"\n") if blank else len(rows)
+        if line - 1 + lines > limits.CORPUS_PARTS:
             raise _too_many(path, "lines")
-        if chunk.isspace() and chunk.endswith(b"\n"):
-            line += chunk.count(b"\n")
-            continue
-        rows = io.BytesIO(chunk).readlines()
         batch = Batch(path, rows, range(line, line + len(rows)))
-        if rows and len(rows[-1]) > limits.ROW_BYTES:  # cut in mid-line, perhaps in mid-character
+        if rows and _is_too_long(rows[-1]):  # cut in mid-line, perhaps in mid-character
             _check_sizes(batch)
         _check_utf8(chunk, path, line)
-        line += len(rows)
+        line += lines
         if any(map(bytes.isspace, rows)):
             batch = batch.only([index for index, row in enumerate(rows) if not row.isspace()])
         yield batch
@@ -119,7 +123,7 @@ def _array_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
     for chunk in chunks:
         data += chunk
         if (commas := commas + chunk.count(b",")) > limits.CORPUS_PARTS:
-            raise _too_many(path, "values")
+            raise _too_many(path, "commas")
     _check_utf8(data, path, 1)
     if not data or data.isspace():
         return
@@ -150,13 +154,18 @@ def _check_sizes(batch: Batch) -> None:
     if max(map(len, batch.rows)) <= limits.ROW_NESTING * 2:  # too short to nest that deep and close again
         return
     for row, line in zip(batch.rows, batch.lines, strict=True):
-        if len(row) > limits.ROW_BYTES:
+        if len(row) > limits.ROW_BYTES and _is_too_long(row):
             cause = f"the row is longer than the limit of {limits.size_in_words(limits.ROW_BYTES)}"
             raise InputError.at(batch.file, cause, line=line, hint="a row is one case, on one line")
         if len(row) > 2 * limits.ROW_NESTING and row.count(b"{") + row.count(b"[") > limits.ROW_NESTING:
             steps = (1 if bracket in b"[{" else -1 for bracket in _STRINGS_AND_SCALARS.sub(b"", row))
             if max(accumulate(steps), default=0) > limits.ROW_NESTING:
                 raise _too_deep(batch.file, line)
+
+
+def _is_too_long(row: bytes) -> bool:
+    """A row's line end is no part of it."""
+    return len(row.removesuffix(b"\n").removesuffix(b"\r")) > limits.ROW_BYTES
 
 
 def _too_many(path: str, parts: str) -> InputError:

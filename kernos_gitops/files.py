@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import Literal
 
-from kernos_gitops import text
+from kernos_gitops import packing, text
 
 
 @dataclass(frozen=True)
@@ -26,4 +26,6 @@ class File:
         raise text.too_large(self.path, limit)
 
     def text(self, limit: int) -> str:
-        return text.decode(self.read(limit), self.path, limit)
+        data = self.read(limit)
+        packing.refuse_packed_text(data, self.path)
+        return text.decode(data, self.path, limit)

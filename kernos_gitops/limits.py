@@ -10,6 +10,7 @@ DIRECTORY_BYTES = 32 * MIB
 NESTING = 64
 """Brackets and prefix operators in a condition; segments of a path; levels in a YAML or JSON document."""
 ROW_BYTES = 1 * MIB
+"""One row, without its line end or the byte-order mark before it."""
 ROW_NESTING = 400
 CORPUS_BYTES = 2048 * MIB
 """One JSON Lines corpus, unpacked."""
