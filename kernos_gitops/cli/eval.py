@@ -4,20 +4,26 @@ import click
 import msgspec
 
 from kernos_gitops.cli import terminal
-from kernos_gitops.cli.inputs import DIRECTORY_HELP, POLICY_HELP, read_directory, read_policies
+from kernos_gitops.cli.inputs import (
+    CORPUS_HELP,
+    DIRECTORY_HELP,
+    POLICY_HELP,
+    read_corpora,
+    read_directory,
+    read_policies,
+)
 from kernos_gitops.corpus import batches
 from kernos_gitops.impact.assess import emptiness_warning, oddity_warning
-from kernos_gitops.repository.listing import on_disk
 
 
 @click.command("eval")
-@click.option(
-    "--policy", "names", multiple=True, required=True, metavar="POLICY", help=f"{POLICY_HELP} Repeatable."
-)
-@click.option("--corpus", required=True, metavar="FILE", help="The cases.")
+@click.option("--policy", "names", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
+@click.option("--corpus", "corpora", multiple=True, required=True, metavar="FILE", help=CORPUS_HELP)
 @click.option("--directory", "directory_file", metavar="FILE", help=DIRECTORY_HELP)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a case.")
-def command(names: tuple[str, ...], corpus: str, directory_file: str | None, as_json: bool) -> None:
+def command(
+    names: tuple[str, ...], corpora: tuple[str, ...], directory_file: str | None, as_json: bool
+) -> None:
     """Decide each case of a corpus.
 
     \b
@@ -27,19 +33,20 @@ def command(names: tuple[str, ...], corpus: str, directory_file: str | None, as_
     language, policies = read_policies(names)
     directory = read_directory(directory_file)
     decide = language.decider([policy for policy in policies if policy])
-    oddities: Counter[str] = Counter()
-    outcomes = None
-    for batch in batches(on_disk(corpus)):
-        outcomes, odd = batch.through(decide)
-        oddities += odd
-        if as_json:
-            lines = msgspec.json.Encoder().encode_lines(
-                [language.resolve(each, directory) for each in outcomes]
-            )
-            click.echo(lines, nl=False)
-        else:
-            for line, outcome in zip(batch.lines, outcomes, strict=True):
-                terminal.say(f"{corpus}:{line}: {terminal.decided(outcome)}")
-    terminal.warn(oddity_warning(corpus, *each) for each in oddities.items())
-    if outcomes is None:
-        terminal.warn([emptiness_warning(corpus)])
+    for file in read_corpora(corpora):
+        oddities: Counter[str] = Counter()
+        outcomes = None
+        for batch in batches(file):
+            outcomes, odd = batch.through(decide)
+            oddities += odd
+            if as_json:
+                lines = msgspec.json.Encoder().encode_lines(
+                    [language.resolve(each, directory) for each in outcomes]
+                )
+                click.echo(lines, nl=False)
+            else:
+                for line, outcome in zip(batch.lines, outcomes, strict=True):
+                    terminal.say(f"{file.path}:{line}: {terminal.decided(outcome)}")
+        terminal.warn(oddity_warning(file.path, *each) for each in oddities.items())
+        if outcomes is None:
+            terminal.warn([emptiness_warning(file.path)])

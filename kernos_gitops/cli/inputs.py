@@ -8,6 +8,7 @@ from kernos_gitops import limits
 from kernos_gitops.cli import terminal
 from kernos_gitops.directory import Directory, parse_directory
 from kernos_gitops.errors import InputError
+from kernos_gitops.files import File
 from kernos_gitops.language import DRAFT, Language, Pair, Policy
 from kernos_gitops.languages import LANGUAGES, language_of
 from kernos_gitops.repository.git import Repository
@@ -15,7 +16,9 @@ from kernos_gitops.repository.listing import on_disk
 from kernos_gitops.repository.versions import Versions, tag_name
 from kernos_gitops.text import listed
 
-POLICY_HELP = "A policy file, or a released NAME@VERSION."
+POLICY_HELP = "A policy file, or a released NAME@VERSION. Repeatable: the policies decide together."
+OTHER_POLICY_HELP = "The policy to compare it with. Repeatable."
+CORPUS_HELP = "The cases. Repeatable."
 DIRECTORY_HELP = "The directory of users. [default: $KERNOS_DATA/directory.json]"
 
 _RELEASED = re.compile(r"(.+)@v?([0-9]{1,18})")
@@ -30,9 +33,17 @@ def read_policies(arguments: Sequence[str]) -> tuple[Language, list[Policy | Non
     return languages.pop() if languages else LANGUAGES[0], [each and each[1] for each in found]
 
 
-def read_pair(a: str, b: str) -> tuple[Language, Pair]:
-    language, policies = read_policies([a, b])
-    return language, Pair(*((policy,) if policy else () for policy in policies))
+def read_pair(a: Sequence[str], b: Sequence[str]) -> tuple[Language, Pair]:
+    """The policies of a side decide together, in the order given. One that is named twice counts once."""
+    a, b = list(dict.fromkeys(a)), list(dict.fromkeys(b))
+    language, policies = read_policies([*a, *b])
+    sides = policies[: len(a)], policies[len(a) :]
+    return language, Pair(*(tuple(filter(None, side)) for side in sides))
+
+
+def read_corpora(paths: Sequence[str]) -> list[File]:
+    """One that is named twice counts once."""
+    return [on_disk(path) for path in dict.fromkeys(paths)]
 
 
 def read_directory(path: str | None) -> Directory:

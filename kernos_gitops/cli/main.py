@@ -4,11 +4,14 @@ import gc
 import importlib
 import os
 import sys
-from typing import NoReturn
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
+import pygit2
 
 from kernos_gitops import __version__
+from kernos_gitops.cli import repeats, writing
 from kernos_gitops.errors import InputError, OutsideError
 from kernos_gitops.text import printable
 
@@ -17,6 +20,8 @@ COMMANDS = (
     *("init", "check", "explain", "coverage", "demo"),
     *("github", "release", "verify", "log", "apply", "serve"),
 )
+_INTERRUPTED = 130
+"""As a shell reports Ctrl-C. Click would exit 1, which here means that something was found."""
 
 
 class _Commands(click.Group):
@@ -31,6 +36,26 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"kernos_gitops.cli.{cmd_name}").command
         command.short_help = (command.help or "").partition("\n")[0]  # which click would cut, not wrap
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        repeats.refuse_dropped_values(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            repeats.refuse_dropped_values(click.Context(command, ctx, name, **command.context_settings), rest)
+        return name, command, rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            _fail(_INTERRUPTED, "The run was interrupted.")
+        finally:
+            print(end="", flush=True)  # at exit it would be too late to report a full disk
 
 
 @click.group(
@@ -47,7 +72,8 @@ def cli(folder: str | None) -> None:
     Example:
       kernos-gitops diff --base main
 
-    Exit codes: 0 done, 1 findings, 2 bad input or usage, 3 git, network or forge failure.
+    Exit codes: 0 done, 1 findings, 2 bad input or usage, 3 git, disk, network or forge failure,
+    130 interrupted.
     """
     if folder:
         os.chdir(folder)
@@ -56,6 +82,7 @@ def cli(folder: str | None) -> None:
 def main() -> None:
     gc.set_threshold(1_000_000)  # a replay makes millions of objects and no cycles
     sys.set_int_max_str_digits(0)  # a constraint's integers are exact at any size
+    writing.guard_standard_output()
     try:
         cli(prog_name="kernos-gitops")
     except InputError as error:
@@ -63,11 +90,17 @@ def main() -> None:
     except OutsideError as error:
         _fail(3, str(error))
     except OSError as error:
+        if message := writing.failed_write(error):
+            _fail(3, message)
         _fail(2, f"{error.filename}: {error.strerror}") if error.filename else _fail(3, str(error))
+    except pygit2.GitError as error:
+        _fail(3, f"git failed: {error}")
     finally:
+        writing.drop_unwritten()
         gc.freeze()  # spares the collections at exit, a seventh of a small run
 
 
 def _fail(code: int, message: str) -> NoReturn:
-    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    with suppress(OSError):  # the exit code still tells
+        click.echo("\n".join(map(printable, message.split("\n"))), err=True)
     sys.exit(code)

@@ -4,7 +4,7 @@ import click
 import msgspec
 
 from kernos_gitops.cli import terminal
-from kernos_gitops.cli.inputs import POLICY_HELP, read_pair
+from kernos_gitops.cli.inputs import OTHER_POLICY_HELP, POLICY_HELP, read_pair
 from kernos_gitops.language import Json, Proof
 from kernos_gitops.text import counted
 
@@ -15,11 +15,11 @@ _NOT_ALONE = (
 
 
 @click.command("prove")
-@click.option("--a", required=True, metavar="POLICY", help=POLICY_HELP)
-@click.option("--b", required=True, metavar="POLICY", help="The policy to compare it with.")
+@click.option("--a", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
+@click.option("--b", multiple=True, required=True, metavar="POLICY", help=OTHER_POLICY_HELP)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--exit-code", is_flag=True, help="Exit 1 unless they are proved equivalent.")
-def command(a: str, b: str, as_json: bool, exit_code: bool) -> None:
+def command(a: tuple[str, ...], b: tuple[str, ...], as_json: bool, exit_code: bool) -> None:
     """Find a case for every way in which two policies differ, or prove that there is none.
 
     \b

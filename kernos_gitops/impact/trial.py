@@ -1,4 +1,4 @@
-"""Two policies on one corpus, in the shape of the kernel's own policy test."""
+"""Two policies on some corpora, in the shape of the kernel's own policy test."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -11,9 +11,12 @@ from kernos_gitops.language import Json, Language, Outcome, Pair
 @dataclass
 class Trial:
     cases: int = 0
-    flips: list[tuple[int, int, Outcome, Outcome]] = field(default_factory=list)
-    """Each flip's index among the rows, its line, and its outcome on each side."""
-    oddities: Counter[str] = field(default_factory=Counter)
+    flips: list[tuple[int, str, int, Outcome, Outcome]] = field(default_factory=list)
+    """Each flip's index among all the rows, its file and line, and its outcome on each side."""
+    oddities: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By file and phrase."""
+    files: set[str] = field(default_factory=set)
+    """The corpora that held a case."""
 
     def as_json(self) -> dict[str, Json]:
         flips = [
@@ -24,7 +27,7 @@ class Trial:
                 "rule_a": a.ground.clause.label,
                 "rule_b": b.ground.clause.label,
             }
-            for index, _, a, b in self.flips
+            for index, _, _, a, b in self.flips
         ]
         return {"cases": self.cases, "flips": flips}
 
@@ -35,8 +38,9 @@ def run_trial(
     trial, replayer = Trial(), language.replayer([pair])
     for batch in batches:
         [tally] = batch.through(replayer)
-        trial.flips += [(trial.cases + index, batch.lines[index], a, b) for index, a, b in tally.flips]
-        trial.oddities += tally.oddities
+        trial.flips += [(trial.cases + i, batch.file, batch.lines[i], a, b) for i, a, b in tally.flips]
+        trial.oddities.update({(batch.file, phrase): count for phrase, count in tally.oddities.items()})
+        trial.files.add(batch.file)
         trial.cases += len(batch.rows)
         if progress:
             progress(trial.cases)
