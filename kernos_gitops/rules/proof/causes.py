@@ -15,6 +15,7 @@ from kernos_gitops.rules.proof.comparison import Cause, Comparison
 from kernos_gitops.rules.proof.decisions import Choice
 from kernos_gitops.rules.proof.scopes import EVERYTHING, Rulebook, Scope, partition, steps_per_character
 from kernos_gitops.rules.proof.solver import Engine
+from kernos_gitops.rules.proof.stopping import stoppable
 from kernos_gitops.rules.syntax import RulePolicy
 from kernos_gitops.text import counted
 
@@ -33,11 +34,9 @@ def prove(a: Sequence[RulePolicy], b: Sequence[RulePolicy], *, alone: bool = Fal
     edited = edits.changed(a, b)
     if not any(edited):
         return Proof()
-    prover = _Prover([Rulebook(a), Rulebook(b)], edited, alone)
-    stopped = prover.find_causes()
-    prover.tidy()
-    prover.describe()
-    return prover.conclude(stopped)
+    engine = Engine(STEPS_TO_PROVE)
+    prover = _Prover([Rulebook(a), Rulebook(b)], edited, alone, engine)
+    return prover.conclude(stoppable(engine, prover.search))
 
 
 @dataclass
@@ -53,16 +52,25 @@ class _Finding:
 
 
 class _Prover:
-    def __init__(self, books: Sequence[Rulebook], edited: Sequence[list[Decider]], alone: bool) -> None:
+    def __init__(
+        self, books: Sequence[Rulebook], edited: Sequence[list[Decider]], alone: bool, engine: Engine
+    ) -> None:
         self._books, self._alone = books, alone
         self._edited: set[Decider] = set()
         for book, side in zip(books, edited, strict=True):
             places = {(decider.policy, decider.index) for decider in side}
             self._edited.update(d for d in book.deciders if (d.policy, d.index) in places)
-        self._engine = Engine(STEPS_TO_PROVE)
+        self._engine = engine
         self._comparisons: list[Comparison] = []
         self._found: dict[Cause, _Finding] = {}
         self._unsettled: dict[Cause, _Finding] = {}
+
+    def search(self) -> str | None:
+        """Every stage that has a budget. Returns what ``find_causes`` does."""
+        stopped = self.find_causes()
+        self.tidy()
+        self.describe()
+        return stopped
 
     def find_causes(self) -> str | None:
         """Why it stopped before the end, if it did."""

@@ -14,6 +14,7 @@ from kernos_gitops.rules.proof.circuit import Formula
 from kernos_gitops.rules.proof.scopes import Rulebook, partition
 from kernos_gitops.rules.proof.search import Search
 from kernos_gitops.rules.proof.solver import Engine
+from kernos_gitops.rules.proof.stopping import stoppable
 from kernos_gitops.rules.syntax import RulePolicy
 
 STEPS = 120_000_000
@@ -29,6 +30,10 @@ class Unreachable(msgspec.Struct, frozen=True):
 def reachability(policies: Sequence[RulePolicy]) -> dict[str, Unreachable]:
     """The rules that are proved never to decide, by clause key, in the order of precedence."""
     book, engine = Rulebook(policies), Engine(STEPS)
+    return stoppable(engine, lambda: _unreachable(book, engine))
+
+
+def _unreachable(book: Rulebook, engine: Engine) -> dict[str, Unreachable]:
     scopes = [(scope, book.within(scope)) for scope in partition([book], book.deciders)]
     open_scopes = Counter(decider for _, deciders in scopes for decider in deciders)
     shadows: dict[Decider, set[Decider]] = {decider: set() for decider in book.deciders}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import z3
@@ -30,10 +31,17 @@ class Engine:
         """From the present budget: each stage of a proof sets its own."""
         self.budget.spend(steps)
 
+    def stop(self) -> None:
+        """Called from another thread, it ends the present stage as if its budget had run out."""
+        self.budget.left = 0
+        with suppress(z3.Z3Exception):  # an error of the proof's own thread, which shares the context
+            self.context.interrupt()
+
     def check(self, solver: Any, assumptions: Sequence[Any], limit: int) -> bool | None:
         """Whether there is a model; None if z3 stopped at ``limit`` steps."""
         self.spend(1)
-        solver.set("rlimit", min(self.budget.left, limit) // STEPS_PER_UNIT + 1)  # 0 would mean no limit
+        units = min(self.budget.left, limit) // STEPS_PER_UNIT + 1  # 0 would mean no limit
+        solver.set("rlimit", units, "ctrl_c", False)  # or z3 takes SIGINT for itself, and answers "unknown"
         array = (z3.Ast * len(assumptions))(*(assumption.ast for assumption in assumptions))
         answer = z3.Z3_solver_check_assumptions(self.context.ref(), solver.solver, len(array), array)
         before, self._counted = self._counted, int(_COUNT.findall(repr(solver.statistics()))[0])
