@@ -76,8 +76,9 @@ runs:
       # With exec, a cancellation reaches the program, which then shuts the gate.
       run: exec "$PYTHON" -I "$ACTION/action/run.py" github
 
+    # The gate writes `settled` only once it has confirmed or withdrawn every green that the event bears on.
     - name: Shut the gate
-      if: always() && inputs.only != 'release' && !steps.gate.outputs.state
+      if: always() && inputs.only != 'release' && !steps.gate.outputs.settled
       shell: bash
       env:
         PYTHON: ${{ inputs.python }}

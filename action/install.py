@@ -8,6 +8,7 @@ This file must parse on an old Python, to be able to say that it is too old.
 
 import importlib.util
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REQUIREMENTS = Path(__file__).resolve().parents[1] / "requirements" / "runtime.txt"
+UNSUPPORTED = "This Action does not run on Windows. Give the job a Linux runner: runs-on: ubuntu-latest"
 LARGEST = "z3-solver"
 OPTIONS = [
     *("--quiet", "--no-input", "--disable-pip-version-check", "--no-cache-dir"),
@@ -70,6 +72,8 @@ def install(folder):
 
 
 if __name__ == "__main__":
+    if "Windows" in (platform.system(), os.environ.get("RUNNER_OS")):
+        fail(UNSUPPORTED)
     if sys.version_info < (3, 11):  # noqa: UP036
         fail(
             f"Python 3.11 or newer is needed, and {sys.executable} is {sys.version.split()[0]}. "
@@ -77,4 +81,7 @@ if __name__ == "__main__":
         )
     if len(sys.argv) != 2:
         fail("usage: install.py FOLDER")
-    install(Path(sys.argv[1]).resolve())
+    try:
+        install(Path(sys.argv[1]).resolve())
+    except OSError as error:
+        fail(f"The dependencies could not be installed: {error.strerror or error}. Run the job again.")

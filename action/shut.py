@@ -1,20 +1,25 @@
-"""The last resort: posts ``error`` when the install failed, or the run died, before any status was set.
+"""The last resort: takes greens away when the install failed, or the run did not finish.
 
 Otherwise an earlier ``success`` would stand for a review that has since changed. This uses only the standard
 library and runs on an old Python, because whatever else we have may be what failed.
 """
 
+import http.client
 import json
 import os
+import runpy
 import sys
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 CONTEXT = "kernos/flips"
 UNTOUCHED = "No governed file changes"
 DESCRIPTION = "The check could not run. See the workflow's log, then run it again"
 MOST_PAGES = 200
+FAILURES = (OSError, ValueError, KeyError, TypeError, http.client.HTTPException)
+REACH = Path(__file__).resolve().parents[1] / "kernos_gitops" / "forge" / "reach.py"
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -41,57 +46,118 @@ def call(path, body=None, attempts=3):
     try:
         with urllib.request.build_opener(NoRedirects).open(request, timeout=20) as response:
             return json.loads(response.read().decode())
-    except OSError as error:
+    except FAILURES as error:
         if attempts == 1 or (isinstance(error, urllib.error.HTTPError) and error.code < 500):
             raise
     time.sleep(1)
     return call(path, body, attempts - 1)
 
 
-def every(path):
+def pages(path):
     size = "limit=50" if os.environ["GITHUB_API_URL"].rstrip("/").endswith("/api/v1") else "per_page=100"
     for page in range(1, MOST_PAGES + 1):
         entries = call(f"{path}{size}&page={page}")
         if not entries:
             return
-        yield from entries
+        yield entries
 
 
-def rests_on_review(sha):
-    ours = [status for status in every(f"/commits/{sha}/statuses?") if status["context"].lower() == CONTEXT]
-    last = max(ours, key=lambda status: status["id"], default={})
-    return (last.get("state") or last.get("status")) == "success" and last["description"] != UNTOUCHED
+def open_pulls():
+    """If their own list fails, they are found among the issues."""
+    try:
+        return [pull for page in pages("/pulls?state=open&") for pull in page]
+    except FAILURES:
+        issues = (issue for page in pages("/issues?state=open&") for issue in page)
+        return [pull_of(issue) for issue in issues if issue.get("pull_request") is not None]
+
+
+def pull_of(subject):
+    return call("/pulls/{}".format(int(subject["number"])))
+
+
+def latest(sha):
+    """The state and description of our latest status. One that cannot be read is taken for a green."""
+    try:
+        for page in pages(f"/commits/{sha}/statuses?"):
+            ours = [status for status in page if status["context"].lower() == CONTEXT]
+            if ours:
+                last = max(ours, key=lambda status: status["id"])
+                return last.get("state") or last.get("status"), last["description"]
+    except FAILURES:
+        return "success", None
+    return None, None
+
+
+def changes_what_is_governed(event):
+    """Whether a push may make a pull request touch governed files that touched none. True when in doubt."""
+    try:
+        reach = runpy.run_path(str(REACH))
+        found = reach["reach_of"](
+            event["before"], event["after"], lambda *two: call("/compare/" + "...".join(two))
+        )
+    except FAILURES:
+        return True
+    return found == reach["EVERYTHING"]
+
+
+def stale_greens(name, event):
+    """The greens that a sweep should have confirmed. A schedule is how a reviewer's lost access is seen."""
+    pulls, untouched_too = open_pulls(), False
+    if name == "push":
+        pulls = [p for p in pulls if "refs/heads/" + (p.get("stack") or p)["base"]["ref"] == event["ref"]]
+        untouched_too = bool(pulls) and changes_what_is_governed(event)
+    for sha in sorted({pull["head"]["sha"] for pull in pulls}):
+        state, description = latest(sha)
+        if state == "success" and (untouched_too or description != UNTOUCHED):
+            yield sha
+
+
+def own_head(name, event):
+    """The head commit of the one pull request or merge group that the event is about, if it is open."""
+    if name in ("merge_group", "workflow_run"):
+        return [event[name]["head_sha"]]
+    issue = event.get("issue") or {}
+    subject = issue if issue.get("pull_request") is not None else event.get("pull_request")
+    if not subject:
+        return []
+    try:
+        pulls = [pull_of(subject)]
+    except FAILURES:
+        pulls = (
+            [subject] if "head" in subject else [p for p in open_pulls() if p["number"] == subject["number"]]
+        )
+    return [pull["head"]["sha"] for pull in pulls if pull["state"] == "open"]
 
 
 def commits(name, event):
-    """Those whose status this event may have made untrue. A schedule changes nothing, so it has none."""
-    if name in ("merge_group", "workflow_run"):
-        return [event[name]["head_sha"]]
-    if name == "push":
-        pulls = [
-            pull
-            for pull in every("/pulls?state=open&")
-            if "refs/heads/" + pull["base"]["ref"] == event["ref"]
-        ]
-        return [pull["head"]["sha"] for pull in pulls if rests_on_review(pull["head"]["sha"])]
-    issue = event.get("issue") or {}
-    subject = issue if issue.get("pull_request") is not None else event.get("pull_request")
-    pull = subject and call("/pulls/{}".format(int(subject["number"])))
-    return [pull["head"]["sha"]] if pull and pull["state"] == "open" else []
+    """Those whose status may be untrue. An ``error`` that is there already says more than ours would."""
+    if name in ("push", "schedule", "workflow_dispatch"):
+        return stale_greens(name, event)
+    return [sha for sha in own_head(name, event) if latest(sha)[0] != "error"]
 
 
 def main():
+    """One status that cannot be set does not keep the others from their turn."""
     with open(os.environ["GITHUB_EVENT_PATH"], encoding="utf-8") as file:
         event = json.load(file)
+    done, failures = [], []
     for sha in commits(os.environ["GITHUB_EVENT_NAME"], event):
-        call(f"/statuses/{sha}", {"state": "error", "context": CONTEXT, "description": DESCRIPTION})
+        try:
+            call(f"/statuses/{sha}", {"state": "error", "context": CONTEXT, "description": DESCRIPTION})
+            done.append(sha)
+        except FAILURES as error:
+            failures.append(error)
+    # The log comes last, since on a full disk it may fail.
+    for sha in done:
         print(f"{sha[:12]} is error: {DESCRIPTION}")
+    if failures:
+        raise failures[0]
 
 
 if __name__ == "__main__":
     try:
         main()
-    except (OSError, ValueError, KeyError) as error:
+    except FAILURES as error:
         cause = getattr(error, "code", type(error).__name__)
         print(f"::error title=kernos-gitops::{CONTEXT} could not be set ({cause}), so it may be out of date.")
         sys.exit(1)

@@ -24,6 +24,7 @@ def command() -> None:
         env:
           GITHUB_TOKEN: ${{ github.token }}
     """
+    from kernos_gitops.forge.blocking import explained
     from kernos_gitops.forge.events import handle
     from kernos_gitops.forge.runner import inert
 
@@ -36,8 +37,8 @@ def command() -> None:
         raise InputError.at(None, inert(str(error))) from None
     except OutsideError as error:
         raise OutsideError(inert(str(error))) from None
-    except KeyboardInterrupt:
-        raise OutsideError("the run was cancelled") from None
+    except (KeyboardInterrupt, OSError) as error:
+        raise OutsideError(str(explained(error))) from None
     except Exception:
         raise OutsideError(inert(traceback.format_exc())) from None
     sys.exit(code)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -12,18 +12,24 @@ import msgspec
 from kernos_gitops.forge.client import Client, ForgeError, read
 from kernos_gitops.forge.dialect import dialect_of
 from kernos_gitops.forge.environment import Environment
+from kernos_gitops.forge.permissions import Permissions
 from kernos_gitops.forge.shapes import Commit, Issue, MergedPull, Post, Pull, Push, State, Status, User
 from kernos_gitops.language import Json
-from kernos_gitops.review.inputs import Permission
 
 T = TypeVar("T")
 
+ACTIONS = "github-actions[bot]"
+"""The login under which a workflow's own token writes."""
+NODE_FIELDS = "id lastEditedAt createdViaEmail reactionGroups { content viewerHasReacted }"
 _APP_TOKEN = "ghs_"
 """GitHub's prefix for an App's token, to which it always refuses ``GET /user``."""
 _MOST_PAGES = 200
 _NODES_A_QUERY = 100
-_NODES = """query($ids: [ID!]!) { nodes(ids: $ids) {
-  id ... on Comment { lastEditedAt } ... on Reactable { reactionGroups { content viewerHasReacted } } } }"""
+_NODES = f"""query($ids: [ID!]!) {{ nodes(ids: $ids) {{
+  ... on IssueComment {{ {NODE_FIELDS} }} ... on PullRequestReview {{ {NODE_FIELDS} }} }} }}"""
+_AUTHORS = """query($owner: String!, $name: String!, $oid: GitObjectID!) {
+  repository(owner: $owner, name: $name) { object(oid: $oid) {
+    ... on Commit { authors(first: 100) { nodes { email user { login } } } } } } }"""
 _VIEWER = "query { viewer { login } }"
 _REACT = "r{n}: addReaction(input: {{subjectId: $r{n}, content: THUMBS_UP}}) {{ clientMutationId }}"
 _REACTIONS_A_RUN = 20
@@ -39,6 +45,7 @@ class Node(msgspec.Struct, rename="camel"):
 
     id: str
     last_edited_at: str | None
+    created_via_email: bool
     reaction_groups: list[_Reactions] | None = None
 
     @property
@@ -54,8 +61,30 @@ class _Viewer(msgspec.Struct):
     viewer: User
 
 
-class _Access(msgspec.Struct):
-    permission: str
+class _InRepository(msgspec.Struct, Generic[T]):
+    repository: dict[str, T | None]
+
+
+class _Author(msgspec.Struct):
+    email: str | None = None
+    user: User | None = None
+
+
+class _Authors(msgspec.Struct):
+    nodes: list[_Author]
+
+
+class _Authored(msgspec.Struct):
+    authors: _Authors
+
+
+class _Account(msgspec.Struct):
+    login: str
+    email: str = ""
+
+
+class _Accounts(msgspec.Struct):
+    data: list[_Account]
 
 
 class _Repository(msgspec.Struct):
@@ -67,7 +96,9 @@ class Forge:
         self.env, self.client = env, client
         self.dialect = dialect_of(env.api_url)
         self.root = f"/repos/{env.repository}"
-        self._permissions: dict[str, Permission] = {}
+        self.permission = Permissions(self)
+        self.logins_by_address: dict[str, str] = {}
+        """The e-mail addresses that the forge has tied to a login, or to nobody, in this run."""
         self.posters: set[str] = set()
         """The logins seen to post for the gate. They stand in where the forge will not say who we are."""
 
@@ -80,11 +111,15 @@ class Forge:
         return list(self._entries(path, shape))
 
     def _entries(self, path: str, shape: type[list[T]]) -> Iterator[T]:
+        return (entry for page in self.pages(path, shape) for entry in page)
+
+    def pages(self, path: str, shape: type[list[T]]) -> Iterator[list[T]]:
+        """The pages of a list, each read when it is asked for."""
         url, seen = f"{self.root}{path}{'&' if '?' in path else '?'}{self.dialect.page_size}", 0
         for _ in range(_MOST_PAGES):
             response = self.client.send("GET", url)
             page = read(response, shape)
-            yield from page
+            yield page
             seen += len(page)
             following = self.dialect.next_page(response, seen)
             if not page or following is None:
@@ -92,9 +127,23 @@ class Forge:
             url = following
         raise ForgeError(f"GET {self.root}{path} has more than {_MOST_PAGES} pages")
 
+    def query_repository(
+        self, query: str, variables: Mapping[str, Json], shape: type[T]
+    ) -> dict[str, T | None]:
+        """The fields of ``repository(owner: $owner, name: $name)`` in a GraphQL query, all of one shape."""
+        owner, _, name = self.env.repository.partition("/")
+        reply: type[_InRepository[T]] = _InRepository[shape]  # type: ignore[valid-type]
+        return self.client.graphql(query, {"owner": owner, "name": name, **variables}, reply).repository
+
     def open_pulls(self) -> list[Pull]:
         pulls = {pull.number: pull for pull in self.every("/pulls?state=open", list[Pull])}
         return [pulls[number] for number in sorted(pulls)]
+
+    def open_pulls_singly(self) -> Iterator[Pull]:
+        """The open pull requests by another way, for when their own list fails. Each costs a request."""
+        for issue in self._entries("/issues?state=open", list[dict[str, Json]]):
+            if issue.get("pull_request") is not None and isinstance(number := issue.get("number"), int):
+                yield self.pull(number)
 
     def pull(self, number: int) -> Pull:
         return self.get(f"/pulls/{number}", Pull)
@@ -105,6 +154,30 @@ class Forge:
 
     def commit(self, sha: str) -> Commit:
         return self.get(f"/{self.dialect.commit_path}/{sha}", Commit)
+
+    def co_authors(self, sha: str, address: str) -> dict[str, str]:
+        """Logins by address, in lower case, among them that of this co-author if the forge knows it."""
+        if self.env.graphql_url:
+            commit = self.query_repository(_AUTHORS, {"oid": sha}, _Authored)["object"]
+            if commit is None:
+                raise ForgeError(
+                    f"the forge does not know the commit {sha[:12]} yet; comment /kernos recheck"
+                )
+            authors = commit.authors.nodes
+            return {(a.email or "").lower(): a.user.login.lower() if a.user else "" for a in authors}
+        if not self.dialect.user_search_path:
+            return {}
+        reply = self.client.send("GET", self.dialect.user_search_path + quote(address, safe=""))
+        return {account.email.lower(): account.login.lower() for account in read(reply, _Accounts).data}
+
+    def has_user(self, login: str) -> bool:
+        try:
+            self.client.send("GET", f"/users/{quote(login, safe='')}")
+        except ForgeError as error:
+            if error.status == 404:
+                return False
+            raise
+        return True
 
     @cached_property
     def default_branch(self) -> str:
@@ -213,10 +286,13 @@ class Forge:
         except ForgeError:
             return None
 
-    def permission(self, login: str) -> Permission:
-        if login not in self._permissions:
-            self._permissions[login] = self._permission(login)
-        return self._permissions[login]
+    def is_us(self, user: User) -> bool:
+        """Whether this is the account that the gate writes as."""
+        if user.login == ACTIONS or user.login == self.account:
+            return True
+        if self.account:
+            return False
+        return user.is_bot and user.login == self.app if self.env.graphql_url else user.login in self.posters
 
     @cached_property
     def account(self) -> str | None:
@@ -236,17 +312,6 @@ class Forge:
         if not self.env.graphql_url:
             return None
         return self.client.graphql(_VIEWER, {}, _Viewer).viewer.login.removesuffix("[bot]") + "[bot]"
-
-    def _permission(self, login: str) -> Permission:
-        try:
-            level = self.get(f"/collaborators/{quote(login, safe='')}/permission", _Access).permission
-        except ForgeError as error:
-            if error.status == 404:
-                return "none"
-            if error.status == 403:
-                raise ForgeError(f"{error}; {self.dialect.permission_hint}", 403) from None
-            raise
-        return "admin" if level in self.dialect.admin_permissions else "write" if level == "write" else "none"
 
     def _status(self, entry: dict[str, Json]) -> Status:
         try:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import TypeVar
@@ -39,7 +41,7 @@ class _Outage(ForgeError):
     """No answer, or a server's error: the request may or may not have taken effect."""
 
 
-class _RateLimited(ForgeError):
+class RateLimitError(ForgeError):
     """The request did not take effect. Without a stated time, the waits double."""
 
     def __init__(self, message: str, wait: float | None) -> None:
@@ -95,7 +97,7 @@ class Client:
             if errors or reply.data is None:
                 message = self._clean("GraphQL: " + "; ".join(error.message for error in errors))
                 if any((error.type or "").startswith("RATE_LIMIT") for error in errors):
-                    raise _RateLimited(message, self._stated_wait(response))
+                    raise RateLimitError(message, self._stated_wait(response))
                 raise ForgeError(message) if any(error.type for error in errors) else _Outage(message)
             try:
                 return msgspec.convert(reply.data, shape)
@@ -118,7 +120,10 @@ class Client:
         if not same_origin(url, self._env.api_url):
             raise ForgeError("the forge pointed to another host than GITHUB_API_URL, which gets no token")
         try:
-            request = self._http.build_request(method, url, json=body)
+            # Gitea guesses a body's encoding, and corrupts non-Latin text unless it is escaped to ASCII.
+            content = None if body is None else json.dumps(body, ensure_ascii=True)
+            headers = {"Content-Type": "application/json"} if content else None
+            request = self._http.build_request(method, url, content=content, headers=headers)
         except httpx.InvalidURL as error:
             raise ForgeError(self._clean(f"not a usable address: {error}")) from None
         name = f"{method} {request.url.path}"
@@ -136,9 +141,9 @@ class Client:
         if status in (403, 429):
             wait = self._stated_wait(response)
             if wait is not None:
-                return _RateLimited(f"{message} (rate limit; try again in {wait:.0f} s)", wait)
+                return RateLimitError(f"{message} (rate limit; try again in {wait:.0f} s)", wait)
             if status == 429 or "secondary rate limit" in said.lower():
-                return _RateLimited(message, None)
+                return RateLimitError(message, None)
             if not name.startswith("GET"):
                 message += _READ_ONLY
         return _Outage(message, status) if status >= 500 else ForgeError(message, status)
@@ -185,19 +190,21 @@ def _finally(find: Callable[[], T]) -> T:
     """``find`` has had retries of its own, so its failure is final."""
     try:
         return find()
+    except RateLimitError as error:
+        raise RateLimitError(str(error), math.inf) from None
     except ForgeError as error:
         raise ForgeError(str(error), error.status) from None
 
 
 def _worth_retrying(error: BaseException) -> bool:
     return isinstance(error, _Outage) or (
-        isinstance(error, _RateLimited) and (error.wait or 0) <= LONGEST_WAIT
+        isinstance(error, RateLimitError) and (error.wait or 0) <= LONGEST_WAIT
     )
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     doubling = 2.0 ** (state.attempt_number - 1)
-    if isinstance(error, _RateLimited):
+    if isinstance(error, RateLimitError):
         return _SECONDARY_WAIT * doubling if error.wait is None else error.wait
     return doubling

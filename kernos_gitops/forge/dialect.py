@@ -25,6 +25,11 @@ class Dialect:
     status_state_key: str
     admin_permissions: tuple[str, ...]
     permission_hint: str
+    lists_every_writer: bool
+    """Whether the list of collaborators includes those who can write through a team or as an owner."""
+    user_search_path: str | None
+    timeline_path: str | None
+    """These two serve where there is no GraphQL."""
     pulls_path: str
     """Under a commit. It answers with ``pulls_shape``."""
     pulls_shape: type[list[MergedPull]] | type[MergedPull]
@@ -79,6 +84,9 @@ GITHUB = Dialect(
     status_state_key="state",
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
+    lists_every_writer=True,
+    user_search_path=None,
+    timeline_path=None,
     pulls_path="pulls",
     pulls_shape=list[MergedPull],
     names_every_commit=True,
@@ -96,6 +104,9 @@ GITEA = Dialect(
     status_state_key="status",
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
+    lists_every_writer=False,
+    user_search_path="/users/search?q=",
+    timeline_path="/issues/{number}/timeline",
     pulls_path="pull",
     pulls_shape=MergedPull,
     names_every_commit=False,

@@ -12,18 +12,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
 
-from kernos_gitops.errors import InputError, OutsideError, Problem
+from kernos_gitops.errors import InputError, Problem
 from kernos_gitops.forge.api import Forge
+from kernos_gitops.forge.blocking import explained, shut
 from kernos_gitops.forge.client import Client
 from kernos_gitops.forge.environment import Environment, required, required_path
-from kernos_gitops.forge.gate import Gate, explained, shut
+from kernos_gitops.forge.gate import Gate
 from kernos_gitops.forge.payload import Payload, read_payload
 from kernos_gitops.forge.queue import settle_group
 from kernos_gitops.forge.run import Run
 from kernos_gitops.forge.runner import Runner
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.shapes import Pull
-from kernos_gitops.forge.sweep import sweep
+from kernos_gitops.forge.sweep import BasePush, sweep
 
 _BRANCHES = "refs/heads/"
 
@@ -50,7 +51,7 @@ def handle(
         try:
             if "review" in env.duties:
                 _HANDLERS[name](run, payload)
-            reviewed = True
+            reviewed = run.settled = True
             code = _release(run, name, payload)
         except BaseException as error:
             if not reviewed:
@@ -85,6 +86,8 @@ def _conclude(run: Run) -> None:
         run.runner.log(f"{sha[:12]} is {signal.state}: {signal.words}")
     if run.signals and run.runner.outputs["state"] != "error":
         run.runner.outputs["state"] = max(run.signals.values(), key=lambda signal: signal.severity).state
+    if run.settled:
+        run.runner.outputs["settled"] = "true"
     run.runner.write_outputs()
 
 
@@ -119,7 +122,7 @@ def _workflow_run(run: Run, payload: Payload) -> None:
     head = payload.workflow_run.head_sha
     try:
         pulls = run.forge.open_pulls()
-    except OutsideError as error:
+    except BaseException as error:
         shut(run, head, error)
         raise
     if pull := next((pull for pull in pulls if pull.head.sha == head), None):
@@ -136,7 +139,7 @@ def _push(run: Run, payload: Payload) -> None:
     if payload.ref is None:
         raise _missing("ref")
     if payload.ref.startswith(_BRANCHES) and not payload.deleted:
-        sweep(run, payload.ref.removeprefix(_BRANCHES))
+        sweep(run, BasePush(payload.ref.removeprefix(_BRANCHES), payload.before, payload.after))
 
 
 def _schedule(run: Run, _payload: Payload) -> None:

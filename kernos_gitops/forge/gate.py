@@ -6,13 +6,15 @@ changed, it starts over. Whichever run writes last has therefore seen the last c
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
-from kernos_gitops.errors import InputError, OutsideError, Problem
+from kernos_gitops.errors import OutsideError, Problem
 from kernos_gitops.forge import replies, sticky
+from kernos_gitops.forge.blocking import explained, shut
 from kernos_gitops.forge.results import hand_over
 from kernos_gitops.forge.run import Run
-from kernos_gitops.forge.shapes import Pull
+from kernos_gitops.forge.shapes import Post, Pull
 from kernos_gitops.forge.status import UNTOUCHED, CommitStatus, Signal
 from kernos_gitops.forge.thread import MovedError, Thread
 from kernos_gitops.forge.verdict import Reviewed, Verdict, judge, render
@@ -23,12 +25,20 @@ _MOVING = Signal("pending", "It changed while it was being checked. If this stay
 
 
 class Gate:
-    """``head`` is the last known head commit, where a failure is posted if the forge cannot be asked."""
+    """``head`` is the last known head commit, where a failure is posted if the forge cannot be asked.
 
-    def __init__(self, run: Run, number: int, head: str | None = None) -> None:
-        self._run, self._number, self._head = run, number, head
-        self._verdicts: list[Verdict] = []
+    ``settle`` does all that there is to do. With ``in_bulk``, the caller takes the steps from ``propose`` to
+    ``answer`` for many gates at once, and each spends as few requests as it can.
+    """
+
+    def __init__(self, run: Run, number: int, head: str | None = None, *, in_bulk: bool = False) -> None:
+        self._run, self._number, self._head, self._in_bulk = run, number, head, in_bulk
+        self._status: CommitStatus | None = None
+        self._report_url: str | None = None
+        self.verdicts: list[Verdict] = []
+        """Of each pull request that shares the head commit."""
         self.pull: Pull | None = None
+        self.has_written = False
 
     def settle(self, pulls: list[Pull] | None = None) -> None:
         """``pulls`` are the open pull requests, if they have just been listed. Any failure shuts the gate."""
@@ -46,16 +56,16 @@ class Gate:
 
     def hand_over(self) -> None:
         """The job summary, files and outputs. Also after a failure: a read-only token has only these."""
-        for verdict in self._verdicts[:1]:
+        for verdict in self.verdicts[:1]:
             links = self._run.links(verdict.base, verdict.pull.head.sha)
             run_id = f"{self._run.forge.env.repository}#{verdict.pull.number}"
             hand_over(self._run.runner, verdict.finding, links, run_id)
 
     def advise(self) -> None:
         """Annotates the changed files with likely mistakes. The verdict stands, whatever becomes of this."""
-        if not self._verdicts or self._verdicts[0].signal == UNTOUCHED:
+        if not self.verdicts or self.verdicts[0].changes_nothing:
             return
-        run, verdict = self._run, self._verdicts[0]
+        run, verdict = self._run, self.verdicts[0]
         said = verdict.finding.impact.warnings if isinstance(verdict.finding, Reviewed) else ()
         try:
             from kernos_gitops.authoring.annotations import annotate
@@ -64,29 +74,70 @@ class Gate:
         except Exception as error:
             run.runner.log(f"The changed files got no advice: {error!r}")
 
-    def _attempt(self, pulls: list[Pull] | None) -> bool:
-        run, self._verdicts = self._run, []
-        sharing = self._sharing(pulls)
-        if not sharing:
-            return True
-        head = sharing[0].head.sha
-        run.scratch.fetch({pull.base.ref for pull in sharing}, sharing)
-        run.scratch.require(head)
-        status = CommitStatus(run.forge, head)
-        self._verdicts = [judge(run, pull, run.scratch.tip(pull.base.ref), status) for pull in sharing]
+    def propose(self, sharing: Sequence[Pull], status: CommitStatus, threads: Mapping[int, Thread]) -> None:
+        """Judges the pull requests that share a commit, and writes their reports and any status but green."""
+        run, self._status = self._run, status
+        run.scratch.require(status.sha)
+        self.verdicts = [
+            judge(run, pull, run.scratch.tip(pull.trunk), status, thread=threads.get(pull.number))
+            for pull in sharing
+        ]
         signal = self._signal()
         if signal.state != "success":
             self._show(status, signal)
-        urls = [self._report(verdict) for verdict in self._verdicts]
-        if signal.state == "success":
-            if not status.shows(signal) and self._has_moved():
-                return False
-            self._show(status, signal, urls[0])
-        if self._has_moved():
-            if status.is_green:
-                self._show(status, _MOVING)
+        posted = self.has_written
+        self._report_url, *_ = [self._report(verdict) for verdict in self.verdicts]
+        if self._in_bulk and self.has_written and not posted and signal.state != "success":
+            # The status's date is how the next sweep knows that this pull request has had its turn.
+            status.post(signal, run.forge.env.run_url, again=True)
+
+    @property
+    def awaits_green(self) -> bool:
+        """Whether the verdict is a green that the commit does not show yet."""
+        assert self._status
+        return self._signal().state == "success" and not self._status.shows(self._signal())
+
+    def grant(self) -> None:
+        """Posts the verdict if it is green."""
+        assert self._status
+        if (signal := self._signal()).state == "success":
+            self._show(self._status, signal, self._report_url)
+
+    def retract(self) -> None:
+        """Withdraws a green, since something that it rests on has moved."""
+        assert self._status
+        if self._status.is_green:
+            self._show(self._status, _MOVING)
+
+    def answer(self) -> list[Post]:
+        """Posts the notices that are due, and gives the comments that still lack our reaction.
+
+        The verdict stands without either, and the next run makes up for them.
+        """
+        accepted = []
+        for verdict in self.verdicts:
+            if verdict.heard and isinstance(verdict.finding, Reviewed):
+                state = verdict.finding.state
+                with self._warning_only():
+                    replies.notify(verdict.thread, verdict.heard[0], state, look_again=not self._in_bulk)
+                accepted += verdict.thread.unacknowledged(state.accepted)
+        return accepted
+
+    def _attempt(self, pulls: list[Pull] | None) -> bool:
+        run, self.verdicts = self._run, []
+        sharing = self._sharing(pulls)
+        if not sharing:
+            return True
+        run.scratch.fetch({pull.trunk for pull in sharing}, sharing)
+        self.propose(sharing, CommitStatus(run.forge, sharing[0].head.sha), {})
+        if self.awaits_green and self._has_moved():
             return False
-        self._answer()
+        self.grant()
+        if self._has_moved():
+            self.retract()
+            return False
+        with self._warning_only():
+            run.forge.react(self.answer())
         return True
 
     def _sharing(self, pulls: list[Pull] | None = None) -> list[Pull]:
@@ -100,78 +151,63 @@ class Gate:
 
     def _signal(self) -> Signal:
         """The worst verdict, in words that do not depend on which pull request's run this is."""
-        worst = max(self._verdicts, key=lambda v: (v.signal.severity, v.signal != UNTOUCHED, -v.pull.number))
-        if len(self._verdicts) == 1 or worst.signal == UNTOUCHED:
+        worst = max(self.verdicts, key=lambda v: (v.signal.severity, v.signal != UNTOUCHED, -v.pull.number))
+        if len(self.verdicts) == 1 or worst.signal == UNTOUCHED:
             return worst.signal
         return Signal(
             worst.signal.state, f"#{worst.pull.number}, which shares this commit: {worst.signal.words}"
         )
 
     def _show(self, status: CommitStatus, signal: Signal, url: str | None = None) -> None:
-        first = status.started is None
+        first = status.latest is None
+        self.has_written |= not status.shows(signal)
         status.post(signal, url or self._run.forge.env.run_url)
         self._run.signals[status.sha] = signal
         if first and status.started:
-            self._verdicts = [verdict.clocked(status.started, self._run.now()) for verdict in self._verdicts]
+            self.verdicts = [verdict.clocked(status.started, self._run.now()) for verdict in self.verdicts]
 
     def _report(self, verdict: Verdict) -> str | None:
         body = render(
             verdict.finding, self._run.links(verdict.base, verdict.pull.head.sha), markdown.COMMENT_LIMIT
         )
-        report = sticky.keep(verdict.thread, body, create=verdict.signal != UNTOUCHED)
+        report, written = sticky.keep(
+            verdict.thread,
+            body,
+            create=not verdict.changes_nothing,
+            any_base_for=verdict.pull.head.sha if self._in_bulk else None,
+        )
+        self.has_written |= written
         return report.html_url if report else None
 
     def _has_moved(self) -> bool:
         """The quickest to change, the comments, are looked at last."""
-        verdicts, scratch = self._verdicts, self._run.scratch
+        verdicts, scratch = self.verdicts, self._run.scratch
         return (
-            any(scratch.live(f"refs/heads/{v.pull.base.ref}") != v.base for v in verdicts)
+            any(scratch.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
             or self._sharing() != [verdict.pull for verdict in verdicts]
             or any(verdict.heard and verdict.thread.has_moved() for verdict in verdicts)
         )
 
-    def _answer(self) -> None:
-        """The verdict stands without these, and the next run makes up for them."""
-        for verdict in self._verdicts:
-            if verdict.heard and isinstance(verdict.finding, Reviewed):
-                try:
-                    replies.answer(verdict.thread, verdict.heard[0], verdict.finding.state)
-                except OutsideError as error:
-                    self._run.runner.annotate("warning", [Problem(f"a reply could not be posted: {error}")])
+    @contextmanager
+    def _warning_only(self) -> Iterator[None]:
+        try:
+            yield
+        except OutsideError as error:
+            self._run.runner.annotate("warning", [Problem(f"a reply could not be posted: {error}")])
 
     def _fail(self, error: BaseException) -> None:
         run = self._run
-        if self.pull and self.pull.state != "open" and not self._verdicts:
+        if self.pull and self.pull.state != "open" and not self.verdicts:
             return
         if self.pull is None:
             with suppress(OutsideError):
                 self._head = run.scratch.live(f"refs/pull/{self._number}/head") or self._head
-        for head in {self._head, *(verdict.pull.head.sha for verdict in self._verdicts)}:
+        for head in {self._head, *(verdict.pull.head.sha for verdict in self.verdicts)}:
             if head:
                 shut(run, head, error)
         if self.pull is None:
             return  # It may be merged, and then its report is a record.
         with suppress(OutsideError):
             body = markdown.render_failure(explained(error), run.links("HEAD", self._head or "HEAD"))
-            untouched = any(verdict.signal == UNTOUCHED for verdict in self._verdicts[:1])
+            untouched = any(verdict.changes_nothing for verdict in self.verdicts[:1])
             sticky.keep(Thread(run.forge, self._number), body, create=not untouched)
-
-
-def shut(run: Run, sha: str, error: BaseException) -> None:
-    """Posts ``error``, as far as the forge lets us."""
-    signal = Signal("error", f"The check could not finish: {explained(error)}")
-    status = CommitStatus(run.forge, sha)
-    with suppress(OutsideError):
-        try:
-            posted = status.shows(signal)
-        except OutsideError:
-            posted = False
-        if not posted:
-            status.force(signal, run.forge.env.run_url)
-        run.signals[sha] = signal
-
-
-def explained(error: BaseException) -> InputError | OutsideError:
-    if isinstance(error, InputError | OutsideError):
-        return error
-    return OutsideError(f"the run was stopped by {type(error).__name__}; its log has the details")

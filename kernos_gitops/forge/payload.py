@@ -48,6 +48,7 @@ class Payload(msgspec.Struct):
     workflow_run: _WorkflowRun | None = None
     merge_group: _MergeGroup | None = None
     ref: str | None = None
+    before: str | None = None
     after: str | None = None
     deleted: bool = False
 

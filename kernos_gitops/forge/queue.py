@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kernos_gitops.errors import InputError, OutsideError
-from kernos_gitops.forge.gate import shut
+from kernos_gitops.forge.blocking import shut
 from kernos_gitops.forge.results import hand_over
 from kernos_gitops.forge.run import Run
 from kernos_gitops.forge.shapes import Pull
 from kernos_gitops.forge.status import CommitStatus, Signal
 from kernos_gitops.forge.thread import MovedError, Thread
-from kernos_gitops.forge.verdict import Finding, Reviewed, judge, signal_of
+from kernos_gitops.forge.verdict import Finding, Reviewed, Verdict, judge, signal_of
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
@@ -45,12 +45,19 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     base = scratch.tip(branch)
     found = run.assess(base, head)
     finding: Finding
+    below: list[Verdict] = []
     if isinstance(found, InputError):
         finding, threads = found, list[Thread]()
     else:
         members = _members(run, base, head, head_ref, branch) if found.items else []
         finding, threads = _pooled(run, found, members)
-    signal = _signal(finding)
+        below = _stacked_below(run, base, members)
+        threads += [verdict.thread for verdict in below if verdict.heard]
+    # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
+    held = (
+        Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
+    )
+    signal = next(held, _signal(finding))
     status.post(signal, run.forge.env.run_url)
     run.signals[head] = signal
     if any(thread.has_moved() for thread in threads):
@@ -68,8 +75,16 @@ def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list
     subjects = git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
     matches = [*map(_QUEUE_REF.search, names), *map(_SUBJECT.search, subjects)]
     numbers = {number for match in matches if match for number in match.groups()}
-    pulls = (pull for pull in run.forge.open_pulls() if pull.base.ref == branch)
+    pulls = (pull for pull in run.forge.open_pulls() if pull.trunk == branch)
     return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
+
+
+def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
+    """The verdicts on those pull requests of the group that another one of it is stacked on."""
+    heads = [pull.head.sha for pull in members if pull.stack]
+    git = run.scratch.repository().git
+    lower = [p for p in members if p.stack and any(git.descendant_of(head, p.head.sha) for head in heads)]
+    return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
 
 
 def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:

@@ -7,15 +7,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from kernos_gitops.forge.shapes import Post
-from kernos_gitops.forge.thread import Thread
-from kernos_gitops.ids import content_id
+from kernos_gitops.forge.thread import NOTICE_MARKER, Thread, notice_keys, refusal_key
 from kernos_gitops.report.escape import clip, prose
 from kernos_gitops.report.links import web_address
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.state import Refusal, ReviewState
 from kernos_gitops.text import counted
 
-_MARKER = "<!-- kernos-gitops:notice "
 _PARAGRAPHS_A_NOTICE = 20
 _EXPLANATIONS_A_COMMENT = 3
 _MENTIONS = 30
@@ -23,12 +21,23 @@ _LOGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,49}", re.ASCII)
 
 
 def answer(thread: Thread, comments: Sequence[Comment], state: ReviewState) -> None:
-    """Does what earlier runs have not done. The notices themselves say what they cover."""
-    told = {key for notice in thread.ours(_MARKER) for key in _keys(notice)}
+    """Posts the notices and reactions that are due."""
+    notify(thread, comments, state)
+    thread.forge.react(thread.unacknowledged(state.accepted))
+
+
+def notify(
+    thread: Thread, comments: Sequence[Comment], state: ReviewState, *, look_again: bool = True
+) -> None:
+    """Says what earlier runs have not said. The notices themselves say what they cover.
+
+    With ``look_again``, a request is spent on removing the double that a racing run may have posted.
+    """
+    told = thread.told
     news = [*_escalations(state, told), *islice(_refusals(comments, state, told), _PARAGRAPHS_A_NOTICE)]
     if news:
-        _notify(thread, [key for keys, _ in news for key in keys], [paragraph for _, paragraph in news])
-    thread.forge.react(thread.unacknowledged(state.accepted))
+        keys = [key for each, _ in news for key in each]
+        _post(thread, keys, [paragraph for _, paragraph in news], look_again)
 
 
 def _refusals(
@@ -47,7 +56,7 @@ def _refusals(
 
 
 def _key(refusal: Refusal) -> str:
-    return content_id("refusal", refusal.comment, refusal.explanation)
+    return refusal_key(refusal.comment, refusal.explanation)
 
 
 def _escalations(state: ReviewState, told: set[str]) -> Iterator[tuple[list[str], str]]:
@@ -69,15 +78,11 @@ def _mention(login: str) -> str:
     return f"@{login}" if _LOGIN.fullmatch(login) else prose(clip(login, 50))
 
 
-def _keys(notice: Post) -> list[str]:
-    return (notice.body or "").removeprefix(_MARKER).partition("-->")[0].split()
-
-
-def _notify(thread: Thread, keys: list[str], paragraphs: list[str]) -> None:
+def _post(thread: Thread, keys: list[str], paragraphs: list[str], look_again: bool) -> None:
     def alike() -> list[Post]:
-        return [notice for notice in thread.again().ours(_MARKER) if _keys(notice) == keys]
+        return [notice for notice in thread.again().ours(NOTICE_MARKER) if notice_keys(notice) == keys]
 
-    body = "\n\n".join([f"{_MARKER}{' '.join(keys)} -->", *paragraphs])
+    body = "\n\n".join([f"{NOTICE_MARKER}{' '.join(keys)} -->", *paragraphs])
     thread.forge.add_comment(thread.number, body, lambda: next(iter(alike()), None))
-    for double in alike()[1:]:
+    for double in alike()[1:] if look_again else ():
         thread.forge.delete_comment(double)

@@ -25,6 +25,8 @@ class Run:
     sleep: Callable[[float], None]
     signals: dict[str, Signal] = field(default_factory=dict)
     """What each commit that this run dealt with now shows."""
+    settled: bool = False
+    """No green is left that this run should have confirmed. Until then, the Action's last step must run."""
     afterwards: list[Callable[[], None]] = field(default_factory=list)
     """Extras, done once the outputs are written: even if one kills the process, the verdict stands."""
     _assessed: dict[tuple[str, str], Impact | InputError] = field(default_factory=dict)

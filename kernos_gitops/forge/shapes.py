@@ -30,6 +30,10 @@ class Base(msgspec.Struct, frozen=True):
     ref: str
 
 
+class Stack(msgspec.Struct, frozen=True):
+    base: Base
+
+
 class Pull(msgspec.Struct, frozen=True):
     number: int
     state: str
@@ -38,6 +42,13 @@ class Pull(msgspec.Struct, frozen=True):
     user: User | None = None
     merged_at: datetime | None = None
     created_at: datetime | None = None
+    body: str | None = None
+    stack: Stack | None = None
+
+    @property
+    def trunk(self) -> str:
+        """The branch that it lands on, and whose rules it must meet. In a stack, that is not its base."""
+        return self.stack.base.ref if self.stack else self.base.ref
 
 
 class MergedPull(Pull, frozen=True):
@@ -101,3 +112,4 @@ class Status(msgspec.Struct, frozen=True):
     id: int = 0
     description: str | None = None
     creator: User | None = None
+    target_url: str | None = None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+import re
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from kernos_gitops.forge.shapes import State, Status
 CONTEXT = "kernos/flips"
 _LONGEST_DESCRIPTION = 140
 _SEVERITY = ("success", "pending", "failure", "error")
+_STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?:#|$)")
 
 
 class Signal(NamedTuple):
@@ -30,44 +32,85 @@ class Signal(NamedTuple):
 
 
 UNTOUCHED = Signal("success", "No governed file changes")
+"""The one green that rests on no review and on no rule of the base. ``action/shut.py`` knows its words."""
 
 
 class CommitStatus:
-    """Reads the commit's statuses once, when first asked, and then follows its own posts."""
+    """Reads the commit's statuses once, when first asked, and then follows its own posts.
+
+    A reading in bulk has only the latest status, and sets ``latest``. So that it can still tell when the
+    review started, each status that we post carries that time in its link.
+    """
 
     def __init__(self, forge: Forge, sha: str) -> None:
         self._forge, self.sha = forge, sha
+        self._history: list[Status] | None = None
 
     @cached_property
-    def _history(self) -> list[Status]:
-        return self._forge.statuses(self.sha, CONTEXT)
+    def latest(self) -> Status | None:
+        return next(reversed(self._read()), None)
 
     @property
     def started(self) -> datetime | None:
         """When the forge dated the first status."""
-        return self._history[0].created_at if self._history else None
+        if self.latest is None:
+            return None
+        return self._known_start() or next((status.created_at for status in self._read()), None)
 
     @property
     def is_green(self) -> bool:
-        return bool(self._history) and self._history[-1].state == "success"
+        return self.latest is not None and self.latest.state == "success"
 
     def shows(self, signal: Signal) -> bool:
-        return any((s.state, s.description) == (signal.state, signal.description) for s in self._history[-1:])
+        latest = self.latest
+        return latest is not None and (latest.state, latest.description) == (signal.state, signal.description)
 
-    def post(self, signal: Signal, url: str | None) -> None:
-        """Posts nothing if that is what the commit shows: GitHub allows 1,000 statuses a commit."""
-        if self.shows(signal):
+    def post(self, signal: Signal, url: str | None, *, again: bool = False) -> None:
+        """Posts nothing if the commit shows it, unless ``again``: GitHub allows 1,000 statuses a commit."""
+        if self.shows(signal) and not again:
             return
-        if status := self.force(signal, url):
-            self._history.append(status)
+        if status := self.force(signal, self._with_start(url)):
+            self.latest = status
+            if self._history is not None:
+                self._history.append(status)
         else:
-            del self._history
+            self._forget()
 
     def force(self, signal: Signal, url: str | None) -> Status | None:
         """Posts without reading first."""
 
         def landed() -> bool:
-            self._history = self._forge.statuses(self.sha, CONTEXT)
+            self._forget()
             return self.shows(signal)
 
         return self._forge.add_status(self.sha, CONTEXT, signal.state, signal.description, url, landed)
+
+    def _read(self) -> list[Status]:
+        if self._history is None:
+            self._history = self._forge.statuses(self.sha, CONTEXT)
+        return self._history
+
+    def _forget(self) -> None:
+        self._history = None
+        vars(self).pop("latest", None)
+
+    def _known_start(self) -> datetime | None:
+        """The start, if it can be told without a request. Only a link that we wrote is believed."""
+        if self._history:
+            return self._history[0].created_at
+        latest = self.latest
+        found = _STARTED.search(latest.target_url or "") if latest else None
+        if not (latest and found and latest.creator and self._forge.is_us(latest.creator)):
+            return None
+        return latest.created_at if found[1] == "now" else datetime.fromtimestamp(int(found[1]), UTC)
+
+    def _with_start(self, url: str | None) -> str | None:
+        env = self._forge.env
+        if not env.graphql_url:
+            return url
+        start = self._known_start()
+        if start is None and self.latest is not None:
+            return url
+        page, mark, place = (url or f"{env.web_url}/commit/{self.sha}").partition("#")
+        value = int(start.timestamp()) if start else "now"
+        return f"{page}{'&' if '?' in page else '?'}review-started={value}{mark}{place}"

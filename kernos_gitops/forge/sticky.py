@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from kernos_gitops.errors import OutsideError
 from kernos_gitops.forge.shapes import Post
@@ -10,13 +11,24 @@ from kernos_gitops.forge.thread import Thread
 from kernos_gitops.report.markdown import MARKER
 
 
-def keep(thread: Thread, body: str, *, create: bool = True) -> Post | None:
-    """Leaves one report, with this body. None if there was none and ``create`` is false."""
+class Kept(NamedTuple):
+    report: Post | None
+    """None if there was none, and none was wanted."""
+    written: bool
+
+
+def keep(thread: Thread, body: str, *, create: bool = True, any_base_for: str | None = None) -> Kept:
+    """Leaves one report, with this body. Without ``create`` it only rewrites one that is there.
+
+    With ``any_base_for``, a head commit, a report that says the same of it against another base is left.
+    """
+    written = False
     forge, reports = thread.forge, thread.ours(MARKER)
     for _ in range(3):
         if not reports and not create:
-            return None
+            return Kept(None, written)
         if not reports:
+            written = True
             posted = forge.add_comment(
                 thread.number, body, lambda: next(iter(thread.again().ours(MARKER)), None)
             )
@@ -28,12 +40,16 @@ def keep(thread: Thread, body: str, *, create: bool = True) -> Post | None:
         report, *doubles = reports
         for double in doubles:
             forge.delete_comment(double)
-        if _gist(report.body or "") == _gist(body) or forge.edit_comment(report, body):
-            return report
+        if _gist(report.body or "", any_base_for) == _gist(body, any_base_for):
+            return Kept(report, written)
+        if forge.edit_comment(report, body):
+            return Kept(report, True)
         reports = thread.again().ours(MARKER)
     raise OutsideError("the report comment is deleted each time that it is written")
 
 
-def _gist(body: str) -> str:
+def _gist(body: str, head: str | None = None) -> str:
     """An App's edit starts a run, so a link to the run must not be a reason for another edit."""
+    if head:
+        body = re.sub(rf"/(?!{head})[0-9a-f]{{40}}/| with `[0-9a-f]{{10}}`\.</sub>", "", body)
     return re.sub(r"/actions/runs/\d+", "", body).replace("\r\n", "\n").strip()

@@ -1,18 +1,24 @@
-"""The comments and reviews of one pull request or issue, as they were at one moment."""
+"""What people wrote and did on one pull request or issue, as it was at one moment."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from kernos_gitops.errors import OutsideError
-from kernos_gitops.forge.api import Forge, Node
-from kernos_gitops.forge.shapes import Post
+from kernos_gitops.forge.api import ACTIONS, Forge, Node
+from kernos_gitops.forge.shapes import Commit, Post, Pull, User
+from kernos_gitops.forge.timeline import Timeline, timeline_of
+from kernos_gitops.ids import content_id
 from kernos_gitops.review.commands import parse
+from kernos_gitops.review.conversation import REPEATED
 from kernos_gitops.review.inputs import Comment
 
+NOTICE_MARKER = "<!-- kernos-gitops:notice "
+"""It is followed by a key for each thing that the notice says."""
 _ANY_MARKER = "<!-- kernos-gitops"
-_ACTIONS = "github-actions[bot]"
+_DELETED_ACCOUNT = User("ghost")
 
 
 class MovedError(OutsideError):
@@ -20,7 +26,10 @@ class MovedError(OutsideError):
 
 
 class Thread:
-    """Each list is read when it is first needed. With ``reviews=False`` it may be an issue's."""
+    """Each list is read when it is first needed, unless a reading in bulk has set it.
+
+    With ``reviews=False`` it may be an issue's.
+    """
 
     def __init__(self, forge: Forge, number: int, *, reviews: bool = True) -> None:
         self.forge, self.number, self._with_reviews = forge, number, reviews
@@ -28,73 +37,116 @@ class Thread:
         """A reading made after the run's last write, which saves the next ``has_moved`` a request."""
 
     @cached_property
-    def _posts(self) -> list[Post]:
+    def posts(self) -> list[Post]:
         return self.forge.comments(self.number)
 
     @cached_property
-    def _commanding(self) -> list[Post]:
-        reviews = self.forge.reviews(self.number) if self._with_reviews else []
-        return [post for post in self._posts + reviews if post.at and post.user and parse(post.body or "")]
+    def reviews(self) -> list[Post]:
+        return self.forge.reviews(self.number) if self._with_reviews else []
 
     @cached_property
-    def _nodes(self) -> dict[str, Node] | None:
+    def commits(self) -> list[Commit]:
+        return self.forge.commits(self.number)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return timeline_of(self.forge, self.number)
+
+    @cached_property
+    def nodes(self) -> dict[str, Node] | None:
         """Asked after the bodies were read, so "never edited" holds for those very bodies."""
         if not self.forge.env.graphql_url:
             return None
         return self.forge.nodes([post.node_id for post in self._commanding if post.node_id])
 
+    @cached_property
+    def _commanding(self) -> list[Post]:
+        """The submitted comments and reviews that hold a command, or an attempt at one."""
+        posts = self.posts + self.reviews
+        own = {post.key for post in self.ours(_ANY_MARKER)}
+        return [post for post in posts if post.at and post.key not in own and parse(post.body or "")]
+
     def ours(self, marker: str) -> list[Post]:
         """Our comments that start with a marker, oldest first. Anyone can type one, so check the author."""
-        marked = (post for post in self._posts if (post.body or "").startswith(marker))
-        return sorted(filter(self._is_ours, marked), key=lambda post: post.id)
+        marked = (post for post in self.posts if (post.body or "").startswith(marker))
+        return sorted(
+            (post for post in marked if post.user and self.forge.is_us(post.user)), key=lambda p: p.id
+        )
 
-    def comments(self) -> list[Comment]:
-        """Those that hold a command, or an attempt at one."""
-        if self._nodes is not None and any(post.node_id not in self._nodes for post in self._commanding):
+    @cached_property
+    def told(self) -> set[str]:
+        """The keys of all that our notices have said."""
+        return {key for notice in self.ours(NOTICE_MARKER) for key in notice_keys(notice)}
+
+    def comments(self, pull: Pull | None = None) -> list[Comment]:
+        """All that was written, with the description of ``pull``: an approval may only repeat any of it."""
+        if self.nodes is not None and any(post.node_id not in self.nodes for post in self._commanding):
             raise MovedError(f"a comment on #{self.number} was deleted while it was being read")
-        return [self._comment(post) for post in self._commanding]
+        commanding = {post.key for post in self._commanding}
+        own = {post.key for post in self.ours(_ANY_MARKER)}
+        comments = [
+            self._command(post) if post.key in commanding else _plain(post, bot=post.key in own)
+            for post in self.posts + self.reviews
+            if post.at and post.body
+        ]
+        if pull and pull.body and pull.created_at:
+            author = pull.user or _DELETED_ACCOUNT
+            comments.insert(0, Comment("description", author.login, pull.body, pull.created_at))
+        return comments
 
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Of these comments, those that are not known to have our reaction."""
-        done = {node.id for node in (self._nodes or {}).values() if node.acknowledged}
+        done = {node.id for node in (self.nodes or {}).values() if node.acknowledged}
         return [post for post in self._commanding if post.key in keys and post.node_id not in done]
 
-    def has_moved(self) -> bool:
-        """Whether a command has since been added, edited or deleted."""
-        later, self.later = self.later or self.again(), None
+    def has_moved(self, later: Thread | None = None) -> bool:
+        """Whether a command was added, edited or deleted by the time of ``later``, or else of now."""
+        later, self.later = later or self.later or self.again(), None
         return _gist(self._commanding) != _gist(later._commanding)
 
     def again(self) -> Thread:
         return Thread(self.forge, self.number, reviews=self._with_reviews)
 
-    def _is_ours(self, post: Post) -> bool:
-        if post.user is None:
-            return False
-        forge, login = self.forge, post.user.login
-        if login == _ACTIONS or login == forge.account:
-            return True
-        if forge.account:
-            return False
-        return post.user.is_bot and login == forge.app if forge.env.graphql_url else login in forge.posters
-
-    def _comment(self, post: Post) -> Comment:
-        assert post.user
-        assert post.at
-        if self._nodes is None:
-            edited = post.updated_at > post.at if post.updated_at else None
-        else:
-            edited = self._nodes[post.node_id or ""].last_edited_at is not None
-        bot = post.user.is_bot or post.user.login == self._account
+    def _command(self, post: Post) -> Comment:
+        node = self.nodes[post.node_id or ""] if self.nodes is not None else None
         dismissed = post.dismissed or post.state == "DISMISSED"
-        return Comment(
-            post.key, post.user.login, post.body or "", post.at, post.html_url, edited, bot, dismissed
+        return replace(
+            _plain(post, bot=post.user is not None and post.user.login == self._account),
+            edited=node.last_edited_at is not None if node else self._seems_edited(post),
+            dismissed=dismissed and post.id not in self.timeline.stale_reviews,
+            by_mail=bool(node and node.created_via_email),
+            refused_as_repeat=refusal_key(post.key, REPEATED) in self.told,
         )
+
+    def _seems_edited(self, post: Post) -> bool | None:
+        """Whether the timestamps show an edit. Gitea also moves a review's when it is dismissed."""
+        assert post.at
+        if post.updated_at is None:
+            return None
+        if post.updated_at <= post.at:
+            return False
+        return post.state is None or self.timeline.unedited_reviews.get(post.id) != post.body
 
     @cached_property
     def _account(self) -> str | None:
         """Where the workflow's own token keeps the report, there is no need to ask."""
-        marked = (post.user for post in self._posts if (post.body or "").startswith(_ANY_MARKER))
-        return None if any(user and user.login == _ACTIONS for user in marked) else self.forge.account
+        marked = (post.user for post in self.posts if (post.body or "").startswith(_ANY_MARKER))
+        return None if any(user and user.login == ACTIONS for user in marked) else self.forge.account
+
+
+def notice_keys(notice: Post) -> list[str]:
+    return (notice.body or "").removeprefix(NOTICE_MARKER).partition("-->")[0].split()
+
+
+def refusal_key(comment: str, explanation: str) -> str:
+    return content_id("refusal", comment, explanation)
+
+
+def _plain(post: Post, *, bot: bool) -> Comment:
+    """A post as a comment about which nothing more was asked, so that it cannot approve."""
+    assert post.at
+    user = post.user or _DELETED_ACCOUNT
+    return Comment(post.key, user.login, post.body or "", post.at, post.html_url, None, bot or user.is_bot)
 
 
 def _gist(posts: list[Post]) -> list[tuple[object, ...]]:

@@ -125,6 +125,21 @@ class Report:
             "An approval covers exactly the rules that were shown, so read the report again."
         )
 
+    @property
+    def dropped_rejections(self) -> str | None:
+        logins = list(dict.fromkeys(refusal.login for refusal in self.refusals if refusal.dropped_rejection))
+        if not logins:
+            return None
+        return (
+            f"Rejections by {_some(logins)} do not count: the forge says that they do not have write "
+            "permission, or no longer have it."
+        )
+
+    @property
+    def alerts(self) -> list[str]:
+        """What a reader must know about commands that do not count, without unfolding anything."""
+        return [alert for alert in (self.lapse, self.dropped_rejections) if alert]
+
     def commands(self, shown: Sequence[Entry]) -> list[Command]:
         """Lines that approve what is outstanding among the entries shown in full, and nothing else."""
         several = len({e.item.review.approver for e in shown if e.state != "approved"} - {None}) > 1

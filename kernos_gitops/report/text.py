@@ -44,8 +44,8 @@ def _paint(text: str, style: str) -> str:
 def _lines(report: Report) -> Iterator[_Line]:
     yield report.headline, f"{_BOLD};{_COLOURS[report.gate]}"
     yield report.summary, ""
-    if report.lapse:
-        yield report.lapse, _YELLOW
+    for alert in report.alerts:
+        yield alert, _YELLOW
     for refusal in report.refusals:
         yield f"Not counted, from {refusal.login}: {refusal.explanation}", _YELLOW
     for entry in report.entries:

@@ -9,7 +9,7 @@ from typing import Literal
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
-from kernos_gitops.review.conversation import commands_in
+from kernos_gitops.review.conversation import REPEATED, commands_in
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
@@ -51,7 +51,9 @@ class _Hearing:
         self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
         self._self_review = impact.authority.self_review
         self._targets = Targets(impact)
-        self._panels = {item.review: Panel(item.review, impact.authority, people) for item in impact.items}
+        self._panels = {
+            item.id: Panel(item.id, item.review, impact.authority, people) for item in impact.items
+        }
         self._votes: dict[str, list[Vote]] = {item.id: [] for item in impact.items}
         self._escalated: dict[str, bool] = {}
         self.refusals: dict[Refusal, None] = {}
@@ -64,7 +66,7 @@ class _Hearing:
             self.accepted[comment.key] = None
         elif objection := self._objection(comment, command):
             self._refuse(comment, objection)
-        else:
+        elif self._has_permission(comment, command):
             found = {named: self._targets.of(named) for named in command.ids}
             if unknown := [named for named, targets in found.items() if targets is None]:
                 self._refuse(comment, _unknown(unknown), lapsed=command.verb == "approve")
@@ -79,23 +81,42 @@ class _Hearing:
             return "An edited comment never counts, since any writer can edit it. Write a new comment."
         if comment.edited is None and command.verb == "approve":
             return "The forge does not say whether this text was edited. Approve in an ordinary comment."
+        if comment.refused_as_repeat and command.verb == "approve":
+            return REPEATED
         if comment.dismissed and command.verb == "approve":
             return "The review that holds this approval was dismissed. Approve again in a new comment."
         if self._people.is_author(comment.login) and not self._self_review:
             return "The author of a change cannot review it. Ask another person with write permission."
-        if self._people.permission(comment.login.lower()) == "none":
-            return "Reviewing takes write permission on this repository. Ask a person who has it."
         return None
 
+    def _has_permission(self, comment: Comment, command: Command) -> bool:
+        """Refuses the command if not. In doubt an approval does not count, and a rejection does."""
+        permission, rejects = self._people.permission(comment.login.lower()), command.verb == "reject"
+        if permission == "none":
+            self._refuse(
+                comment,
+                "Reviewing takes write permission on this repository. Ask a person who has it.",
+                dropped=rejects and any(map(self._targets.of, command.ids)),
+            )
+            return False
+        if permission == "unknown" and not rejects:
+            self._refuse(
+                comment,
+                "The forge does not say whether you have write permission, which approving takes. "
+                "Comment /kernos recheck to ask it again.",
+            )
+            return False
+        return True
+
     def _vote(self, comment: Comment, command: Command, target: Target) -> None:
-        item, panel = target.item, self._panels[target.item.review]
+        item, panel = target.item, self._panels[target.item.id]
         # Anyone can put a reviewer's address on a commit, so that must not lift the reviewer's rejection.
         withdraws_only = command.verb == "approve" and panel.is_barred(comment.login)
         if withdraws_only:
             self._refuse(
                 comment,
-                "You authored or committed a commit of this change, so you cannot approve it. "
-                "Ask a reviewer who did not.",
+                "You authored or committed a commit that changes governed files here, or are named as its "
+                "co-author, so you cannot approve it. Ask a reviewer who had no hand in it.",
             )
         escalated = self._is_escalated(item, comment.at)
         # A push restarts the clock, which must not lift a rejection by the one that it had escalated to.
@@ -116,8 +137,10 @@ class _Hearing:
         if not withdraws_only:
             self.accepted[comment.key] = None
 
-    def _refuse(self, comment: Comment, explanation: str, *, lapsed: bool = False) -> None:
-        self.refusals[Refusal(comment.login, explanation, comment.key, comment.url, lapsed)] = None
+    def _refuse(
+        self, comment: Comment, explanation: str, *, lapsed: bool = False, dropped: bool = False
+    ) -> None:
+        self.refusals[Refusal(comment.login, explanation, comment.key, comment.url, lapsed, dropped)] = None
 
     def _is_escalated(self, item: Item, at: datetime) -> bool:
         """Whether it was open when it fell due. The first call after that sees just the earlier votes."""
@@ -126,7 +149,7 @@ class _Hearing:
         return self._escalated.get(item.id, False)
 
     def result(self, item: Item, now: datetime) -> ItemReview:
-        panel, due = self._panels[item.review], self._started + _sla(item)
+        panel, due = self._panels[item.id], self._started + _sla(item)
         escalated = self._is_escalated(item, now)
         state, rulings, approved_flips = count(item, self._votes[item.id])
         summoned = panel.logins(panel.escalation) if escalated else ()

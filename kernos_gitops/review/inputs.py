@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-Permission: TypeAlias = Literal["admin", "write", "none"]
+Permission: TypeAlias = Literal["admin", "write", "none", "unknown"]
+"""``none`` is the forge's own word that someone cannot write. ``unknown`` means that it did not say."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Comment:
     dismissed: bool = False
     by_mail: bool = False
     """Whether the forge says that it came as a reply by e-mail. Not every forge says so."""
+    refused_as_repeat: bool = False
+    """An earlier run found that it repeats someone else's approval. What it repeated may since be gone."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,27 @@ class People:
 
     author: str | None
     contributors: frozenset[str]
-    """The authors and committers of its commits."""
+    """The authors, co-authors and committers of its commits that touch governed files."""
     permission: Callable[[str], Permission]
     """Asked, in lower case, only where the answer matters."""
+    items_without: Callable[[str], Collection[str]] = lambda login: ()
+    """For a contributor who only rebased: the ids of the items that a head made without them already had."""
 
     def is_author(self, login: str) -> bool:
         return self.author is not None and login.lower() == self.author.lower()
 
-    def made_the_change(self, login: str) -> bool:
-        return self.is_author(login) or login.lower() in {name.lower() for name in self.contributors}
+    def made(self, login: str, item_id: str) -> bool:
+        """Whether this person had a hand in the item."""
+        if self.is_author(login):
+            return True
+        contributed = login.lower() in {name.lower() for name in self.contributors}
+        return contributed and item_id not in self.items_without(login.lower())
+
+    def with_makers(self, logins: Collection[str]) -> People:
+        """The same people, and these as contributors to every item."""
+        lower = frozenset(login.lower() for login in logins)
+        return replace(
+            self,
+            contributors=self.contributors | lower,
+            items_without=lambda login: () if login in lower else self.items_without(login),
+        )

@@ -17,6 +17,7 @@ _NAMES_SHOWN = 10
 
 @dataclass(frozen=True)
 class Panel:
+    item_id: str
     terms: ReviewTerms
     authority: Authority
     people: People
@@ -31,7 +32,7 @@ class Panel:
         return tuple(sorted(login for login in self._members(approver) if not self.is_barred(login)))
 
     def is_barred(self, login: str) -> bool:
-        return self.people.made_the_change(login) and not self.authority.self_review
+        return not self.authority.self_review and self.people.made(login, self.item_id)
 
     @property
     def is_empty(self) -> bool:
@@ -41,9 +42,8 @@ class Panel:
     def basis(self, login: str, *, escalated: bool) -> Basis | None:
         """Why the word of this person, who has write permission, counts; None if it does not."""
         basis = self._office(login.lower(), escalated)
-        return (
-            "self" if basis and self.authority.self_review and self.people.made_the_change(login) else basis
-        )
+        reviews_own = basis and self.authority.self_review and self.people.made(login, self.item_id)
+        return "self" if reviews_own else basis
 
     def _office(self, login: str, escalated: bool) -> Basis | None:
         if not self.authority.broken and self.terms.approver is None:
@@ -52,7 +52,9 @@ class Panel:
             return "approver"
         if escalated and login in self._members(self.escalation):
             return "escalation"
-        return "admin" if self.people.permission(login) == "admin" and self._is_dead_end() else None
+        # Only a rejection gets here with an unknown permission, and it may be an admin's.
+        may_be_admin = self.people.permission(login) in ("admin", "unknown")
+        return "admin" if may_be_admin and self._is_dead_end() else None
 
     def _members(self, approver: Approver | None) -> frozenset[str]:
         if approver is None or self.authority.broken:

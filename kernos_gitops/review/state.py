@@ -57,6 +57,8 @@ class Refusal:
     url: str | None = None
     lapsed: bool = False
     """It approves a well-formed id that this change does not have, or no longer has."""
+    dropped_rejection: bool = False
+    """It rejects an item of this change, and the forge says that its writer has no write permission."""
 
 
 @dataclass(frozen=True)

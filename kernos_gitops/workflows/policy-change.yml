@@ -3,7 +3,7 @@
 name: Policy change
 on:
   pull_request:
-    types: [opened, synchronize, reopened, edited, closed]
+    types: [opened, synchronize, reopened, edited, closed, stacked]
   pull_request_review:
 permissions: {}
 jobs:

@@ -10,7 +10,7 @@ on: # zizmor: ignore[dangerous-triggers] only a commit id is taken from the othe
   push:
     branches: [main]
   schedule:
-    - cron: "17 * * * *"
+    - cron: "17 */6 * * *"
 permissions: {}
 jobs:
   review:
@@ -27,6 +27,7 @@ jobs:
         with:
           only: review
       - if: steps.gate.outputs.report
+        continue-on-error: true # GitHub Enterprise Server does not have this version of the upload.
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: policy-report

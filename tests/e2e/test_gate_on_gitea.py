@@ -13,6 +13,7 @@ from tests.support.gate import (
     NAMED,
     POLICY,
     RAISE,
+    REWORDED,
     SETTINGS,
     assert_inert,
     crowded,
@@ -148,7 +149,7 @@ def test_an_approval_survives_a_rebase_but_not_a_wider_limit(propose):
 
 def test_whoever_pushed_to_it_cannot_approve_it(propose):
     change = propose(FINANCE, RAISE)
-    change.project.push(change.number, {"README.md": "Limits\n"}, by="reviewer")
+    change.project.push(change.number, REWORDED, by="reviewer")
     assert change.say(change.approval) == "pending"
     assert change.say(change.approval, by="colleague") == "success"
 

@@ -31,7 +31,7 @@ def test_every_route_answers_within_the_schema(hub, http):
     hub.merge(hub.open_pull({"b": "1"}), "squash")
     values = {"owner": "acme", "repo": "agents", "username": "reader", "sha": sha, "ref": sha}
     values |= {"pull_number": 1, "issue_number": 1, "comment_id": comment.id}
-    values |= {"commit_sha": hub.tip()}
+    values |= {"commit_sha": hub.tip(), "basehead": f"{hub.tip()}...{sha}"}
     bodies = {
         "issues": {"title": "Late"},
         "reactions": {"content": "+1"},

@@ -7,6 +7,7 @@ from tests.support.gate import (
     NAMED,
     POLICY,
     RAISE,
+    REWORDED,
     SETTINGS,
     directory,
     is_acknowledged,
@@ -45,7 +46,7 @@ def test_an_approval_goes_with_the_permission(gate, hub, approved):
     ],
 )
 def test_whoever_pushed_to_it_cannot_approve_it(gate, hub, pull, approval, author, committer):
-    hub.push(pull, {"README.md": "Limits\n"}, author, committer)
+    hub.push(pull, REWORDED, author, committer)
     assert gate.say(pull, approval) == "pending"
     assert "commit" in gate.notices(pull)[0]
 
@@ -53,11 +54,13 @@ def test_whoever_pushed_to_it_cannot_approve_it(gate, hub, pull, approval, autho
 def test_a_commit_past_the_250_that_github_lists_is_seen(gate, hub, pull, approval):
     for number in range(250):
         hub.push(pull, {"notes.txt": str(number)})
-    hub.push(pull, {"notes.txt": "last"}, by="reviewer")
+    hub.push(pull, REWORDED, by="reviewer")
     assert gate.say(pull, approval) == "pending"
 
 
-@pytest.mark.parametrize(("slipped_in", "state"), [({}, "success"), ({"notes.txt": "Mine\n"}, "pending")])
+@pytest.mark.parametrize(
+    ("slipped_in", "state"), [({}, "success"), ({"notes.txt": "Mine\n"}, "success"), (REWORDED, "pending")]
+)
 def test_only_a_clean_merge_from_the_base_leaves_a_reviewer_free(
     gate, hub, pull, approval, slipped_in, state
 ):

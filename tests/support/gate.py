@@ -25,6 +25,8 @@ def limit(amount):
 
 
 RAISE = limit(10000)
+REWORDED = {POLICY: "# Agreed with treasury.\n" + RAISE[POLICY]}
+"""Another text of ``RAISE``, with the same items."""
 
 
 def directory(**more):

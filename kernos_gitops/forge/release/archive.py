@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -112,10 +111,10 @@ class ForgeArchive:
             return Hearing(landing, comments, people, issue.created_at, _LONG_AGO)
         pull = self._fetched(landing.pull_request)
         assert pull.merged_at
-        people = people_of(self.forge, self._scratch, pull, landing.base)
+        people = people_of(self.forge, self._scratch, pull, landing.base, self.thread(pull.number))
         if not self._is_as_proposed(landing, pull):
-            people = replace(people, contributors=people.contributors | self._pushers_and_makers(landing))
-        comments = self.thread(pull.number).comments()
+            people = people.with_makers(self._pushers_and_makers(landing))
+        comments = self.thread(pull.number).comments(pull)
         started = CommitStatus(self.forge, pull.head.sha).started
         started = started or min([pull.merged_at, *(comment.at for comment in comments)])
         return Hearing(landing, comments, people, started, pull.merged_at, pull.created_at)

@@ -37,13 +37,20 @@ FIELDS = {
     "AddReactionPayload": "clientMutationId reaction",
     "Reaction": "content",
     "ReactionGroup": "content viewerHasReacted",
-    "Repository": "pullRequest issue issueOrPullRequest",
+    "Repository": "pullRequest issue issueOrPullRequest object",
     "Issue": "number url author comments",
-    "PullRequest": "number url author comments reviews commits headRefOid baseRefName",
+    "PullRequest": "number url author comments reviews commits timelineItems headRefOid baseRefName",
     "IssueComment": POSTED,
     "PullRequestReview": f"{POSTED} state submittedAt",
     "PullRequestCommit": "commit",
-    "Commit": "oid author committer",
+    "GitObject": "oid",
+    "Commit": "oid author authors committer status",
+    "Status": "contexts",
+    "StatusContext": "context state description targetUrl createdAt creator",
+    "GitActorConnection": PAGE,
+    "PullRequestTimelineItemsConnection": "nodes",
+    "HeadRefForcePushedEvent": "beforeCommit",
+    "ReviewDismissedEvent": "review pullRequestCommit dismissalMessage",
     "GitActor": "name email user",
     "IssueCommentConnection": PAGE,
     "PullRequestReviewConnection": PAGE,
@@ -118,7 +125,8 @@ def graphql_extract():
         if graphql.is_enum_type(type_):
             return f"enum {name} {{ {' '.join(type_.values)} }}"
         if graphql.is_union_type(type_):
-            return f"union {name} = {' | '.join(map(mention, type_.types))}"
+            served = [member for member in type_.types if member.name in FIELDS]
+            return f"union {name} = {' | '.join(map(mention, served))}"
         if graphql.is_input_object_type(type_):
             head, fields = f"input {name}", type_.fields
         else:

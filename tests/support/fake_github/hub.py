@@ -87,6 +87,8 @@ class FakeGitHub:
 
     def set_head(self, pull, sha):
         """A push, forced if need be."""
+        if not self.history.contains(sha, pull.head):
+            pull.replaced_heads.append(pull.head)
         pull.head, pull.base_sha = sha, self.tip(pull.base)
         self.history.point(f"refs/pull/{pull.number}/head", sha)
         return sha if pull.fork else self.set_branch(pull.branch, sha)
@@ -121,8 +123,15 @@ class FakeGitHub:
         self.set_head(pull, head)
         return pull
 
-    def push(self, pull, files, by=None, committer=None):
-        return self.set_head(pull, self.history.commit([pull.head], files, by or pull.author, committer))
+    def stack(self, below, files, by="author"):
+        """A pull request on top of ``below``, in one stack with it."""
+        pull = self.open_pull(files, by, base=below.branch)
+        pull.trunk = below.trunk = below.trunk or below.base
+        return pull
+
+    def push(self, pull, files, by=None, committer=None, message="Change"):
+        commit = self.history.commit([pull.head], files, by or pull.author, committer, message)
+        return self.set_head(pull, commit)
 
     def rebase(self, pull, by=None):
         return self.set_head(pull, self.history.replay(pull.head, self.tip(pull.base), by or pull.author))
@@ -136,15 +145,16 @@ class FakeGitHub:
 
     def merge(self, pull, method="merge", by="author"):
         """Merges whatever the status says, as an admin can."""
-        return self._land(pull, self._merged(pull, self.tip(pull.base), method, by))
+        return self._land(pull, self._merged(pull, self.tip(pull.trunk or pull.base), method, by))
 
     def enqueue(self, pull, behind=None, method="merge"):
         """The merge group of ``pull``, on top of the group ``behind`` or else of the base."""
-        onto = behind.head if behind else self.tip(pull.base)
+        trunk = pull.trunk or pull.base
+        onto = behind.head if behind else self.tip(trunk)
         head = self._merged(pull, onto, method, pull.author)
-        ref = f"refs/heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-{onto}"
+        ref = f"refs/heads/gh-readonly-queue/{trunk}/pr-{pull.number}-{onto}"
         self.history.point(ref, head)
-        return MergeGroup(head, onto, ref, pull.base, [*(behind.pulls if behind else []), (pull, head)])
+        return MergeGroup(head, onto, ref, trunk, [*(behind.pulls if behind else []), (pull, head)])
 
     def land(self, group):
         for pull, sha in group.pulls:
@@ -167,8 +177,8 @@ class FakeGitHub:
 
     def _land(self, pull, sha):
         pull.state, pull.merged_at, pull.merge_commit = "closed", self.tick(), sha
-        pull.onto = self.tip(pull.base)
-        return self.set_branch(pull.base, sha)
+        pull.onto = self.tip(pull.trunk or pull.base)
+        return self.set_branch(pull.trunk or pull.base, sha)
 
     def comment(self, issue, body, by="reviewer", **details):
         issue.comments.append(Comment(next(self.ids), issue, by, body, self.tick(), self.now, **details))
@@ -178,6 +188,12 @@ class FakeGitHub:
         made = Comment(next(self.ids), pull, by, body, self.tick(), self.now, state=state, commit=pull.head)
         pull.reviews.append(made)
         return made
+
+    def dismiss_stale_approvals(self, pull):
+        """Does what the branch rule of that name does after a push."""
+        for review in pull.reviews:
+            if review.state == "APPROVED":
+                review.state, review.stale_at = "DISMISSED", pull.head
 
     def edit(self, comment, body, by=None):
         comment.body, comment.editor = body, by or comment.login

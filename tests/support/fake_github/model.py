@@ -37,6 +37,8 @@ class Comment:
     hidden: bool = False
     state: str | None = None
     commit: str | None = None
+    stale_at: str | None = None
+    """The pushed commit for which the rule on stale approvals dismissed this review."""
     reactions: list = field(default_factory=list)
     """Pairs of a login and a REST name such as ``+1``."""
 
@@ -70,6 +72,10 @@ class Pull(Issue):
     onto: str | None = None
     """The base's tip just before the merge."""
     reviews: list = field(default_factory=list, repr=False)
+    trunk: str | None = None
+    """The branch that its stack lands on, if it is in one."""
+    replaced_heads: list = field(default_factory=list, repr=False)
+    """The heads that forced pushes replaced, oldest first."""
 
 
 @dataclass

@@ -1,5 +1,9 @@
 """The GraphQL form of each thing. A function stands for a field that takes arguments or costs work."""
 
+import re
+
+import pygit2
+
 from tests.support.fake_github import shapes
 from tests.support.fake_github.model import Pull, stamp
 from tests.support.fake_github.routes import scope_of
@@ -85,7 +89,60 @@ def _commit(hub, commit):
             "user": user and user | {"__typename": "User"},
         }
 
-    return {"oid": str(commit.id), "author": person(commit.author), "committer": person(commit.committer)}
+    def authors(info, **page):
+        trailers = re.findall(r"(?im)^co-authored-by: *(.+?) *<(.+)>", commit.message)
+        return _connection([commit.author, *(pygit2.Signature(*each) for each in trailers)], person)(
+            info, **page
+        )
+
+    def status(info):
+        latest = {each.context.lower(): each for each in hub.statuses if each.sha == str(commit.id)}
+        return {"contexts": [_status(hub, each) for each in latest.values()]} if latest else None
+
+    return {
+        "__typename": "Commit",
+        "oid": str(commit.id),
+        "author": person(commit.author),
+        "authors": authors,
+        "committer": person(commit.committer),
+        "status": status,
+    }
+
+
+def _status(hub, status):
+    return {
+        "context": status.context,
+        "state": status.state.upper(),
+        "description": status.description,
+        "targetUrl": status.target_url,
+        "createdAt": stamp(status.created_at),
+        "creator": _actor(hub, status.login),
+    }
+
+
+def _timeline(hub, viewer, pull):
+    def commit(sha):
+        return _commit(hub, hub.history.git[sha])
+
+    def items(info, last, itemTypes):
+        assert set(itemTypes) == {"HEAD_REF_FORCE_PUSHED_EVENT", "REVIEW_DISMISSED_EVENT"}
+        pushes = [
+            {"__typename": "HeadRefForcePushedEvent", "beforeCommit": commit(sha)}
+            for sha in pull.replaced_heads
+        ]
+        dismissals = [
+            {
+                "__typename": "ReviewDismissedEvent",
+                "review": _comment(hub, viewer, review),
+                "pullRequestCommit": review.stale_at and {"commit": commit(review.stale_at)},
+                "dismissalMessage": None if review.stale_at else "Not this one.",
+            }
+            for review in pull.reviews
+            if review.state == "DISMISSED"
+        ]
+        return {"nodes": (pushes + dismissals)[-last:]}
+
+    return items
 
 
 def _issue(hub, viewer, issue):
@@ -108,6 +165,7 @@ def _issue(hub, viewer, issue):
             "__typename": "PullRequest",
             "reviews": _connection(issue.reviews, comment),
             "commits": commits,
+            "timelineItems": _timeline(hub, viewer, issue),
         }
         node |= {"headRefOid": issue.head, "baseRefName": issue.base}
     return node
@@ -129,6 +187,9 @@ def root(hub, request):
         _found(f"{owner}/{name}".lower() == hub.full_name, f"a Repository with the name '{owner}/{name}'")
         return {
             "pullRequest": numbered("PullRequest"),
+            "object": lambda info, oid: (
+                _commit(hub, hub.history.git[oid]) if oid in hub.history.git else None
+            ),
             "issue": numbered("Issue"),
             "issueOrPullRequest": numbered("Issue", "PullRequest"),
         }

@@ -221,3 +221,20 @@ def list_pulls_of_commit(hub, request, sha):
 @route("GET", "/commits/{ref}")
 def get_commit(hub, request, ref):
     return 200, shapes.commit(hub, hub.history.git[_sha(hub, ref)])
+
+
+@route("GET", "/compare/{basehead}")
+def compare_commits(hub, request, basehead):
+    """GitHub lists what the head changes since the two parted, and 300 files at most."""
+    git, (base, head) = hub.history.git, (_found(hub.history.resolve(each)) for each in basehead.split("..."))
+    fork = str(_found(git.merge_base(base, head)))
+    diff = git[fork].tree.diff_to_tree(git[head].tree)
+    diff.find_similar()
+    names = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
+    files = [
+        {"filename": delta.new_file.path, "status": names[delta.status_char()]}
+        | ({"previous_filename": delta.old_file.path} if delta.status_char() == "R" else {})
+        for delta in diff.deltas
+    ]
+    status = {(True, True): "identical", (True, False): "ahead", (False, True): "behind"}
+    return 200, {"status": status.get((fork == base, fork == head), "diverged"), "files": files[:300]}

@@ -89,6 +89,7 @@ def listed_pull(hub, pull):
         "base": _side(hub, pull.base, pull.base_sha),
         "merged_at": stamp(pull.merged_at),
         "merge_commit_sha": pull.merge_commit,
+        **({"stack": {"base": {"ref": pull.trunk, "sha": hub.tip(pull.trunk)}}} if pull.trunk else {}),
     }
 
 

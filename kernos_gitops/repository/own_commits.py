@@ -1,0 +1,56 @@
+"""The commits through which a branch changes governed files."""
+
+from collections.abc import Collection
+
+import pygit2
+
+from kernos_gitops.languages import language_of
+from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.git import Repository, git_errors
+from kernos_gitops.repository.snapshot import snapshot
+
+
+def governing_commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
+    """Gives the commits of ``base..head`` that touch a file which is governed before or after the merge.
+
+    A merge counts only for what it holds beyond git's own merge of its parents. A policy file elsewhere
+    counts if the branch or the base has since removed it, since it may have been moved into a governed
+    folder. If no commit is found, all are given.
+    """
+    change = merged(repository, base, head)
+    with git_errors("read the commits of the change"):
+        walker = repository.git.walk(head)
+        walker.hide(base)
+        touched = [(commit, _changed(commit)) for commit in walker]
+        at_fork, at_base, at_head = (
+            repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
+        )
+        governed = change.a.files.keys() | change.b.files.keys()
+        governed |= {
+            path
+            for _, paths in touched
+            for path in paths
+            if language_of(path) and (path not in at_head or (path in at_fork and path not in at_base))
+        }
+        found = [commit for commit, paths in touched if _is_own(repository, commit, paths & governed)]
+        return found or [commit for commit, _ in touched]
+
+
+def _changed(commit: pygit2.Commit) -> set[str]:
+    """The paths in which the commit differs from any of its parents."""
+    diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
+    return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}
+
+
+def _is_own(repository: Repository, commit: pygit2.Commit, paths: Collection[str]) -> bool:
+    """Whether the commit's changes to these paths are its maker's work, and not just those of a merge."""
+    if len(commit.parent_ids) != 2 or not paths:
+        return bool(paths)
+    ours, theirs = map(str, commit.parent_ids)
+    if repository.git.merge_base(ours, theirs) is None:
+        return True
+    automatic = merged(repository, ours, theirs).b.files
+    made = snapshot(repository.tree(str(commit.id))).files
+    # A file that was not governed at that commit is in neither, so nothing shows that it merged cleanly.
+    unseen = any(path not in made and path in commit.tree for path in paths)
+    return unseen or automatic != made
