@@ -102,7 +102,7 @@ def test_an_lfs_pointer_is_named(repo, path):
         ("corpora/x.json", "[{}, 5]", "x.json:2: a row must be a JSON object"),
         (CORPUS, '{"s": "cut \\ud83d"}', "half of a surrogate pair"),
         ("corpora/x.jsonl.gz", CLEAN, "not gzip data"),
-        ("corpora/x.jsonl.gz", gzip.compress(CLEAN.encode())[:-9], "not gzip data"),
+        ("corpora/x.jsonl.gz", gzip.compress(CLEAN.encode())[:-9], "not whole gzip data"),
     ],
     ids=range(14),
 )
