@@ -7,10 +7,10 @@ import msgspec
 
 from kernos_gitops import corpus
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.language import Witness
-from kernos_gitops.repository.change import Change, merged
+from kernos_gitops.repository.base import proposed
+from kernos_gitops.repository.change import Change
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.listing import on_disk
 from kernos_gitops.text import counted, listed
@@ -34,17 +34,15 @@ def command(
     """
     if save_witnesses and (no_prove or not save_witnesses.lower().endswith(".jsonl")):
         raise click.UsageError("--save-witnesses takes a .jsonl file, and needs the prover")
-    repository = Repository()
-    change = merged(repository, base or repository.default_branch(), head)
-    if not change.a.files and not change.b.files:
-        raise InputError.at(
-            None, "this repository has no policies/ to compare", hint="run `kernos-gitops init`"
-        )
+    change, about_the_base = proposed(Repository(), base, head)
+    change.require_a_policy()
     with terminal.progress() as progress:
         impact = change.assess(prove=not no_prove, progress=progress)
     if save_witnesses:
         _save_witnesses(_unseen(change, impact, save_witnesses), save_witnesses)
     _print(impact, form)
+    sys.stdout.flush()
+    terminal.say(about_the_base, err=form != "text")
     sys.exit(1 if exit_code and impact.items else 0)
 
 

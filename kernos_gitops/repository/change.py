@@ -8,6 +8,7 @@ from typing import Any
 import pygit2
 
 from kernos_gitops import parallel
+from kernos_gitops.errors import InputError
 from kernos_gitops.impact.assess import assess
 from kernos_gitops.impact.model import Authority, Impact
 from kernos_gitops.impact.replay import Job, Runner
@@ -16,6 +17,7 @@ from kernos_gitops.repository.git import Listing, Repository, git_errors
 from kernos_gitops.repository.layout import read_side
 from kernos_gitops.repository.listing import WorkingTree
 from kernos_gitops.repository.merge import Merge
+from kernos_gitops.repository.no_policy import lacks_policy, no_policy
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
 from kernos_gitops.repository.versions import Versions
 from kernos_gitops.settings import SETTINGS_FILE
@@ -64,11 +66,22 @@ class Change:
 
         return run
 
+    def require_a_policy(self) -> None:
+        """Raises ``InputError`` if neither side has one, unless the change does away with the settings."""
+        is_leaving = SETTINGS_FILE in self.a.files and SETTINGS_FILE not in self.b.files
+        if lacks_policy(self.b) and not self.a.with_role("policy") and not is_leaving:
+            paths = set(self.repository.tree(self.head or self.repository.resolve("HEAD")).paths())
+            uncommitted = () if self.head else WorkingTree(self.repository).dirty
+            raise InputError(no_policy(self.b, paths.union(uncommitted)))
+
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else gives an impact with nothing in it.
 
         A fault of the base does not hold up a change to other files, unless it hides which are governed.
+        Settings that govern no policy do: the policies are likely in a folder that nobody is watching.
         """
+        if SETTINGS_FILE in self.b.files:
+            self.require_a_policy()
         if self.changed_files or self.b.settings_problems:
             return self.assess()
         return Impact(self.base, self.head, (), (), (), (), Authority())

@@ -15,12 +15,13 @@ from pygit2.enums import FileMode, Option
 
 from kernos_gitops.errors import InputError, OutsideError
 from kernos_gitops.files import File
+from kernos_gitops.repository.default_branch import find_default, no_default
+from kernos_gitops.repository.names import refuse_ambiguity
 
 # Git hashes an object when it receives it, not on every read; doing so here would cost more than the replay.
 pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, False)
 
 _FETCH_ALL = "fetch in full: `git fetch --unshallow`, or clone again without --depth and --filter"
-_USUAL_DEFAULTS = ("main", "master", "origin/main", "origin/master", "trunk")
 
 
 @contextmanager
@@ -51,16 +52,26 @@ class Repository:
                 raise InputError.at(None, cause, hint="run this in one, name one with -C, or run `git init`")
             self.git = pygit2.Repository(found)
         except pygit2.GitError as error:
+            if "extensions.refstorage" in str(error).lower():
+                raise OutsideError(
+                    "cannot open the git repository: it keeps its refs in the reftable format, which libgit2 "
+                    "cannot read; convert it with `git refs migrate --ref-format=files`, or clone it again "
+                    "with `git clone --ref-format=files`"
+                ) from None
             raise OutsideError(
                 f"cannot open the git repository: {error}; it must be a full SHA-1 clone that you own, "
                 "or that `safe.directory` in ~/.gitconfig names"
             ) from None
 
     def resolve(self, revision: str) -> str:
-        """The id of the commit that a revision names."""
+        """The id of the commit that a revision names. A name with several meanings is an error."""
+        refuse_ambiguity(self.git, revision)
         try:
             return str(self.git.revparse_single(revision).peel(pygit2.Commit).id)
-        except (KeyError, ValueError, pygit2.GitError):
+        except (KeyError, ValueError, pygit2.GitError) as error:
+            if "ambiguous OID" in str(error):
+                cause = f"`{revision}` is ambiguous: several ids begin like this"
+                raise InputError.at(None, cause, hint="give more of the id") from None
             hint = (
                 "check its spelling, or fetch it" if list(self.git.references) else "commit something first"
             )
@@ -68,14 +79,9 @@ class Repository:
 
     def default_branch(self) -> str:
         """The remote's, as far as the clone knows it."""
-        remote_head = self.git.references.get("refs/remotes/origin/HEAD")
-        stated = [str(remote_head.target).removeprefix("refs/remotes/")] if remote_head else []
-        local = list(self.git.branches.local)
-        for name in (*stated, *_USUAL_DEFAULTS, *(local if len(local) == 1 else ())):
-            if name in self.git.branches:
-                return name
-        hint = "name it with --base" if local else "commit something first"
-        raise InputError.at(None, "cannot tell which branch is the default", hint=hint)
+        if default := find_default(self.git):
+            return default.name
+        raise no_default(self.git)
 
     def merge_base(self, base: str, head: str) -> str:
         with git_errors("find where the branch left the base"):
@@ -143,6 +149,12 @@ class Tree:
                 entry = entry[segment]
                 walked.append(segment)
             return {file.path: file for file in self._files(path, entry)}
+
+    def paths(self) -> Iterator[str]:
+        """Of every file in the commit."""
+        with git_errors("list the files"):
+            for entry in self._root:
+                yield from (file.path for file in self._files(entry.name or "", entry))
 
     def _files(self, path: str, entry: Any) -> Iterator[File]:
         pending = [(path, entry)]

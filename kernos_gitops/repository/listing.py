@@ -12,6 +12,8 @@ from kernos_gitops.errors import InputError
 from kernos_gitops.files import File
 from kernos_gitops.repository import program
 from kernos_gitops.repository.git import Repository, git_errors
+from kernos_gitops.repository.index import load_index
+from kernos_gitops.repository.leftovers import is_lock_link
 
 
 def on_disk(path: str | os.PathLike[str], name: str | None = None, digest: str = "") -> File:
@@ -32,9 +34,10 @@ def marked(files: dict[str, File], conflicts: Collection[str]) -> dict[str, File
 
 
 class WorkingTree:
-    """What ``git add -A`` would commit."""
+    """What ``git add -A`` would commit, but for the locks of an editor."""
 
     def __init__(self, repository: Repository) -> None:
+        load_index(repository)
         git = repository.git
         if git.workdir is None:
             raise InputError.at(
@@ -45,6 +48,9 @@ class WorkingTree:
         with git_errors("read the working tree (commit, and name the commit with --head)"):
             status = git.status()
             sparse = "core.sparseCheckout" in git.config and git.config.get_bool("core.sparseCheckout")
+        status = {
+            p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self._top / p)
+        }
         left_out = program.left_out(repository) if sparse else set()
         self.dirty = [p for p, state in status.items() if state != FileStatus.WT_DELETED or p not in left_out]
         self._conflicts = [path for path, state in status.items() if state & FileStatus.CONFLICTED]

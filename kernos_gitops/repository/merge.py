@@ -12,6 +12,7 @@ from kernos_gitops.errors import OutsideError
 from kernos_gitops.files import File
 from kernos_gitops.repository import program
 from kernos_gitops.repository.git import Repository, Tree, git_errors
+from kernos_gitops.repository.index import load_index
 from kernos_gitops.repository.listing import bears_on, marked, visible
 from kernos_gitops.repository.merge_inputs import changes
 
@@ -19,6 +20,7 @@ from kernos_gitops.repository.merge_inputs import changes
 class Merge:
     def __init__(self, repository: Repository, fork: str, base: str, head: str) -> None:
         self._repository = repository
+        load_index(repository)  # libgit2 looks there for attributes.
         flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(base, head) else MergeFlag(0)
         # The whole tree is merged, because git follows a file that is moved into a governed folder.
         with git_errors("merge the head into the base"):

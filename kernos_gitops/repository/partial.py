@@ -22,6 +22,7 @@ from kernos_gitops.files import File
 from kernos_gitops.language import stem_of
 from kernos_gitops.languages import language_of
 from kernos_gitops.repository.git import Listing, Repository, Tree, git_errors
+from kernos_gitops.repository.leftovers import is_told_by_content
 from kernos_gitops.repository.merge_inputs import changes, merge_inputs
 from kernos_gitops.repository.snapshot import snapshot
 from kernos_gitops.settings import SETTINGS_FILE
@@ -160,7 +161,8 @@ class PartialRepository(Repository):
         if unproven and isinstance(origin, Tree):
             branches = [self.resolve(name) for name in self.git.references if name.startswith("refs/heads/")]
             with git_errors("read the history"):
-                snapshots += (snapshot(self.tree(each)) for each in self._history(branches, origin.commit))
+                later = set(self._history(branches, origin.commit))
+            snapshots += (snapshot(self.tree(each)) for each in later if origin.commit in later)
         yield from (file.digest for each in snapshots for file in each.with_role("corpus"))
 
     def _later_corpora(self) -> Iterator[str]:
@@ -178,5 +180,9 @@ class PartialRepository(Repository):
 
 
 def _is_text(path: str) -> bool:
-    """Whether it is named like a policy or the directory, which are small."""
-    return bool(language_of(path)) or path.rpartition("/")[2].lower() == "directory.json"
+    """Whether it is named like a policy, the directory or an editor's leftover, which are small."""
+    return (
+        bool(language_of(path))
+        or is_told_by_content(path)
+        or path.rpartition("/")[2].lower() == "directory.json"
+    )

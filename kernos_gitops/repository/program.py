@@ -1,10 +1,17 @@
-"""The questions that only the ``git`` program can answer."""
+"""What only the ``git`` program can do."""
 
 import os
 import subprocess
 
 from kernos_gitops.errors import OutsideError
 from kernos_gitops.repository.git import Repository, git_errors
+
+_PLAIN_INDEX = (
+    "core.splitIndex=false",
+    "index.sparse=false",
+    "core.fsmonitor=false",
+    f"core.hooksPath={os.devnull}",
+)
 
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
@@ -30,12 +37,22 @@ def left_out(repository: Repository) -> set[str]:
     return {entry[2:] for entry in said if entry.startswith("S ")}
 
 
-def _run(repository: Repository, *arguments: str) -> list[str]:
+def make_index_plain(repository: Repository, copy: str) -> None:
+    """Rewrites a copy of the index so that it is neither split nor sparse."""
+    arguments = ("update-index", "--no-split-index", "--force-write-index")
+    _run(repository, f"--work-tree={repository.git.workdir}", *arguments, index=copy)
+
+
+def _run(repository: Repository, *arguments: str, index: str | None = None) -> list[str]:
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GITHUB_TOKEN"))
     }
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_LAZY_FETCH": "1"}
-    command = ["git", "--no-replace-objects", f"--git-dir={repository.git.path}", *arguments]
+    options = ["--no-replace-objects"]
+    if index:
+        variables["GIT_INDEX_FILE"] = index
+        options += (word for setting in _PLAIN_INDEX for word in ("-c", setting))
+    command = ["git", *options, f"--git-dir={repository.git.path}", *arguments]
     try:
         done = subprocess.run(command, cwd=repository.git.path, env=variables, capture_output=True)
     except FileNotFoundError:

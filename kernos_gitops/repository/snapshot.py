@@ -1,4 +1,4 @@
-"""Picks the governed files out of a listing, without reading any but the settings."""
+"""Picks the governed files out of a listing, without reading any policy or corpus."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from kernos_gitops.files import File
 from kernos_gitops.language import stem_of
 from kernos_gitops.languages import language_of
 from kernos_gitops.repository.git import Listing
+from kernos_gitops.repository.leftovers import is_leftover, is_named_like_a_lock
 from kernos_gitops.settings import SETTINGS_FILE, Settings
 from kernos_gitops.settings_reader import parse_settings
 
@@ -70,12 +71,17 @@ def not_a_file(file: File) -> Problem:
     if file.kind == "ambiguous":
         cause = "what a merge would make of this file depends on the program that merges"
         return Problem(cause, file.path, hint="merge the base into the branch, or rebase it")
+    if file.kind == "symbolic link" and is_named_like_a_lock(file.path):
+        hint = "delete it, also from git, and add `.#*` to .gitignore"
+        return Problem("this is an editor's lock, or a link named like one", file.path, hint=hint)
     what = "folder" if file.kind == "file" else file.kind
     return Problem(f"a {what} is not followed here", file.path, hint="commit the file or folder itself")
 
 
 def _role(file: File, settings: Settings) -> Role | None:
     path = file.path
+    if file.kind == "file" and is_leftover(file):
+        return None
     if file.kind not in ("symbolic link", "submodule"):
         in_policies, in_corpora = (
             path.startswith(f"{each}/") for each in (settings.policies, settings.corpora)

@@ -1,0 +1,50 @@
+"""Settings that govern no policy are an error, in ``diff`` and in the gate."""
+
+import pytest
+
+from tests.support.gate import CORPUS, POLICY, SETTINGS
+from tests.support.repos import FINANCE, limit_policy
+
+MISPLACED = "policy/finance.policy"
+ASTRAY = {MISPLACED: FINANCE[POLICY], CORPUS: FINANCE[CORPUS], SETTINGS: "review: {sla: 4h}\n"}
+EDITS = [{MISPLACED: limit_policy(10000)}, {"README.md": "x"}, {CORPUS: ""}, {SETTINGS: "prove: true\n"}]
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_diff_names_the_folder_and_the_cure(repo, edit):
+    repo.commit(ASTRAY)
+    repo.write(edit)
+    done = repo.cli("diff", "--exit-code")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith(f"{SETTINGS}: there is no policy in policies/")
+    assert "set `policies: policy`" in done.stderr
+
+
+def test_corpora_alone_give_diff_nothing_to_compare(repo):
+    repo.commit({path: text for path, text in ASTRAY.items() if path != SETTINGS})
+    done = repo.cli("diff", "--exit-code")
+    assert (done.returncode, "there is no policy in policies/" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_gate_fails_whatever_the_pull_request_touches(start, edit):
+    gate, hub = start(ASTRAY)
+    pull = hub.open_pull(edit)
+    gate.run(hub.events.pull_request_target(pull))
+    assert gate.state(pull) == "failure"
+    assert "policies: policy" in gate.report(pull)
+
+
+@pytest.mark.parametrize(
+    "mend", [{MISPLACED: None, POLICY: FINANCE[POLICY]}, {SETTINGS: "policies: policy\n"}, {SETTINGS: None}]
+)
+def test_a_pull_request_that_mends_it_can_pass(start, mend):
+    gate, hub = start(ASTRAY)
+    pull = hub.open_pull(mend)
+    assert gate.judge(pull) == "pending"
+    assert gate.approve(pull) == "success"
+
+
+def test_the_last_policy_can_be_deleted(start):
+    gate, hub = start(FINANCE | {SETTINGS: ASTRAY[SETTINGS]})
+    assert gate.judge(hub.open_pull({POLICY: None})) == "pending"
