@@ -8,7 +8,7 @@ Further arguments go to libFuzzer. Keep each find in tests/fuzz/test_readers.py.
 
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
@@ -50,9 +50,28 @@ def directory(source: str) -> None:
 
 
 def commands(source: str) -> None:
-    from kernos_gitops.review.commands import parse
+    from datetime import UTC, datetime
 
-    _write(parse(source))
+    from kernos_gitops.review.commands import Command, parse
+    from kernos_gitops.review.conversation import commands_in
+    from kernos_gitops.review.inputs import Comment
+
+    def rejections(found: Iterable[object]) -> list[Command]:
+        return [one for one in found if isinstance(one, Command) and one.verb == "reject"]
+
+    alone, at = parse(source), datetime(2026, 3, 2, tzinfo=UTC)
+    _write(alone)
+    request = Comment("description", "author", source, at)
+    for by_mail in False, True:
+        reply = Comment("comment/1", "reviewer", source, at, by_mail=by_mail)
+        heard = [found for _, found in commands_in([request, reply])]
+        assert alone or not heard
+        assert rejections(heard) == rejections(alone)
+        _write(heard)
+    # Below a refusal, a copy of someone else's comment approves nothing.
+    reply = Comment("comment/1", "reviewer", f"No.\n\n{source}", at)
+    for _, found in commands_in([request, reply]):
+        assert not (isinstance(found, Command) and found.verb == "approve")
 
 
 def _write(value: object) -> None:
@@ -99,6 +118,7 @@ _COMMENT = f"""/kernos approve {"a2" * 13}, {"b3" * 13} a reason
 ```
 <pre>x</pre> <!-- y --> `z` [a](b)
 /kernos reject {"a2" * 13} too high
+**@a /kernos reject {"b3" * 13} [](c) &nbsp;**
 On 1 May, A wrote:
 """
 

@@ -1,61 +1,182 @@
-"""The ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail."""
+"""The ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail.
+
+An approval counts only in its plain form. A rejection counts wherever it cannot be mistaken. Whatever else
+looks meant as a command is a ``Mistake``, which gets an answer.
+"""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import takewhile
-from typing import Literal
+from typing import NamedTuple
 
-from kernos_gitops.review.prose import Line, own_lines
+from kernos_gitops.review.attempts import VERBS, Attempt, attempt_in, is_usage, may_hold_one
+from kernos_gitops.review.grammar import NO_REASON, USAGE, Command, Mistake, bare, ids_of, meaning
+from kernos_gitops.review.prose import Line, lines_of
+from kernos_gitops.review.reasons import header_in
 from kernos_gitops.text import nearest
 
-SHORTEST_REASON = 3
-LONGEST_REASON = 1000
-"""A longer one is cut; the comment keeps all of it."""
+__all__ = ["Command", "Mistake", "Reading", "parse", "read"]
 
-_VERBS = ("approve", "reject", "recheck")
 _START = re.compile(r"/ ?(?P<name>[a-z]{4,8})[:,]?(?: (?P<rest>.*))?$", re.IGNORECASE)
-_ID = re.compile(r"[a-z2-7]{26}")
-_DAMAGED_ID = re.compile(r"(?=.*[0-9])(?=.*[a-z])[a-z0-9]{20,32}|[a-z]{24,28}")
 _SIGNATURE = re.compile(r"-- ?$|sent from |get outlook for ", re.IGNORECASE)
-_PUNCTUATION = "`'\"*_,.;:!()[]<>\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2026 "
-_USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from the report, then your reason."
+_UNFINISHED = re.compile(
+    r"\b(?:do not|don.t|never|(?:you|please|to) (?:post|type|write|run|use|comment))$", re.IGNORECASE
+)
+_ABOVE_READY_LINES = ("line with a reason after it", "this line, followed by a reason")
+"""The report says one of these, so a comment that does is a copy of it."""
+_FAILURES = ("\u274c This change cannot be read", "\u274c The review could not finish")
+"""The headings of a report that shows lines of users' files in its code blocks."""
+_CODE_BLOCKS = ("```", "~~~", "<pre>")
+_LINES_COMPARED = 8
 
 
-@dataclass(frozen=True)
-class Command:
-    verb: Literal["approve", "reject", "recheck"]
-    ids: tuple[str, ...] = ()
-    reason: str = ""
+class Reading(NamedTuple):
+    """A command or a mistake, and where in its comment it stands."""
+
+    found: Command | Mistake
+    text: str
+    """Its lines and the next few, to compare with other comments."""
+    opens: bool
+    """Whether it is first in the comment or, unless that came by mail, follows only one-line commands."""
+    under_header: bool
 
 
-@dataclass(frozen=True)
-class Mistake:
-    """A line that was meant as a command and is none."""
-
-    explanation: str
+_NOT_PLAIN = Mistake(
+    "It looks like a command, but it does not start its line with /kernos in plain text, outside code, bold, "
+    "lists and sentences. If you mean it, write a new comment that starts with /kernos approve or "
+    "/kernos reject, the ids from the report, then your reason."
+)
+_UNDER_HEADER = Mistake(
+    "The command was not read: it may be part of a mail's history. Put it first in a new comment."
+)
 
 
 def parse(body: str) -> list[Command | Mistake]:
+    """What a comment says by itself. ``conversation`` decides which of its approvals are the writer's own."""
+    return [reading.found for reading in read(body)]
+
+
+def read(body: str, *, by_mail: bool = False) -> list[Reading]:
+    """What ``parse`` gives, each with its place. In a mail, a reason ends at anything like a header."""
+    return list(_Reader(body, by_mail).readings()) if may_hold_one(body) else []
+
+
+class _Reader:
     """A command runs on to the end of its paragraph, since mail programs wrap long lines."""
-    if "/" not in body:
-        return []
-    lines = list(own_lines(body))
-    starts = [_start(line.text) for line in lines]
-    found: list[Command | Mistake] = []
-    for index, (line, start) in enumerate(zip(lines, starts, strict=True)):
-        if start is None:
-            continue
-        following = takewhile(lambda n: not starts[n] and _runs_on(lines[n]), range(index + 1, len(lines)))
-        words = " ".join([start["rest"] or "", *(lines[n].text for n in following)]).split()
+
+    def __init__(self, body: str, by_mail: bool) -> None:
+        self._lines, self._by_mail = list(lines_of(body)), by_mail
+        self._starts = [_start(line.text) for line in self._lines]
+        self._attempts = [self._attempt(index) for index in range(len(self._lines))]
+        self._first_words = self._first(
+            lambda line: line.written and not line.written.startswith(_CODE_BLOCKS)
+        )
+        self._report, self._failure = self._first_to_say(_ABOVE_READY_LINES), self._first_to_say(_FAILURES)
+
+    def readings(self) -> Iterator[Reading]:
+        opens, taken = True, 0
+        for index, line in enumerate(self._lines):
+            found: list[Command | Mistake] = []
+            start, attempt = self._starts[index], self._attempts[index]
+            if start:
+                more = self._run_on(index)
+                taken = index + 1 + len(more)
+                found += self._plain_command(index, start, more)
+            if attempt and (attempt.named or index >= taken):
+                found += self._other_command(index, attempt)
+            if found:
+                near = self._lines[index : max(taken if start else 0, index + 1) + _LINES_COMPARED]
+                text = "\n".join(one.written for one in near)
+                yield from (Reading(one, text, opens, line.under_header) for one in found)
+            if line.written and (self._by_mail or not start):
+                opens = False
+
+    def _first(self, test: Callable[[Line], object]) -> int:
+        return next((index for index, line in enumerate(self._lines) if test(line)), len(self._lines))
+
+    def _first_to_say(self, phrases: tuple[str, ...]) -> int:
+        return self._first(lambda line: line.kind != "quoted" and any(one in line.written for one in phrases))
+
+    def _attempt(self, index: int) -> Attempt | None:
+        line, start = self._lines[index], self._starts[index]
+        text = line.written
+        if start:  # A recheck takes no reason, so another command may follow on its line.
+            verb, _, text = (start["rest"] or "").partition(" ")
+            if bare(verb) != "recheck":
+                return None
+        if not text or line.kind == "quoted":
+            return None
+        return attempt_in(text, "".join(one.written for one in self._lines[index + 1 : index + 2]))
+
+    def _below(self, index: int) -> Iterator[int]:
+        """The lines between this one and the next plain command."""
+        return takewhile(lambda n: not self._starts[n], range(index + 1, len(self._lines)))
+
+    def _run_on(self, index: int) -> list[str]:
+        return list(takewhile(_runs_on, (self._lines[n].text for n in self._below(index))))
+
+    def _plain_command(self, index: int, start: re.Match[str], more: list[str]) -> list[Command | Mistake]:
+        line, first = self._lines[index], start["rest"] or ""
+        words = " ".join([first, *more]).split()
+        verb = bare(words[0]) if words else ""
+        if len(words) > 2 and is_usage(" ".join(words[1:8])):
+            return []
+        if index > self._report and _is_ready_line(first.split()):
+            return [NO_REASON] if more else []
+        if line.under_header and verb != "approve":
+            return [] if verb == "recheck" else [_UNDER_HEADER]
         if line.doubt:
-            found.append(Mistake(f"The command was not read: {line.doubt}. Put it first in a new comment."))
-        elif start["name"].lower() != "kernos":
-            found.append(Mistake(f"Did you mean /kernos, not /{start['name']}? {_USAGE}"))
-        else:
-            found.append(_command(words))
-    return found
+            return [_not_read(line.doubt)]
+        if start["name"].lower() != "kernos":
+            return [Mistake(f"Did you mean /kernos, not /{start['name']}? {USAGE}")]
+        if verb != "approve":
+            return meaning(words)
+        if index and _UNFINISHED.search(self._lines[index - 1].text[-40:]):
+            return [_not_read("it seems to go on with the sentence above it")]
+        return meaning(self._without_history(first, more), self._rest_of_paragraph(index))
+
+    def _without_history(self, first: str, more: list[str]) -> list[str]:
+        """A header may itself be wrapped, so above one only the lines with the ids are kept."""
+        header = header_in(more, by_mail=self._by_mail)
+        words = first.split()
+        for text in more[:header]:
+            parts = text.split()
+            if header is not None and len(words) > 1 and not (ids_of(words[-1]) and ids_of(parts[0])):
+                break
+            words += parts
+        return words
+
+    def _rest_of_paragraph(self, index: int) -> list[str]:
+        """The lines that a reader takes for part of the command, with code and what a colon announces."""
+        texts = [self._lines[index].written]
+        for line in (self._lines[n] for n in self._below(index)):
+            is_history = line.under_header and not self._lines[index].under_header
+            if line.kind == "quoted" or is_history or _SIGNATURE.match(line.written):
+                break
+            if line.written:
+                texts.append(line.written)
+            elif not texts[-1].endswith(":"):
+                break
+        header = header_in(texts[1:], by_mail=self._by_mail)
+        return texts if header is None else texts[: header + 2]
+
+    def _other_command(self, index: int, attempt: Attempt) -> list[Command | Mistake]:
+        line = self._lines[index]
+        if index > self._report and _is_ready_line(attempt.words):
+            return []
+        if index > self._failure and line.kind == "code":
+            return []
+        if line.under_header:
+            return [] if bare(attempt.words[0]) == "recheck" else [_UNDER_HEADER]
+        # A block of code below other words is often something that the writer asks another to post.
+        is_shown = line.kind == "code" and index > self._first_words
+        if not attempt.unmistakable or line.doubt or is_shown:
+            return [_NOT_PLAIN]
+        below = takewhile(lambda n: not self._attempts[n], self._below(index))
+        more = takewhile(_runs_on, (self._lines[n].text for n in below))
+        return meaning([*attempt.words, *" ".join(more).split()])
 
 
 def _start(text: str) -> re.Match[str] | None:
@@ -63,48 +184,16 @@ def _start(text: str) -> re.Match[str] | None:
     if not start or start["name"].lower() == "kernos":
         return start
     verb = (start["rest"] or "").partition(" ")[0].lower()
-    return start if verb in _VERBS and nearest(start["name"].lower(), ["kernos"]) else None
+    return start if verb in VERBS and nearest(start["name"].lower(), ["kernos"]) else None
 
 
-def _runs_on(line: Line) -> bool:
-    return bool(line.text) and not _SIGNATURE.match(line.text)
+def _runs_on(text: str) -> bool:
+    return bool(text) and not _SIGNATURE.match(text)
 
 
-def _command(words: list[str]) -> Command | Mistake:
-    verb = _bare(words[0]) if words else ""
-    if verb == "recheck":
-        return Command("recheck")
-    if verb not in _VERBS:
-        guess = nearest(verb, _VERBS)
-        advice = f"Did you mean {guess}?" if guess else "The commands are approve, reject and recheck."
-        return Mistake(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {_USAGE}")
-    named = list(takewhile(bool, map(_ids, words[1:])))
-    rest = words[1 + len(named) :]
-    first = _bare(rest[0]) if rest else ""
-    if not named and first == "all":
-        return Mistake(f"There is no {verb} all: it would cover flips pushed after you looked. {_USAGE}")
-    if not named and not first:
-        return Mistake(f"The command names no id. {_USAGE}")
-    if not named or _DAMAGED_ID.fullmatch(first):
-        return Mistake(
-            f"{first[:40]} is not an id: an id has 26 characters, and is never shortened. {_USAGE}"
-        )
-    reason = " ".join(rest)
-    if len(reason) < SHORTEST_REASON or not _bare(reason) or reason in ("REASON", "<reason>"):
-        return Mistake(
-            f"The command gives no reason. Write it again in a new comment, with a reason of "
-            f"{SHORTEST_REASON} characters or more after the ids."
-        )
-    if len(reason) > LONGEST_REASON:
-        reason = reason[: LONGEST_REASON - 1] + "\u2026"
-    ids = tuple(dict.fromkeys(one for several in named for one in several))
-    return Command("approve" if verb == "approve" else "reject", ids, reason)
+def _is_ready_line(words: list[str]) -> bool:
+    return len(words) > 1 and words[0] == "approve" and all(map(ids_of, words[1:]))
 
 
-def _bare(word: str) -> str:
-    return word.strip(_PUNCTUATION).lower()
-
-
-def _ids(word: str) -> list[str]:
-    parts = [_bare(part) for part in _bare(word).split(",")]
-    return parts if all(_ID.fullmatch(part) for part in parts) else []
+def _not_read(why: str) -> Mistake:
+    return Mistake(f"The command was not read: {why}. Put it first in a new comment.")

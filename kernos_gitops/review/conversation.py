@@ -1,15 +1,87 @@
-"""The commands of a whole conversation, each read beside what was written before it."""
+"""The commands of a whole conversation, each read beside what was written before it.
+
+A reply by mail may carry the comment that it answers, unquoted and under a header in any language. So an
+approval that does not open its comment counts only if it was typed and repeats nobody else's line.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, Mistake, Reading, read
 from kernos_gitops.review.inputs import Comment
+from kernos_gitops.review.repeats import Earlier, letters
+
+REPEATED = (
+    "The approval repeats a line of someone else's earlier comment, so it may be history that a mail program "
+    "appended. If you mean it, write a new comment that starts with the command, with a reason of your own."
+)
+"""A refusal is recognised by these words in later runs, so they never change."""
+
+_BY_MAIL = (
+    "In a reply by mail, an approval counts only as the very first line, since what follows may be history "
+    "that the mail program appended. If you mean it, write a new comment that starts with the command."
+)
+_DESCRIPTION = "description"
+_OUR_MARKER = "<!-- kernos-gitops"
 
 
 def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command | Mistake]]:
-    """Gives each command with the comment that holds it, oldest first."""
-    for comment in sorted(comments, key=lambda comment: comment.at):
-        for command in parse(comment.body):
-            yield comment, command
+    """Gives each command with the comment that holds it, oldest first.
+
+    The pull request's description and the gate's own comments give none, but they can be repeated.
+    """
+    earlier = Earlier()
+    for comment in sorted(comments, key=lambda comment: (comment.key != _DESCRIPTION, comment.at)):
+        if comment.key != _DESCRIPTION and not (comment.bot and comment.body.startswith(_OUR_MARKER)):
+            # Only the first few refusals of a comment are answered, and this one must be among them.
+            for found in sorted(_own(comment, earlier), key=lambda found: found != Mistake(REPEATED)):
+                yield comment, found
+        earlier.add(comment)
+
+
+def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
+    readings = read(comment.body, by_mail=comment.by_mail)
+    is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
+    rejected: set[str] = set()
+    for reading in readings:
+        found = reading.found
+        if isinstance(found, Mistake):
+            if not (reading.under_header and earlier.is_repeated(reading.text, comment.login)):
+                yield found
+        elif found.verb != "approve":
+            rejected.update(found.ids)
+            yield found
+        elif comment.by_mail and not reading.opens:
+            yield Mistake(_BY_MAIL)
+        elif reading.opens and not is_copy and rejected.isdisjoint(found.ids):
+            yield found
+        elif comment.refused_as_repeat or earlier.is_repeated(reading.text, comment.login):
+            yield Mistake(REPEATED)
+        else:
+            yield found
+
+
+def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:
+    """Whether an earlier run's refusal was of the opening lines, since no lower approval explains it."""
+    lower = (one.found for one in readings if not one.opens and not comment.by_mail)
+    return comment.refused_as_repeat and not any(
+        isinstance(found, Command) and found.verb == "approve" for found in lower
+    )
+
+
+def _opens_with_history(comment: Comment, readings: list[Reading], earlier: Earlier) -> bool:
+    """Whether the comment starts with the whole of someone else's, and not just with their command.
+
+    That is how a reply looks whose writer typed below the history, in a mail program that adds no header.
+    """
+    row = [one for one in readings if one.opens and isinstance(one.found, Command)]
+    if not row:
+        return False
+    commands, body = letters(" ".join(one.text.partition("\n")[0] for one in row)), letters(comment.body)
+    if len(body) <= len(commands):
+        return False
+    copied = earlier.opening(comment.body, comment.login)
+    if len(copied) < len(commands) or copied in body[len(copied) :]:
+        return False
+    return comment.by_mail or len(commands) < len(copied) < len(body)

@@ -1,15 +1,16 @@
-"""Which lines of a comment are its writer's own words, and not quoted, code, hidden or a mail's history.
+"""Which lines of a comment are its writer's own words, and not quoted, code or hidden.
 
-This is narrower than Markdown on purpose: a line that might be any of those is left out.
+This is narrower than Markdown on purpose: a line that might be any of those is not taken for their words.
 """
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from kernos_gitops.review.visible import plain
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _FENCE = re.compile(r"(?P<lead>(?:[ \t]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(?P<run>`{3,}+(?!.*`)|~{3,})")
@@ -25,67 +26,76 @@ _NESTED = re.compile(rf"<!--|<(?P<end>/?){_TAG}", re.IGNORECASE)
 _OPENER = re.compile(
     rf"\\.|`+|<!--|<{_TAG}"
     r"""|(?P<rare><\?|<![\[a-z])|</?[a-z](?:[^<>"']|"[^"]*"|'[^']*')*+(?!>)"""
-    r"|\]\([^)]*$|!\[[^\]]*$|^ {0,3}\[[^\]]+\]:",
+    r"|\]\([^)]*+$|!\[[^\]]*+$|^ {0,3}\[[^\]]+\]:",
     re.IGNORECASE,
 )
 _IN_A_TAG = "it may be part of the link or HTML tag above it"
 _LONGEST_LINE = 4000
+_NEVER = "\n"
+"""No line holds this. After markup that is too long to follow, no line is taken for the writer's words."""
 
 
 class Line(NamedTuple):
-    text: str
-    """With single spaces between words, and no invisible characters. Empty where a paragraph ends."""
-    doubt: str | None = None
+    written: str
+    """With single spaces between words, and no invisible characters."""
+    kind: Literal["own", "quoted", "code", "other"]
+    """A line in an HTML comment is taken as quoted. Blank lines, fences and mail headers are "other"."""
+    doubt: str | None
     """Why Markdown may not show it as the writer's words, though they probably meant it so."""
+    under_header: bool
+    """Whether a well-known English mail header stands above it. No approval depends on this."""
+
+    @property
+    def text(self) -> str:
+        """The writer's own words. Empty where a paragraph of them ends."""
+        return self.written if self.kind == "own" else ""
 
 
-def own_lines(body: str) -> Iterator[Line]:
+def lines_of(body: str) -> Iterator[Line]:
     fence: _Fence | None = None
     markup = _Markup()
-    in_quote = attributed = False
+    in_quote = attributed = under_header = False
     for raw in _LINE_END.split(body):
-        text = _plain(raw)
-        blank = not raw.strip(" \t")
-        line = Line("")
+        text = plain(raw)
+        kind: Literal["own", "quoted", "code", "other"] = "other"
+        doubt = "it is part of the quote above it" if in_quote else markup.doubt
         if fence:
             if fence.closing.fullmatch(raw):
                 fence = None
-            elif fence.may_leak(raw):
-                markup.lose_track("the code block above it may not end where it seems to")
-        elif blank:
+            else:
+                kind = "quoted" if _QUOTE.match(text) else "code"
+                if fence.may_leak(raw):
+                    markup.lose_track("the code block above it may not end where it seems to")
+        elif not raw.strip(" \t"):
             in_quote = False
             markup.end_paragraph()
         elif _QUOTE.match(text):
-            in_quote, attributed = True, False
+            kind, in_quote, attributed = "quoted", True, False
             if not raw.strip("> "):
                 markup.end_paragraph()
             elif markup.hides or markup.in_html or "<" in raw:
                 markup.read(raw)
-        elif attributed or _MAIL_HISTORY.match(text[:_LONGEST_LINE]):
-            return
-        elif not markup.hides and (opening := _FENCE.match(raw)):
-            fence = _Fence(opening, markup.in_html)
-            if fence.is_certain:
-                in_quote = False
-                markup.end_paragraph()
-            elif "<" in raw:
-                markup.lose_track(_IN_A_TAG)
-        elif len(text) < 300 and _ATTRIBUTION.match(text):
-            attributed = True
         else:
-            if not markup.hides and not raw.expandtabs(4).startswith("    "):
-                line = Line(text, "it is part of the quote above it" if in_quote else markup.doubt)
-            markup.read(raw)
-        yield line
-
-
-def _plain(raw: str) -> str:
-    words = raw.split()
-    if not raw.isprintable():
-        words = "".join(
-            c for c in " ".join(words) if unicodedata.category(c) not in ("Cf", "Cc", "Cs")
-        ).split()
-    return " ".join(words)
+            is_header = bool(_MAIL_HISTORY.match(text[:_LONGEST_LINE]))
+            under_header |= attributed or is_header
+            if not markup.hides and (opening := _FENCE.match(raw)):
+                fence = _Fence(opening, markup.in_html)
+                if fence.is_certain:
+                    in_quote = False
+                    markup.end_paragraph()
+                elif "<" in raw:
+                    markup.lose_track(_IN_A_TAG)
+            elif len(text) < 300 and _ATTRIBUTION.match(text):
+                attributed = True
+            else:
+                if markup.quotes:
+                    kind = "quoted"
+                elif not is_header:
+                    kind = "code" if markup.hides or raw.expandtabs(4).startswith("    ") else "own"
+                if markup.is_lost:
+                    kind = "other"
+                markup.read(raw)
+        yield Line(text, kind, doubt, under_header)
 
 
 class _Fence:
@@ -121,6 +131,15 @@ class _Markup:
     def hides(self) -> bool:
         return self._closer is not None or bool(self._tags)
 
+    @property
+    def quotes(self) -> bool:
+        """Whether the text from here on is surely inside an HTML comment or quote."""
+        return (self._closer == "-->" and not self._lasting_doubt) or "blockquote" in self._tags
+
+    @property
+    def is_lost(self) -> bool:
+        return self._closer == _NEVER
+
     def end_paragraph(self) -> None:
         self.doubt, self.in_html = self._lasting_doubt, False
 
@@ -129,10 +148,13 @@ class _Markup:
 
     def read(self, raw: str) -> None:
         self.in_html |= bool(_HTML_BLOCK.match(raw))
+        last_opener = max(map(raw.rfind, "<`[]"))
         if len(raw) > _LONGEST_LINE and not self.hides and re.search(r"[<`\[]", raw):
-            self._closer = "\n"  # Never found: too long to follow, so nothing after it counts.
+            self._closer = _NEVER
         at = 0
         while at < len(raw):
+            if not self.hides and len(raw) - at > _LONGEST_LINE and last_opener - at > _LONGEST_LINE:
+                self._closer = _NEVER
             at = self._close(raw, at) if self.hides else self._open(raw, at)
 
     def _close(self, raw: str, at: int) -> int:

@@ -57,6 +57,9 @@ def test_commands_in_quotes_code_and_sentences_are_only_text(gate, hub, pull, ap
     state = gate.judge(pull)
     assert [c.body for c in comments if c.reactions] == []
     assert state == "pending"
+    answered = "".join(gate.notices(pull))
+    silent = [form for form, c in zip(forms, comments, strict=True) if f"-{c.id})" not in answered]
+    assert silent == ["> {}", "<!--\n{}\n-->", "<blockquote>\n\n{}\n\n</blockquote>"]
 
 
 def test_each_refusal_is_explained_once(gate, hub, pull, ids):

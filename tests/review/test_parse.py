@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernos_gitops.review.commands import LONGEST_REASON, Command, Mistake, parse
+from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.grammar import LONGEST_REASON
 
 A, B = "eerynsfntsz7dm6tlqngobntqu", "k3m5p7r2t4v6x2z4b6d2f4h6ja"
 LINE = f"/kernos approve {A} agreed with treasury"
@@ -40,7 +41,7 @@ APPROVAL = Command("approve", (A,), "agreed with treasury")
         f"{LINE}\n-- \nReviewer",
         f"{LINE}\nOn 2 Mar 2026, at 09:00, bot wrote:\n> /kernos approve {B} the old one",
         f"On 2 Mar 2026, at 09:00, bot wrote:\n\n> the report\n\n{LINE}",
-        f"{LINE}\n\n-----Original Message-----\n/kernos approve {B} the old one",
+        f"{LINE}\n\n-----Original Message-----\n/kernos recheck",
     ],
 )
 def test_a_command_survives_phones_and_mail(body):
@@ -58,25 +59,29 @@ def test_several_ids_and_several_commands():
     [
         f"> {LINE}",
         f"- > {LINE}",
-        f"`{LINE}`",
-        f"Write {LINE}",
-        f"    {LINE}",
-        f"\t{LINE}",
-        f"```text\n{LINE}\n```",
-        f"~~~\n```\n{LINE}",
-        f"````\n```\n{LINE}\n````",
-        f"- ```\n  {LINE}\n  ```",
         f"<!--\n\n{LINE}\n-->",
-        f"<pre>\n\n{LINE}\n</pre>",
         f"<blockquote><blockquote></blockquote>\n\n{LINE}\n</blockquote>",
-        f"No.\n\nFrom: Author <notifications@example.com>\nSent: Monday\n\n{LINE}",
-        f"No.\n\nOn 2 Mar 2026, author wrote:\n\n{LINE}",
         "/usr/bin/kernos approve",
         "/deploy approve now",
     ],
 )
 def test_quoted_hidden_and_foreign_text_is_no_command(body):
     assert parse(body) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"~~~\n```\n{LINE}",
+        f"````\n```\n{LINE}\n````",
+        f"- ```\n  {LINE}\n  ```",
+        f"<pre>\n\n{LINE}\n</pre>",
+        f"<!--\n-->{'](' * 3000})\n\n{LINE}",
+    ],
+    ids=range(5),
+)
+def test_an_approval_in_code_or_below_too_much_markup_is_answered(body):
+    assert [type(found) for found in parse(body)] == [Mistake]
 
 
 @pytest.mark.parametrize(
@@ -164,3 +169,12 @@ def test_any_text_gives_whole_commands_or_mistakes(parts):
 
 def test_three_characters_are_a_reason_even_if_one_is_punctuation():
     assert parse(f"/kernos approve {A} ok!") == [Command("approve", (A,), "ok!")]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from([*PIECES, "Von: a <a@b.c>", "From: a <a@b.c>"]), max_size=6), st.integers(0, 4)
+)
+def test_a_rejection_outside_html_comments_and_quotes_is_never_met_with_silence(before, indent):
+    body = "\n".join([*before, " " * indent + f"/kernos reject {A} too high"])
+    assert parse(body) or "<!--" in body or "<blockquote>" in body

@@ -1,0 +1,115 @@
+"""What the words after ``/kernos`` say: a verb, ids and a reason."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Literal
+
+from kernos_gitops.review.attempts import LIKE_AN_ID, VERBS
+from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
+from kernos_gitops.text import nearest
+
+LONGEST_REASON = 1000
+"""A longer one is cut; the comment keeps all of it."""
+
+_ID = re.compile(r"[a-z2-7]{26}")
+_PUNCTUATION = "`'\"*_,.;:!()[]<>\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2026 "
+USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from the report, then your reason."
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: Literal["approve", "reject", "recheck"]
+    ids: tuple[str, ...] = ()
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A line that was meant as a command and is none."""
+
+    explanation: str
+
+
+NO_REASON = Mistake(
+    "The command gives no reason. Write it again in a new comment, with a reason on the same line after "
+    f"the ids: words that show on the page, of {SHORTEST_REASON} characters or more."
+)
+
+
+def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | Mistake]:
+    """``paragraph`` is all that a reader takes for part of the command, which may be more than its words."""
+    verb = bare(words[0]) if words else ""
+    if verb == "recheck":
+        return [Command("recheck")]
+    if verb not in VERBS:
+        guess = nearest(verb, VERBS)
+        advice = f"Did you mean {guess}?" if guess else "The commands are approve, reject and recheck."
+        return [Mistake(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {USAGE}")]
+    named = list(takewhile(bool, map(ids_of, words[1:])))
+    rest = words[1 + len(named) :]
+    first = bare(rest[0]) if rest else ""
+    if not named and first == "all":
+        return [Mistake(f"There is no {verb} all: it would cover flips pushed after you looked. {USAGE}")]
+    if not named and not first:
+        return [Mistake(f"The command names no id. {USAGE}")]
+    damaged = None
+    if not named or LIKE_AN_ID.fullmatch(first):
+        damaged = Mistake(
+            f"{first[:40]} is not an id: an id has 26 characters, and is never shortened. {USAGE}"
+        )
+        if not named or verb == "approve":
+            return [damaged]
+    ids = [one for several in named for one in several]
+    if verb == "approve":
+        return [_approval(ids, " ".join(rest), paragraph)]
+    return _rejection(ids, " ".join(rest), damaged)
+
+
+def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command | Mistake:
+    # The paragraph holds the command's own ids too, so any further mention is inside the reason.
+    further = Counter(ids_in(" ".join(paragraph))) - Counter(ids)
+    if inside := [*ids_in(reason), *further]:
+        return Mistake(
+            f"The reason holds the id {inside[0]}, and a reason can neither add an id nor except one. Write "
+            "a new comment that names only the ids that you approve, before a reason with no id in it. To "
+            "block an item, use /kernos reject on a line of its own."
+        )
+    return Command("approve", tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
+
+
+def _rejection(ids: list[str], reason: str, damaged: Mistake | None) -> list[Command | Mistake]:
+    """It counts whatever its reason is, since refusing it could turn the gate green."""
+    named = dict.fromkeys(ids)
+    left_out = [one for one in ids_in(reason) if one not in named]
+    if len(reason) < SHORTEST_REASON:
+        reason = f'"{reason}"' if reason else "no reason given"
+    command = Command("reject", tuple(named), _cut(reason))
+    if damaged:
+        return [command, damaged]
+    if left_out:
+        advice = "If you reject it too, write a new comment with every id before the reason."
+        return [
+            command,
+            Mistake(f"The id {left_out[0]} is inside the reason, so it is not rejected. {advice}"),
+        ]
+    return [command]
+
+
+def _cut(reason: str) -> str:
+    return reason if len(reason) <= LONGEST_REASON else reason[: LONGEST_REASON - 1] + "\u2026"
+
+
+def bare(word: str) -> str:
+    """The word in lower case, without the punctuation around it."""
+    return word.strip(_PUNCTUATION).lower()
+
+
+def ids_of(word: str) -> list[str]:
+    """The ids that a word consists of, or none if it holds anything else."""
+    parts = [bare(part) for part in bare(word).split(",")]
+    return parts if all(_ID.fullmatch(part) for part in parts) else []
