@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kernos_gitops import corpus, limits
-from kernos_gitops.authoring.no_policy import lacks_policy, no_policy
 from kernos_gitops.directory import parse_directory
 from kernos_gitops.errors import InputError
 from kernos_gitops.files import File
@@ -17,9 +16,10 @@ from kernos_gitops.languages import LANGUAGES, language_of
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.layout import read_member, read_side
 from kernos_gitops.repository.listing import WorkingTree, on_disk
+from kernos_gitops.repository.no_policy import lacks_policy, no_policy
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
 from kernos_gitops.repository.versions import Versions
-from kernos_gitops.settings import ReviewTerms, Settings
+from kernos_gitops.settings import SETTINGS_FILE, ReviewTerms, Settings
 from kernos_gitops.text import listed
 
 _DIRECTORY = "directory.json"
@@ -57,7 +57,7 @@ def subjects(
             raise InputError.at(None, "this repository has no policies/", hint="run `kernos-gitops init`")
         if wanted := set().union(*within.values()) if names else set(files.files):
             found.append(_extended(governed(repository, files, wanted), corpora, directory))
-            if lacks_policy(files):
+            if SETTINGS_FILE in files.files and lacks_policy(files):
                 paths = {entry.path for entry in repository.git.index}.union(tree.dirty)
                 found[0].side.faults.append(no_policy(files, paths))
     return found + _plain([file for name in plain for file in _expanded(name)], corpora, directory)
