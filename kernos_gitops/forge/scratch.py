@@ -60,7 +60,7 @@ class Scratch:
         heads = [f"refs/pull/{pull.number}/head*" for pull in pulls]
         wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
         self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
-        self._supply.proposals |= {pull.head.sha: f"refs/heads/{pull.base.ref}" for pull in pulls}
+        self._supply.proposals |= {pull.head.sha: f"refs/heads/{pull.trunk}" for pull in pulls}
 
     def require(self, sha: str) -> None:
         """Fetches a commit by its id, unless it is here."""

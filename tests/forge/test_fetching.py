@@ -269,3 +269,12 @@ def test_a_merge_gives_what_it_gives_in_a_full_clone(start, tmp_path):
         assert outcome(scratch.repository(), base, head) == expected, seed
         kinds |= {each if isinstance(each, str) else "clean" for each in expected.values()}
     assert kinds == {"clean", "conflict", "ambiguous"}
+
+
+def test_a_sweep_fetches_for_all_its_pull_requests_together(start):
+    gate, hub = start(FINANCE | {POLICY: limit_policy(5000) + FAR})
+    pulls = [hub.open_pull({POLICY: limit_policy(9000 + number) + FAR}) for number in range(20)]
+    hub.commit({POLICY: limit_policy(5000) + FAR + "# The end.\n", SETTINGS: "prove: false\n"})
+    assert gate.run(hub.events.push()).code == 0
+    assert {gate.state(pull) for pull in pulls} == {"pending"}
+    assert len(fetches(hub)) <= 9

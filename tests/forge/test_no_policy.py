@@ -48,3 +48,11 @@ def test_a_pull_request_that_mends_it_can_pass(start, mend):
 def test_the_last_policy_can_be_deleted(start):
     gate, hub = start(FINANCE | {SETTINGS: ASTRAY[SETTINGS]})
     assert gate.judge(hub.open_pull({POLICY: None})) == "pending"
+
+
+@pytest.mark.parametrize("event", ["schedule", "push"])
+def test_a_sweep_gives_no_green_either(start, event):
+    gate, hub = start(ASTRAY)
+    pull = hub.open_pull(EDITS[0])
+    gate.run(getattr(hub.events, event)())
+    assert gate.state(pull) == "failure"
