@@ -121,6 +121,10 @@ class Scaffold:
                 file.write(text.encode())
         except FileExistsError:
             return False
+        except OSError as error:
+            path.unlink(missing_ok=True)  # The next `init` would keep half a file.
+            error.filename = str(path)
+            raise
         return True
 
 

@@ -29,6 +29,8 @@ _PULL = f"""fragment Pull on PullRequest {{
   commits(first: 100) {{ totalCount nodes {{ commit {{
     oid author {{ user {{ login }} }} committer {{ user {{ login }} }} }} }} }}
   {TIMELINE_FIELDS} }}"""
+THREAD_FRAGMENTS = f"""{_PULL}
+fragment Issue on Issue {{ comments(first: 100) {{ totalCount nodes {{ {_POST} }} }} }}"""
 _STATUS = """fragment Statuses on Commit { status { contexts {
   context state description targetUrl createdAt creator { __typename login } } } }"""
 
@@ -64,6 +66,13 @@ def read_statuses(forge: Forge, commits: Sequence[str]) -> dict[str, CommitStatu
     """Reads the latest status of any number of commits."""
     batches = (commits[n : n + _COMMITS_A_QUERY] for n in range(0, len(commits), _COMMITS_A_QUERY))
     return {sha: each for batch in batches for sha, each in read_pulls(forge, (), batch).statuses.items()}
+
+
+def thread_from(forge: Forge, number: int, found: dict[str, Json]) -> Thread:
+    """Makes a thread of the answer to one of ``THREAD_FRAGMENTS``, for callers with a query of their own."""
+    return _thread(
+        forge, number, msgspec.convert({"reviews": {"totalCount": 0, "nodes": []}} | found, _Entry)
+    )
 
 
 class _Actor(msgspec.Struct):

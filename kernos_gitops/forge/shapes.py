@@ -51,9 +51,15 @@ class Pull(msgspec.Struct, frozen=True):
         return self.stack.base.ref if self.stack else self.base.ref
 
 
-class MergedPull(Pull, frozen=True):
-    """On an open pull request this field changes by itself, so ``Pull`` leaves it out."""
+class NamedHead(Head, frozen=True):
+    label: str | None = None
+    """On GitHub, ``OWNER:BRANCH``."""
 
+
+class MergedPull(Pull, frozen=True):
+    """``Pull`` leaves these out: one changes by itself, and heads of one commit must compare as equal."""
+
+    head: NamedHead
     merge_commit_sha: str | None = None
 
 

@@ -114,7 +114,7 @@ class Thread:
             _plain(post, bot=post.user is not None and post.user.login == self._account),
             edited=node.last_edited_at is not None if node else self._seems_edited(post),
             dismissed=dismissed and post.id not in self.timeline.stale_reviews,
-            by_mail=bool(node and node.created_via_email),
+            by_mail=node.created_via_email if node else None,
             refused_as_repeat=refusal_key(post.key, REPEATED) in self.told,
         )
 

@@ -41,7 +41,7 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
 
 
 def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
-    readings = read(comment.body, by_mail=comment.by_mail)
+    readings = read(comment.body, by_mail=bool(comment.by_mail))
     is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
     rejected: set[str] = set()
     for reading in readings:
@@ -58,6 +58,8 @@ def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
             yield found
         elif comment.refused_as_repeat or earlier.is_repeated(reading.text, comment.login):
             yield Mistake(REPEATED)
+        elif comment.by_mail is None and reading.under_header:
+            yield Mistake(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
         else:
             yield found
 
@@ -84,4 +86,4 @@ def _opens_with_history(comment: Comment, readings: list[Reading], earlier: Earl
     copied = earlier.opening(comment.body, comment.login)
     if len(copied) < len(commands) or copied in body[len(copied) :]:
         return False
-    return comment.by_mail or len(commands) < len(copied) < len(body)
+    return bool(comment.by_mail) or len(commands) < len(copied) < len(body)

@@ -9,7 +9,7 @@ from typing import Literal
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
-from kernos_gitops.review.conversation import REPEATED, commands_in
+from kernos_gitops.review.conversation import commands_in
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
@@ -81,8 +81,6 @@ class _Hearing:
             return "An edited comment never counts, since any writer can edit it. Write a new comment."
         if comment.edited is None and command.verb == "approve":
             return "The forge does not say whether this text was edited. Approve in an ordinary comment."
-        if comment.refused_as_repeat and command.verb == "approve":
-            return REPEATED
         if comment.dismissed and command.verb == "approve":
             return "The review that holds this approval was dismissed. Approve again in a new comment."
         if self._people.is_author(comment.login) and not self._self_review:

@@ -25,8 +25,8 @@ class Comment:
     """None if the forge does not say."""
     bot: bool = False
     dismissed: bool = False
-    by_mail: bool = False
-    """Whether the forge says that it came as a reply by e-mail. Not every forge says so."""
+    by_mail: bool | None = False
+    """Whether it came as a reply by e-mail. None if the forge does not say."""
     refused_as_repeat: bool = False
     """An earlier run found that it repeats someone else's approval. What it repeated may since be gone."""
 

@@ -43,7 +43,7 @@ class Line(NamedTuple):
     doubt: str | None
     """Why Markdown may not show it as the writer's words, though they probably meant it so."""
     under_header: bool
-    """Whether a well-known English mail header stands above it. No approval depends on this."""
+    """Whether a well-known English mail header stands above it."""
 
     @property
     def text(self) -> str:

@@ -2,6 +2,9 @@
 
 import json
 import re
+import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -22,7 +25,9 @@ from tests.support.gate import (
     live_text,
     terms,
 )
-from tests.support.repos import FINANCE, jsonl, payment
+from tests.support.gitea import eventually
+from tests.support.job import finish_job
+from tests.support.repos import FINANCE, ROOT, jsonl, payment
 from tests.support.runner import Runner
 
 BOOKING = """\
@@ -264,3 +269,102 @@ def test_thousands_of_flips_fit_and_those_left_out_still_block(propose):
     assert change.say("\n".join(f"{line} read them all" for line in offered)) == "pending"
     assert int(change.last.outputs["approved"]) > 0
     assert not change.merges()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL], ids=["cancelled", "killed"])
+def test_a_push_whose_run_is_stopped_lets_nothing_merge_on_a_lapsed_approval(propose, tmp_path, stop):
+    first = propose(FINANCE, RAISE)
+    project, changes = first.project, [first, Proposal(first.project, tmp_path, REWORDED)]
+    assert [change.say(change.approval) for change in changes] == ["success", "success"]
+    project.commit({POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"})
+    # This git stops the run that calls it, so that the run gets no further than its first fetch.
+    git = tmp_path / "bin" / "git"
+    git.parent.mkdir()
+    git.write_text(f"#!/bin/sh\nkill -{stop.value} $PPID\nexit 1\n")
+    git.chmod(0o755)
+    event = project.push_event()
+    run, env = first.runner.prepare(event, PATH=str(git.parent))
+    assert subprocess.run([sys.executable, "-I", ROOT / "action" / "run.py", "github"], env=env).returncode
+    assert [change.merges() for change in changes] == [False, False]
+    finish_job(first.runner, event, run)
+    assert [project.state(change.number) for change in changes] == ["pending", "pending"]
+
+
+def test_the_last_resort_takes_only_the_greens_that_a_push_bears_on(propose, tmp_path):
+    change = propose(FINANCE, RAISE)
+    project, other = change.project, Proposal(change.project, tmp_path, {"README.md": "Agents\n"})
+    change.say(change.approval)
+    for pushed, states in (
+        ({"policies/other.policy": "deny when true\n"}, ["error", "success"]),
+        ({SETTINGS: "self_review: false\n"}, ["error", "error"]),
+    ):
+        project.commit(pushed)
+        event = project.push_event()
+        finish_job(change.runner, event, change.runner.prepare(event)[0])
+        assert [project.state(each.number) for each in (change, other)] == states
+
+
+def test_a_sweep_gives_a_status_to_a_pull_request_that_has_none(new_project, tmp_path):
+    project = new_project(FINANCE)
+    number = project.open_pull({"README.md": "Agents\n"})
+    assert Runner(project, tmp_path).spawn(("schedule", {})).code == 0
+    assert project.merge(number)
+
+
+def test_commands_outlive_the_rule_on_stale_approvals_but_not_a_persons_dismissal(propose):
+    change = propose(FINANCE, RAISE)
+    project, number = change.project, change.number
+    project.call("PATCH", "/branch_protections/main", {"dismiss_stale_approvals": True})
+    by_hand = project.review(number, change.approval, by="owner")
+    project.call("POST", f"/pulls/{number}/reviews/{by_hand['id']}/dismissals", {"message": "Not you"})
+    assert change.judge() == "pending"
+    review = project.review(number, change.approval)
+    time.sleep(1.1)  # Gitea dates the review anew when it dismisses it.
+    project.push(number, {"README.md": "Limits\n"})
+    eventually(
+        lambda: project.call("GET", f"/pulls/{number}/reviews/{review['id']}")["dismissed"], "it is stale"
+    )
+    assert change.judge() == "success"
+
+
+def test_a_rejection_in_a_review_outlives_its_writers_next_review(propose):
+    change = propose(FINANCE, RAISE)
+    project, number = change.project, change.number
+    project.review(number, f"/kernos reject {change.last.ids} too high", "colleague", "REQUEST_CHANGES")
+    time.sleep(1.1)
+    project.review(number, "And the README needs a word.", "colleague", "REQUEST_CHANGES")
+    assert change.say(change.approval) == "failure"
+    assert not change.merges()
+
+
+def test_an_approval_outlives_its_writers_update_with_rebase(propose):
+    change = propose(FINANCE, RAISE)
+    project, number = change.project, change.number
+    change.say(change.approval)
+    project.commit({"README.md": "Agents\n"})
+    project.call("POST", f"/pulls/{number}/update?style=rebase", by="reviewer")
+    eventually(
+        lambda: any(
+            'force_push":true' in e["body"] for e in project.call("GET", f"/issues/{number}/timeline")
+        ),
+        "the rebase is seen",
+    )
+    assert [c["committer"]["login"] for c in project.call("GET", f"/pulls/{number}/commits")] == ["reviewer"]
+    assert change.judge() == "success"
+    assert change.merges()
+
+
+def test_a_co_author_cannot_approve(propose):
+    change = propose(FINANCE, RAISE)
+    project, number = change.project, change.number
+    project.push(number, REWORDED, message="Reword\n\nCo-authored-by: Rae Viewer <Reviewer@example.com>")
+    assert change.say(change.approval) == "pending"
+    assert change.say(change.approval, by="colleague") == "success"
+
+
+@pytest.mark.parametrize("reason", ["лимит утверждён", "財務部と合意済み", "Größe geprüft"])
+def test_text_in_any_script_reaches_the_report_whole(propose, reason):
+    change = propose(FINANCE, RAISE)
+    assert change.say(f"/kernos approve {change.last.ids} {reason * 30}") == "success"
+    assert reason in change.report
+    assert change.report.startswith(f"{MARKER}\n### ✅")

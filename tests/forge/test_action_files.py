@@ -11,24 +11,24 @@ import threading
 import pytest
 import yaml
 
+from kernos_gitops import corpus
+from kernos_gitops.forge import reach
+from kernos_gitops.languages import LANGUAGES
+from kernos_gitops.settings import SETTINGS_FILE, Settings
 from tests.support.fake_github import failure
+from tests.support.job import last_resort
 from tests.support.repos import ROOT
 
 SHIPPED = ROOT / "kernos_gitops" / "workflows"
 
 
-def last_resort(gate, event):
-    _, env = gate.prepare(event)
-    command = [sys.executable, "-I", "-S", ROOT / "action" / "shut.py"]
-    return subprocess.run(command, env=env, capture_output=True, text=True)
-
-
-@pytest.mark.parametrize("name", ["pull_request_target", "issue_comment", "workflow_run", "push"])
+@pytest.mark.parametrize("name", ["pull_request_target", "issue_comment", "workflow_run", "push", "schedule"])
 def test_the_last_resort_takes_a_green_away_that_rests_on_a_review(gate, hub, approved, name):
     unrelated = hub.open_pull({"README.md": "Agents\n"})
     gate.judge(unrelated)
-    subject = {"issue_comment": approved.comments[0], "push": "main"}.get(name, approved)
-    assert last_resort(gate, getattr(hub.events, name)(subject)).returncode == 0
+    hub.commit({"policies/other.policy": "deny when true\n"})
+    subject = {"issue_comment": approved.comments[:1], "push": [], "schedule": []}.get(name, [approved])
+    assert last_resort(gate, getattr(hub.events, name)(*subject)).returncode == 0
     assert (gate.state(approved), gate.state(unrelated)) == ("error", "success")
     assert gate.judge(approved) == "success"
 
@@ -85,3 +85,38 @@ def test_a_review_workflow_has_no_path_filter_and_uploads_the_reports(gate, pull
 def test_our_own_review_workflow_differs_from_the_shipped_one_only_in_its_steps():
     ours, shipped = (folder / "policy-review.yml" for folder in (ROOT / ".github" / "workflows", SHIPPED))
     assert ours.read_text().partition("steps:")[0] == shipped.read_text().partition("steps:")[0]
+
+
+def test_the_quick_look_at_a_push_knows_every_kind_of_governed_file():
+    endings = [*corpus.SUFFIXES, *(ending for language in LANGUAGES for ending in language.suffixes)]
+    assert all(name.endswith(reach.ENDINGS) for name in [*endings, Settings().directory_file])
+    assert reach.SETTINGS_FILE == SETTINGS_FILE
+
+
+def test_a_windows_runner_gets_one_line(tmp_path):
+    command = [sys.executable, "-I", ROOT / "action" / "install.py", tmp_path]
+    done = subprocess.run(command, env={"RUNNER_OS": "Windows"}, capture_output=True, text=True)
+    (line,) = (done.stdout + done.stderr).splitlines()
+    assert (done.returncode, "Windows" in line, "ubuntu-latest" in line) == (1, True, True)
+
+
+def workflows():
+    """The text of each review workflow that a newcomer may paste."""
+    readme = re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    return [readme, *(path.read_text() for path in sorted(SHIPPED.glob("*.yml")))]
+
+
+def test_a_workflow_that_a_public_repository_blocks_says_so_in_place():
+    blocked = [text for text in workflows() if "pull_request_target" in yaml.safe_load(text)[True]]
+    assert len(blocked) == 2
+    assert all("public repository" in text and "init --public" in text for text in blocked)
+
+
+def test_the_workflows_hear_of_stacks_wake_seldom_and_outlast_a_failed_upload():
+    for workflow in map(yaml.safe_load, workflows()):
+        events = workflow[True]
+        for name in events.keys() & {"pull_request", "pull_request_target"}:
+            assert "stacked" in events[name]["types"]
+        assert events.get("schedule") in (None, [{"cron": "17 */6 * * *"}])
+        for step in (step for job in workflow["jobs"].values() for step in job["steps"]):
+            assert step.get("continue-on-error", False) == ("upload-artifact" in step.get("uses", ""))

@@ -83,3 +83,9 @@ def test_the_runners_folder_is_made_or_else_named(forge, judge, tmp_path):
     (tmp_path / "file").touch()
     run = Runner(forge, tmp_path).spawn(("schedule", {}), RUNNER_TEMP=str(tmp_path / "file"))
     assert (run.code, "RUNNER_TEMP cannot be written to" in run.log) == (2, True)
+
+
+def test_where_mail_is_not_flagged_an_approval_under_a_mail_header_does_not_count(forge, judge, approval):
+    forge.comment(f"No, hold this.\n\n-----Original Message-----\n\n{approval}")
+    assert judge() == "pending"
+    assert "reply by mail" in bodies(forge, "<!-- kernos-gitops:notice")[0]

@@ -161,12 +161,12 @@ class Project:
         self.git("checkout", "-q", "--detach", "FETCH_HEAD")
         return self.git("rev-parse", "HEAD")
 
-    def _commit(self, files, by):
+    def _commit(self, files, by, **message):
         person = {"NAME": by, "EMAIL": f"{by}@example.com"}
         env = {
             f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in person.items()
         }
-        return self.clone.commit(files, env=env)
+        return self.clone.commit(files, env=env, **message)
 
     def commit(self, files, branch="main", by="owner", start=None):
         """Pushes a commit to ``branch``, which is new if it has a ``start``."""
@@ -188,9 +188,9 @@ class Project:
     def pull(self, number):
         return self.call("GET", f"/pulls/{number}")
 
-    def push(self, number, files, by="author"):
+    def push(self, number, files, by="author", **message):
         self.fetch(f"refs/pull/{number}/head")
-        self._commit(files, by)
+        self._commit(files, by, **message)
         return self._move_head(number, by)
 
     def rebase(self, number):

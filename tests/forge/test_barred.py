@@ -1,0 +1,95 @@
+"""Those who made a change cannot approve it, and nobody else is kept from approving."""
+
+import pytest
+
+from tests.support.gate import CORPUS, POLICY, RAISE, REWORDED, limit
+from tests.support.repos import FINANCE
+
+AGENT = "coding-agent[bot]"
+SUPPORT = "policies/support.policy"
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    [
+        "Co-authored-by: Rae Viewer <reviewer@example.com>",
+        "Co-Authored-By: Rae Viewer <7+ReViewer@users.noreply.github.com>",
+        "co-authored-by:Rae <REVIEWER@example.com>\r\nSigned-off-by: Agent <agent@example.org>",
+        "Co-authored-by: @reviewer",
+    ],
+)
+@pytest.mark.parametrize("sweep", [False, True])
+def test_whoever_asked_an_agent_for_the_change_cannot_approve_it(gate, hub, approval, trailer, sweep):
+    head = hub.history.commit([hub.tip()], RAISE, AGENT, message=f"Raise the limit\n\n{trailer}\n")
+    pull = hub.open_pull(head=head, by=AGENT)
+    event = hub.events.issue_comment(hub.comment(pull, approval))
+    assert gate.after(hub.events.schedule() if sweep else event, pull) == "pending"
+    assert "co-author" in gate.notices(pull)[0]
+    assert gate.say(pull, approval, by="colleague") == "success"
+
+
+def test_a_commit_to_other_files_bars_nobody(gate, hub, pull, approval):
+    hub.push(pull, {"README.md": "Limits\n", "examples/old.policy": "deny when true\n"}, by="reviewer")
+    hub.push(pull, {"notes.txt": "Notes\n"}, message="Notes\n\nCo-authored-by: R <reviewer@example.com>")
+    assert gate.say(pull, approval) == "success"
+
+
+def test_a_promotion_bars_only_those_who_changed_governed_files(gate, hub, approval):
+    hub.commit({"app.py": "pass\n"}, branch="develop", by="reviewer")
+    feature = hub.open_pull(RAISE, by="colleague", base="develop")
+    hub.commit({"app.py": "print()\n"}, branch="develop", by="colleague")
+    hub.merge(feature, by="reviewer")
+    promotion = hub.open_pull(head=hub.tip("develop"), branch="develop")
+    assert gate.say(promotion, approval, by="colleague") == "pending"
+    assert gate.say(promotion, approval, by="reviewer") == "success"
+
+
+@pytest.mark.parametrize("mover", ["branch", "base"])
+def test_whoever_wrote_a_policy_before_it_was_moved_in_is_barred(start, mover):
+    draft = "drafts/support.policy"
+    gate, hub = start(FINANCE | {draft: FINANCE[POLICY]})
+    pull = hub.open_pull({CORPUS: FINANCE[CORPUS] + "\n"})
+    hub.push(pull, {draft: RAISE[POLICY]}, by="reviewer")
+    if mover == "branch":
+        hub.push(pull, {draft: None, SUPPORT: RAISE[POLICY]})
+    else:
+        hub.commit({draft: None, SUPPORT: FINANCE[POLICY]})
+    assert gate.judge(pull) == "pending"
+    assert gate.approve(pull) == "pending"
+    assert gate.approve(pull, by="colleague") == "success"
+
+
+def test_an_approval_outlives_its_writers_rebases(gate, hub, approved):
+    for number in range(2):
+        hub.commit({"README.md": str(number)})
+        hub.rebase(approved, by="reviewer")
+        assert gate.judge(approved) == "success"
+    assert gate.after(hub.events.schedule(), approved) == "success"
+    group = hub.enqueue(approved)
+    assert gate.after(hub.events.merge_group(group), group) == "success"
+
+
+def test_a_rebase_frees_nobody_for_an_item_that_it_brought(start):
+    gate, hub = start(FINANCE | {SUPPORT: FINANCE[POLICY]})
+    pull = hub.open_pull(RAISE)
+    for _ in range(2):  # After the second, an earlier head has the item, but the reviewer made that head.
+        hub.set_head(
+            pull, hub.history.commit([hub.tip()], RAISE | {SUPPORT: RAISE[POLICY]}, "author", "reviewer")
+        )
+        gate.judge(pull)
+        assert gate.approve(pull) == "pending"
+        states = {(item["set"], item["review"]["state"]) for item in gate.last.report["items"]}
+        assert states == {("finance", "approved"), ("support", "open")}
+
+
+def test_a_rebase_frees_no_author(gate, hub, approved):
+    hub.push(approved, REWORDED, by="reviewer")
+    hub.commit({"README.md": "Agents\n"})
+    hub.rebase(approved)
+    assert gate.judge(approved) == "pending"
+
+
+def test_a_wider_limit_pushed_under_the_authors_name_is_not_the_reviewers_to_approve(gate, hub, pull):
+    hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author", "reviewer"))
+    gate.judge(pull)
+    assert gate.approve(pull) == "pending"
