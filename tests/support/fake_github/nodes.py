@@ -6,7 +6,7 @@ import pygit2
 
 from tests.support.fake_github import shapes
 from tests.support.fake_github.model import Pull, stamp
-from tests.support.fake_github.routes import scope_of
+from tests.support.fake_github.routes import list_pulls_of_commit, scope_of
 
 REACTIONS = {
     "THUMBS_UP": "+1",
@@ -95,6 +95,10 @@ def _commit(hub, commit):
             info, **page
         )
 
+    def associated(info, first, orderBy):
+        pulls = [hub.issues[each["number"]] for each in list_pulls_of_commit(hub, None, str(commit.id))[1]]
+        return _connection(pulls, lambda pull: _issue(hub, None, pull))(info, first)
+
     def status(info):
         latest = {each.context.lower(): each for each in hub.statuses if each.sha == str(commit.id)}
         return {"contexts": [_status(hub, each) for each in latest.values()]} if latest else None
@@ -106,6 +110,7 @@ def _commit(hub, commit):
         "authors": authors,
         "committer": person(commit.committer),
         "status": status,
+        "associatedPullRequests": associated,
     }
 
 
@@ -168,6 +173,9 @@ def _issue(hub, viewer, issue):
             "timelineItems": _timeline(hub, viewer, issue),
         }
         node |= {"headRefOid": issue.head, "baseRefName": issue.base}
+        node |= {"headRefName": issue.branch, "isCrossRepository": issue.fork, "body": issue.body}
+        node |= {"createdAt": stamp(issue.created_at), "mergedAt": stamp(issue.merged_at)}
+        node |= {"mergeCommit": issue.merge_commit and {"oid": issue.merge_commit}}
     return node
 
 
