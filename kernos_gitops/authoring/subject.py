@@ -15,6 +15,7 @@ from kernos_gitops.language import DRAFT, stem_of
 from kernos_gitops.languages import LANGUAGES, language_of
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.layout import read_member, read_side
+from kernos_gitops.repository.leftovers import is_leftover
 from kernos_gitops.repository.listing import WorkingTree, on_disk
 from kernos_gitops.repository.no_policy import lacks_policy, no_policy
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
@@ -85,8 +86,11 @@ def _is_read(name: str) -> bool:
 
 def _expanded(name: str) -> list[str]:
     """A folder stands for the files directly in it."""
-    paths = sorted(each for each in Path(name).iterdir() if each.is_file()) if os.path.isdir(name) else [name]
-    if found := [str(path) for path in paths if _is_read(str(path))]:
+    paths = [name]
+    if os.path.isdir(name):
+        files = (str(each) for each in sorted(Path(name).iterdir()) if each.is_file())
+        paths = [path for path in files if not is_leftover(on_disk(path))]
+    if found := [path for path in paths if _is_read(path)]:
         return found
     suffixes = listed([*(suffix for each in LANGUAGES for suffix in each.suffixes), *corpus.SUFFIXES], "or")
     raise InputError.at(name, "no policy, corpus or directory is named here", hint=f"they end in {suffixes}")

@@ -87,6 +87,18 @@ def _save_witnesses(witnesses: list[Witness], name: str) -> None:
     rows = [row for row in dict.fromkeys(msgspec.json.encode(w.case) for w in witnesses) if row not in known]
     if rows:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            file.write((b"\n" if held and not held[-1].endswith(b"\n") else b"") + b"\n".join(rows) + b"\n")
+        _append(path, (b"\n" if held and not held[-1].endswith(b"\n") else b"") + b"\n".join(rows) + b"\n")
     terminal.say(f"Added {counted(len(rows), 'witness', 'witnesses')} to {name}", err=True)
+
+
+def _append(path: Path, data: bytes) -> None:
+    """Leaves no half row behind if the disk is full."""
+    path.touch()
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        os.truncate(path, size)
+        error.filename = str(path)
+        raise

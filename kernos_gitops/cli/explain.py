@@ -3,7 +3,7 @@ import click
 from kernos_gitops.authoring.explain import Explanation
 from kernos_gitops.authoring.targets import targets
 from kernos_gitops.cli import terminal
-from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.base import proposed
 from kernos_gitops.repository.git import Repository
 
 
@@ -22,8 +22,7 @@ def command(name: str, base: str | None, head: str | None, form: str, everything
     Example:
       kernos-gitops explain corpora/finance.jsonl:5
     """
-    repository = Repository()
-    change = merged(repository, base or repository.default_branch(), head)
+    change, _ = proposed(Repository(), base, head)
     explanations = [Explanation(target, everything) for target in targets(change, name.strip())]
     if form == "json":
         sets = [each.as_json() for each in explanations]

@@ -48,8 +48,11 @@ class Versions:
     def version_of(self, name: str, file: File) -> str:
         """The highest version that holds these bytes, else ``draft``."""
         for number in reversed(self.numbers.get(name, [])):
-            files = self._files(self.commit(name, number))
-            if any(each.digest == file.digest and self._name(each) == name for each in files):
+            commit = self.commit(name, number)
+            # Most files are where they were released, which spares listing all the policies of that commit.
+            if self._repository.tree(commit).under(file.path).get(file.path) == file or any(
+                each.digest == file.digest and self._name(each) == name for each in self._files(commit)
+            ):
                 return str(number)
         return DRAFT
 

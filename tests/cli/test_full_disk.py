@@ -122,3 +122,13 @@ def test_workers_need_no_room(repo):
     repo.commit({f"corpora/finance.{n}.jsonl.gz": rows for n in range(3)})
     done = run(repo, "diff --base main --head HEAD --no-prove --exit-code", room=0)
     assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_no_half_file_is_left(repo):
+    repo.write({POLICY: (repo.path / POLICY).read_text() + "deny when action.amount == 123456\n"})
+    repo.write({"saved.jsonl": "{}\n"})
+    before = repo.git("status", "--porcelain", "--untracked-files=all")
+    complaint(run(repo, "diff --base main --save-witnesses saved.jsonl", room=10))
+    complaint(run(repo, "init --action a/b@c", room=10))
+    assert (repo.path / "saved.jsonl").read_text() == "{}\n"
+    assert repo.git("status", "--porcelain", "--untracked-files=all") == before

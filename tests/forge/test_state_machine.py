@@ -103,9 +103,7 @@ class PullRequest(RuleBasedStateMachine):
         hub.traffic.requests.clear()
         if fault:
             kind, skip, after, times = fault
-            # A 404 for a permission is no fault: it is how GitHub says that there is no such user.
-            pattern = "^(?!.*/permission)" if kind == "404" else ""
-            hub.traffic.inject(pattern, FAULTS[kind], after, skip, times)
+            hub.traffic.inject("", FAULTS[kind], after, skip, times)
         run = self.gate.run(event)
         undisturbed = not any(hook.fired for hook in hub.traffic.hooks)
         hub.traffic.hooks.clear()
@@ -117,8 +115,7 @@ class PullRequest(RuleBasedStateMachine):
             assert hub.statuses[posted:] == [], "a push leaves alone what touches no governed file"
         elif undisturbed:
             self.check_settled(run)
-        elif times == 1 and not self.deserves_green() and len(hub.traffic.requests) > 1:
-            # Only a push whose one request, for the list of pull requests, fails has nothing to shut.
+        elif times == 1 and not self.deserves_green():
             assert self.gate.state(self.pull) != "success", run.log
 
     def check_settled(self, run):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.impact.changes import POLICY, RAISED, assessed, change, kinds
-from tests.support.repos import FINANCE
+from tests.support.repos import FINANCE, run_cli
 
 APPLE_DOUBLE = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        \x00\x02\xb0"
 LOCK = "ann@laptop.example.4242:1700000000"
@@ -66,3 +66,10 @@ def test_a_link_to_a_policy_is_no_lock(repo):
 def test_a_policy_that_is_renamed_to_a_backup_is_deleted(repo):
     impact = change(repo, FINANCE, {POLICY: None, f"{POLICY}~": FINANCE[POLICY]}, prove=False)
     assert kinds(impact) == [("flips", "finance", "loosens", 5)]
+
+
+def test_they_are_passed_over_in_a_folder_that_a_command_is_given(tmp_path):
+    (tmp_path / "finance.policy").write_text(FINANCE[POLICY])
+    (tmp_path / "._finance.policy").write_bytes(APPLE_DOUBLE)
+    done = run_cli("check", ".", cwd=tmp_path)
+    assert (done.returncode, "._finance" in done.stdout) == (0, False)
