@@ -13,6 +13,7 @@ from kernos_gitops.release.sources import NoForge
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.history import GitHistory
+from kernos_gitops.repository.tagging import require_room
 
 _PUSH = "Push the tags with: git push --atomic origin 'refs/tags/policy/*'"
 
@@ -59,8 +60,10 @@ def _locally(adopt: bool, numbers: tuple[str, ...], dry_run: bool) -> Outcome:
         planned = Plan(head, versions=baseline(history, head, _parsed(numbers)))
     else:
         planned = plan(history, NoForge(now), head, now)
-    for evidence in () if dry_run else planned.versions:
-        history.add_tag(evidence, now)
+    if dry_run:
+        require_room(history.repository, [each.tag for each in planned.versions])
+    else:
+        history.add_tags(planned.versions, now)
     return Outcome(planned, dry_run)
 
 

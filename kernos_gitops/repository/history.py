@@ -1,6 +1,6 @@
 """A repository's commits and version tags, as a release reads them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 
@@ -15,10 +15,11 @@ from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence
 from kernos_gitops.release.outline import Outline
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.repository.change import between
+from kernos_gitops.repository.change import between, merged
 from kernos_gitops.repository.git import Repository, git_errors
 from kernos_gitops.repository.layout import read_side
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
+from kernos_gitops.repository.tagging import create_tags
 from kernos_gitops.repository.versions import Versions, tag_name
 
 _KEPT = 32
@@ -37,6 +38,7 @@ class GitHistory:
         self._snapshot = lru_cache(_KEPT)(self._read_snapshot)
         self.side = lru_cache(_KEPT)(self._side)
         self.assess = lru_cache(_KEPT)(self._assess)
+        self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
         self.chain = cache(self._chain)
@@ -66,12 +68,12 @@ class GitHistory:
             content = f"{head}\n{message.write(evidence)}".encode()
             return str(self.repository.git.write(pygit2.enums.ObjectType.TAG, content))
 
+    def add_tags(self, versions: Sequence[Evidence], now: datetime) -> None:
+        """Makes all or none, and never replaces one."""
+        create_tags(self.repository, {each.tag: self.write_tag(each, now) for each in versions})
+
     def add_tag(self, evidence: Evidence, now: datetime) -> None:
-        """Never replaces one."""
-        try:
-            self.repository.git.references.create(f"refs/tags/{evidence.tag}", self.write_tag(evidence, now))
-        except (ValueError, OSError, pygit2.GitError) as error:
-            raise OutsideError(f"cannot make the tag {evidence.tag}: {error}") from None
+        self.add_tags([evidence], now)
 
     def _tag(self, policy: str, version: int) -> Tag:
         name, git = tag_name(policy, version), self.repository.git
@@ -116,6 +118,12 @@ class GitHistory:
             return assess(
                 a, b, base=base, head=head, changed_files=change.changed_files, prove=True, run=parallel.run
             )
+        except InputError as error:
+            return error
+
+    def _assess_merge(self, base: str, head: str) -> Impact | InputError:
+        try:
+            return merged(self.repository, base, head).assess()
         except InputError as error:
             return error
 
