@@ -1,11 +1,21 @@
+from __future__ import annotations
+
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from kernos_gitops.cli import released, terminal
+from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import mismatches
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.history import GitHistory
+
+if TYPE_CHECKING:
+    from kernos_gitops.forge.release.witness import Witness
+
+_FAILED = "FAILED"
+_CURE = "use the token of someone with write permission, or on Gitea an admin's"
 
 
 @click.command("verify")
@@ -24,12 +34,31 @@ def command(names: tuple[str, ...], offline: bool) -> None:
     """
     history, failed = GitHistory(Repository()), False
     groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
+    tags = list(dict.fromkeys(tag for each in groups for tag in each))
     with released.witness(offline=offline) as witness:
-        for tag in dict.fromkeys(tag for tags in groups for tag in tags):
-            wrong = mismatches(history, tag) or (witness.objections(tag) if witness else [])
-            verdict = "FAILED" if wrong else "verified, and confirmed on the forge" if witness else "verified"
+        if witness:
+            witness.expect(tags)
+        for tag in tags:
+            verdict, lines = _checked(history, witness, tag)
             terminal.say(f"{tag.name}: {verdict}")
-            for line in wrong or [f"warning: {doubt}" for doubt in (witness.doubts(tag) if witness else ())]:
+            for line in lines:
                 terminal.say(f"  {line}")
-            failed |= bool(wrong)
+            failed |= verdict == _FAILED
     sys.exit(int(failed))
+
+
+def _checked(history: GitHistory, witness: Witness | None, tag: Tag) -> tuple[str, list[str]]:
+    """The verdict on a tag, and the lines that explain it."""
+    if wrong := mismatches(history, tag):
+        return _FAILED, wrong
+    if witness is None:
+        return "verified", []
+    found = witness.confirmation(tag)
+    if found.objections:
+        return _FAILED, found.objections
+    doubts = witness.lapses(tag)
+    lines = [f"note: {note}" for note in found.notes]
+    lines += [f"not confirmed: {d.words}; {_CURE}" if d.unanswered else f"warning: {d.words}" for d in doubts]
+    if any(doubt.unanswered for doubt in doubts):
+        return "verified, but only partly confirmed on the forge", lines
+    return "verified, and confirmed on the forge", lines

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -28,6 +28,8 @@ class Judgement:
     state: ReviewState = field(default_factory=lambda: ReviewState({}))
     own: Impact | None = None
     """What of it bears on the policy in question."""
+    below: tuple[Judgement, ...] = ()
+    """The lower pull requests of a stack in it that are not approved on their own pages."""
 
     @property
     def unreviewed(self) -> list[Item]:
@@ -40,9 +42,14 @@ class Judgement:
             "invalid"
             if isinstance(self.found, InputError)
             else "unreviewed"
-            if self.unreviewed
+            if self.unreviewed or self.below
             else "reviewed"
         )
+
+    @property
+    def refusals(self) -> list[Judgement]:
+        """What must be approved or mended, each in its own place."""
+        return [*self.below, self] if self.unreviewed or self.standing == "invalid" else list(self.below)
 
     @property
     def place(self) -> tuple[str, str, str]:
@@ -68,15 +75,39 @@ class Judgement:
 
 def judge(track: Track, name: str | None, step: Step, archive: Archive, now: datetime) -> Judgement:
     """For one policy; with no name, for what bears on all."""
-    found, landings = track.history.assess(step.base, step.head), track.makers(step)
-    if isinstance(found, InputError):
-        return Judgement(step, tuple(landings), found)
-    own = bearing_on(name, found, track.history)
-    state = ReviewState({})
-    if own.items:
-        hearings = [archive.hearing(landing) for landing in landings]
-        landings, state = [each.landing for each in hearings], pooled_review(found, hearings, now)
-    return Judgement(step, tuple(landings), found, state, own)
+    history, makers = track.history, track.makers(step)
+    found = history.assess(step.base, step.head)
+    judgement = _heard(history, name, Judgement(step, tuple(makers), found), archive, now)
+    below = (
+        _heard(history, name, layer, archive, now)
+        for landing in makers
+        for layer in _layers(history, judgement, landing, archive)
+    )
+    # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
+    return replace(judgement, below=tuple(each for each in below if each.unreviewed))
+
+
+def _heard(history: History, name: str | None, bare: Judgement, archive: Archive, now: datetime) -> Judgement:
+    if isinstance(bare.found, InputError):
+        return bare
+    own = bearing_on(name, bare.found, history)
+    if not own.items:
+        return replace(bare, own=own)
+    hearings = [archive.hearing(landing) for landing in bare.landings]
+    landings = tuple(each.landing for each in hearings)
+    return replace(bare, landings=landings, state=pooled_review(bare.found, hearings, now), own=own)
+
+
+def _layers(
+    history: History, judgement: Judgement, landing: Landing, archive: Archive
+) -> Iterator[Judgement]:
+    """The lower pull requests of a stack, unheard. They matter while one of the stack's items is left."""
+    left = {item.id for item in judgement.own.items} if judgement.own else set()
+    if left and (layers := archive.below(landing)):
+        whole = history.assess(landing.base, landing.head)
+        if isinstance(whole, Impact) and any(item.id in left for item in whole.items):
+            for each in layers:
+                yield Judgement(Step((each,)), (each,), history.assess_merge(each.base, each.head))
 
 
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
@@ -91,10 +122,7 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
 
 def pooled_review(impact: Impact, hearings: Sequence[Hearing], now: datetime) -> ReviewState:
     """Of joined landings, whoever made any of them approves on none."""
-    people = hearings[0].people
-    if len(hearings) > 1:
-        makers = (login for each in hearings for login in (each.people.author, *each.people.contributors))
-        people = People(None, frozenset(filter(None, makers)), people.permission)
+    people = hearings[0].people if len(hearings) == 1 else _pooled([each.people for each in hearings])
     return review(
         impact,
         [comment for each in hearings for comment in each.comments],
@@ -104,6 +132,17 @@ def pooled_review(impact: Impact, hearings: Sequence[Hearing], now: datetime) ->
         opened=min(each.opened or each.started for each in hearings),
         merged_at=min(each.merged_at for each in hearings),
     )
+
+
+def _pooled(groups: Sequence[People]) -> People:
+    """Someone who only rebased keeps an item only if they had no hand in it on any of the landings."""
+
+    def items_without(login: str) -> Collection[str]:
+        offered = {item for each in groups for item in each.items_without(login)}
+        return {item for item in offered if not any(each.made(login, item) for each in groups)}
+
+    makers = (login for each in groups for login in (each.author, *each.contributors))
+    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without)
 
 
 def item_entry(item: Item) -> ItemEntry:

@@ -142,7 +142,7 @@ class _Planner:
         track = Track(self._history, mates)
         judged = cache(lambda step: judge(track, name, step, self._archive, self._now))
         judgements = list(map(judged, track.steps(chain, self._archive, lambda step: judged(step).standing)))
-        refused = [each for each in judgements if each.standing != "reviewed"]
+        refused = [each for judgement in judgements for each in judgement.refusals]
         for each in refused:
             self._note(each)
         # A rename is a deletion and an addition, and the kernel must not get one without the other.

@@ -55,6 +55,9 @@ class History(Protocol):
 
     def assess(self, base: str, head: str) -> Impact | InputError: ...
 
+    def assess_merge(self, base: str, head: str) -> Impact | InputError:
+        """What a merge of ``head`` would change in ``base``, as the gate sees a pull request."""
+
 
 @dataclass(frozen=True)
 class Hearing:
@@ -72,7 +75,13 @@ class Hearing:
 
 class Archive(Protocol):
     def landing(self, chain: Sequence[str], index: int) -> Landing:
-        """The pull request or direct commit that brought ``chain[index]``. It lies within the chain."""
+        """The pull request or direct commit that brought ``chain[index]``. It lies within the chain.
+
+        Stacked pull requests that were merged together are one landing, under the number of the highest.
+        """
+
+    def below(self, landing: Landing) -> Sequence[Landing]:
+        """The lower pull requests of such a stack, each from the landing's base to its own head."""
 
     def hearing(self, landing: Landing) -> Hearing: ...
 
@@ -85,6 +94,9 @@ class NoForge:
 
     def landing(self, chain: Sequence[str], index: int) -> Landing:
         return Landing(chain[index - 1], chain[index])
+
+    def below(self, landing: Landing) -> Sequence[Landing]:
+        return ()
 
     def hearing(self, landing: Landing) -> Hearing:
         return Hearing(landing, (), People(None, frozenset(), lambda _: "none"), self._now, self._now)

@@ -8,7 +8,7 @@ import pytest
 from tests.support.act import shipped
 from tests.support.gate import NAMED, RAISE, limit
 from tests.support.gitea import BOT, eventually
-from tests.support.releases import approval_in, decisions, evidence_in, rechained, retag
+from tests.support.releases import approval_in, decisions, denial, evidence_in, rechained, retag
 from tests.support.runner import Runner
 
 V2 = "policy/finance/v2"
@@ -110,6 +110,42 @@ def test_a_forced_merge_is_approved_late_on_its_pull_request(adopted):
     done = project.clone.cli("release", "--json", env=project.runner_env)
     assert [each["tag"] for each in json.loads(done.stdout)["versions"]] == [V2], done.stderr
     assert {d["late"] for d in decisions(adopted.evidence())} == {True}
+
+
+def test_one_tag_that_cannot_be_made_stops_all_and_is_named(new_project, tmp_path):
+    adopted = Adopted(new_project(limit(5000)), tmp_path)
+    project = adopted.project
+    number = project.open_pull(RAISE | denial("ops", "db.drop"))
+    adopted.run(project.pull_event(number))
+    adopted.run(adopted.approve(number, project.said_by_gate(number)[0]))
+    assert project.merge(number)
+
+    def failure():
+        run = adopted.runner.spawn(project.push_event())
+        assert (run.code, V2 in project.git("ls-remote", project.clone_url)) == (3, False), run.log
+        return run.log
+
+    project.git("push", "-q", project.clone_url, f"{project.fetch()}:refs/tags/policy/ops")
+    assert "the tag policy/ops is in the way of policy/ops/v1" in failure()
+    project.git("push", "-q", project.clone_url, ":refs/tags/policy/ops")
+
+    rule = {"name_pattern": "policy/ops/*", "whitelist_usernames": ["reviewer"]}
+    rule = project.call("POST", "/tag_protections", rule)
+    log = failure()
+    assert ("the forge refused policy/ops/v1. " in log, "is protected" in log) == (True, True), log
+    project.call("DELETE", f"/tag_protections/{rule['id']}")
+    assert adopted.run(project.push_event()) == [V2, "policy/ops/v1"]
+
+
+def test_a_token_that_may_not_ask_for_permissions_confirms_the_rest(adopted):
+    project = adopted.project
+    adopted.land()
+    adopted.run(project.push_event())
+    project.fetch()
+    env = project.runner_env | {"GITHUB_TOKEN": project.gitea.tokens["reader"]}
+    done = project.clone.cli("verify", V2, env=env)
+    assert (done.returncode, "only partly confirmed" in done.stdout) == (0, True), done
+    assert "not confirmed: the forge does not tell this token whether reviewer" in done.stdout
 
 
 def test_a_tampered_tag_fails_verify(adopted):

@@ -64,6 +64,9 @@ class World:
     def landing(self, chain, index):
         return Landing(chain[index - 1], chain[index], 1 if chain[index] in self.pulls else None)
 
+    def below(self, landing):
+        return ()
+
     def hearing(self, landing):
         people = People("author", frozenset(), lambda _: "write")
         return Hearing(landing, self.said.get(landing.head, []), people, NOW, NOW)

@@ -16,6 +16,7 @@ from kernos_gitops.release.verify import mismatches
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.history import GitHistory
+from tests.support.fake_github.history import WEB_FLOW
 from tests.support.fake_github.model import ACTIONS, Pull
 from tests.support.gate import Gate
 from tests.support.repos import ROOT, Repo
@@ -130,15 +131,53 @@ class Releases(Gate):
         For speed, the ids are those of ``diff`` and no gate is run.
         """
         pull = self.hub.open_pull(files, **options)
-        items = merged(Repository(self.hub.history.path), pull.base_sha, pull.head).assess().items
-        if items:
-            self.hub.comment(pull, f"/kernos approve {' '.join(item.id for item in items)} {reason}", by)
+        self.approve_against(pull, pull.base_sha, by, reason)
         return pull
+
+    def ids(self, pull, base=None):
+        change = merged(Repository(self.hub.history.path), base or pull.base_sha, pull.head)
+        return " ".join(item.id for item in change.assess().items)
+
+    def approve_against(self, pull, base, by="reviewer", reason="agreed with treasury"):
+        if ids := self.ids(pull, base):
+            self.hub.comment(pull, f"/kernos approve {ids} {reason}", by)
 
     def land(self, files, method="merge", **options):
         pull = self.reviewed(files, **options)
         self.hub.merge(pull, method)
         return pull
+
+    def merge_stack(self, pulls, method="merge"):
+        """Merges a stack at once, lowest first. With ``group``, one merge commit brings all of it."""
+        hub, history = self.hub, self.hub.history
+        onto = trunk = hub.tip()
+        below = str(history.git.merge_base(trunk, pulls[0].head))
+        for pull in pulls:
+            if method == "rebase":
+                for commit in history.between(below, pull.head):
+                    tree = history.merged_tree(trunk, commit.id)
+                    onto = history.commit([onto], {}, commit.author, "owner", tree=tree)
+            elif method != "group" or pull is pulls[0]:
+                head = pulls[-1].head if method == "group" else pull.head
+                parents = [onto] if method == "squash" else [onto, head]
+                onto = history.commit(
+                    parents, {}, pull.author, WEB_FLOW, tree=history.merged_tree(trunk, head)
+                )
+            hub._land(pull, onto)
+            pull.onto, below = trunk if method == "group" else pull.onto, pull.head
+        return onto
+
+    def verify(self, *names, **env):
+        """Runs ``verify`` against the forge in a new clone. ``requests`` holds its API requests."""
+        before = len(self.hub.traffic.api_requests)
+        done = self.clone().cli("verify", *names, env=self.hub.runner_env | env)
+        done.requests = list(map(str, self.hub.traffic.api_requests[before:]))
+        return done
+
+    def assert_confirmed(self):
+        done = self.verify()
+        verdicts = {line.partition(": ")[2] for line in done.stdout.splitlines()}
+        assert (done.returncode, verdicts) == (0, {"verified, and confirmed on the forge"}), done
 
     @property
     def issues(self):

@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
+from itertools import tee
 
 import msgspec
-import pygit2
 
-from kernos_gitops.errors import OutsideError
 from kernos_gitops.forge.api import Forge
 from kernos_gitops.forge.people import contributors, people_of
 from kernos_gitops.forge.release.issues import Issues
+from kernos_gitops.forge.release.merges import Merges
+from kernos_gitops.forge.release.stacks import Stacks
 from kernos_gitops.forge.scratch import Scratch
-from kernos_gitops.forge.shapes import Head, MergedPull
+from kernos_gitops.forge.shapes import Push
 from kernos_gitops.forge.status import CommitStatus
 from kernos_gitops.forge.thread import Thread
 from kernos_gitops.release.evidence import Landing
 from kernos_gitops.release.sources import Hearing
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.history import GitHistory
+from kernos_gitops.repository.own_commits import governing_commits
 from kernos_gitops.repository.snapshot import snapshot
 from kernos_gitops.review.inputs import People
 
-_RECENT = timedelta(minutes=5)
-_LONGEST_REBASE = 250
-_LONG_AGO = datetime.fromtimestamp(0, UTC)
+LONG_AGO = datetime.fromtimestamp(0, UTC)
+"""It stands for the time of a direct push, since every approval of one is late."""
 
 
 class ForgeArchive:
@@ -36,115 +38,88 @@ class ForgeArchive:
     def __init__(
         self, forge: Forge, scratch: Scratch, now: Callable[[], datetime], sleep: Callable[[float], None]
     ) -> None:
-        self.forge, self._scratch, self._now, self._sleep = forge, scratch, now, sleep
-        self._branch = forge.default_branch
-        scratch.fetch([self._branch])
-        self.tip, self.history = scratch.tip(self._branch), GitHistory(scratch.repository())
+        self.forge, self._scratch, self._now = forge, scratch, now
+        branch = forge.default_branch
+        scratch.fetch([branch])
+        self.tip, self.history = scratch.tip(branch), GitHistory(scratch.repository())
         self.issues = Issues(forge)
         self.threads: dict[int, Thread] = {}
-        self._pulls: dict[int, MergedPull] = {}
-        self._waits = list(forge.dialect.merge_lag)
-        self._pull_of = cache(self._ask)
-        self._marks = cache(self._marks_of)
+        self._heard: set[int] = set()
+        self.merges = Merges(forge, scratch, self.history, self.thread, now, sleep)
+        self.stacks = Stacks(self.merges, self.history)
+        (self._pushes,) = tee(forge.pushes(branch), 1)
         self.hearing = cache(self._hearing)
+        self.below = cache(self.stacks.below)
 
     def landing(self, chain: Sequence[str], index: int) -> Landing:
-        last = self._last_of_run(chain, index)
-        while (found := self._pull_landing(chain, index, last)) is None and self._may_lag(chain[index]):
-            self._sleep(self._waits.pop(0))
-            self._pull_of.cache_clear()
-        return found or Landing(chain[index - 1], chain[index])
-
-    def _last_of_run(self, chain: Sequence[str], index: int) -> int:
-        """How far to look for the pull request, on a forge that ties only a rebase's last commit to it."""
-        return min(index + (0 if self.forge.dialect.names_every_commit else _LONGEST_REBASE), len(chain) - 1)
-
-    def _pull_landing(self, chain: Sequence[str], index: int, last: int) -> Landing | None:
-        pull = next(filter(None, map(self._pull_of, chain[index : last + 1])), None)
-        if pull is None or pull.merge_commit_sha not in chain[index:]:
-            return None
-        end = start = chain.index(pull.merge_commit_sha)
-        if len(self._commit(chain[end]).parent_ids) == 1:
-            # A rebase keeps each commit's author and date. A squash matches none, and stays one commit.
-            marks = self._marks(pull.number).copy()
-            while start > 0 and marks[mark := _mark(self._commit(chain[start]))] > 0:
-                marks[mark] -= 1
-                start -= 1
-        start = min(start, end - 1)
-        return Landing(chain[start], chain[end], pull.number) if start < index else None
-
-    def _ask(self, commit: str) -> MergedPull | None:
-        for pull in self.forge.pulls_of(commit):
-            if pull.merged_at and pull.base.ref == self._branch:
-                self._pulls[pull.number] = pull
-                return pull
-        return None
-
-    def _may_lag(self, sha: str) -> bool:
-        """A forge can take a while to tie a merge to its pull request. It never writes as the author."""
-        commit = self._commit(sha)
-        author, committer = ((who.raw_email, who.time) for who in (commit.author, commit.committer))
-        recent = self._now().timestamp() - commit.commit_time < _RECENT.total_seconds()
-        return bool(self._waits) and recent and (author != committer or len(commit.parent_ids) > 1)
-
-    def _marks_of(self, number: int) -> Counter[tuple[bytes, int]]:
-        self._fetched(number)
-        git, listed = self.history.repository.git, self.forge.commits(number)
-        return Counter(_mark(self._commit(each.sha)) for each in listed if each.sha in git)
-
-    def _fetched(self, number: int) -> MergedPull:
-        """With the head that was merged. Gitea reports the branch's, which may have moved on."""
-        pull, ref = self._pulls[number], f"refs/pull/{number}/head"
-        references = self.history.repository.git.references
-        if ref not in references:
-            self._scratch.remote("fetch", "--quiet", "--no-tags", "--", self._scratch.url, f"+{ref}:{ref}")
-        return msgspec.structs.replace(pull, head=Head(str(references[ref].target)))
-
-    def _hearing(self, landing: Landing) -> Hearing:
-        if landing.pull_request is None:
-            people = People(None, self._pushers_and_makers(landing), self.forge.permission)
-            issue = self.issues.numbered(landing.issue) if landing.issue else self.issues.about(landing.head)
-            if issue is None:
-                return Hearing(landing, (), people, self._now(), _LONG_AGO)
-            comments = self.thread(issue.number, reviews=False).comments()
-            landing = msgspec.structs.replace(landing, issue=issue.number)
-            return Hearing(landing, comments, people, issue.created_at, _LONG_AGO)
-        pull = self._fetched(landing.pull_request)
-        assert pull.merged_at
-        people = people_of(self.forge, self._scratch, pull, landing.base, self.thread(pull.number))
-        if not self._is_as_proposed(landing, pull):
-            people = people.with_makers(self._pushers_and_makers(landing))
-        comments = self.thread(pull.number).comments(pull)
-        started = CommitStatus(self.forge, pull.head.sha).started
-        started = started or min([pull.merged_at, *(comment.at for comment in comments)])
-        return Hearing(landing, comments, people, started, pull.merged_at, pull.created_at)
+        while True:
+            pull = self.merges.first_pull(chain, index)
+            found = pull and self.stacks.landing_of(pull, chain)
+            if found and found.base in chain[:index]:
+                return found
+            if not self.merges.waited_for(chain[index]):
+                return Landing(chain[index - 1], chain[index])
 
     def thread(self, number: int, *, reviews: bool = True) -> Thread:
         return self.threads.setdefault(number, Thread(self.forge, number, reviews=reviews))
 
-    def _is_as_proposed(self, landing: Landing, pull: MergedPull) -> bool:
+    def has_moved(self) -> bool:
+        """Whether a command was added, edited or deleted on a page that a hearing has read."""
+        return any(self.threads[number].has_moved() for number in sorted(self._heard))
+
+    def people(self, landing: Landing, *, co_authors: bool = True) -> People:
+        """Who had a hand in the landing. Versions before this one did not count co-authors."""
+        if landing.pull_request is None:
+            return People(None, self._pushers_and_makers(landing, co_authors), self.forge.permission)
+        pull = self.merges.fetched(landing.pull_request)
+        people = people_of(self.forge, self._scratch, pull, landing.base, self.thread(pull.number))
+        if not co_authors:
+            people = replace(people, contributors=self._signers(landing.base, pull.head.sha))
+        if not self._is_as_proposed(landing, pull.head.sha):
+            people = people.with_makers(self._pushers_and_makers(landing, co_authors))
+        return people
+
+    def _hearing(self, landing: Landing) -> Hearing:
+        people = self.people(landing)
+        if landing.pull_request is None:
+            issue = self.issues.numbered(landing.issue) if landing.issue else self.issues.about(landing.head)
+            if issue is None:
+                return Hearing(landing, (), people, self._now(), LONG_AGO)
+            self._heard.add(issue.number)
+            comments = self.thread(issue.number, reviews=False).comments()
+            landing = msgspec.structs.replace(landing, issue=issue.number)
+            return Hearing(landing, comments, people, issue.created_at, LONG_AGO)
+        pull = self.merges.fetched(landing.pull_request)
+        merged_at = pull.merged_at or self._now()  # The forge may be slow to close the lower part of a stack.
+        self._heard.add(pull.number)
+        comments = self.thread(pull.number).comments(pull)
+        started = CommitStatus(self.forge, pull.head.sha).started
+        started = started or min([merged_at, *(c.at for c in comments if c.key != "description")])
+        return Hearing(landing, comments, people, started, merged_at, pull.created_at)
+
+    def _is_as_proposed(self, landing: Landing, head: str) -> bool:
         """False where whoever merged it by hand put something of their own into the merge."""
         repository = self.history.repository
-        proposed = merged(repository, landing.base, pull.head.sha).b
-        return proposed.files == snapshot(repository.tree(landing.head)).files
+        return landing.head == head or (
+            merged(repository, landing.base, head).b.files == snapshot(repository.tree(landing.head)).files
+        )
 
-    def _pushers_and_makers(self, landing: Landing) -> frozenset[str]:
+    def _pushers_and_makers(self, landing: Landing, co_authors: bool) -> frozenset[str]:
         """Anyone can put any address on a commit, so the forge is also asked who pushed it."""
         pusher = None
-        for push in self.forge.pushes(self._branch):
+        pushes: Iterator[Push] = copy(self._pushes)  # The copies share the pages that have been read.
+        for push in pushes:
             if self.history.contains(push.after, landing.head):
                 pusher = push.actor and push.actor.login
             elif self.history.contains(landing.head, push.after):
                 break
         made = contributors(self.forge, self._scratch, landing.base, landing.head)
+        made = made if co_authors else self._signers(landing.base, landing.head)
         return made | {pusher} if pusher else made
 
-    def _commit(self, sha: str) -> pygit2.Commit:
-        commit = self.history.repository.git.get(sha)
-        if not isinstance(commit, pygit2.Commit):
-            raise OutsideError(f"commit {sha[:12]} could not be fetched")
-        return commit
-
-
-def _mark(commit: pygit2.Commit) -> tuple[bytes, int]:
-    return commit.author.raw_email, commit.author.time
+    def _signers(self, base: str, head: str) -> frozenset[str]:
+        """The authors and committers alone, once the forge has been asked about all who made the commits."""
+        commits = governing_commits(self.history.repository, base, head)
+        addresses = (who.raw_email for commit in commits for who in (commit.author, commit.committer))
+        logins = (self.forge.logins_by_address[each.decode(errors="replace").lower()] for each in addresses)
+        return frozenset(filter(None, logins))

@@ -12,13 +12,14 @@ from kernos_gitops.errors import OutsideError
 from kernos_gitops.forge.api import Forge
 from kernos_gitops.forge.release.archive import ForgeArchive
 from kernos_gitops.forge.release.notices import notify
+from kernos_gitops.forge.release.refusal import refusal
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.thread import MovedError
+from kernos_gitops.release.obstacles import clashes, refuse_obstacles
 from kernos_gitops.release.outcome import Outcome
 from kernos_gitops.release.plan import Plan, plan
 
 _ATTEMPTS = 4
-_PUSH_HINT = "the token needs `contents: write`, and a tag ruleset must let it create policy/**"
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Publisher:
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
                 outcome = Outcome(plan(archive.history, archive, commit, self.now()), dry_run)
+                self._require_room(outcome.tags)
                 if dry_run or not outcome.plan.adopted:
                     return outcome
                 self._push(archive, outcome.plan)
@@ -47,7 +49,7 @@ class Publisher:
                 commit = None
             except _Refused as error:
                 # GitHub also refuses a tag on a commit whose workflows are no longer those of any branch.
-                failure, commit = OutsideError(f"{error}; {_PUSH_HINT}"), commit if error.raced else None
+                failure, commit = OutsideError(str(error)), commit if error.raced else None
             else:
                 try:
                     notify(archive, outcome)
@@ -56,10 +58,14 @@ class Publisher:
                 return outcome
         raise failure
 
+    def _require_room(self, names: list[str]) -> None:
+        """A repository that has been adopted has no tag `policy`, so the fetched tags are all that matter."""
+        refuse_obstacles(clashes(names, self.scratch.repository().git.references))
+
     def _push(self, archive: ForgeArchive, planned: Plan) -> None:
         if not planned.versions:
             return
-        if _is_undone(self.look(), archive, planned) or any(t.has_moved() for t in archive.threads.values()):
+        if _is_undone(self.look(), archive, planned) or archive.has_moved():
             raise MovedError
         ours = {each.tag: archive.history.write_tag(each, self.now()) for each in planned.versions}
         specs = [f"{oid}:refs/tags/{name}" for name, oid in ours.items()]
@@ -68,7 +74,7 @@ class Publisher:
         except OutsideError as error:
             there = {tag.name: tag.id for tags in self.look().history.tags.values() for tag in tags}
             if not ours.items() <= there.items():  # Else only the reply was lost.
-                raise _Refused(str(error), raced=bool(ours.keys() & there.keys())) from None
+                raise _Refused(str(refusal(ours, error)), raced=bool(ours.keys() & there.keys())) from None
 
 
 class _Refused(Exception):
@@ -78,10 +84,12 @@ class _Refused(Exception):
 
 
 def _is_current(archive: ForgeArchive, commit: str) -> bool:
-    """Whether it is on the branch, and no later commit has been released."""
+    """Whether it is on the branch and inside no stack, and no later commit has been released."""
     history = archive.history
     latest = {tags[-1].commit for tags in history.tags.values()}
-    return history.contains(archive.tip, commit) and all(history.contains(commit, each) for each in latest)
+    if not (history.contains(archive.tip, commit) and all(history.contains(commit, each) for each in latest)):
+        return False
+    return commit == archive.tip or not archive.stacks.straddles(*history.chain(commit, archive.tip)[:2])
 
 
 def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: Plan) -> bool:

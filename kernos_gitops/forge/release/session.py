@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kernos_gitops.forge.api import Forge
 from kernos_gitops.forge.client import Client
+from kernos_gitops.forge.dialect import GITHUB, dialect_of
 from kernos_gitops.forge.environment import Environment
 from kernos_gitops.forge.release.publish import Publisher
 from kernos_gitops.forge.scratch import Scratch
@@ -21,10 +22,16 @@ def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iter
     def now() -> datetime:
         return datetime.now(UTC)
 
-    env = Environment.read(variables)
+    env = Environment.read({"GITHUB_GRAPHQL_URL": _graphql_url(variables), **variables})
     with (
         tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder,
         closing(Client(env, now, time.sleep)) as client,
     ):
         scratch = Scratch(env, Path(folder, "scratch.git"), time.sleep)
         yield Publisher(Forge(env, client), scratch, now, time.sleep, warn)
+
+
+def _graphql_url(variables: Mapping[str, str]) -> str:
+    """Only a runner sets this address. Without it, GitHub tells less of a comment than it told the gate."""
+    api = variables.get("GITHUB_API_URL", "").strip().rstrip("/")
+    return f"{api.removesuffix('/v3')}/graphql" if dialect_of(api) is GITHUB else ""
