@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from kernos_gitops.authoring.adoption import folder_to_govern
 from kernos_gitops.errors import InputError
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.listing import WorkingTree
@@ -45,9 +46,12 @@ class Scaffold:
         if repository.git.workdir is None:
             raise InputError.at(None, "this repository has no working tree", hint="run this in a clone")
         self._git, self._top, self._choices = repository.git, Path(repository.git.workdir), choices
-        self._before = snapshot(WorkingTree(repository))
+        tree = WorkingTree(repository)
+        self._before = snapshot(tree)
         if self._before.settings_problems:
             raise InputError(*self._before.settings_problems)
+        self.adopted = folder_to_govern(repository, tree, self._before)
+        """The folder that the new settings name, because the policies are there already."""
         self._planned = dict(self._plan())
 
     def write(self) -> dict[str, bool]:
@@ -77,8 +81,8 @@ class Scaffold:
             yield f"Set `self_review: true` in {SETTINGS_FILE}, which was kept as it is."
         yield from (f"Stop git from ignoring {n}." for n in self._planned if self._git.path_is_ignored(n))
         yield (
-            f"Put your policies in {settings.policies}/ and recorded actions in {settings.corpora}/, "
-            "then run `kernos-gitops check`."
+            f"Put your policies in {self.adopted or settings.policies}/ "
+            f"and recorded actions in {settings.corpora}/, then run `kernos-gitops check`."
         )
         yield f"Commit these files and push them to {choices.branch}: the gate runs from that branch."
         yield (
@@ -107,11 +111,22 @@ class Scaffold:
             for name in (*review, "policy-release.yml"):
                 text = _template(f"workflows/{name}").replace(_PLACEHOLDER, choices.action)
                 yield f"{_WORKFLOWS}/{name}", text.replace("[main]", f"[{_branch_filter(choices.branch)}]")
-        text = _template("authoring/starter/kernos.yml")
-        yield SETTINGS_FILE, text.replace("self_review: false", "self_review: true") if choices.solo else text
-        if not self._before.with_role("policy"):
+        yield SETTINGS_FILE, self._settings_text()
+        if not self._before.with_role("policy") and not self.adopted:
             yield f"{settings.policies}/starter.policy", _template("authoring/starter/starter.policy")
             yield f"{settings.corpora}/starter.jsonl", _template("authoring/starter/starter.jsonl")
+
+    def _settings_text(self) -> str:
+        text = _template("authoring/starter/kernos.yml")
+        if self._choices.solo:
+            text = text.replace("self_review: false", "self_review: true")
+        if folder := self.adopted:
+            value = folder if _PLAIN_YAML.fullmatch(folder) else json.dumps(folder, ensure_ascii=False)
+            text = text.replace("policies/directory.json", f"{folder}/directory.json")
+            text += (
+                f"\n# The folder of the policies. A policy outside it is not reviewed.\npolicies: {value}\n"
+            )
+        return text
 
     @staticmethod
     def _create(path: Path, text: str) -> bool:

@@ -17,7 +17,7 @@ from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.layout import read_member, read_side
 from kernos_gitops.repository.leftovers import is_leftover
 from kernos_gitops.repository.listing import WorkingTree, on_disk
-from kernos_gitops.repository.no_policy import lacks_policy, no_policy
+from kernos_gitops.repository.no_policy import lacks_policy, no_policy, policy_paths
 from kernos_gitops.repository.snapshot import Snapshot, snapshot
 from kernos_gitops.repository.versions import Versions
 from kernos_gitops.settings import SETTINGS_FILE, ReviewTerms, Settings
@@ -55,12 +55,13 @@ def subjects(
         within = {name: _under(from_top(repository, name), files) for name in names}
         plain = [name for name in names if not within[name]]
         if not names and not files.files:
-            raise InputError.at(None, "this repository has no policies/", hint="run `kernos-gitops init`")
+            raise InputError(no_policy(files, policy_paths(repository, tree)))
         if wanted := set().union(*within.values()) if names else set(files.files):
             found.append(_extended(governed(repository, files, wanted), corpora, directory))
-            if SETTINGS_FILE in files.files and lacks_policy(files):
-                paths = {entry.path for entry in repository.git.index}.union(tree.dirty)
-                found[0].side.faults.append(no_policy(files, paths))
+            if lacks_policy(files):
+                paths, is_whole = policy_paths(repository, tree), wanted == set(files.files)
+                if SETTINGS_FILE in files.files or (paths and is_whole):
+                    found[0].side.faults.append(no_policy(files, paths))
     return found + _plain([file for name in plain for file in _expanded(name)], corpora, directory)
 
 

@@ -1,5 +1,6 @@
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -7,12 +8,14 @@ import msgspec
 
 from kernos_gitops import corpus
 from kernos_gitops.cli import terminal
+from kernos_gitops.errors import InputError
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.language import Witness
 from kernos_gitops.repository.base import proposed
 from kernos_gitops.repository.change import Change
 from kernos_gitops.repository.git import Repository
 from kernos_gitops.repository.listing import on_disk
+from kernos_gitops.repository.ungoverned import ungoverned_edits
 from kernos_gitops.text import counted, listed
 
 
@@ -34,15 +37,19 @@ def command(
     """
     if save_witnesses and (no_prove or not save_witnesses.lower().endswith(".jsonl")):
         raise click.UsageError("--save-witnesses takes a .jsonl file, and needs the prover")
-    change, about_the_base = proposed(Repository(), base, head)
+    proposal = proposed(Repository(), base, head)
+    change = proposal.change
     change.require_a_policy()
     with terminal.progress() as progress:
         impact = change.assess(prove=not no_prove, progress=progress)
+    if proposal.blind_spot and not impact.items:
+        raise InputError(proposal.blind_spot)
+    impact = replace(impact, warnings=(*impact.warnings, *ungoverned_edits(change)))
     if save_witnesses:
         _save_witnesses(_unseen(change, impact, save_witnesses), save_witnesses)
     _print(impact, form)
     sys.stdout.flush()
-    terminal.say(about_the_base, err=form != "text")
+    terminal.say(proposal.about_the_base, err=form != "text")
     sys.exit(1 if exit_code and impact.items else 0)
 
 

@@ -22,7 +22,7 @@ def command(name: str, base: str | None, head: str | None, form: str, everything
     Example:
       kernos-gitops explain corpora/finance.jsonl:5
     """
-    change, _ = proposed(Repository(), base, head)
+    change = proposed(Repository(), base, head).change
     explanations = [Explanation(target, everything) for target in targets(change, name.strip())]
     if form == "json":
         sets = [each.as_json() for each in explanations]

@@ -32,6 +32,8 @@ def command(action: str | None, solo: bool, public: bool, branch: str | None) ->
     scaffold = Scaffold(repository, Choices(action, branch or default_branch(repository), solo, public))
     for name, written in scaffold.write().items():
         terminal.say(f"Wrote {name}" if written else f"Kept  {name}, which exists")
+    if scaffold.adopted:
+        terminal.say(f"{scaffold.adopted}/ holds your policies, so the settings name it under `policies:`.")
     click.echo("\nLeft to do:")
     for number, step in enumerate(scaffold.steps(), start=1):
         terminal.say(f"{number}. {step}")

@@ -23,15 +23,21 @@ class Default:
     """False where it may merely be the branch that was cloned."""
     rivals: tuple[str, ...] = ()
     """Other branches that have as good a claim."""
+    passed_over: str | None = None
+    """A branch with a usual name, if ``origin/HEAD`` names one without and they are on different commits."""
 
 
 def find_default(git: pygit2.Repository) -> Default | None:
+    usual = [name for each in USUAL_NAMES for name in (each, f"origin/{each}") if name in git.branches]
     stated = git.references.get("refs/remotes/origin/HEAD")
     if stated and (name := str(stated.target).removeprefix("refs/remotes/")) in git.branches.remote:
+        why = "origin/HEAD marks it as the remote's default branch"
+        if name in usual:
+            return Default(name, why)
         # To clone a working repository is to take whichever branch it has checked out for the default.
-        is_certain = name.removeprefix("origin/") in USUAL_NAMES or not _is_narrow(git)
-        return Default(name, "origin/HEAD marks it as the remote's default branch", is_certain)
-    usual = [name for each in USUAL_NAMES for name in (each, f"origin/{each}") if name in git.branches]
+        apart = [each for each in usual if _tip(git, each) != _tip(git, name)]
+        other = min(apart, key=lambda each: not each.startswith("origin/"), default=None)
+        return Default(name, why, is_certain=not _is_narrow(git), passed_over=other)
     if usual:
         name = min(usual, key=lambda each: (each.endswith("trunk"), each.startswith("origin/")))
         others = {each.removeprefix("origin/") for each in usual if _tip(git, each) != _tip(git, name)}

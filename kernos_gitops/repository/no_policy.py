@@ -1,13 +1,19 @@
 """Finds settings that give the gate no policy to guard, and words the error."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from kernos_gitops.errors import Problem
 from kernos_gitops.languages import language_of
+from kernos_gitops.repository.git import Repository
+from kernos_gitops.repository.leftovers import is_leftover
+from kernos_gitops.repository.listing import WorkingTree, on_disk
 from kernos_gitops.repository.snapshot import Snapshot
 from kernos_gitops.settings import SETTINGS_FILE
+from kernos_gitops.text import listed
+
+_MOST_FOLDERS = 5
 
 
 def lacks_policy(files: Snapshot) -> bool:
@@ -15,14 +21,38 @@ def lacks_policy(files: Snapshot) -> bool:
     return not (files.with_role("policy") or files.with_role("link") or files.settings_problems)
 
 
+def policy_paths(repository: Repository, tree: WorkingTree) -> list[str]:
+    """Lists the files of the working tree that are named like policies, in whichever folder."""
+    top = Path(repository.git.workdir or ".")
+    clean = {entry.path for entry in repository.git.index}.difference(tree.dirty)
+    edited = (path for path in filter(language_of, tree.dirty) if (top / path).is_file())
+    return [*filter(language_of, clean), *(p for p in edited if not is_leftover(on_disk(top / p, p)))]
+
+
+def outermost_folders(paths: Iterable[str]) -> list[str]:
+    """Lists the folders that hold policies, except those inside another. The repository's top is ``""``."""
+    found: list[str] = []
+    for folder in sorted({posixpath.dirname(path) for path in paths if language_of(path)}):
+        if not any(folder.startswith(f"{outer}/") for outer in found):
+            found.append(folder)
+    return found
+
+
 def no_policy(files: Snapshot, paths: Iterable[str]) -> Problem:
     """The problem with its cure. ``paths`` are the repository's files, to look for policies in."""
     folder = files.settings.policies
-    elsewhere = Counter(posixpath.dirname(path) for path in sorted(paths) if language_of(path))
-    if likely := next((name for name, _ in elsewhere.most_common() if name not in ("", folder)), None):
+    elsewhere = outermost_folders(path for path in paths if not path.startswith(f"{folder}/"))
+    if not elsewhere:
+        hint = f"run `kernos-gitops init`, put your policies in {folder}/, or set `policies:` to their folder"
+    elif len(elsewhere) == 1 and (likely := elsewhere[0]):
         hint = f"{likely}/ holds policies: move them to {folder}/, or set `policies: {likely}`"
     else:
-        hint = f"run `kernos-gitops init`, put your policies in {folder}/, or set `policies:` to their folder"
+        places = [f"{each}/" if each else "the top of the repository" for each in elsewhere[:_MOST_FOLDERS]]
+        places += ["other folders"] if len(elsewhere) > _MOST_FOLDERS else []
+        hint = (
+            f"there are policies in {listed(places)}: move those that need review to {folder}/, "
+            "or keep them in one other folder and set `policies:` to it"
+        )
     place = SETTINGS_FILE if SETTINGS_FILE in files.files else None
     cause = f"there is no policy in {folder}/, so the gate guards nothing"
     return Problem(cause, place, hint=f"{hint} in {SETTINGS_FILE}")

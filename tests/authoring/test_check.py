@@ -108,16 +108,16 @@ def test_settings_without_a_policy_are_an_error_that_names_where_the_policies_ar
 
 
 @pytest.mark.parametrize(
-    "files",
+    ("files", "cure"),
     [
-        {SETTINGS: "prove: true\n"},
-        {SETTINGS: "policies: rules\n", "rules/directory.json": users()},
-        {SETTINGS: "prove: true\n", "finance.policy": TYPO},
+        ({SETTINGS: "prove: true\n"}, "kernos-gitops init"),
+        ({SETTINGS: "policies: rules\n", "rules/directory.json": users()}, "kernos-gitops init"),
+        ({SETTINGS: "prove: true\n", "finance.policy": TYPO}, "top of the repository: move"),
     ],
 )
-def test_settings_without_a_folder_of_policies_are_no_pass(findings, files):
+def test_settings_without_a_folder_of_policies_are_no_pass(findings, files, cure):
     [found] = findings(files)
-    assert (found["severity"], "kernos-gitops init" in found["hint"]) == ("error", True)
+    assert (found["severity"], cure in found["hint"]) == ("error", True)
 
 
 def test_each_reporting_cycle_is_warned_of_once(findings):

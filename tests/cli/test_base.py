@@ -160,10 +160,10 @@ def test_uncommitted_edits_on_the_default_branch(repo, tmp_path, name, made):
         repo.git("push", "-q", "-u", "origin", name)
     elif made != "here":
         repo = clone(repo, *(["--depth=1"] if made == "shallow" else []))
-    if (name, made) != ("production", "shallow"):
-        assert "only uncommitted edits" in said(repo, code=0)
+    arguments = ["--base", "HEAD"] if (name, made) == ("production", "shallow") else []
+    assert "only uncommitted edits" in said(repo, *arguments, code=0)
     repo.write(RAISED)
-    assert "only uncommitted edits" in said(repo)
+    assert "only uncommitted edits" in said(repo, *arguments)
 
 
 def test_commits_that_were_not_pushed_count_without_the_remotes_head(repo):
@@ -176,3 +176,72 @@ def test_commits_that_were_not_pushed_count_without_the_remotes_head(repo):
 
 def test_a_head_that_the_base_contains_is_said_to_be_so(topic):
     assert "already contains" in said(topic, "--base", "topic", "--head", "main", code=0)
+
+
+COMMENTED = {path: f"{text}# Checked\n" for path, text in RAISED.items()}
+IDLE_EDITS = [{"policies/pay.policy.orig": "x"}, {"policies/notes.txt": "x"}, COMMENTED]
+
+
+@pytest.mark.parametrize("edit", IDLE_EDITS)
+def test_an_edit_that_needs_no_review_does_not_make_the_branch_a_base(topic, edit):
+    topic.write(edit)
+    message = refusal(topic, "--base", "topic")
+    assert ("is the branch itself" in message, "--base HEAD" in message) == (True, True)
+
+
+@pytest.mark.parametrize("step", [["--detach"], ["-b", "work"], *IDLE_EDITS, "commit"])
+def test_the_only_branch_of_a_narrow_clone_is_never_chosen(topic, step):
+    copy = clone(topic, "--depth=1", "-b", "topic")
+    if step == "commit":
+        copy.commit({"README.md": "x"})
+    elif isinstance(step, list):
+        copy.git("checkout", "-q", *step)
+    else:
+        copy.write(step)
+    assert "git fetch" in refusal(copy)
+    assert "git fetch" in copy.cli("explain", "corpora/finance.jsonl:5").stderr
+
+
+def test_the_branch_is_not_its_own_base_under_another_name(topic):
+    topic.commit({"README.md": "x"})
+    topic.git("checkout", "-q", "main")
+    copy = clone(topic, "-b", "topic")
+    commit = copy.git("rev-parse", "HEAD")
+    for arguments in (["topic~0"], [commit], ["origin/topic", "--head", commit]):
+        assert "is the branch itself" in refusal(copy, "--base", *arguments)
+    for place in (["--detach"], ["--detach", "HEAD~"], ["-B", "topic"]):
+        copy.git("checkout", "-q", *place)
+        assert "is the branch itself" in refusal(copy, "--base", "origin/topic")
+
+
+def test_a_fresh_branch_and_a_detached_default_branch_have_a_base(topic):
+    topic.git("checkout", "-q", "main")
+    copy = clone(topic)
+    copy.git("checkout", "-q", "--detach")
+    for arguments in ([], ["--base", "origin/main"], ["--base", copy.git("rev-parse", "HEAD")]):
+        assert said(copy, *arguments, code=0)
+    copy.branch("work", "origin/topic")
+    copy.write(COMMENTED)
+    assert said(copy, "--base", "origin/topic", code=0)
+    copy.write(FINANCE)
+    assert said(copy, "--base", "origin/topic")
+
+
+@pytest.mark.parametrize("place", [["topic"], ["--detach"], ["-b", "work"], ["--detach", "HEAD~"]])
+def test_the_branch_that_a_working_repository_had_checked_out_is_a_guess(topic, place):
+    topic.commit({"README.md": "x"})
+    copy = clone(topic)
+    copy.git("checkout", "-q", *place)
+    assert "--base origin/main" in refusal(copy)
+    assert said(copy, "--base", "origin/main")
+
+
+def test_a_default_branch_with_an_unusual_name_works_beside_main(topic):
+    topic.git("branch", "-m", "develop")
+    copy = clone(topic)
+    assert said(copy, "--base", "origin/develop", code=0)
+    copy.branch("work", "develop")
+    copy.write(FINANCE)
+    assert said(copy, "--base", "develop")
+    copy.commit({})
+    assert said(copy).startswith("The base is origin/develop")
