@@ -26,7 +26,8 @@ from kernos_gitops.repository.history import GitHistory
     "former",
     metavar="LOGIN",
     multiple=True,
-    help="Accept the recorded approvals of someone who has since lost their permission. Repeatable.",
+    help="Accept the recorded approvals of someone whose permission is gone, or is not told by "
+    "the forge. Repeatable.",
 )
 @click.option("--dry-run", is_flag=True, help="Make every check and show the order, but send nothing.")
 @click.option(

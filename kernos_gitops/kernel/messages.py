@@ -19,8 +19,10 @@ def broken_wait(wait: Wait) -> list[str]:
     """Says what is too loose while one update is in the kernel without another."""
     update, awaited = wait.update, wait.awaited
     verb = "is" if isinstance(wait.reason, LooserCase) else "may be"
+    # No remit can name a policy that the kernel lacks.
+    what = "the kernel" if awaited.is_new and not awaited.instead else "a remit that names both policies"
     headline = (
-        f"With {update.label} and without {awaited.label}, a remit that names both policies {verb} "
+        f"With {update.label} and without {awaited.label}, {what} {verb} "
         "looser than with the old versions and than with the new."
     )
     return [headline, *_evidence(wait.reason, "in between", ("before", "after"))]
@@ -38,8 +40,18 @@ def no_safe_order(order: Order) -> Iterator[str]:
         )
     if unnamed := [wait for wait in order.broken if wait.awaited not in order.updates]:
         yield from (line for wait in unnamed for line in broken_wait(wait))
-        names = listed(list(dict.fromkeys(wait.awaited.label for wait in unnamed)))
-        yield f"Name {names} too, or pass {FLAG} to leave the kernel looser until then."
+        awaited = dict.fromkeys(wait.awaited for wait in unnamed)
+        names = listed([each.label for each in awaited])
+        lower = [f"{each.name}@{each.instead.version}" for each in awaited if each.instead]
+        place = f" in place of {listed(lower)}," if lower else ""
+        yield f"Name {names} too,{place} or pass {FLAG} to leave the kernel looser until then."
+
+
+def rule_left_behind(update: Update, left_out: Update) -> str:
+    return (
+        f"A rule that {update.label} drops is in {left_out.label}, which is not sent. "
+        f"The kernel has it in neither policy until you apply {left_out.label}."
+    )
 
 
 def emptied(update: Update, successors: Sequence[str], reason: LooserCase | Undecided) -> list[str]:

@@ -30,10 +30,22 @@ class Update:
     after: RulePolicy
     is_new: bool = False
     is_deletion: bool = False
+    instead: RulePolicy | None = None
+    """For an update that is left out: the lower version that was named, which the kernel will run."""
 
     @property
     def label(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def meanwhile(self) -> RulePolicy | None:
+        """What the kernel runs for as long as it lacks this update."""
+        return self.instead or self.before
+
+    def gives_a_rule_to(self, other: Update) -> bool:
+        """Whether a rule leaves this policy, and the other has it only once it is updated."""
+        lost = _rules(self.before) - _rules(self.after)
+        return not lost.isdisjoint(_rules(other.after) - _rules(other.meanwhile))
 
     @cached_property
     def may_loosen(self) -> Kinds:
@@ -41,7 +53,7 @@ class Update:
 
     @cached_property
     def may_tighten(self) -> Kinds:
-        return _kinds_loosened(self.after, self.before)
+        return _kinds_loosened(self.after, self.meanwhile)
 
 
 @dataclass(frozen=True)
@@ -55,8 +67,7 @@ class Wait:
     @cached_property
     def moves_a_rule(self) -> bool:
         """Whether a rule leaves the one policy and joins the other."""
-        lost = _rules(self.update.before) - _rules(self.update.after)
-        return not lost.isdisjoint(_rules(self.awaited.after) - _rules(self.awaited.before))
+        return self.update.gives_a_rule_to(self.awaited)
 
 
 @dataclass(frozen=True)
@@ -104,7 +115,7 @@ def find_order(updates: Sequence[Update], left_out: Sequence[Update] = ()) -> Or
 
 def _waits(update: Update, everyone: Sequence[Update]) -> Iterator[Wait]:
     for other in everyone:
-        if other is update or (update.is_new and other.is_new):
+        if other.name == update.name or (update.is_new and other.is_new):
             continue
         if _overlap(update.may_loosen, other.may_tighten) and (reason := _sent_first(update, other)):
             yield Wait(update, other, reason)
@@ -116,7 +127,7 @@ def _sent_first(first: Update, second: Update) -> LooserCase | Undecided | None:
         name = (first if first.before is None else second).name
         return Undecided(f"the version of {name} that the kernel runs cannot be read here")
     ends = [first.before, second.before], [first.after, second.after]
-    return find_looser_case([first.after, second.before], ends)
+    return find_looser_case([first.after, second.instead or second.before], ends)
 
 
 def _circle(waits: dict[Update, Wait]) -> list[Wait]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 from kernos_gitops.errors import InputError
 from kernos_gitops.kernel import messages
@@ -62,14 +63,16 @@ def make_plan(
             warnings.append(messages.emptied(update, new_names, loss))
             if new_names:
                 renamed[update] = warnings[-1]
-    order = find_order(updates, list(_left_out(history, versions, kernel, vetted)) if updates else ())
+    left_out = list(_left_out(history, versions, kernel, vetted)) if updates else []
+    order = find_order(updates, left_out)
     if (renamed or order.broken) and not allow_looser:
         lines = [line for warning in renamed.values() for line in warning]
         if renamed:
             others = [each for each in order.updates if each not in renamed]
             lines.append(messages.rename_cure([each.name for each in renamed], others))
         raise Refusal(*lines, *messages.no_safe_order(order), NOTHING_SENT)
-    return Plan(passed_over, [*warnings, *map(messages.broken_wait, order.broken)], held, order)
+    warnings += map(messages.broken_wait, order.broken)
+    return Plan(passed_over, [*warnings, *_harmless_gaps(order, left_out)], held, order)
 
 
 def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: Released) -> Update:
@@ -96,13 +99,25 @@ def _loss(deletion: Update) -> LooserCase | Undecided | None:
 
 
 def _left_out(history: GitHistory, versions: Versions, kernel: Kernel, vetted: Vetted) -> Iterator[Update]:
-    """Yields what the kernel's other policies lack of the release that the named versions belong to.
+    """Yields what the kernel will still lack of the release that the named versions belong to.
 
-    Without these, naming only the policy that a rule has left would drop the rule unnoticed.
+    Without these, naming only the policy that a rule has left would drop the rule unnoticed. The policy that
+    it joined may be unnamed, named at a lower version, or new to the kernel.
     """
     commits = {tag.commit for tag in vetted.wanted}
-    for name in sorted(vetted.highest.keys() - {tag.policy for tag in vetted.wanted}):
-        newer = (tag for tag in reversed(history.tags.get(name, [])) if tag.version > vetted.highest[name])
+    named = {tag.policy: (tag.version, found) for tag, found in vetted.wanted.items()}
+    for name, tags in sorted(history.tags.items()):
+        number, lower = named.get(name, (vetted.highest.get(name, 0), None))
+        newer = (tag for tag in reversed(tags) if tag.version > number)
         tag = next((tag for tag in newer if any(history.contains(c, tag.commit) for c in commits)), None)
         if tag and (found := released(versions, name, tag.version)):
-            yield _update(kernel, vetted, tag, found)
+            instead = _parsed(lower.source, lower.file, name, number) if lower else None
+            yield replace(_update(kernel, vetted, tag, found), instead=instead)
+
+
+def _harmless_gaps(order: Order, left_out: Sequence[Update]) -> Iterator[list[str]]:
+    """Yields a warning for each moved rule that will be in neither policy, though nothing gets looser."""
+    told = {(wait.update, wait.awaited) for wait in order.broken}
+    for update, other in product(order.updates, left_out):
+        if other.name != update.name and (update, other) not in told and update.gives_a_rule_to(other):
+            yield [messages.rule_left_behind(update, other)]

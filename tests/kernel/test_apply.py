@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.fake_github import FakeGitHub
+from tests.support.fake_github.traffic import failure
 from tests.support.gate import POLICY, RAISE
 from tests.support.kernel import TOKEN, error, stand_in
 from tests.support.releases import BUNDLE, Releases, booking, clone_of, denial, retag
@@ -78,6 +79,19 @@ def test_what_the_kernel_could_not_parse_is_not_sent(repo, kernel):
     repo.cli("release", "--baseline")
     done = repo.cli("apply", env=kernel.env)
     assert (done.returncode, f"{POLICY}:2:11" in done.stderr, kernel.requests) == (1, True, [])
+
+
+def test_an_approver_whose_permission_the_forge_will_not_tell_must_be_vouched_for(tmp_path, kernel):
+    with FakeGitHub(tmp_path / "hub", FINANCE) as hub:
+        releases = Releases(hub, tmp_path)
+        releases.adopt()
+        releases.land(RAISE)
+        releases.release()
+        clone, env = releases.clone(), kernel.env | hub.runner_env
+        hub.traffic.inject("/permission", failure(403, "Resource not accessible"), times=100)
+        done = clone.cli("apply", env=env)
+        assert (done.returncode, "does not tell" in done.stderr, kernel.policies) == (1, True, {})
+        assert "applied" in clone.cli("apply", "--former-approver", "reviewer", env=env).stdout
 
 
 def test_with_the_forge_an_approval_must_be_there_and_its_writer_still_a_writer(tmp_path, kernel):

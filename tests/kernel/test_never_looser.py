@@ -74,6 +74,37 @@ def test_naming_only_the_policy_that_a_rule_left_is_refused(released, kernel):
     assert [clone.cli("apply", name, env=kernel.env).returncode for name in "ba"] == [0, 0]
 
 
+@pytest.mark.parametrize("earlier", [[], [{"b": WIPE + KEEP}]], ids=["held", "not yet held"])
+def test_naming_a_version_from_before_the_rule_arrived_is_refused(released, kernel, earlier):
+    clone = released({"a": DROP + KEEP, "b": WIPE}, *earlier, {"a": KEEP, "b": DROP + WIPE})
+    named, needed = f"b@{len(earlier) + 1}", f"b@{len(earlier) + 2}"
+    done = clone.cli("apply", "a@2", named, env=kernel.env)
+    assert (done.returncode, '"db.drop"' in done.stderr, posts(kernel)) == (1, True, [])
+    assert f"Name {needed} too, in place of {named}," in done.stderr
+
+
+def test_an_older_version_that_has_the_moved_rule_is_enough(released, kernel):
+    changes = {"b": DROP + WIPE}, {"a": KEEP, "b": DROP + WIPE + KEEP}
+    clone = released({"a": DROP + KEEP, "b": WIPE}, *changes)
+    done = clone.cli("apply", "a@2", "b@2", env=kernel.env)
+    assert (done.returncode, "warning" in done.stderr, always_holds(kernel, DROP)) == (0, False, True)
+
+
+def test_a_rule_that_moved_to_a_policy_which_the_kernel_lacks_is_not_dropped(released, kernel):
+    clone = released({"a": DROP + KEEP}, {"a": KEEP, "b": DROP})
+    done = clone.cli("apply", "a", env=kernel.env)
+    assert (done.returncode, "Name b@1 too" in done.stderr, posts(kernel)) == (1, True, [])
+    done = clone.cli("apply", "a", "--allow-looser", env=kernel.env)
+    assert (done.returncode, done.stderr.count("warning:"), '"db.drop"' in done.stderr) == (0, 1, True)
+
+
+def test_a_moved_rule_whose_loss_loosens_nothing_gets_a_warning(released, kernel):
+    allow = 'allow when action.kind == "db.read"\n'
+    clone = released({"a": allow + KEEP}, {"a": KEEP, "b": allow, "c": WIPE})
+    done = clone.cli("apply", "a", env=kernel.env)
+    assert (done.returncode, done.stderr.count("warning:"), "b@1" in done.stderr) == (0, 1, True)
+
+
 def test_a_version_does_not_wait_for_one_that_was_released_after_it(released, kernel):
     clone = released({"a": DROP + KEEP, "b": WIPE}, {"a": KEEP}, {"b": DROP + WIPE})
     assert clone.cli("apply", "a@2", env=kernel.env).returncode == 0
