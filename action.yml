@@ -85,5 +85,5 @@ runs:
         ACTION: ${{ github.action_path }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        command -v "$PYTHON" > /dev/null || PYTHON=python3
+        "$PYTHON" -I -c "" 2> /dev/null || PYTHON=python3
         "$PYTHON" -I "$ACTION/action/shut.py"

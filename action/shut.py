@@ -65,7 +65,10 @@ def pages(path):
 def open_pulls():
     """If their own list fails, they are found among the issues."""
     try:
-        return [pull for page in pages("/pulls?state=open&") for pull in page]
+        found = list(pages("/pulls?state=open&"))
+        if len(found) > 1:  # One that closes between two pages hides another, so the list is read again.
+            found += pages("/pulls?state=open&")
+        return [pull for page in found for pull in page]
     except FAILURES:
         issues = (issue for page in pages("/issues?state=open&") for issue in page)
         return [pull_of(issue) for issue in issues if issue.get("pull_request") is not None]

@@ -89,6 +89,7 @@ class _Accounts(msgspec.Struct):
 
 class _Repository(msgspec.Struct):
     default_branch: str
+    owner: User | None = None
 
 
 class Forge:
@@ -135,8 +136,15 @@ class Forge:
         reply: type[_InRepository[T]] = _InRepository[shape]  # type: ignore[valid-type]
         return self.client.graphql(query, {"owner": owner, "name": name, **variables}, reply).repository
 
-    def open_pulls(self) -> list[Pull]:
-        pulls = {pull.number: pull for pull in self.every("/pulls?state=open", list[Pull])}
+    def open_pulls(self, *, twice: bool = False) -> list[Pull]:
+        """By number. With ``twice``, a list of several pages is read again.
+
+        One that closes between two pages moves another onto the page that has been read.
+        """
+        pages = list(self.pages("/pulls?state=open", list[Pull]))
+        if twice and len(pages) > 1:
+            pages += self.pages("/pulls?state=open", list[Pull])
+        pulls = {pull.number: pull for page in pages for pull in page}
         return [pulls[number] for number in sorted(pulls)]
 
     def open_pulls_singly(self) -> Iterator[Pull]:
@@ -182,6 +190,12 @@ class Forge:
     @cached_property
     def default_branch(self) -> str:
         return self.get("", _Repository).default_branch
+
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether the repository belongs to a person, and so has no teams."""
+        owner = self.get("", _Repository).owner
+        return owner is not None and owner.type == "User"
 
     def pulls_of(self, sha: str) -> list[MergedPull]:
         """Those that the forge ties to a commit."""

@@ -23,12 +23,15 @@ PULLS_A_QUERY = 20
 _COMMITS_A_QUERY = 100
 
 _POST = f"{NODE_FIELDS} fullDatabaseId url body createdAt updatedAt author {{ __typename login }}"
+_HISTORY = f"""commits(first: 100) {{ totalCount nodes {{ commit {{
+    oid author {{ user {{ login }} }} committer {{ user {{ login }} }} }} }} }}
+  {TIMELINE_FIELDS}"""
 _PULL = f"""fragment Pull on PullRequest {{
   comments(first: 100) {{ totalCount nodes {{ {_POST} }} }}
   reviews(first: 100) {{ totalCount nodes {{ {_POST} state submittedAt }} }}
-  commits(first: 100) {{ totalCount nodes {{ commit {{
-    oid author {{ user {{ login }} }} committer {{ user {{ login }} }} }} }} }}
-  {TIMELINE_FIELDS} }}"""
+  {_HISTORY} }}"""
+_ONE_HISTORY = f"""query($owner: String!, $name: String!, $number: Int!) {{
+  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {_HISTORY} }} }} }}"""
 THREAD_FRAGMENTS = f"""{_PULL}
 fragment Issue on Issue {{ comments(first: 100) {{ totalCount nodes {{ {_POST} }} }} }}"""
 _STATUS = """fragment Statuses on Commit { status { contexts {
@@ -66,6 +69,13 @@ def read_statuses(forge: Forge, commits: Sequence[str]) -> dict[str, CommitStatu
     """Reads the latest status of any number of commits."""
     batches = (commits[n : n + _COMMITS_A_QUERY] for n in range(0, len(commits), _COMMITS_A_QUERY))
     return {sha: each for batch in batches for sha, each in read_pulls(forge, (), batch).statuses.items()}
+
+
+def read_history(thread: Thread) -> None:
+    """Gives a thread its commits and its timeline in one request, unless it has read the timeline."""
+    if thread.forge.env.graphql_url and "timeline" not in vars(thread):
+        found = thread.forge.query_repository(_ONE_HISTORY, {"number": thread.number}, _Entry)
+        _fill(thread, found["pullRequest"] or _Entry())
 
 
 def thread_from(forge: Forge, number: int, found: dict[str, Json]) -> Thread:
@@ -158,9 +168,10 @@ class _Entry(msgspec.Struct, rename="camel"):
 
 
 def _thread(forge: Forge, number: int, entry: _Entry | None) -> Thread:
-    thread = Thread(forge, number)
-    if entry is None:
-        return thread
+    return _fill(Thread(forge, number), entry or _Entry())
+
+
+def _fill(thread: Thread, entry: _Entry) -> Thread:
     comments, reviews = (page.whole if page else None for page in (entry.comments, entry.reviews))
     if comments is not None and reviews is not None:
         thread.posts, thread.reviews = [each.post for each in comments], [each.post for each in reviews]

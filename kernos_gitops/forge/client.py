@@ -120,7 +120,7 @@ class Client:
         if not same_origin(url, self._env.api_url):
             raise ForgeError("the forge pointed to another host than GITHUB_API_URL, which gets no token")
         try:
-            # Gitea guesses a body's encoding, and corrupts non-Latin text unless it is escaped to ASCII.
+            # Gitea corrupts non-Latin text in a long body, unless it is escaped to ASCII.
             content = None if body is None else json.dumps(body, ensure_ascii=True)
             headers = {"Content-Type": "application/json"} if content else None
             request = self._http.build_request(method, url, content=content, headers=headers)

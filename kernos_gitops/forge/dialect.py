@@ -25,8 +25,10 @@ class Dialect:
     status_state_key: str
     admin_permissions: tuple[str, ...]
     permission_hint: str
-    lists_every_writer: bool
-    """Whether the list of collaborators includes those who can write through a team or as an owner."""
+    lists_permissions: bool
+    """Whether the list of collaborators says what each may do."""
+    rebase_drops_edits: bool
+    """Whether "Rebase and merge" goes through without the edits that a merge commit of the branch holds."""
     user_search_path: str | None
     timeline_path: str | None
     """These two serve where there is no GraphQL."""
@@ -84,7 +86,8 @@ GITHUB = Dialect(
     status_state_key="state",
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
-    lists_every_writer=True,
+    lists_permissions=True,
+    rebase_drops_edits=False,
     user_search_path=None,
     timeline_path=None,
     pulls_path="pulls",
@@ -104,7 +107,8 @@ GITEA = Dialect(
     status_state_key="status",
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
-    lists_every_writer=False,
+    lists_permissions=False,
+    rebase_drops_edits=True,
     user_search_path="/users/search?q=",
     timeline_path="/issues/{number}/timeline",
     pulls_path="pull",

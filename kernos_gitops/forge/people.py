@@ -12,16 +12,19 @@ import pygit2
 
 from kernos_gitops.errors import InputError, OutsideError
 from kernos_gitops.forge.api import Forge
+from kernos_gitops.forge.bulk import read_history
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.shapes import Commit, Pull
 from kernos_gitops.forge.thread import Thread
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.own_commits import governing_commits
-from kernos_gitops.review.inputs import People
+from kernos_gitops.review.inputs import People, Permission
 
 MOST_LOOK_UPS = 100
 _EARLIER_HEADS = 10
-"""How many forced pushes we look back over, for a head that was made without the one who rebased."""
+"""How many forced pushes we look back over, for the head that first had an item."""
+_ASKED_A_THREAD = 10
+"""Of more people who wrote commands on one pull request, the rest get no request of their own."""
 _CO_AUTHOR = re.compile(
     r"^[ \t]*co-authored-by[ \t]*:(?P<name>[^<\n]*)(?:<(?P<address>[^<>\n]*))?", re.I | re.M
 )
@@ -42,26 +45,42 @@ class Makers(NamedTuple):
 
 def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thread | None = None) -> People:
     """``base`` is the commit that the pull request is, or was, merged into. Both must have been fetched."""
-    listing = thread or Thread(forge, pull.number)
-    made = _makers(forge, scratch, base, pull.head.sha, listing.commits)
+    thread = thread or Thread(forge, pull.number)
+    if commanders := thread.commanders():
+        read_history(thread)
+    present = _makers(forge, scratch, base, pull.head.sha, thread.commits)
+    makers: dict[str, frozenset[str]] = {}  # By head, oldest first.
+    for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if commanders else ()):
+        with suppress(InputError):  # It has no history in common with the base.
+            if _is_fetched(scratch, head):
+                makers.setdefault(head, _makers(forge, scratch, base, head).everyone)
+    makers.setdefault(pull.head.sha, present.everyone)
 
     @cache
-    def items_at(head: str) -> frozenset[str]:
-        return frozenset(item.id for item in merged(scratch.repository(), base, head).assess_for_gate().items)
+    def first_makers() -> dict[str, frozenset[str]]:
+        """For each item, who made the oldest head that has it."""
+        found: dict[str, frozenset[str]] = {}
+        for head, logins in makers.items():
+            with suppress(InputError):  # An old head may no longer merge, and then it shows nothing.
+                for item in merged(scratch.repository(), base, head).assess_for_gate().items:
+                    found.setdefault(item.id, logins)
+        return found
 
     @cache
     def items_without(login: str) -> frozenset[str]:
-        if login in made.writers:
+        if login in present.writers or len(makers) == 1:
             return frozenset()
-        found: set[str] = set()
-        for head in listing.timeline.earlier_heads[:_EARLIER_HEADS]:
-            # The forge may have dropped an old head, or it may no longer merge. Then it shows nothing.
-            with suppress(InputError):
-                if _is_fetched(scratch, head) and login not in _makers(forge, scratch, base, head).everyone:
-                    found |= items_at(head)
-        return frozenset(found)
+        return frozenset(item for item, logins in first_makers().items() if login not in logins)
 
-    return People(pull.user.login if pull.user else None, made.everyone, forge.permission, items_without)
+    # Only GitHub limits requests, and only there does a list answer for most of a crowd.
+    crowd = set(commanders[_ASKED_A_THREAD:]) if forge.dialect.lists_permissions else set()
+
+    def permission(login: str) -> Permission:
+        return forge.permission.from_list(login) if login in crowd else forge.permission(login)
+
+    return People(
+        pull.user.login if pull.user else None, frozenset().union(*makers.values()), permission, items_without
+    )
 
 
 def contributors(forge: Forge, scratch: Scratch, base: str, head: str) -> frozenset[str]:
@@ -104,12 +123,12 @@ class _Accounts:
         for trailer in _CO_AUTHOR.finditer(commit.raw_message.decode(errors="replace")):
             address = (trailer["address"] or "").strip().lower()
             private = _PRIVATE_ADDRESS.fullmatch(address)
-            if address and not private and address not in self._known:
+            if address and address not in self._known:
                 self._count()
                 self._known |= {address: ""} | self._forge.co_authors(str(commit.id), address)
-            login = private["login"] if private else self._known.get(address)
-            # Where the forge knows no such address, the name may still be a login.
-            yield login or trailer["name"].strip().removeprefix("@").lower()
+            # Where the forge knows no such address, it or the name may still hold a login.
+            guess = private["login"] if private else trailer["name"].strip().removeprefix("@").lower()
+            yield self._known.get(address) or guess
 
     def _count(self) -> None:
         self._look_ups += 1
@@ -125,8 +144,11 @@ def _address(signature: pygit2.Signature) -> str:
 
 
 def _is_fetched(scratch: Scratch, commit: str) -> bool:
+    """False if the forge has dropped the commit. Any other failure could hide who made it, and is raised."""
     try:
         scratch.require(commit)
-    except OutsideError:
+    except OutsideError as error:
+        if "not our ref" not in str(error) and "unadvertised object" not in str(error):
+            raise
         return False
     return True

@@ -36,23 +36,31 @@ class Permissions:
     """Gives ``none`` only if the forge says that someone cannot write, and ``unknown`` if it is silent.
 
     The list of collaborators may be longer than the crowd that we are asked about. So we read one more of
-    its pages for each person whom we ask about singly, and go by the list once it is complete.
+    its pages for each person who is not in it so far. A workflow's token is not shown those who have access
+    through an organisation's team, so being left out says something only in a personal repository.
     """
 
     def __init__(self, forge: Forge) -> None:
         self._forge = forge
         self._answers: dict[str, Permission] = {}
         self._pages: Iterator[list[_Collaborator]] = forge.pages("/collaborators", list[_Collaborator])
-        self._listed: dict[str, Permission] = {}
-        self._list_state = "unread" if forge.dialect.lists_every_writer else "unusable"
+        self._list_state = "unread" if forge.dialect.lists_permissions else "unusable"
 
     def __call__(self, login: str) -> Permission:
         login = login.lower()
         if login not in self._answers:
-            if len(self._answers) >= _ASKED_SINGLY:
-                self._read_page()
-            self._answers[login] = self._from_list(login) or self._ask(login)
+            listed = self.from_list(login) if len(self._answers) >= _ASKED_SINGLY else "unknown"
+            self._answers[login] = self._ask(login) if listed == "unknown" else listed
         return self._answers[login]
+
+    def from_list(self, login: str) -> Permission:
+        """What is known of someone without a request about them alone."""
+        login = login.lower()
+        if login not in self._answers:
+            self._read_page()
+        if login in self._answers:
+            return self._answers[login]
+        return "none" if self._list_state == "complete" and self._forge.is_personal else "unknown"
 
     def _ask(self, login: str) -> Permission:
         dialect = self._forge.dialect
@@ -68,14 +76,14 @@ class Permissions:
 
     def _after_not_found(self, login: str) -> Permission:
         """A 404 can mean no such user, or a token that may not ask, so another source decides."""
-        if not self._forge.dialect.lists_every_writer:
-            return "unknown" if self._forge.has_user(login) else "none"
-        while self._list_state == "unread":
+        while self._list_state == "unread" and login not in self._answers:
             self._read_page()
-        return self._from_list(login) or "unknown"
-
-    def _from_list(self, login: str) -> Permission | None:
-        return self._listed.get(login, "none") if self._list_state == "complete" else None
+        if login in self._answers:
+            return self._answers[login]
+        # Asking for the owner too shows that the forge has this route at all.
+        forge = self._forge
+        is_gone = not forge.has_user(login) and forge.has_user(forge.env.repository.partition("/")[0])
+        return "none" if is_gone else "unknown"
 
     def _read_page(self) -> None:
         if self._list_state != "unread":
@@ -87,10 +95,9 @@ class Permissions:
             if error.status not in (403, 404):
                 raise
             return
+        if page is None:
+            self._list_state = "complete"
         for each in page or ():
             rights = each.permissions
-            self._listed[each.login.lower()] = "admin" if rights.admin else "write" if rights.push else "none"
-        if page is None:
-            # A token may be shown only part of the list. Such a list proves nothing about those left out.
-            writers = {login for login, answer in self._answers.items() if answer in ("admin", "write")}
-            self._list_state = "complete" if self._listed and writers <= self._listed.keys() else "unusable"
+            level: Permission = "admin" if rights.admin else "write" if rights.push else "none"
+            self._answers.setdefault(each.login.lower(), level)

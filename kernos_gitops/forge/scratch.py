@@ -134,7 +134,7 @@ class Scratch:
                 .replace(self._secret, "***")
                 .replace(self._env.token, "***")
             )
-            raise OutsideError(f"{name} failed: {' '.join(said.split())[:400]}")
+            raise OutsideError(f"{name} failed: {' '.join(said.split())[:4000]}")
         return done.stdout.decode(errors="replace").strip()
 
     def _variables(self, more: Sequence[tuple[str, str]]) -> dict[str, str]:

@@ -67,7 +67,7 @@ class _Sweep:
 
     def settle_all(self) -> None:
         run = self._run
-        self._groups = groups = self._grouped(run.forge.open_pulls())
+        self._groups = groups = self._grouped(run.forge.open_pulls(twice=True))
         if not groups:
             return
         statuses = latest_statuses(run, list(groups))
@@ -180,8 +180,16 @@ class _Sweep:
         for head in heads:
             if head not in self._settled:
                 with self._going_on(head):
-                    Gate(run, self._group(head)[0].number, head).settle()
-                    self._settled.add(head)
+                    self._settle_alone(head)
+
+    def _settle_alone(self, head: str) -> None:
+        """One gate settles all that share the commit, unless its own pull request has since left it."""
+        for pull in self._group(head):
+            gate = Gate(self._run, pull.number, head)
+            gate.settle()
+            if gate.pull and gate.pull.head.sha == head:
+                break
+        self._settled.add(head)
 
     def _fetch(self, heads: list[str]) -> None:
         pulls = [pull for head in heads for pull in self._group(head)]

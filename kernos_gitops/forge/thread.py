@@ -94,6 +94,12 @@ class Thread:
             comments.insert(0, Comment("description", author.login, pull.body, pull.created_at))
         return comments
 
+    def commanders(self) -> list[str]:
+        """The logins that wrote commands: first those whose command we once accepted, then the latest."""
+        accepted = {node.id for node in (self.nodes or {}).values() if node.acknowledged}
+        posts = sorted(self._commanding, key=lambda post: (post.node_id in accepted, post.at), reverse=True)
+        return list(dict.fromkeys((post.user or _DELETED_ACCOUNT).login.lower() for post in posts))
+
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Of these comments, those that are not known to have our reaction."""
         done = {node.id for node in (self.nodes or {}).values() if node.acknowledged}

@@ -15,13 +15,15 @@ from kernos_gitops.impact.model import Impact
 from kernos_gitops.report import markdown
 from kernos_gitops.report.links import Links
 from kernos_gitops.report.model import Report
-from kernos_gitops.repository.change import between, merged
+from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.own_commits import own_commits
+from kernos_gitops.repository.rebase import require_same_by_rebase
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.state import ReviewState
 
-_ALREADY_ON_BASE = Signal("success", "The base already has this change to the governed files")
-"""It differs from ``UNTOUCHED`` so that it is withdrawn when the base moves, which may undo that change."""
+_NO_NET_CHANGE = Signal("success", "Its commits edit governed files, but its merge changes none")
+"""Unlike ``UNTOUCHED``, it is withdrawn when the base moves, which can make those edits count."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Verdict:
     finding: Finding
     heard: tuple[list[Comment], People] | None = None
     """None where no comment could matter."""
-    already_on_base: bool = False
-    """It edits governed files, but its merge would change none, since the base has the same edits."""
+    edits_cancel_out: bool = False
+    """Its commits edit governed files, but they undo each other, or the base has the same edits."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -50,7 +52,7 @@ class Verdict:
 
     @property
     def signal(self) -> Signal:
-        return _ALREADY_ON_BASE if self.already_on_base else signal_of(self.finding)
+        return _NO_NET_CHANGE if self.edits_cancel_out else signal_of(self.finding)
 
     def clocked(self, started: datetime, now: datetime) -> Verdict:
         """The same, with the clock that the commit's first status has just started."""
@@ -74,13 +76,13 @@ def judge(
 
     Unless ``thread`` holds them, the comments are read after the slow part, to be as fresh as they can.
     """
-    found = found or run.assess(base, pull.head.sha)
+    found = found or _assessed(run, base, pull.head.sha)
     thread = thread or Thread(run.forge, pull.number)
     if isinstance(found, InputError):
         return Verdict(pull, base, thread, found)
     if not found.items:
-        on_base = not found.changed_files and not is_untouched(run, base, pull.head.sha)
-        return Verdict(pull, base, thread, Reviewed(found, ReviewState({})), already_on_base=on_base)
+        cancel_out = not found.changed_files and not is_untouched(run, base, pull.head.sha)
+        return Verdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
     try:
         people = people_of(run.forge, run.scratch, pull, base, thread)
     except InputError as error:
@@ -91,13 +93,25 @@ def judge(
 
 
 def is_untouched(run: Run, base: str, head: str) -> bool:
-    """Whether neither the branch nor its merge changes a governed file, and nothing else is wrong with it."""
+    """Whether neither a commit of the branch nor its merge changes a governed file, and nothing is wrong."""
     repository = run.scratch.repository()
     return not (
-        between(repository, repository.merge_base(base, head), head).changed_files
-        or merged(repository, base, head).changed_files
+        merged(repository, base, head).changed_files
+        or own_commits(repository, base, head)
         or isinstance(run.assess(base, head), InputError)
     )
+
+
+def _assessed(run: Run, base: str, head: str) -> Impact | InputError:
+    """What the pull request would do, by whichever method it is merged."""
+    found = run.assess(base, head)
+    if isinstance(found, Impact):
+        drops_edits = run.forge.dialect.rebase_drops_edits
+        try:
+            require_same_by_rebase(run.scratch.repository(), base, head, drops_edits=drops_edits)
+        except InputError as error:
+            return error
+    return found
 
 
 def signal_of(finding: Finding) -> Signal:

@@ -1,8 +1,10 @@
 """The commits through which a branch changes governed files."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import pygit2
+from pygit2.enums import SortMode
 
 from kernos_gitops.languages import language_of
 from kernos_gitops.repository.change import merged
@@ -10,18 +12,30 @@ from kernos_gitops.repository.git import Repository, git_errors
 from kernos_gitops.repository.snapshot import snapshot
 
 
+class OwnCommit(NamedTuple):
+    commit: pygit2.Commit
+    paths: set[str]
+    """The governed files that it touches."""
+
+
 def governing_commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
-    """Gives the commits of ``base..head`` that touch a file which is governed before or after the merge.
+    """Gives the commits whose makers had a hand in the change: its ``own_commits``, or all if it has none."""
+    if own := own_commits(repository, base, head):
+        return [each.commit for each in own]
+    with git_errors("read the commits of the change"):
+        return _commits(repository, base, head)
+
+
+def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]:
+    """Gives the commits of ``base..head``, newest first, that touch files governed on either side.
 
     A merge counts only for what it holds beyond git's own merge of its parents. A policy file elsewhere
     counts if the branch or the base has since removed it, since it may have been moved into a governed
-    folder. If no commit is found, all are given.
+    folder.
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
-        walker = repository.git.walk(head)
-        walker.hide(base)
-        touched = [(commit, _changed(commit)) for commit in walker]
+        touched = [(commit, _changed(commit)) for commit in _commits(repository, base, head)]
         at_fork, at_base, at_head = (
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
@@ -32,8 +46,14 @@ def governing_commits(repository: Repository, base: str, head: str) -> list[pygi
             for path in paths
             if language_of(path) and (path not in at_head or (path in at_fork and path not in at_base))
         }
-        found = [commit for commit, paths in touched if _is_own(repository, commit, paths & governed)]
-        return found or [commit for commit, _ in touched]
+        found = (OwnCommit(commit, paths & governed) for commit, paths in touched)
+        return [each for each in found if _is_own(repository, *each)]
+
+
+def _commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
+    walker = repository.git.walk(head, SortMode.TOPOLOGICAL)
+    walker.hide(base)
+    return list(walker)
 
 
 def _changed(commit: pygit2.Commit) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from kernos_gitops import limits
 from kernos_gitops.errors import InputError
@@ -24,6 +24,7 @@ class Versions:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
+        self._tree = cache(repository.tree)
         self._policy_files: dict[str, list[File]] = {}
         self._names: dict[File, str] = {}
 
@@ -50,7 +51,7 @@ class Versions:
         for number in reversed(self.numbers.get(name, [])):
             commit = self.commit(name, number)
             # Most files are where they were released, which spares listing all the policies of that commit.
-            if self._repository.tree(commit).under(file.path).get(file.path) == file or any(
+            if self._tree(commit).under(file.path).get(file.path) == file or any(
                 each.digest == file.digest and self._name(each) == name for each in self._files(commit)
             ):
                 return str(number)
@@ -58,7 +59,7 @@ class Versions:
 
     def _files(self, commit: str) -> list[File]:
         if commit not in self._policy_files:
-            self._policy_files[commit] = snapshot(self._repository.tree(commit)).with_role("policy")
+            self._policy_files[commit] = snapshot(self._tree(commit)).with_role("policy")
         return self._policy_files[commit]
 
     def _name(self, file: File) -> str:

@@ -11,6 +11,7 @@ from kernos_gitops.review.visible import spelt
 from kernos_gitops.text import nearest
 
 VERBS = ("approve", "reject", "recheck")
+_OTHER_VERBS = ("accept", "allow", "block", "decline", "deny", "refuse", "veto")
 LIKE_AN_ID = re.compile(r"(?=.*[0-9])(?=.*[a-z])[a-z0-9]{20,32}|[a-z]{24,28}")
 EXAMPLE_ID = "exampleid2exampleid2exampl"
 """The id in the docs' example, which no change has."""
@@ -22,7 +23,9 @@ _TAG = re.compile(
 )
 _EMPHASIS = re.compile(r"\*+|(?<!\w)_++|(?<!_)_++(?!\w)")
 _RUN_TOGETHER = re.compile(r"kernos(?=approve|reject|recheck)|(?:approve|reject)(?=[a-z2-7]{26})", re.I)
-_NAME_IN_FULL = re.compile(r"(?<=kernos)-gitops", re.IGNORECASE)
+_NAME_IN_FULL = re.compile(r"(?<=kernos)-gitops(?! check\b)", re.IGNORECASE)
+"""The program's own command ``check`` is no mistyped ``recheck``."""
+_REJECTS = re.compile(r"\breject(?:s|ed|ing)?\b(?! by\b)", re.IGNORECASE)  # The report says "Rejected by".
 _WORD = re.compile(r"[A-Za-z0-9%]+")  # In a web address, "%20" parts no words.
 _SIGNS = ("/", "\\", "!", "@", "\u2044", "\u2215")
 _ORNAMENTS = re.compile(r"(?:[-+#`:,/\\!\u2022\u2044\u2215 ]|@[\w/-]*+(?:\[bot\])?|\d{1,9}[.)]|\[[ xX]\])*+")
@@ -60,7 +63,7 @@ def attempt_in(line: str, following: str) -> Attempt | None:
         return None
     text = _TAG.sub(lambda tag: "`" if tag["code"] else "", text)
     text = _RUN_TOGETHER.sub(r"\g<0> ", _NAME_IN_FULL.sub("", _EMPHASIS.sub("", text)))
-    found = list(_candidates(text, following.partition(" ")[0].lower()))
+    found = list(_candidates(text, following.partition(" ")[0].lower())) or _loose_rejection(text)
     if not found:
         return None
     start, named, unmistakable = next((one for one in found if one[2]), found[0])
@@ -79,7 +82,7 @@ def _candidates(text: str, next_word: str) -> Iterator[tuple[int, bool, bool]]:
             if lead.is_escape or between == "." or len(between) > 4 or third == EXAMPLE_ID:
                 continue
             if _is_id(second) or _is_id(third):
-                meant = lead.signed or _is_verb(second)
+                meant = lead.signed or _is_verb(second) or second in _OTHER_VERBS
             else:
                 meant = (lead.signed or word == "kernos") and _is_meant_without_id(
                     lead, second, between, after
@@ -94,6 +97,17 @@ def _candidates(text: str, next_word: str) -> Iterator[tuple[int, bool, bool]]:
             follows_the_name = index and _is_name(words[index - 1])
             if not follows_the_name and (lead.signed or lead.is_short or word == "reject"):
                 yield place.start(), False, False
+
+
+def _loose_rejection(text: str) -> list[tuple[int, bool, bool]]:
+    """Finds "/reject" at the start of a line, or any form of the verb with an id somewhere after it."""
+    verb = _REJECTS.search(text)
+    if verb is None:
+        return []
+    lead, after = _Lead(text, verb.start()), text[verb.end() :]
+    names_an_id = any(_is_id(word) and word != EXAMPLE_ID for word in _WORD.findall(after.lower()))
+    is_slashed = lead.signed and lead.is_bare and not is_usage(after) and EXAMPLE_ID not in after
+    return [(verb.start(), False, False)] if names_an_id or is_slashed else []
 
 
 class _Lead:
@@ -123,6 +137,8 @@ def _is_meant_without_id(lead: _Lead, verb: str, between: str, after: str) -> bo
     if not _WORD.search(after):
         # Of a slash, the start of the line and a verb, any two are enough.
         return lead.signed + lead.is_bare + _is_verb(verb) >= 2
+    if verb == "reject" and lead.is_bare and not is_usage(after):
+        return True  # An answer to talk about rejections does less harm than silence to one.
     if _GOES_ON.match(after) or is_usage(after) or not _is_verb(verb):
         return False
     return lead.signed or after.strip() == "all"

@@ -8,11 +8,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from kernos_gitops.review.attempts import VERBS, Attempt, attempt_in, is_usage, may_hold_one
-from kernos_gitops.review.grammar import NO_REASON, USAGE, Command, Mistake, bare, ids_of, meaning
+from kernos_gitops.review.grammar import (
+    NO_REASON,
+    USAGE,
+    Command,
+    Mistake,
+    bare,
+    id_in_reason,
+    ids_of,
+    meaning,
+)
 from kernos_gitops.review.prose import Line, lines_of
 from kernos_gitops.review.reasons import header_in
 from kernos_gitops.text import nearest
@@ -30,6 +39,8 @@ _FAILURES = ("\u274c This change cannot be read", "\u274c The review could not f
 """The headings of a report that shows lines of users' files in its code blocks."""
 _CODE_BLOCKS = ("```", "~~~", "<pre>")
 _LINES_COMPARED = 8
+_NARROWEST_MAIL = 70
+"""Mail programs wrap their lines at this many characters, or more."""
 
 
 class Reading(NamedTuple):
@@ -82,7 +93,7 @@ class _Reader:
             start, attempt = self._starts[index], self._attempts[index]
             if start:
                 more = self._run_on(index)
-                taken = index + 1 + len(more)
+                taken = index + 1 + (0 if _is_recheck(start) else len(more))
                 found += self._plain_command(index, start, more)
             if attempt and (attempt.named or index >= taken):
                 found += self._other_command(index, attempt)
@@ -103,9 +114,9 @@ class _Reader:
         line, start = self._lines[index], self._starts[index]
         text = line.written
         if start:  # A recheck takes no reason, so another command may follow on its line.
-            verb, _, text = (start["rest"] or "").partition(" ")
-            if bare(verb) != "recheck":
+            if not _is_recheck(start):
                 return None
+            text = start["rest"].partition(" ")[2]
         if not text or line.kind == "quoted":
             return None
         return attempt_in(text, "".join(one.written for one in self._lines[index + 1 : index + 2]))
@@ -135,6 +146,8 @@ class _Reader:
             return meaning(words)
         if index and _UNFINISHED.search(self._lines[index - 1].text[-40:]):
             return [_not_read("it seems to go on with the sentence above it")]
+        if not self._by_mail and (remarked := _id_that_starts_a_remark(first, more)):
+            return [id_in_reason(remarked)]
         return meaning(self._without_history(first, more), self._rest_of_paragraph(index))
 
     def _without_history(self, first: str, more: list[str]) -> list[str]:
@@ -153,7 +166,8 @@ class _Reader:
         texts = [self._lines[index].written]
         for line in (self._lines[n] for n in self._below(index)):
             is_history = line.under_header and not self._lines[index].under_header
-            if line.kind == "quoted" or is_history or _SIGNATURE.match(line.written):
+            announced = len(texts) == 1 and texts[0].endswith(":")
+            if (line.kind == "quoted" and not announced) or is_history or _SIGNATURE.match(line.written):
                 break
             if line.written:
                 texts.append(line.written)
@@ -185,6 +199,20 @@ def _start(text: str) -> re.Match[str] | None:
         return start
     verb = (start["rest"] or "").partition(" ")[0].lower()
     return start if verb in VERBS and nearest(start["name"].lower(), ["kernos"]) else None
+
+
+def _is_recheck(start: re.Match[str]) -> bool:
+    return bare((start["rest"] or "").partition(" ")[0]) == "recheck"
+
+
+def _id_that_starts_a_remark(first: str, more: list[str]) -> str | None:
+    """The id that opens a line of words, where the line above had room for it and so was not wrapped."""
+    for above, line in pairwise([f"/kernos {first}", *more]):
+        word, *rest = line.split()
+        has_room = len(above) + 1 + len(word) <= _NARROWEST_MAIL
+        if has_room and ids_of(above.split()[-1]) and ids_of(word) and not all(map(ids_of, rest)):
+            return bare(word)
+    return None
 
 
 def _runs_on(text: str) -> bool:

@@ -6,11 +6,13 @@ approval that does not open its comment counts only if it was typed and repeats 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from kernos_gitops.review.commands import Command, Mistake, Reading, read
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.repeats import Earlier, letters
+from kernos_gitops.text import nearest
 
 REPEATED = (
     "The approval repeats a line of someone else's earlier comment, so it may be history that a mail program "
@@ -21,6 +23,10 @@ REPEATED = (
 _BY_MAIL = (
     "In a reply by mail, an approval counts only as the very first line, since what follows may be history "
     "that the mail program appended. If you mean it, write a new comment that starts with the command."
+)
+_BESIDE_A_FAILED_REJECTION = (
+    "The approval is held back, since it may cover what the same comment tries to reject. Write both again "
+    "in a new comment."
 )
 _DESCRIPTION = "description"
 _OUR_MARKER = "<!-- kernos-gitops"
@@ -43,25 +49,35 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
 def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
     readings = read(comment.body, by_mail=bool(comment.by_mail))
     is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
-    rejected: set[str] = set()
+    fails_to_reject = any(isinstance(one.found, Mistake) and _is_about_rejecting(one) for one in readings)
+    # Below other approvals, one may be pasted as a colleague did. Below anything else it may be history.
+    may_open = not is_copy
     for reading in readings:
         found = reading.found
         if isinstance(found, Mistake):
-            if not (reading.under_header and earlier.is_repeated(reading.text, comment.login)):
+            is_history = reading.under_header and comment.by_mail is not False
+            if not (is_history and earlier.is_repeated(reading.text, comment.login)):
                 yield found
         elif found.verb != "approve":
-            rejected.update(found.ids)
             yield found
         elif comment.by_mail and not reading.opens:
             yield Mistake(_BY_MAIL)
-        elif reading.opens and not is_copy and rejected.isdisjoint(found.ids):
-            yield found
-        elif comment.refused_as_repeat or earlier.is_repeated(reading.text, comment.login):
+        elif not (reading.opens and may_open) and (
+            comment.refused_as_repeat or earlier.is_repeated(reading.text, comment.login)
+        ):
             yield Mistake(REPEATED)
         elif comment.by_mail is None and reading.under_header:
             yield Mistake(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
         else:
-            yield found
+            yield Mistake(_BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
+        may_open &= comment.by_mail is not None and isinstance(found, Command) and found.verb == "approve"
+
+
+def _is_about_rejecting(reading: Reading) -> bool:
+    """Whether the verb of a line that is the writer's own is "reject", or nearly."""
+    words = re.findall(r"[a-z]{4,10}", reading.text.partition("\n")[0][:200].lower())
+    verbs = (nearest(word, ["approve", "reject", "recheck"]) for word in words)
+    return not reading.under_header and next(filter(None, verbs), None) == "reject"
 
 
 def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:

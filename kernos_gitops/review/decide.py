@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Literal
 
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
 from kernos_gitops.review.conversation import commands_in
+from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
@@ -83,6 +85,8 @@ class _Hearing:
             return "The forge does not say whether this text was edited. Approve in an ordinary comment."
         if comment.dismissed and command.verb == "approve":
             return "The review that holds this approval was dismissed. Approve again in a new comment."
+        if command.verb == "approve" and (short := self._targets.shortened_in(command.reason)):
+            return id_in_reason(short).explanation
         if self._people.is_author(comment.login) and not self._self_review:
             return "The author of a change cannot review it. Ask another person with write permission."
         return None
@@ -101,13 +105,15 @@ class _Hearing:
             self._refuse(
                 comment,
                 "The forge does not say whether you have write permission, which approving takes. "
-                "Comment /kernos recheck to ask it again.",
+                "Approve again in a new comment, and it is asked again.",
             )
             return False
         return True
 
     def _vote(self, comment: Comment, command: Command, target: Target) -> None:
         item, panel = target.item, self._panels[target.item.id]
+        if command.verb == "approve" and self._rejected_in(comment, target):
+            return
         # Anyone can put a reviewer's address on a commit, so that must not lift the reviewer's rejection.
         withdraws_only = command.verb == "approve" and panel.is_barred(comment.login)
         if withdraws_only:
@@ -134,6 +140,16 @@ class _Hearing:
         self._votes[item.id].append(Vote(ruling, target.flip, withdraws_only))
         if not withdraws_only:
             self.accepted[comment.key] = None
+
+    def _rejected_in(self, comment: Comment, target: Target) -> bool:
+        """Whether this very comment rejects it. "Reject this item, approve the set" means "the rest"."""
+        return any(
+            (vote.ruling.comment, vote.ruling.decision) == (comment.key, "rejected")
+            and (None in (vote.flip, target.flip) or vote.flip == target.flip)
+            for vote in takewhile(
+                lambda vote: vote.ruling.at == comment.at, reversed(self._votes[target.item.id])
+            )
+        )
 
     def _refuse(
         self, comment: Comment, explanation: str, *, lapsed: bool = False, dropped: bool = False

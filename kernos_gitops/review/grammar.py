@@ -17,6 +17,7 @@ LONGEST_REASON = 1000
 """A longer one is cut; the comment keeps all of it."""
 
 _ID = re.compile(r"[a-z2-7]{26}")
+_SENTENCE_END = re.compile(r"[.;:!]\W*$")
 _PUNCTUATION = "`'\"*_,.;:!()[]<>\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2026 "
 USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from the report, then your reason."
 
@@ -41,6 +42,14 @@ NO_REASON = Mistake(
 )
 
 
+def id_in_reason(word: str) -> Mistake:
+    return Mistake(
+        f"The reason holds the id {word[:40]}, and a reason can neither add an id nor except one. Write "
+        "a new comment that names only the ids that you approve, before a reason with no id in it. To "
+        "block an item, use /kernos reject on a line of its own."
+    )
+
+
 def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | Mistake]:
     """``paragraph`` is all that a reader takes for part of the command, which may be more than its words."""
     verb = bare(words[0]) if words else ""
@@ -51,6 +60,9 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | M
         advice = f"Did you mean {guess}?" if guess else "The commands are approve, reject and recheck."
         return [Mistake(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {USAGE}")]
     named = list(takewhile(bool, map(ids_of, words[1:])))
+    if verb == "approve":  # In "approve A. B is too high", the second id starts a sentence about it.
+        ends = (count for count in range(1, len(named)) if _SENTENCE_END.search(words[count]))
+        named = named[: next(ends, len(named))]
     rest = words[1 + len(named) :]
     first = bare(rest[0]) if rest else ""
     if not named and first == "all":
@@ -74,11 +86,7 @@ def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command 
     # The paragraph holds the command's own ids too, so any further mention is inside the reason.
     further = Counter(ids_in(" ".join(paragraph))) - Counter(ids)
     if inside := [*ids_in(reason), *further]:
-        return Mistake(
-            f"The reason holds the id {inside[0]}, and a reason can neither add an id nor except one. Write "
-            "a new comment that names only the ids that you approve, before a reason with no id in it. To "
-            "block an item, use /kernos reject on a line of its own."
-        )
+        return id_in_reason(inside[0])
     return Command("approve", tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
 
 

@@ -37,11 +37,11 @@ class People:
 
     author: str | None
     contributors: frozenset[str]
-    """The authors, co-authors and committers of its commits that touch governed files."""
+    """The authors, co-authors and committers of its commits to governed files, also of replaced ones."""
     permission: Callable[[str], Permission]
     """Asked, in lower case, only where the answer matters."""
     items_without: Callable[[str], Collection[str]] = lambda login: ()
-    """For a contributor who only rebased: the ids of the items that a head made without them already had."""
+    """For a contributor who wrote none of the present commits: the items that first came without them."""
 
     def is_author(self, login: str) -> bool:
         return self.author is not None and login.lower() == self.author.lower()

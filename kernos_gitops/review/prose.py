@@ -15,6 +15,7 @@ from kernos_gitops.review.visible import plain
 _LINE_END = re.compile(r"\r\n?|\n")
 _FENCE = re.compile(r"(?P<lead>(?:[ \t]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(?P<run>`{3,}+(?!.*`)|~{3,})")
 _QUOTE = re.compile(r"(?:\s|[-+*]\s|\d{1,9}[.)]\s)*+>")
+_ALERT = re.compile(r"> ?\[![a-z]+\]", re.IGNORECASE)
 _MAIL_HISTORY = re.compile(
     r"-{2,} ?(?:original|forwarded) message ?-{2,}|_{20,}$|begin forwarded message|\**from:\** .*[@<]",
     re.IGNORECASE,
@@ -54,7 +55,7 @@ class Line(NamedTuple):
 def lines_of(body: str) -> Iterator[Line]:
     fence: _Fence | None = None
     markup = _Markup()
-    in_quote = attributed = under_header = False
+    in_quote = in_alert = attributed = under_header = False
     for raw in _LINE_END.split(body):
         text = plain(raw)
         kind: Literal["own", "quoted", "code", "other"] = "other"
@@ -70,7 +71,9 @@ def lines_of(body: str) -> Iterator[Line]:
             in_quote = False
             markup.end_paragraph()
         elif _QUOTE.match(text):
-            kind, in_quote, attributed = "quoted", True, False
+            # GitHub's alert box is written like a quote, but holds the writer's own words.
+            in_alert = in_alert if in_quote else bool(_ALERT.fullmatch(text))
+            kind, in_quote, attributed = "other" if in_alert else "quoted", True, False
             if not raw.strip("> "):
                 markup.end_paragraph()
             elif markup.hides or markup.in_html or "<" in raw:

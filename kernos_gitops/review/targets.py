@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
 from kernos_gitops.impact.model import Impact, Item
+
+_SHORTEST_PREFIX = 6
+_WORD = re.compile(rf"[a-z2-7]{{{_SHORTEST_PREFIX},}}")
 
 
 class Target(NamedTuple):
@@ -26,6 +30,16 @@ class Targets:
         if named in self._sets:
             return [Target(self._items[item]) for item in self._sets[named]]
         return [Target(self._flips[named], named)] if named in self._flips else None
+
+    def shortened_in(self, text: str) -> str | None:
+        """The first word of the text that starts like the id of an item or a set, if there is one."""
+        return next(
+            (word for word in _WORD.findall(text.lower()) if word[:_SHORTEST_PREFIX] in self._starts), None
+        )
+
+    @cached_property
+    def _starts(self) -> set[str]:
+        return {each[:_SHORTEST_PREFIX] for each in (*self._items, *self._sets) if each}
 
     @cached_property
     def _flips(self) -> dict[str, Item]:

@@ -362,9 +362,24 @@ def test_a_co_author_cannot_approve(propose):
     assert change.say(change.approval, by="colleague") == "success"
 
 
-@pytest.mark.parametrize("reason", ["лимит утверждён", "財務部と合意済み", "Größe geprüft"])
-def test_text_in_any_script_reaches_the_report_whole(propose, reason):
-    change = propose(FINANCE, RAISE)
-    assert change.say(f"/kernos approve {change.last.ids} {reason * 30}") == "success"
-    assert reason in change.report
-    assert change.report.startswith(f"{MARKER}\n### ✅")
+@pytest.mark.parametrize("words", ["лимитутверждён", "財務部と合意済み"], ids=["Cyrillic", "Japanese"])
+def test_text_in_any_script_reaches_the_report_whole(propose, words):
+    """Gitea reads a body in pieces, and spoils a character that lies across two of them."""
+    kinds = [f"{words * 5}.{number}" for number in range(12)]
+    rules = "".join(f'deny when action.kind == "{kind}" and action.amount > LIMIT\n' for kind in kinds)
+    base = {POLICY: rules.replace("LIMIT", "1"), CORPUS: jsonl(payment(5, kind=kind) for kind in kinds)}
+    change = propose(base, {POLICY: rules.replace("LIMIT", "9")})
+    assert all(kind in change.report for kind in kinds)
+    assert "\ufffd" not in change.report
+
+
+def test_an_edit_that_only_a_merge_commit_undoes_cannot_land_by_a_rebase(propose):
+    change = propose(FINANCE, RAISE | {"notes.txt": "Notes\n"})
+    project, number = change.project, change.number
+    base = project.commit({"README.md": "Agents\n"})
+    project.fetch(f"refs/pull/{number}/head")
+    project.git("merge", "--no-commit", "--no-ff", base)
+    project.clone.commit(FINANCE, "Merge main, and keep its policy")
+    project._move_head(number, "author")
+    assert change.judge() == "failure"
+    assert not project.merge(number, "rebase")

@@ -120,3 +120,10 @@ def test_the_workflows_hear_of_stacks_wake_seldom_and_outlast_a_failed_upload():
         assert events.get("schedule") in (None, [{"cron": "17 */6 * * *"}])
         for step in (step for job in workflow["jobs"].values() for step in job["steps"]):
             assert step.get("continue-on-error", False) == ("upload-artifact" in step.get("uses", ""))
+
+
+def test_the_last_step_does_without_a_python_that_does_not_run(gate, hub, approved):
+    step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
+    _, env = gate.prepare(hub.events.pull_request_target(approved), PYTHON="false", ACTION=str(ROOT))
+    assert subprocess.run(["bash", "-e", "-c", step["run"]], env=env).returncode == 0
+    assert gate.state(approved) == "error"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.fake_github import shapes
 from tests.support.gate import CORPUS, POLICY, RAISE, REWORDED, limit
 from tests.support.repos import FINANCE
 
@@ -93,3 +94,26 @@ def test_a_wider_limit_pushed_under_the_authors_name_is_not_the_reviewers_to_app
     hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author", "reviewer"))
     gate.judge(pull)
     assert gate.approve(pull) == "pending"
+
+
+@pytest.mark.parametrize("how", ["amended", "pushed"])
+def test_the_authors_rewrite_does_not_free_the_reviewer_who_wrote_the_change(gate, hub, pull, how):
+    if how == "amended":
+        hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author", "reviewer"))
+    else:
+        hub.push(pull, limit(50000), by="reviewer")
+    gate.judge(pull)
+    assert gate.approve(pull) == "pending"
+    for _ in range(2):
+        hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author"))
+        assert gate.judge(pull) == "pending"
+    hub.push(pull, limit(7000))
+    gate.judge(pull)
+    assert gate.approve(pull) == "success"
+
+
+def test_a_co_author_is_known_by_a_private_address_from_before_their_rename(gate, hub, approval, monkeypatch):
+    old, login_of = "7+oldname@users.noreply.github.com", shapes.login_of
+    monkeypatch.setattr(shapes, "login_of", lambda who: "reviewer" if who.email == old else login_of(who))
+    head = hub.history.commit([hub.tip()], RAISE, AGENT, message=f"Raise\n\nCo-authored-by: Rae <{old}>\n")
+    assert gate.say(hub.open_pull(head=head, by=AGENT), approval) == "pending"

@@ -68,12 +68,17 @@ def test_a_push_costs_at_most_five_requests_for_each_governed_pull_request(gate,
     assert {"have lapsed" in gate.report(pull) for pull in pulls} == {pushed is STRICTER}
 
 
-@pytest.mark.parametrize("verb", ["approve", "reject"])
-def test_a_crowd_that_cannot_review_is_cheap_and_drowns_nobody(gate, hub, pull, approval, verb):
+@pytest.mark.parametrize(
+    ("verb", "is_personal", "state"),
+    [("approve", False, "success"), ("reject", True, "success"), ("reject", False, "failure")],
+)
+def test_a_crowd_that_cannot_review_is_cheap(gate, hub, pull, approval, verb, is_personal, state):
+    """In an organisation, a rejecter about whom we have not asked may be a member of a team."""
+    hub.is_personal, hub.teams = is_personal, set() if is_personal else {"reviewer"}
     for number in range(500):
         hub.comment(pull, approval.replace("approve", verb), by=f"stranger-{number}")
     assert cost(gate, hub.events.issue_comment(hub.comment(pull, approval))) <= 60
-    assert gate.state(pull) == "success"
+    assert gate.state(pull) == state
     assert gate.say(pull, approval.replace("approve", "reject"), by="colleague") == "failure"
 
 
@@ -146,3 +151,18 @@ def test_a_pull_request_that_got_no_status_gets_one_at_the_next_sweep(gate, hub,
     assert gate.run(getattr(hub.events, event)()).code == 0
     assert [gate.state(pull) for pull in pulls] == ["pending", "success"]
     assert pulls[1].comments == []
+
+
+def test_a_pull_request_that_closes_between_two_pages_hides_no_other(gate, hub, approved):
+    others = [hub.open_pull(head=hub.tip()) for _ in range(100)]
+    hub.commit(STRICTER)
+    hub.traffic.inject("GET .*/pulls$", lambda _: setattr(others[-1], "state", "closed"), after=True)
+    assert gate.after(hub.events.push(), approved) == "pending"
+
+
+def test_a_sweep_judges_a_twin_that_the_first_has_left(gate, hub, approved, approval):
+    twin = hub.open_pull(head=approved.head)
+    assert gate.say(twin, approval) == "success"
+    del hub.permissions["reviewer"]
+    hub.traffic.inject("/info/refs", lambda _: hub.push(approved, {"README.md": "Limits\n"}))
+    assert gate.after(hub.events.schedule(), twin, GITHUB_GRAPHQL_URL="") == "pending"

@@ -191,3 +191,12 @@ def test_a_disk_that_is_full_from_the_start_leaves_it_to_the_last_resort(gate, a
         assert "No space left on device" in gate.run(event).log
     finish_job(gate, event, run)
     assert not still_green(gate, greens)
+
+
+def test_a_green_for_edits_that_undo_each_other_goes_when_the_first_is_merged(gate, hub):
+    first = hub.open_pull(STRICTER)
+    second = hub.open_pull(head=hub.history.commit([first.head], FINANCE, "author"))
+    assert gate.judge(second) == "success"
+    hub.merge(first)
+    stopped_run(gate, hub.events.push(), signal.SIGKILL, "/info/refs")
+    assert gate.state(second) == "pending"

@@ -145,3 +145,24 @@ def test_the_permissions_of_a_shipped_workflow_are_enough(gate, hub, pull, appro
     assert gate.say(pull, approval) == "success"
     assert [str(request) for request in hub.traffic.requests if request.status == 403] == []
     assert is_acknowledged(pull.comments[0])
+
+
+def test_a_branch_that_a_rebase_would_land_differently_is_not_green(gate, hub):
+    """Its commits undo each other. But the base has the first, so a rebase would apply only the second."""
+    stricter = {POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"}
+    pull = hub.open_pull(stricter)
+    hub.push(pull, FINANCE | {"notes.txt": "Notes\n"})
+    hub.commit(stricter)
+    assert gate.judge(pull) == "failure"
+    assert "a rebase of this branch would land another text" in gate.report(pull)
+    hub.rebase(pull)
+    assert gate.judge(pull) == "pending"
+
+
+def test_two_edits_of_a_file_that_the_base_edits_elsewhere_are_judged(start):
+    rule, spacer = "deny when action.amount > %d\n", "#\n" * 5
+    gate, hub = start(FINANCE | {POLICY: rule % 1 + spacer})
+    pull = hub.open_pull({POLICY: rule % 2 + spacer})
+    hub.push(pull, {POLICY: rule % 3 + spacer})
+    hub.commit({POLICY: rule % 1 + spacer + "# A remark.\n"})
+    assert gate.judge(pull) == "pending"

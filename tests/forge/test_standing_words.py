@@ -21,13 +21,26 @@ def test_a_404_does_not_drop_a_rejection(gate, hub, rejected, route):
     assert gate.after(hub.events.schedule(), rejected) == "failure"
 
 
-def test_a_list_that_lacks_a_known_writer_does_not_explain_a_404(gate, hub, rejected):
-    hub.traffic.inject("/colleague/permission", lambda _: hide(hub) or failure(404, "Not Found"))
+@pytest.mark.parametrize("strangers", [0, 9, 40])
+def test_the_rejection_of_a_team_member_whom_the_list_leaves_out_stands(
+    gate, hub, rejected, approval, strangers
+):
+    hub.teams.add("colleague")
+    for number in range(strangers):
+        hub.comment(rejected, approval, by=f"stranger-{number}")
+    rejected.comments.sort(key=lambda comment: comment.login == "colleague")
+    for comment in rejected.comments:
+        comment.created_at, comment.reactions = hub.tick(), []
+    assert gate.after(hub.events.schedule(), rejected) == "failure"
+    hub.traffic.inject("/colleague/permission", failure(404, "Not Found"), times=math.inf)
     assert gate.judge(rejected) == "failure"
 
 
-def hide(hub):
-    del hub.permissions["reviewer"], hub.permissions["colleague"]
+def test_a_crowd_does_not_push_out_the_approval_of_a_team_member(gate, hub, approved, approval):
+    hub.teams.add("reviewer")
+    for number in range(40):
+        hub.comment(approved, approval, by=f"stranger-{number}")
+    assert gate.judge(approved) == "success"
 
 
 def test_a_404_approves_nothing_and_opens_no_way_for_an_admin(start, approval):

@@ -70,28 +70,37 @@ class PullRequest(RuleBasedStateMachine):
         self.hub.permissions["helper[bot]"] = "write"
         self.gate = Gate(self.hub, self.folder.name)
         self.ids, self.words, self.contributors = {}, [], {"author"}
+        self.replaced = []
+        """For each head that a forced push replaced: where it started, its limits, and who made it."""
+        self.has_edits = True
 
     def teardown(self):
         with self.folder:
             self.hub.__exit__()
 
-    def changes(self):
+    def changes(self, start=None, head=None):
         """What merging would change, or None on a conflict."""
-        edited = [name for name in MAY_DECIDE if self.head[name] not in (self.start[name], self.base[name])]
-        if any(self.base[name] != self.start[name] for name in edited):
+        start, head = start or self.start, head or self.head
+        edited = [name for name in MAY_DECIDE if head[name] not in (start[name], self.base[name])]
+        if any(self.base[name] != start[name] for name in edited):
             return None
-        return {(name, self.base[name], self.head[name]) for name in edited}
+        return {(name, self.base[name], head[name]) for name in edited}
+
+    def barred(self, change):
+        """Those who made the present commits, and those who made the first head that had this change."""
+        earlier = (made for start, head, made in self.replaced if change in (self.changes(start, head) or ()))
+        return self.contributors | next(earlier, set())
 
     def is_approved(self, change):
         """Nobody else's approval lifts a rejection, and a contributor's approval counts for nothing."""
         deciders = MAY_DECIDE[change[0]]
-        if not deciders - self.contributors:
+        if not deciders - self.barred(change):
             deciders = deciders | {"owner"}
         said = [word for word in self.words if change in word.changes and not word.edited]
         last = {
             word.comment.login: word.verb
             for word in said
-            if word.comment.login in deciders - self.contributors
+            if word.comment.login in deciders - self.barred(change)
         }
         return set(last.values()) == {"approve"}
 
@@ -111,7 +120,7 @@ class PullRequest(RuleBasedStateMachine):
             assert status.state != "success" or (status.sha == self.pull.head and self.deserves_green()), (
                 run.log
             )
-        if undisturbed and event.name == "push" and self.head == self.start:
+        if undisturbed and event.name == "push" and not self.has_edits:
             assert hub.statuses[posted:] == [], "a push leaves alone what touches no governed file"
         elif undisturbed:
             self.check_settled(run)
@@ -142,13 +151,16 @@ class PullRequest(RuleBasedStateMachine):
     def push(self, name, turn, by, fault):
         self.head[name] = turned(self.head[name], turn)
         self.contributors.add(by)
+        self.has_edits = True
         self.hub.push(self.pull, policies(self.head) | {"notes.txt": str(self.hub.now)}, by)
         self.run(self.hub.events.pull_request_target(self.pull), fault)
 
     @rule(fault=faults)
     def squash_and_rebase(self, fault):
         own = {name: limit for name, limit in self.head.items() if limit != self.start[name]}
+        self.replaced.append((self.start, self.head, self.contributors))
         self.start, self.head, self.contributors = dict(self.base), self.base | own, {"author"}
+        self.has_edits = self.head != self.start
         self.hub.set_head(self.pull, self.hub.history.commit([self.hub.tip()], policies(self.head), "author"))
         self.run(self.hub.events.pull_request_target(self.pull), fault)
 
@@ -179,7 +191,9 @@ class PullRequest(RuleBasedStateMachine):
     @precondition(shown)
     @rule(fault=faults)
     def everyone_who_may_not_approves_everything_shown(self, fault):
-        qualified = set.intersection(*(MAY_DECIDE[name] for name, *_ in self.shown())) - self.contributors
+        qualified = set.intersection(
+            *(MAY_DECIDE[change[0]] - self.barred(change) for change in self.shown())
+        )
         events = [self.speak("approve", self.shown(), by, edited=by in qualified) for by in PEOPLE]
         self.run(events[-1], fault)
 

@@ -132,8 +132,9 @@ def test_only_the_earlier_words_of_others_make_a_repeat():
 
 
 def test_commands_in_a_row_open_a_typed_comment_but_not_a_mail():
-    body = f"/kernos reject {B} too high\n\n/kernos recheck\n{LINE}"
-    assert heard(body, REQUEST) == [Command("reject", (B,), "too high"), Command("recheck"), APPROVAL]
+    body = f"/kernos approve {B} looks right\n{LINE}"
+    assert heard(body, REQUEST) == [Command("approve", (B,), "looks right"), APPROVAL]
+    assert APPROVAL not in heard(body, REQUEST, by_mail=None)
     assert APPROVAL not in heard(body, by_mail=True)
 
 
@@ -186,7 +187,7 @@ def test_a_rejection_counts_though_it_repeats_or_came_by_mail():
 def test_a_rejection_under_a_known_header_is_answered_unless_it_is_a_repeat():
     line = f"/kernos reject {A} too high"
     reply = f"Thanks.\n\n-----Original Message-----\n{line}"
-    assert heard(reply, line) == []
+    assert heard(reply, line, by_mail=True) == []
     assert is_refused(heard(reply))
 
 

@@ -24,6 +24,9 @@ class FakeGitHub:
         self.now = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
         self.permissions = dict(PEOPLE)
         """Roles by lower-case login. Strangers can read, as on a public repository."""
+        self.teams = set()
+        """Who has access only through a team. A workflow's token is not shown them in the list."""
+        self.is_personal = False
         self.non_users = {"copilot"}
         """Bots without the suffix, whose permission GitHub answers with 404."""
         self.issues, self.statuses, self.tokens = {}, [], {}

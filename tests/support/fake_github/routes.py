@@ -63,6 +63,12 @@ def get_viewer(hub, request):
     return 200, shapes.user(hub, request.token.login)
 
 
+@route("GET", "/users/{username}", root="")
+def get_user(hub, request, login):
+    _found(login.lower() not in hub.non_users)
+    return 200, shapes.user(hub, login)
+
+
 @route("GET", "")
 def get_repository(hub, request):
     return 200, shapes.repository(hub)
@@ -87,7 +93,7 @@ def list_collaborators(hub, request):
             "permissions": {"pull": True, "push": LEVELS[role] != "read", "admin": role == "admin"},
         }
         for login, role in hub.permissions.items()
-        if not wanted or LEVELS[role] in wanted
+        if (not wanted or LEVELS[role] in wanted) and login not in hub.teams
     ]
 
 

@@ -32,7 +32,8 @@ def repository(hub, fork_owner=None):
         "id": _id(full_name) if fork_owner else REPOSITORY_ID,
         "name": name,
         "full_name": full_name,
-        "owner": user(hub, fork_owner or owner),
+        "owner": user(hub, fork_owner or owner)
+        | ({} if fork_owner or hub.is_personal else {"type": "Organization"}),
         "fork": bool(fork_owner),
         "default_branch": "main",
         "html_url": f"{hub.server.url}/{full_name}",
