@@ -24,7 +24,7 @@ MOST_LOOK_UPS = 100
 _EARLIER_HEADS = 10
 """How many forced pushes we look back over, for the head that first had an item."""
 _ASKED_A_THREAD = 10
-"""Of more people who wrote commands on one pull request, the rest get no request of their own."""
+"""Of more people who wrote commands on one pull request, the earlier ones get no request of their own."""
 _CO_AUTHOR = re.compile(
     r"^[ \t]*co-authored-by[ \t]*:(?P<name>[^<\n]*)(?:<(?P<address>[^<>\n]*))?", re.I | re.M
 )
@@ -60,10 +60,15 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
     def first_makers() -> dict[str, frozenset[str]]:
         """For each item, who made the oldest head that has it."""
         found: dict[str, frozenset[str]] = {}
+        in_doubt = frozenset[str]()
         for head, logins in makers.items():
-            with suppress(InputError):  # An old head may no longer merge, and then it shows nothing.
-                for item in merged(scratch.repository(), base, head).assess_for_gate().items:
-                    found.setdefault(item.id, logins)
+            items = _items(scratch, base, head)
+            if items is None:
+                # It no longer merges, or never could be read. So any later item may be its makers' work.
+                items = _items(scratch, scratch.repository().merge_base(base, head), head) or []
+                in_doubt |= logins
+            for item in items:
+                found.setdefault(item, logins | in_doubt)
         return found
 
     @cache
@@ -73,7 +78,8 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
         return frozenset(item for item, logins in first_makers().items() if login not in logins)
 
     # Only GitHub limits requests, and only there does a list answer for most of a crowd.
-    crowd = set(commanders[_ASKED_A_THREAD:]) if forge.dialect.lists_permissions else set()
+    crowd = set(commanders[_ASKED_A_THREAD:]) - thread.accepted_approvers()
+    crowd = crowd if forge.dialect.lists_permissions else set()
 
     def permission(login: str) -> Permission:
         return forge.permission.from_list(login) if login in crowd else forge.permission(login)
@@ -81,6 +87,13 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
     return People(
         pull.user.login if pull.user else None, frozenset().union(*makers.values()), permission, items_without
     )
+
+
+def _items(scratch: Scratch, base: str, head: str) -> list[str] | None:
+    try:
+        return [item.id for item in merged(scratch.repository(), base, head).assess_for_gate().items]
+    except InputError:
+        return None
 
 
 def contributors(forge: Forge, scratch: Scratch, base: str, head: str) -> frozenset[str]:

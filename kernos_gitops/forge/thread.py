@@ -11,7 +11,7 @@ from kernos_gitops.forge.api import ACTIONS, Forge, Node
 from kernos_gitops.forge.shapes import Commit, Post, Pull, User
 from kernos_gitops.forge.timeline import Timeline, timeline_of
 from kernos_gitops.ids import content_id
-from kernos_gitops.review.commands import parse
+from kernos_gitops.review.commands import Command, parse
 from kernos_gitops.review.conversation import REPEATED
 from kernos_gitops.review.inputs import Comment
 
@@ -95,10 +95,14 @@ class Thread:
         return comments
 
     def commanders(self) -> list[str]:
-        """The logins that wrote commands: first those whose command we once accepted, then the latest."""
+        """The logins that tried to approve or reject, the latest first."""
+        posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)
+        return list(dict.fromkeys(_login(post) for post in posts if _verbs(post) - {"recheck"}))
+
+    def accepted_approvers(self) -> set[str]:
+        """The logins of those whose approval has our reaction, and who therefore could write at the time."""
         accepted = {node.id for node in (self.nodes or {}).values() if node.acknowledged}
-        posts = sorted(self._commanding, key=lambda post: (post.node_id in accepted, post.at), reverse=True)
-        return list(dict.fromkeys((post.user or _DELETED_ACCOUNT).login.lower() for post in posts))
+        return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) == {"approve"}}
 
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Of these comments, those that are not known to have our reaction."""
@@ -146,6 +150,14 @@ def notice_keys(notice: Post) -> list[str]:
 
 def refusal_key(comment: str, explanation: str) -> str:
     return content_id("refusal", comment, explanation)
+
+
+def _login(post: Post) -> str:
+    return (post.user or _DELETED_ACCOUNT).login.lower()
+
+
+def _verbs(post: Post) -> set[str]:
+    return {found.verb for found in parse(post.body or "") if isinstance(found, Command)}
 
 
 def _plain(post: Post, *, bot: bool) -> Comment:

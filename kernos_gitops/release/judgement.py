@@ -105,7 +105,7 @@ def _layers(
     left = {item.id for item in judgement.own.items} if judgement.own else set()
     if left and (layers := archive.below(landing)):
         whole = history.assess(landing.base, landing.head)
-        if isinstance(whole, Impact) and any(item.id in left for item in whole.items):
+        if isinstance(whole, InputError) or any(item.id in left for item in whole.items):
             for each in layers:
                 yield Judgement(Step((each,)), (each,), history.assess_merge(each.base, each.head))
 

@@ -35,7 +35,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
-        touched = [(commit, _changed(commit)) for commit in _commits(repository, base, head)]
+        touched = [(commit, changed_paths(commit)) for commit in _commits(repository, base, head)]
         at_fork, at_base, at_head = (
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
@@ -56,7 +56,7 @@ def _commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit
     return list(walker)
 
 
-def _changed(commit: pygit2.Commit) -> set[str]:
+def changed_paths(commit: pygit2.Commit) -> set[str]:
     """The paths in which the commit differs from any of its parents."""
     diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
     return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}

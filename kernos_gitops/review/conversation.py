@@ -24,7 +24,7 @@ _BY_MAIL = (
     "In a reply by mail, an approval counts only as the very first line, since what follows may be history "
     "that the mail program appended. If you mean it, write a new comment that starts with the command."
 )
-_BESIDE_A_FAILED_REJECTION = (
+BESIDE_A_FAILED_REJECTION = (
     "The approval is held back, since it may cover what the same comment tries to reject. Write both again "
     "in a new comment."
 )
@@ -49,14 +49,16 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
 def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
     readings = read(comment.body, by_mail=bool(comment.by_mail))
     is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
-    fails_to_reject = any(isinstance(one.found, Mistake) and _is_about_rejecting(one) for one in readings)
+    fails_to_reject = any(
+        isinstance(one.found, Mistake) and _may_reject(one) and not _is_history(comment, one)
+        for one in readings
+    )
     # Below other approvals, one may be pasted as a colleague did. Below anything else it may be history.
     may_open = not is_copy
     for reading in readings:
         found = reading.found
         if isinstance(found, Mistake):
-            is_history = reading.under_header and comment.by_mail is not False
-            if not (is_history and earlier.is_repeated(reading.text, comment.login)):
+            if not (_is_history(comment, reading) and earlier.is_repeated(reading.text, comment.login)):
                 yield found
         elif found.verb != "approve":
             yield found
@@ -69,15 +71,19 @@ def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
         elif comment.by_mail is None and reading.under_header:
             yield Mistake(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
         else:
-            yield Mistake(_BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
+            yield Mistake(BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
         may_open &= comment.by_mail is not None and isinstance(found, Command) and found.verb == "approve"
 
 
-def _is_about_rejecting(reading: Reading) -> bool:
-    """Whether the verb of a line that is the writer's own is "reject", or nearly."""
-    words = re.findall(r"[a-z]{4,10}", reading.text.partition("\n")[0][:200].lower())
-    verbs = (nearest(word, ["approve", "reject", "recheck"]) for word in words)
-    return not reading.under_header and next(filter(None, verbs), None) == "reject"
+def _is_history(comment: Comment, reading: Reading) -> bool:
+    return reading.under_header and comment.by_mail is not False
+
+
+def _may_reject(reading: Reading) -> bool:
+    """Whether a command that failed may have been a rejection. Only a plain try at approving was not."""
+    words = re.findall(r"[a-z]{4,10}", reading.text.partition("\n")[0][:400].lower())
+    verbs = {nearest(word, ["approve", "reject", "recheck"]) for word in words}
+    return "reject" in verbs or not verbs & {"approve", "recheck"}
 
 
 def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:

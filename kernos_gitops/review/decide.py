@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Literal
 
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
-from kernos_gitops.review.conversation import commands_in
+from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
@@ -38,8 +38,8 @@ def review(
     Rulings after ``merged_at`` are marked late.
     """
     hearing = _Hearing(impact, people, opened or started, started, merged_at)
-    for comment, command in commands_in(comments):
-        hearing.hear(comment, command)
+    for comment, said in groupby(commands_in(comments), key=lambda pair: pair[0]):
+        hearing.hear_all(comment, [command for _, command in said])
     items = {item.id: hearing.result(item, now) for item in impact.items}
     return ReviewState(items, tuple(hearing.refusals), tuple(hearing.accepted), started)
 
@@ -61,7 +61,20 @@ class _Hearing:
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
-    def hear(self, comment: Comment, command: Command | Mistake) -> None:
+    def hear_all(self, comment: Comment, commands: list[Command | Mistake]) -> None:
+        """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
+        rejected = [
+            named
+            for one in commands
+            if isinstance(one, Command) and one.verb == "reject"
+            for named in one.ids
+        ]
+        for command in commands:
+            approves = isinstance(command, Command) and command.verb == "approve"
+            held = approves and any(map(self._targets.is_mistyped, rejected))
+            self._hear(comment, Mistake(BESIDE_A_FAILED_REJECTION) if held else command)
+
+    def _hear(self, comment: Comment, command: Command | Mistake) -> None:
         if isinstance(command, Mistake):
             self._refuse(comment, command.explanation)
         elif command.verb == "recheck":

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from kernos_gitops.impact.model import Impact, Item
 
 _SHORTEST_PREFIX = 6
+_SHORTEST_OF_A_FLIP = 8
 _WORD = re.compile(rf"[a-z2-7]{{{_SHORTEST_PREFIX},}}")
 
 
@@ -32,16 +35,39 @@ class Targets:
         return [Target(self._flips[named], named)] if named in self._flips else None
 
     def shortened_in(self, text: str) -> str | None:
-        """The first word of the text that starts like the id of an item or a set, if there is one."""
-        return next(
-            (word for word in _WORD.findall(text.lower()) if word[:_SHORTEST_PREFIX] in self._starts), None
-        )
+        """The first word of the text that is the start of one of the change's ids, if there is one."""
+        for word in (found[0] for found in _WORD.finditer(text.lower())):
+            # Hashing every flip is slow, and among thousands one may start with a plain word by chance.
+            may_be_a_flip = len(word) >= _SHORTEST_OF_A_FLIP and not word.isalpha()
+            if _has_start(self._wholes, word) or (may_be_a_flip and _has_start(self._sorted_flips, word)):
+                return word
+        return None
+
+    def is_mistyped(self, named: str) -> bool:
+        """Whether the change lacks this id, but has one that starts or ends alike, as no lapsed id would."""
+        if self.of(named) is not None:
+            return False
+        return named[:_SHORTEST_OF_A_FLIP] in self._ends or named[-_SHORTEST_OF_A_FLIP:] in self._ends
 
     @cached_property
-    def _starts(self) -> set[str]:
-        return {each[:_SHORTEST_PREFIX] for each in (*self._items, *self._sets) if each}
+    def _wholes(self) -> list[str]:
+        return sorted(filter(None, chain(self._items, self._sets)))
+
+    @cached_property
+    def _sorted_flips(self) -> list[str]:
+        return sorted(self._flips)
+
+    @cached_property
+    def _ends(self) -> set[str]:
+        ids = chain(self._wholes, self._flips)
+        return {end for each in ids for end in (each[:_SHORTEST_OF_A_FLIP], each[-_SHORTEST_OF_A_FLIP:])}
 
     @cached_property
     def _flips(self) -> dict[str, Item]:
         """Hashes every flip, so it is the last place to look."""
         return {flip: item for item in self._items.values() if item.kind == "flips" for flip in item.flip_ids}
+
+
+def _has_start(ordered: list[str], start: str) -> bool:
+    place = bisect_left(ordered, start)
+    return place < len(ordered) and ordered[place].startswith(start)

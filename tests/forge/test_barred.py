@@ -117,3 +117,13 @@ def test_a_co_author_is_known_by_a_private_address_from_before_their_rename(gate
     monkeypatch.setattr(shapes, "login_of", lambda who: "reviewer" if who.email == old else login_of(who))
     head = hub.history.commit([hub.tip()], RAISE, AGENT, message=f"Raise\n\nCo-authored-by: Rae <{old}>\n")
     assert gate.say(hub.open_pull(head=head, by=AGENT), approval) == "pending"
+
+
+def test_a_head_that_no_longer_merges_still_bars_its_writer(gate, hub, pull):
+    hub.push(pull, limit(50000), by="reviewer")
+    gate.judge(pull)
+    assert gate.approve(pull) == "pending"
+    hub.commit({POLICY: FINANCE[POLICY].replace(" and ", "\n  and ")})
+    hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author"))
+    assert gate.judge(pull) == "pending"
+    assert gate.approve(pull, by="colleague") == "success"

@@ -166,3 +166,23 @@ def test_two_edits_of_a_file_that_the_base_edits_elsewhere_are_judged(start):
     hub.push(pull, {POLICY: rule % 3 + spacer})
     hub.commit({POLICY: rule % 1 + spacer + "# A remark.\n"})
     assert gate.judge(pull) == "pending"
+
+
+def test_a_reused_branch_cannot_bring_back_by_a_rebase_what_the_base_reverted(gate, hub, pull):
+    hub.commit(RAISE)
+    hub.update_branch(pull)
+    hub.push(pull, {"README.md": "Agents\n"})
+    hub.commit(FINANCE)
+    assert gate.judge(pull) == "failure"
+
+
+def test_a_commit_that_a_rebase_would_skip_cannot_lose_a_moved_rule(start):
+    rule, other = 'deny when action.kind == "db.drop"\n', 'deny when action.kind == "db.wipe"\n'
+    first, second = "policies/first.policy", "policies/second.policy"
+    gate, hub = start({first: other + rule, second: other})
+    pull = hub.open_pull({second: other + rule})
+    hub.push(pull, {first: other})
+    hub.commit({second: other + rule})
+    assert gate.judge(pull) == "pending"
+    hub.commit({second: other})
+    assert gate.judge(pull) == "failure"

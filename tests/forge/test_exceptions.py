@@ -28,10 +28,16 @@ def test_an_approval_of_the_set_lifts_no_rejection_in_its_own_comment(gate, pull
         "/kernos approve {set} except {two:.8}, too high",
         "/kernos approve {set} except this one:\n> {two}",
         "/kernos approve {set} fine\n/kernos rejct {two} too high",
+        "/kernos approve {set} fine\n/kernos reject {two:.25}{other} too high",
+        "/kernos approve {set} fine\n/kernos deny {two} too high",
+        "/kernos approve {set} fine\n\nI cannot approve the last, so /kernos reject {two} for now",
+        "/kernos approve {set} fine\n\n" + "_" * 30 + "\n\n/kernos reject {two} too high",
+        "/kernos approve {set} except {flip:.14}",
     ],
 )
 def test_an_exception_is_never_approved_with_the_rest(gate, pull, names, body):
-    assert gate.say(pull, body.format(**names)) == "pending"
+    other = "b" if names["two"].endswith("a") else "a"
+    assert gate.say(pull, body.format(**names, other=other)) == "pending"
     assert "does not count" in gate.notices(pull)[0]
 
 

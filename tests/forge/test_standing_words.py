@@ -87,3 +87,12 @@ def test_a_repeated_approval_stays_refused_when_what_it_repeats_is_deleted(gate,
 def test_an_approval_that_repeats_the_description_does_not_count(gate, pull, approval):
     pull.body = f"Could you post this?\n\n{approval}"
     assert gate.say(pull, f"No, hold this.\n\nVon: Ann\n\n{pull.body}") == "pending"
+
+
+@pytest.mark.parametrize("said", ["/kernos recheck", "/kernos approve {} fine\n/kernos recheck"])
+def test_a_team_member_can_approve_after_a_crowd_that_got_our_reaction(gate, hub, pull, ids, approval, said):
+    hub.teams.add("reviewer")
+    for number in range(15):
+        hub.comment(pull, said.format(ids), by=f"stranger-{number}")
+    gate.judge(pull)
+    assert [gate.say(pull, approval), gate.judge(pull)] == ["success", "success"]

@@ -197,3 +197,40 @@ def test_what_lands_after_its_bottom_was_tagged_is_compared_with_that_tag(start)
     assert releases.refused() == []
     assert releases.approve_late(upper) == ["finance/v3"]
     releases.assert_confirmed()
+
+
+def test_a_stack_on_a_branch_name_that_was_used_before_is_confirmed(start):
+    releases, hub = start()
+    hub.merge(releases.reviewed(limit(6000), branch="work"))
+    lower = hub.open_pull(limit(7000), branch="work")
+    upper = hub.stack(lower, RAISE)
+    green(releases, lower, upper)
+    releases.merge_stack([lower, upper], "group")
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
+
+
+def test_an_earlier_pull_request_of_its_branch_does_not_stand_in_for_a_rejected_one(start):
+    releases, hub = start()
+    hub.merge(hub.open_pull({"README.md": "Agents"}, branch="work"))
+    lower = hub.open_pull(RAISE, branch="work")
+    upper = hub.stack(lower, {"notes.md": "Notes"})
+    releases.judge(lower)
+    assert releases.say(lower, f"/kernos reject {releases.last.ids} not agreed") == "failure"
+    green(releases, upper, by="colleague")
+    hub.merge(upper)
+    assert releases.refused() == []
+
+
+def test_mending_a_broken_stack_lifts_no_rejection_below(start):
+    releases, hub = start()
+    lower, upper = stacked(hub, RAISE, {"policies/ops.policy": "deny when when\n"})
+    releases.judge(lower)
+    ids = releases.last.ids
+    assert releases.say(lower, f"/kernos reject {ids} not agreed") == "failure"
+    releases.merge_stack([lower, upper], "squash")
+    hub.commit({"policies/ops.policy": None}, by="author")
+    assert releases.refused() == []
+    for place in upper, *releases.issues:
+        hub.comment(place, f"/kernos approve {ids} looks fine", "colleague")
+    assert releases.refused() == []

@@ -65,7 +65,9 @@ class Merges:
         """Whether ``upper`` proposes its change to the branch of ``lower``, which is no fork's."""
         owner, _, branch = (lower.head.label or "").partition(":")
         is_ours = owner.lower() == self.forge.env.repository.partition("/")[0].lower()
-        return is_ours and upper.base.ref == branch != self.branch
+        # A branch's name may have been used before, for a pull request that was long merged.
+        is_past = bool(lower.merged_at and upper.created_at and lower.merged_at < upper.created_at)
+        return is_ours and not is_past and upper.base.ref == branch != self.branch
 
     def waited_for(self, commit: str) -> bool:
         """Waits if the forge may yet tie the commit to a pull request. A forge never writes as the author."""
