@@ -27,9 +27,6 @@ _MOST_PAGES = 200
 _NODES_A_QUERY = 100
 _NODES = f"""query($ids: [ID!]!) {{ nodes(ids: $ids) {{
   ... on IssueComment {{ {NODE_FIELDS} }} ... on PullRequestReview {{ {NODE_FIELDS} }} }} }}"""
-_AUTHORS = """query($owner: String!, $name: String!, $oid: GitObjectID!) {
-  repository(owner: $owner, name: $name) { object(oid: $oid) {
-    ... on Commit { authors(first: 100) { nodes { email user { login } } } } } } }"""
 _VIEWER = "query { viewer { login } }"
 _REACT = "r{n}: addReaction(input: {{subjectId: $r{n}, content: THUMBS_UP}}) {{ clientMutationId }}"
 _REACTIONS_A_RUN = 20
@@ -63,28 +60,6 @@ class _Viewer(msgspec.Struct):
 
 class _InRepository(msgspec.Struct, Generic[T]):
     repository: dict[str, T | None]
-
-
-class _Author(msgspec.Struct):
-    email: str | None = None
-    user: User | None = None
-
-
-class _Authors(msgspec.Struct):
-    nodes: list[_Author]
-
-
-class _Authored(msgspec.Struct):
-    authors: _Authors
-
-
-class _Account(msgspec.Struct):
-    login: str
-    email: str = ""
-
-
-class _Accounts(msgspec.Struct):
-    data: list[_Account]
 
 
 class _Repository(msgspec.Struct):
@@ -162,21 +137,6 @@ class Forge:
 
     def commit(self, sha: str) -> Commit:
         return self.get(f"/{self.dialect.commit_path}/{sha}", Commit)
-
-    def co_authors(self, sha: str, address: str) -> dict[str, str]:
-        """Logins by address, in lower case, among them that of this co-author if the forge knows it."""
-        if self.env.graphql_url:
-            commit = self.query_repository(_AUTHORS, {"oid": sha}, _Authored)["object"]
-            if commit is None:
-                raise ForgeError(
-                    f"the forge does not know the commit {sha[:12]} yet; comment /kernos recheck"
-                )
-            authors = commit.authors.nodes
-            return {(a.email or "").lower(): a.user.login.lower() if a.user else "" for a in authors}
-        if not self.dialect.user_search_path:
-            return {}
-        reply = self.client.send("GET", self.dialect.user_search_path + quote(address, safe=""))
-        return {account.email.lower(): account.login.lower() for account in read(reply, _Accounts).data}
 
     def has_user(self, login: str) -> bool:
         try:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import pygit2
 
 from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.forge.accounts import Accounts
 from kernos_gitops.forge.api import Forge
 from kernos_gitops.forge.bulk import read_history
 from kernos_gitops.forge.scratch import Scratch
@@ -20,15 +20,10 @@ from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.own_commits import governing_commits
 from kernos_gitops.review.inputs import People, Permission
 
-MOST_LOOK_UPS = 100
 _EARLIER_HEADS = 10
 """How many forced pushes we look back over, for the head that first had an item."""
 _ASKED_A_THREAD = 10
 """Of more people who wrote commands on one pull request, the earlier ones get no request of their own."""
-_CO_AUTHOR = re.compile(
-    r"^[ \t]*co-authored-by[ \t]*:(?P<name>[^<\n]*)(?:<(?P<address>[^<>\n]*))?", re.I | re.M
-)
-_PRIVATE_ADDRESS = re.compile(r"(?:\d+\+)?(?P<login>[^@]+)@(?:users\.)?noreply\.[^@]+")
 
 
 class Makers(NamedTuple):
@@ -103,7 +98,7 @@ def contributors(forge: Forge, scratch: Scratch, base: str, head: str) -> frozen
 
 def _makers(forge: Forge, scratch: Scratch, base: str, head: str, listed: Iterable[Commit] = ()) -> Makers:
     """Each address that neither ``listed`` nor an earlier answer ties to an account costs a request."""
-    repository, accounts = scratch.repository(), _Accounts(forge)
+    repository, accounts = scratch.repository(), Accounts(forge)
     commits = governing_commits(repository, base, head)
     for each in listed:
         if isinstance(commit := repository.git.get(each.sha), pygit2.Commit):
@@ -112,48 +107,6 @@ def _makers(forge: Forge, scratch: Scratch, base: str, head: str, listed: Iterab
     committers = {accounts.of(commit, commit.committer) for commit in commits}
     writers |= {login for commit in commits for login in accounts.co_authors(commit)}
     return Makers(frozenset(filter(None, writers)), frozenset(filter(None, committers)))
-
-
-class _Accounts:
-    """Ties e-mail addresses to logins, and keeps the answers on the forge for the rest of the run."""
-
-    def __init__(self, forge: Forge) -> None:
-        self._forge, self._known, self._look_ups = forge, forge.logins_by_address, 0
-
-    def note(self, commit: pygit2.Commit, accounts: Commit) -> None:
-        for signature, user in (commit.author, accounts.author), (commit.committer, accounts.committer):
-            address = _address(signature)
-            self._known[address] = (user.login.lower() if user else "") or self._known.get(address, "")
-
-    def of(self, commit: pygit2.Commit, signature: pygit2.Signature) -> str:
-        """The login, or the empty text if the address is nobody's."""
-        if _address(signature) not in self._known:
-            self._count()
-            self.note(commit, self._forge.commit(str(commit.id)))
-        return self._known[_address(signature)]
-
-    def co_authors(self, commit: pygit2.Commit) -> Iterator[str]:
-        for trailer in _CO_AUTHOR.finditer(commit.raw_message.decode(errors="replace")):
-            address = (trailer["address"] or "").strip().lower()
-            private = _PRIVATE_ADDRESS.fullmatch(address)
-            if address and address not in self._known:
-                self._count()
-                self._known |= {address: ""} | self._forge.co_authors(str(commit.id), address)
-            # Where the forge knows no such address, it or the name may still hold a login.
-            guess = private["login"] if private else trailer["name"].strip().removeprefix("@").lower()
-            yield self._known.get(address) or guess
-
-    def _count(self) -> None:
-        self._look_ups += 1
-        if self._look_ups > MOST_LOOK_UPS:
-            cause = (
-                f"the commits name more than {MOST_LOOK_UPS} people whom the forge does not list with them"
-            )
-            raise InputError.at(None, cause, hint="split the change, or squash its commits")
-
-
-def _address(signature: pygit2.Signature) -> str:
-    return signature.raw_email.decode(errors="replace").lower()
 
 
 def _is_fetched(scratch: Scratch, commit: str) -> bool:
