@@ -30,14 +30,16 @@ class Command:
         self.prepare()
         with self.output.open("wb") as output:
             started = time.perf_counter()
-            subprocess.run(self.argv, stdout=output, check=True)
+            done = subprocess.run(self.argv, stdout=output, stderr=subprocess.PIPE, text=True)
             self.times.append(time.perf_counter() - started)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(map(str, self.argv))} exited {done.returncode}:\n{done.stderr}")
 
     def peak_mib(self) -> float:
         """The sum of the high-water marks of the process and its children, so shared pages count for each."""
         peaks: dict[int, int] = {}
         with self.output.open("wb") as output:
-            process = psutil.Popen(self.argv, stdout=output)
+            process = psutil.Popen(self.argv, stdout=output, stderr=subprocess.DEVNULL)
             while process.poll() is None:
                 with contextlib.suppress(psutil.Error, OSError, IndexError):
                     for each in (process, *process.children(recursive=True)):
