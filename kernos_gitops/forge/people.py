@@ -44,26 +44,27 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
     if commanders := thread.commanders():
         read_history(thread)
     present = _makers(forge, scratch, base, pull.head.sha, thread.commits)
-    makers: dict[str, frozenset[str]] = {}  # By head, oldest first.
+    makers: dict[str, Makers] = {}  # By head, oldest first.
     for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if commanders else ()):
         with suppress(InputError):  # It has no history in common with the base.
             if _is_fetched(scratch, head):
-                makers.setdefault(head, _makers(forge, scratch, base, head).everyone)
-    makers.setdefault(pull.head.sha, present.everyone)
+                makers.setdefault(head, _makers(forge, scratch, base, head))
+    makers.setdefault(pull.head.sha, present)
 
     @cache
     def first_makers() -> dict[str, frozenset[str]]:
         """For each item, who made the oldest head that has it."""
         found: dict[str, frozenset[str]] = {}
         in_doubt = frozenset[str]()
-        for head, logins in makers.items():
+        for head, made in makers.items():
             items = _items(scratch, base, head)
             if items is None:
                 # It no longer merges, or never could be read. So any later item may be its makers' work.
                 items = _items(scratch, scratch.repository().merge_base(base, head), head) or []
-                in_doubt |= logins
+                only_rebased = items and found.keys() >= set(items)
+                in_doubt |= made.writers if only_rebased else made.everyone
             for item in items:
-                found.setdefault(item, logins | in_doubt)
+                found.setdefault(item, made.everyone | in_doubt)
         return found
 
     @cache
@@ -80,7 +81,10 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
         return forge.permission.from_list(login) if login in crowd else forge.permission(login)
 
     return People(
-        pull.user.login if pull.user else None, frozenset().union(*makers.values()), permission, items_without
+        pull.user.login if pull.user else None,
+        frozenset(login for made in makers.values() for login in made.everyone),
+        permission,
+        items_without,
     )
 
 

@@ -157,7 +157,8 @@ def _login(post: Post) -> str:
 
 
 def _verbs(post: Post) -> set[str]:
-    return {found.verb for found in parse(post.body or "") if isinstance(found, Command)}
+    """A mistake counts as a try, since the same words may be a command when they come by mail."""
+    return {found.verb if isinstance(found, Command) else "try" for found in parse(post.body or "")}
 
 
 def _plain(post: Post, *, bot: bool) -> Comment:

@@ -131,8 +131,8 @@ class Report:
         if not logins:
             return None
         return (
-            f"Rejections by {_some(logins)} do not count: the forge says that they do not have write "
-            "permission, or no longer have it."
+            f"Rejections by {_some(logins)} do not count: the forge says that they cannot write, or the base "
+            "does not name them as approvers. Either may have changed since they wrote."
         )
 
     @property

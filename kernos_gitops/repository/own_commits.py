@@ -10,6 +10,7 @@ from kernos_gitops.languages import language_of
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.git import Repository, git_errors
 from kernos_gitops.repository.snapshot import snapshot
+from kernos_gitops.settings import SETTINGS_FILE
 
 
 class OwnCommit(NamedTuple):
@@ -40,6 +41,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
         governed = change.a.files.keys() | change.b.files.keys()
+        governed |= {SETTINGS_FILE, change.a.settings.directory_file, change.b.settings.directory_file}
         governed |= {
             path
             for _, paths in touched

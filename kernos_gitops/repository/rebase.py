@@ -42,12 +42,15 @@ def require_same_by_rebase(repository: Repository, base: str, head: str, *, drop
 
 
 def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnCommit]) -> bool:
-    """Whether the base has edited one of the branch's governed files since the branch first did.
+    """Whether the branch holds merges, or the base has edited its governed files since it first did.
 
     A branch of one commit lands as its merge does, or not at all.
     """
-    if len(_only_in(repository, head, base)) == 1:
+    commits = _only_in(repository, head, base)
+    if len(commits) == 1:
         return False
+    if len(own) > 1 and any(len(each.parent_ids) > 1 for each in commits):
+        return True  # A rebase puts parallel lines of work in a row.
     paths = {path for each in own for path in each.paths}
     starts = {str(parent) for each in own for parent in each.commit.parent_ids}
     later = {each.id: each for start in starts for each in _only_in(repository, base, start)}

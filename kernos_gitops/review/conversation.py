@@ -28,6 +28,7 @@ BESIDE_A_FAILED_REJECTION = (
     "The approval is held back, since it may cover what the same comment tries to reject. Write both again "
     "in a new comment."
 )
+_PLAIN_TRY = re.compile(r"kernos\W{1,4}(?:approve|recheck)\b")
 _DESCRIPTION = "description"
 _OUR_MARKER = "<!-- kernos-gitops"
 
@@ -81,9 +82,10 @@ def _is_history(comment: Comment, reading: Reading) -> bool:
 
 def _may_reject(reading: Reading) -> bool:
     """Whether a command that failed may have been a rejection. Only a plain try at approving was not."""
-    words = re.findall(r"[a-z]{4,10}", reading.text.partition("\n")[0][:400].lower())
-    verbs = {nearest(word, ["approve", "reject", "recheck"]) for word in words}
-    return "reject" in verbs or not verbs & {"approve", "recheck"}
+    line = reading.text.partition("\n")[0][:400].lower()
+    return not _PLAIN_TRY.search(line) or any(
+        nearest(word, ["reject"]) for word in re.findall(r"[a-z]+", line)
+    )
 
 
 def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:

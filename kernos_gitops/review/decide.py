@@ -141,7 +141,8 @@ class _Hearing:
         basis = panel.basis(comment.login, escalated=escalated)
         if basis is None:
             if not withdraws_only:
-                self._refuse(comment, panel.refusal(comment.login, f"set {item.set}" if item.set else "this"))
+                refusal = panel.refusal(comment.login, f"set {item.set}" if item.set else "this")
+                self._refuse(comment, refusal, dropped=command.verb == "reject")
             basis, withdraws_only = panel.basis(comment.login, escalated=True), True
             if basis is None or command.verb == "reject":
                 return

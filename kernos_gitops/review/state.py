@@ -58,7 +58,7 @@ class Refusal:
     lapsed: bool = False
     """It approves a well-formed id that this change does not have, or no longer has."""
     dropped_rejection: bool = False
-    """It rejects an item of this change, and the forge says that its writer has no write permission."""
+    """It rejects an item of this change, but its writer has no write permission, or is not its approver."""
 
 
 @dataclass(frozen=True)

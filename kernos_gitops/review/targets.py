@@ -39,7 +39,9 @@ class Targets:
         for word in (found[0] for found in _WORD.finditer(text.lower())):
             # Hashing every flip is slow, and among thousands one may start with a plain word by chance.
             may_be_a_flip = len(word) >= _SHORTEST_OF_A_FLIP and not word.isalpha()
-            if _has_start(self._wholes, word) or (may_be_a_flip and _has_start(self._sorted_flips, word)):
+            if _has_start(self._wholes, word[:_SHORTEST_PREFIX]) or (
+                may_be_a_flip and _has_start(self._sorted_flips, word)
+            ):
                 return word
         return None
 

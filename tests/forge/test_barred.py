@@ -127,3 +127,22 @@ def test_a_head_that_no_longer_merges_still_bars_its_writer(gate, hub, pull):
     hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author"))
     assert gate.judge(pull) == "pending"
     assert gate.approve(pull, by="colleague") == "success"
+
+
+def test_a_replaced_writer_cannot_approve_by_mail_either(gate, hub, pull):
+    hub.push(pull, limit(50000), by="reviewer")
+    hub.set_head(pull, hub.history.commit([hub.tip()], limit(50000), "author"))
+    gate.judge(pull)
+    wrapped = gate.last.ids.replace(" ", "\n")
+    hub.comment(pull, f"/kernos approve {wrapped} agreed with treasury", via_email=True)
+    assert gate.judge(pull) == "pending"
+    assert "authored or committed" in gate.notices(pull)[0]
+
+
+def test_a_later_conflict_does_not_bar_someone_who_only_rebased(gate, hub, pull):
+    hub.commit({"README.md": "Agents\n"})
+    hub.rebase(pull, by="reviewer")
+    hub.commit(limit(6000))
+    hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author"))
+    gate.judge(pull)
+    assert gate.approve(pull) == "success"

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.support.gate import CORPUS, POLICY, RAISE, is_acknowledged, limit
+from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, is_acknowledged, limit
 from tests.support.repos import FINANCE, ROOT
 
 
@@ -186,3 +186,30 @@ def test_a_commit_that_a_rebase_would_skip_cannot_lose_a_moved_rule(start):
     assert gate.judge(pull) == "pending"
     hub.commit({second: other})
     assert gate.judge(pull) == "failure"
+
+
+def test_a_reused_branch_cannot_bring_back_settings_that_the_base_deleted(gate, hub):
+    settings = {SETTINGS: "self_review: true\n"}
+    pull = hub.open_pull(settings)
+    hub.push(pull, {"notes.txt": "Notes\n"})
+    hub.commit(settings | {"notes.txt": "Notes\n"})
+    hub.update_branch(pull)
+    hub.push(pull, {"README.md": "Agents\n"})
+    hub.commit({SETTINGS: None})
+    assert gate.judge(pull) == "failure"
+
+
+def test_parallel_lines_of_work_cannot_lose_a_moved_rule_in_a_rebase(start):
+    rule, other = 'deny when action.kind == "db.drop"\n', 'deny when action.kind == "db.wipe"\n'
+    first, second = "policies/first.policy", "policies/second.policy"
+    gate, hub = start({first: other + rule, second: other})
+    history, states = hub.history, {}
+    kept, copied = (history.commit([hub.tip()], {second: other + rule}, by) for by in ("author", "owner"))
+    undone = history.commit([copied], {second: other}, "owner")
+    for parents in [kept, undone], [undone, kept]:
+        merge = history.commit(parents, {}, "author", tree=history.merged_tree(kept, undone))
+        pull = hub.open_pull(head=history.commit([merge], {first: other}, "author"))
+        states[rule in history.read(history.replay(pull.head, hub.tip(), "author"), second)] = gate.judge(
+            pull
+        )
+    assert states[False] == "failure"

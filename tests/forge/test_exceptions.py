@@ -32,6 +32,9 @@ def test_an_approval_of_the_set_lifts_no_rejection_in_its_own_comment(gate, pull
         "/kernos approve {set} fine\n/kernos deny {two} too high",
         "/kernos approve {set} fine\n\nI cannot approve the last, so /kernos reject {two} for now",
         "/kernos approve {set} fine\n\n" + "_" * 30 + "\n\n/kernos reject {two} too high",
+        "/kernos approve {set} fine\n/kernos block {two} I cannot approve this one",
+        "/kernos approve {set} fine\n/kernos disapprove {two} too high",
+        "/kernos approve {set} except {two:.11}z, too high",
         "/kernos approve {set} except {flip:.14}",
     ],
 )

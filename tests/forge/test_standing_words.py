@@ -96,3 +96,13 @@ def test_a_team_member_can_approve_after_a_crowd_that_got_our_reaction(gate, hub
         hub.comment(pull, said.format(ids), by=f"stranger-{number}")
     gate.judge(pull)
     assert [gate.say(pull, approval), gate.judge(pull)] == ["success", "success"]
+
+
+def test_the_report_says_when_a_rejection_went_with_its_writers_role(start, approval):
+    gate, hub = start(NAMED | directory(u4={"role": "finance_admin", "github": "colleague"}))
+    pull = hub.open_pull(RAISE)
+    hub.comment(pull, approval)
+    assert gate.say(pull, approval.replace("approve", "reject"), by="colleague") == "failure"
+    hub.commit(directory(u4={"role": "director", "github": "colleague"}))
+    assert gate.after(hub.events.push(), pull) == "success"
+    assert "Rejections by colleague do not count" in gate.report(pull).partition("<details")[0]
