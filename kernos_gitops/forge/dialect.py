@@ -27,8 +27,6 @@ class Dialect:
     permission_hint: str
     lists_permissions: bool
     """Whether the list of collaborators says what each may do."""
-    rebase_drops_edits: bool
-    """Whether "Rebase and merge" goes through without the edits that a merge commit of the branch holds."""
     user_search_path: str | None
     timeline_path: str | None
     """These two serve where there is no GraphQL."""
@@ -87,7 +85,6 @@ GITHUB = Dialect(
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
     lists_permissions=True,
-    rebase_drops_edits=False,
     user_search_path=None,
     timeline_path=None,
     pulls_path="pulls",
@@ -108,7 +105,6 @@ GITEA = Dialect(
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
     lists_permissions=False,
-    rebase_drops_edits=True,
     user_search_path="/users/search?q=",
     timeline_path="/issues/{number}/timeline",
     pulls_path="pull",

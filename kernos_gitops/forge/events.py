@@ -105,7 +105,24 @@ def _pull_request(run: Run, payload: Payload) -> None:
     number = (pull.number if pull else None) or payload.number
     if number is None:
         raise _missing("pull_request.number")
-    run.afterwards.append(_settle(run, number, pull.head.sha if pull and pull.head else None).advise)
+    head = pull.head.sha if pull and pull.head else None
+    if "base" in (payload.changes or {}):
+        try:
+            _settle_stacks(run, number)
+        except BaseException as error:
+            if head:
+                shut(run, head, error)
+            raise
+    run.afterwards.append(_settle(run, number, head).advise)
+
+
+def _settle_stacks(run: Run, number: int) -> None:
+    """To retarget the bottom of a stack gives those above it another trunk, and they may get no event."""
+    pulls = run.forge.open_pulls()
+    trunks = {pull.trunk for pull in pulls if pull.number == number and pull.stack}
+    for pull in pulls:
+        if pull.number != number and pull.trunk in trunks and pull.base.ref != pull.trunk:
+            Gate(run, pull.number, pull.head.sha).settle()
 
 
 def _comment(run: Run, payload: Payload) -> None:

@@ -42,6 +42,7 @@ class _MergeGroup(msgspec.Struct):
 
 class Payload(msgspec.Struct):
     number: int | None = None
+    changes: dict[str, Json] | None = None
     pull_request: _Pull | None = None
     issue: _Issue | None = None
     comment: _Comment | None = None

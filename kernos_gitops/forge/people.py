@@ -16,7 +16,7 @@ from kernos_gitops.forge.bulk import read_history
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.shapes import Commit, Pull
 from kernos_gitops.forge.thread import Thread
-from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.change import between, merged
 from kernos_gitops.repository.own_commits import governing_commits
 from kernos_gitops.review.inputs import People, Permission
 
@@ -56,13 +56,16 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
         """For each item, who made the oldest head that has it."""
         found: dict[str, frozenset[str]] = {}
         in_doubt = frozenset[str]()
+        earlier_edits: list[object] = []
         for head, made in makers.items():
+            fork = scratch.repository().merge_base(base, head)
+            edits = _edits(scratch, fork, head)
             items = _items(scratch, base, head)
             if items is None:
                 # It no longer merges, or never could be read. So any later item may be its makers' work.
-                items = _items(scratch, scratch.repository().merge_base(base, head), head) or []
-                only_rebased = items and found.keys() >= set(items)
-                in_doubt |= made.writers if only_rebased else made.everyone
+                items = _items(scratch, fork, head) or []
+                in_doubt |= made.writers if edits in earlier_edits else made.everyone
+            earlier_edits.append(edits)
             for item in items:
                 found.setdefault(item, made.everyone | in_doubt)
         return found
@@ -86,6 +89,12 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
         permission,
         items_without,
     )
+
+
+def _edits(scratch: Scratch, fork: str, head: str) -> dict[str, object]:
+    """The governed files that a head changes, as it leaves them. A mere rebase mostly keeps these."""
+    change = between(scratch.repository(), fork, head)
+    return {path: change.b.files.get(path) for path in change.changed_files}
 
 
 def _items(scratch: Scratch, base: str, head: str) -> list[str] | None:

@@ -13,6 +13,7 @@ NOTHING, REVIEWS, EVERYTHING = "nothing", "reviews", "everything"
 SETTINGS_FILE = ".github/kernos.yml"
 ENDINGS = (".policy", ".constraints.yml", ".constraints.yaml", ".json", ".json.gz", ".jsonl", ".jsonl.gz")
 """Every policy, corpus and directory has one of these, whichever folders the settings name."""
+_LEAVING = ("removed", "renamed")
 _MOST_FILES = 300
 """GitHub's comparison lists no more."""
 
@@ -30,8 +31,9 @@ def reach_of(before: str, after: str, compare: Any) -> str:
     names = [name for file in files for name in (file["filename"], file.get("previous_filename")) if name]
     # Git follows a file that is moved, and so takes a branch's edit of it into a governed folder.
     arrived = [file["filename"] for file in files if file["status"] not in ("modified", "removed")]
-    departed = any(file["status"] in ("removed", "renamed") for file in files)
-    if rewritten or len(files) >= _MOST_FILES or SETTINGS_FILE in names or (departed and _has_ours(arrived)):
+    gone = [file.get("previous_filename") or file["filename"] for file in files if file["status"] in _LEAVING]
+    moved = _has_ours(gone) or (gone and _has_ours(arrived))
+    if rewritten or moved or len(files) >= _MOST_FILES or SETTINGS_FILE in names:
         return EVERYTHING
     return REVIEWS if _has_ours(names) else NOTHING
 

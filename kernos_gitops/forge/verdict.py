@@ -106,9 +106,8 @@ def _assessed(run: Run, base: str, head: str) -> Impact | InputError:
     """What the pull request would do, by whichever method it is merged."""
     found = run.assess(base, head)
     if isinstance(found, Impact):
-        drops_edits = run.forge.dialect.rebase_drops_edits
         try:
-            require_same_by_rebase(run.scratch.repository(), base, head, drops_edits=drops_edits)
+            require_same_by_rebase(run.scratch.repository(), base, head)
         except InputError as error:
             return error
     return found

@@ -20,15 +20,12 @@ from kernos_gitops.repository.snapshot import snapshot
 _NOBODY = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
 
 
-def require_same_by_rebase(repository: Repository, base: str, head: str, *, drops_edits: bool) -> None:
-    """Raises ``InputError`` if a rebase would go through, and give other governed files than a merge.
-
-    ``drops_edits`` is whether the forge rebases a branch whose merge commits hold edits, and loses these.
-    """
+def require_same_by_rebase(repository: Repository, base: str, head: str) -> None:
+    """Raises ``InputError`` if a rebase would go through, and give other governed files than a merge."""
     own = own_commits(repository, base, head)
     with git_errors("rebase the change"):
         has_edits = any(len(each.commit.parent_ids) > 1 for each in own)
-        if not own or not (drops_edits if has_edits else _may_differ(repository, base, head, own)):
+        if not own or not (has_edits or _may_differ(repository, base, head, own)):
             return
         results = list(_rebased(repository, base, head))
     by_merge = merged(repository, base, head).b.files

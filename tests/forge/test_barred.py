@@ -146,3 +146,16 @@ def test_a_later_conflict_does_not_bar_someone_who_only_rebased(gate, hub, pull)
     hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author"))
     gate.judge(pull)
     assert gate.approve(pull) == "success"
+
+
+def test_an_amendment_that_had_no_item_yet_bars_its_committer_after_a_conflict(start):
+    shadow, rule = "deny when action.amount > 1\n" + "#\n" * 5, "deny when action.amount > %d\n"
+    gate, hub = start(FINANCE | {SUPPORT: shadow + rule % 10})
+    pull = hub.open_pull(RAISE)
+    hub.set_head(
+        pull, hub.history.commit([hub.tip()], RAISE | {SUPPORT: shadow + rule % 9000}, "author", "reviewer")
+    )
+    hub.commit(limit(6000) | {SUPPORT: "#\n" * 5 + rule % 10})
+    hub.set_head(pull, hub.history.commit([hub.tip()], RAISE | {SUPPORT: "#\n" * 5 + rule % 9000}, "author"))
+    gate.judge(pull)
+    assert gate.approve(pull) == "pending"

@@ -200,3 +200,13 @@ def test_a_green_for_edits_that_undo_each_other_goes_when_the_first_is_merged(ga
     hub.merge(first)
     stopped_run(gate, hub.events.push(), signal.SIGKILL, "/info/refs")
     assert gate.state(second) == "pending"
+
+
+def test_a_move_in_two_pushes_takes_the_green_of_an_edit_that_follows_it(start):
+    gate, hub = start(FINANCE | {DRAFT: FINANCE[POLICY]})
+    pull = hub.open_pull({DRAFT: RAISE[POLICY]})
+    hub.commit({"policies/draft.policy": FINANCE[POLICY]})
+    assert gate.judge(pull) == "success"
+    hub.commit({DRAFT: None})
+    stopped_run(gate, hub.events.push(), signal.SIGTERM, "/info/refs")
+    assert gate.state(pull) == "error"

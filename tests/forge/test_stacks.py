@@ -45,3 +45,13 @@ def test_a_stack_passes_the_queue_unless_a_part_of_it_is_rejected(gate, hub, sta
     assert gate.after(hub.events.merge_group(group), group) == "success"
     hub.comment(lower, f"/kernos reject {ids} too high", by="colleague")
     assert gate.after(hub.events.merge_group(group), group) == "failure"
+
+
+def test_to_retarget_the_bottom_judges_the_whole_stack_by_its_new_trunk(gate, hub):
+    hub.commit(RAISE, branch="lax")
+    lower = hub.open_pull({"README.md": "Agents\n"}, base="lax")
+    upper = hub.stack(lower, {"notes.txt": "Notes\n"})
+    assert gate.judge(upper) == "success"
+    lower.base = lower.trunk = upper.trunk = "main"
+    event = hub.events.pull_request_target(lower, "edited", changes={"base": {"ref": {"from": "lax"}}})
+    assert gate.after(event, upper) == "pending"

@@ -11,6 +11,7 @@ from tests.support.gate import (
     SETTINGS,
     directory,
     is_acknowledged,
+    limit,
     terms,
 )
 from tests.support.repos import FINANCE
@@ -59,7 +60,7 @@ def test_a_commit_past_the_250_that_github_lists_is_seen(gate, hub, pull, approv
 
 
 @pytest.mark.parametrize(
-    ("slipped_in", "state"), [({}, "success"), ({"notes.txt": "Mine\n"}, "success"), (REWORDED, "pending")]
+    ("slipped_in", "state"), [({}, "success"), ({"notes.txt": "Mine\n"}, "success"), (REWORDED, "failure")]
 )
 def test_only_a_clean_merge_from_the_base_leaves_a_reviewer_free(
     gate, hub, pull, approval, slipped_in, state
@@ -67,6 +68,12 @@ def test_only_a_clean_merge_from_the_base_leaves_a_reviewer_free(
     hub.commit({"README.md": "Agents\n"}, by="reviewer")
     hub.update_branch(pull, by="reviewer", files=slipped_in)
     assert gate.say(pull, approval) == state
+
+
+def test_whoever_resolves_a_conflict_in_a_policy_cannot_approve_it(gate, hub, pull):
+    hub.set_head(pull, hub.history.commit([pull.head, hub.commit(limit(6000))], RAISE, "reviewer"))
+    gate.judge(pull)
+    assert [gate.approve(pull, by) for by in ("reviewer", "colleague")] == ["pending", "success"]
 
 
 @pytest.mark.parametrize("approver", ['role("finance_admin")', 'user("u-1")'])
