@@ -5,6 +5,7 @@ library and runs on an old Python, because whatever else we have may be what fai
 """
 
 import http.client
+import itertools
 import json
 import os
 import runpy
@@ -132,11 +133,24 @@ def own_head(name, event):
     return [pull["head"]["sha"] for pull in pulls if pull["state"] == "open"]
 
 
+def stacked_greens(event):
+    """After a retarget, the greens of the pull requests that may have got a new trunk with it."""
+    if "base" not in (event.get("changes") or {}):
+        return
+    stacked = [pull for pull in open_pulls() if pull.get("stack")]
+    trunks = {p["stack"]["base"]["ref"] for p in stacked if p["number"] == event["pull_request"]["number"]}
+    for pull in stacked:
+        trunk = pull["stack"]["base"]["ref"]
+        if trunk in trunks and pull["base"]["ref"] != trunk and latest(pull["head"]["sha"])[0] == "success":
+            yield pull["head"]["sha"]
+
+
 def commits(name, event):
     """Those whose status may be untrue. An ``error`` that is there already says more than ours would."""
     if name in ("push", "schedule", "workflow_dispatch"):
         return stale_greens(name, event)
-    return [sha for sha in own_head(name, event) if latest(sha)[0] != "error"]
+    own = [sha for sha in own_head(name, event) if latest(sha)[0] != "error"]
+    return itertools.chain(own, stacked_greens(event))
 
 
 def main():

@@ -14,7 +14,7 @@ from typing import TextIO
 
 from kernos_gitops.errors import InputError, Problem
 from kernos_gitops.forge.api import Forge
-from kernos_gitops.forge.blocking import explained, shut
+from kernos_gitops.forge.blocking import explained, latest_statuses, shut, shut_greens
 from kernos_gitops.forge.client import Client
 from kernos_gitops.forge.environment import Environment, required, required_path
 from kernos_gitops.forge.gate import Gate
@@ -24,7 +24,7 @@ from kernos_gitops.forge.run import Run
 from kernos_gitops.forge.runner import Runner
 from kernos_gitops.forge.scratch import Scratch
 from kernos_gitops.forge.shapes import Pull
-from kernos_gitops.forge.sweep import BasePush, sweep
+from kernos_gitops.forge.sweep import WITHDRAWN, BasePush, sweep
 
 _BRANCHES = "refs/heads/"
 
@@ -120,9 +120,17 @@ def _settle_stacks(run: Run, number: int) -> None:
     """To retarget the bottom of a stack gives those above it another trunk, and they may get no event."""
     pulls = run.forge.open_pulls()
     trunks = {pull.trunk for pull in pulls if pull.number == number and pull.stack}
-    for pull in pulls:
-        if pull.number != number and pull.trunk in trunks and pull.base.ref != pull.trunk:
+    upper = [p for p in pulls if p.number != number and p.trunk in trunks and p.base.ref != p.trunk]
+    heads = [pull.head.sha for pull in upper]
+    try:
+        for status in latest_statuses(run, heads).values():
+            if status.is_green:
+                status.post(WITHDRAWN, run.forge.env.run_url)
+        for pull in upper:
             Gate(run, pull.number, pull.head.sha).settle()
+    except BaseException as error:
+        shut_greens(run, heads, error, untouched_too=True)
+        raise
 
 
 def _comment(run: Run, payload: Payload) -> None:

@@ -64,7 +64,8 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
             if items is None:
                 # It no longer merges, or never could be read. So any later item may be its makers' work.
                 items = _items(scratch, fork, head) or []
-                in_doubt |= made.writers if edits in earlier_edits else made.everyone
+                only_rebased = edits in earlier_edits and found.keys() >= set(items)
+                in_doubt |= made.writers if only_rebased else made.everyone
             earlier_edits.append(edits)
             for item in items:
                 found.setdefault(item, made.everyone | in_doubt)

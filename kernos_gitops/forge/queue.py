@@ -80,10 +80,19 @@ def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list
 
 
 def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
-    """The verdicts on those pull requests of the group that another one of it is stacked on."""
-    heads = [pull.head.sha for pull in members if pull.stack]
+    """The verdicts on the pull requests that one of the group is stacked on, and that land with it."""
+    stacked = [pull for pull in members if pull.stack]
+    if not stacked:
+        return []
     git = run.scratch.repository().git
-    lower = [p for p in members if p.stack and any(git.descendant_of(head, p.head.sha) for head in heads)]
+    lower = [
+        pull
+        for pull in run.forge.open_pulls()
+        if pull.stack and pull.head.sha in git
+        if any(
+            pull.trunk == each.trunk and git.descendant_of(each.head.sha, pull.head.sha) for each in stacked
+        )
+    ]
     return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
 
 

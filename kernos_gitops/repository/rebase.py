@@ -76,7 +76,7 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
     Git skips the commits that the base has had, and a forge may not.
     """
     ours, theirs = (
-        [each for each in _only_in(repository, *ends) if len(each.parent_ids) == 1]
+        [each for each in _only_in(repository, *ends) if len(each.parent_ids) < 2]
         for ends in ((head, base), (base, head))
     )
     upstream = [(each, changed_paths(each)) for each in theirs]
@@ -84,7 +84,7 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
     def is_new(commit: pygit2.Commit) -> bool:
         paths = changed_paths(commit)
         alike = (each for each, changed in upstream if changed == paths)
-        return all(_applied(repository, commit, each.parents[0].tree_id) != each.tree_id for each in alike)
+        return all(_applied(repository, commit, _before(repository, each)) != each.tree_id for each in alike)
 
     new = list(filter(is_new, ours))
     for commits in [ours, new] if new != ours else [ours]:
@@ -97,12 +97,17 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
 
 def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) -> pygit2.Oid | None:
     """The tree with the commit's edits, or None on a conflict. It is a merge from the commit's parent."""
-    ancestor = _commit(repository, commit.parents[0].tree_id)
+    ancestor = _commit(repository, _before(repository, commit))
     ours, theirs = _commit(repository, tree, ancestor), _commit(repository, commit.tree_id, ancestor)
     flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(ours, theirs) else MergeFlag(0)
     if repository.git.merge_commits(ours, theirs, flags=flags).conflicts is not None:
         return None
     return pygit2.Oid(hex=program.merged_tree(repository, ours, theirs))
+
+
+def _before(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:
+    """The tree that the commit edits. For the first commit of a history, that is the empty one."""
+    return commit.parents[0].tree_id if commit.parents else repository.git.TreeBuilder().write()
 
 
 def _commit(repository: Repository, tree: pygit2.Oid, *parents: str) -> str:

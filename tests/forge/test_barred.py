@@ -159,3 +159,12 @@ def test_an_amendment_that_had_no_item_yet_bars_its_committer_after_a_conflict(s
     hub.set_head(pull, hub.history.commit([hub.tip()], RAISE | {SUPPORT: "#\n" * 5 + rule % 9000}, "author"))
     gate.judge(pull)
     assert gate.approve(pull) == "pending"
+
+
+def test_a_rebase_that_dropped_a_rule_of_the_base_bars_its_committer_after_a_conflict(gate, hub, pull):
+    added = "\ndeny when action.amount > 20000\n"
+    for amount, committer in (6000, "reviewer"), (7000, "author"):
+        hub.commit({POLICY: limit(amount)[POLICY] + added})
+        hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author", committer))
+    gate.judge(pull)
+    assert gate.approve(pull) == "pending"

@@ -213,3 +213,9 @@ def test_parallel_lines_of_work_cannot_lose_a_moved_rule_in_a_rebase(start):
             pull
         )
     assert states[False] == "failure"
+
+
+def test_a_merged_history_cannot_bring_a_policy_in_by_a_rebase(gate, hub):
+    root = hub.history.commit([], {"policies/old.policy": "deny when true\n"}, "author")
+    pull = hub.open_pull(head=hub.history.commit([hub.tip(), root], {}, "author"))
+    assert gate.judge(pull) == "failure"

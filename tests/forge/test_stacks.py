@@ -1,9 +1,11 @@
 """A stacked pull request is judged as all that it would bring to its trunk, by the trunk's rules."""
 
+import signal
+
 import pytest
 
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, limit
-from tests.support.job import last_resort
+from tests.support.job import last_resort, stopped_run
 from tests.support.repos import FINANCE
 
 
@@ -47,11 +49,26 @@ def test_a_stack_passes_the_queue_unless_a_part_of_it_is_rejected(gate, hub, sta
     assert gate.after(hub.events.merge_group(group), group) == "failure"
 
 
-def test_to_retarget_the_bottom_judges_the_whole_stack_by_its_new_trunk(gate, hub):
+@pytest.mark.parametrize("ending", ["finishes", "cancelled", "killed", "never starts"])
+def test_to_retarget_the_bottom_takes_the_greens_of_the_whole_stack(gate, hub, ending):
     hub.commit(RAISE, branch="lax")
     lower = hub.open_pull({"README.md": "Agents\n"}, base="lax")
-    upper = hub.stack(lower, {"notes.txt": "Notes\n"})
-    assert gate.judge(upper) == "success"
-    lower.base = lower.trunk = upper.trunk = "main"
+    middle = hub.stack(lower, {"notes.txt": "Notes\n"})
+    upper = hub.stack(middle, {"notes.txt": "More\n"})
+    assert [gate.judge(middle), gate.judge(upper)] == ["success", "success"]
+    lower.base = lower.trunk = middle.trunk = upper.trunk = "main"
     event = hub.events.pull_request_target(lower, "edited", changes={"base": {"ref": {"from": "lax"}}})
-    assert gate.after(event, upper) == "pending"
+    if ending == "finishes":
+        gate.run(event)
+    elif ending == "never starts":
+        last_resort(gate, event)
+    else:
+        stopped_run(gate, event, signal.SIGTERM if ending == "cancelled" else signal.SIGKILL, "/info/refs")
+    assert {gate.state(middle), gate.state(upper)} <= {"pending", "error"}
+
+
+def test_a_group_that_names_only_the_top_of_a_stack_is_held_by_a_rejection_below(gate, hub, stack, ids):
+    lower, upper = stack
+    hub.comment(lower, f"/kernos reject {ids} too high", by="colleague")
+    group = hub.enqueue(upper, method="squash")
+    assert gate.after(hub.events.merge_group(group), group) == "failure"
