@@ -86,8 +86,8 @@ class Scaffold:
         )
         yield f"Commit these files and push them to {choices.branch}: the gate runs from that branch."
         yield (
-            f"Require the status `kernos/flips` on {choices.branch}, and branches that are up to date, "
-            "in a ruleset or branch protection."
+            f"Require the status `kernos/flips` on {choices.branch}, a pull request for every change, and "
+            "branches that are up to date, in a ruleset or branch protection."
         )
         yield "Tag the policies as first versions with `kernos-gitops release --baseline`, and push the tags."
 

@@ -27,6 +27,8 @@ class Dialect:
     permission_hint: str
     lists_permissions: bool
     """Whether the list of collaborators says what each may do."""
+    lists_line_comments: bool
+    """Whether one list holds a pull request's comments on lines of the diff. If not, each review has one."""
     user_search_path: str | None
     timeline_path: str | None
     """These two serve where there is no GraphQL."""
@@ -85,6 +87,7 @@ GITHUB = Dialect(
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
     lists_permissions=True,
+    lists_line_comments=True,
     user_search_path=None,
     timeline_path=None,
     pulls_path="pulls",
@@ -105,6 +108,7 @@ GITEA = Dialect(
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
     lists_permissions=False,
+    lists_line_comments=False,
     user_search_path="/users/search?q=",
     timeline_path="/issues/{number}/timeline",
     pulls_path="pull",

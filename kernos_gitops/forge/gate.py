@@ -120,6 +120,8 @@ class Gate:
                 state = verdict.finding.state
                 with self._warning_only():
                     replies.notify(verdict.thread, verdict.heard[0], state, look_again=not self._in_bulk)
+                    if not self._in_bulk:
+                        replies.answer_line_comments(verdict.thread)
                 accepted += verdict.thread.unacknowledged(state.accepted)
         return accepted
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from kernos_gitops.errors import InputError, OutsideError
 from kernos_gitops.forge.blocking import shut
@@ -14,7 +16,7 @@ from kernos_gitops.forge.shapes import Pull
 from kernos_gitops.forge.status import CommitStatus, Signal
 from kernos_gitops.forge.thread import MovedError, Thread
 from kernos_gitops.forge.verdict import Finding, Reviewed, Verdict, judge, signal_of
-from kernos_gitops.impact.model import Impact
+from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
 from kernos_gitops.text import counted
@@ -23,6 +25,13 @@ _ATTEMPTS = 3
 _QUEUE_REF = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 _SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
 _PRECEDENCE = ("open", "approved", "rejected")
+
+
+class _Part(NamedTuple):
+    """The items of a group that one pull request has by itself, and its sets, cut down to those items."""
+
+    items: set[str]
+    sets: tuple[SetImpact, ...]
 
 
 def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
@@ -85,15 +94,29 @@ def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
     if not stacked:
         return []
     git = run.scratch.repository().git
+    candidates = [pull for pull in run.forge.open_pulls() if pull.stack and pull.trunk == stacked[0].trunk]
+    by_branch = {pull.number for each in stacked for pull in _bases_of(run, each, candidates)}
     lower = [
         pull
-        for pull in run.forge.open_pulls()
-        if pull.stack and pull.head.sha in git
-        if any(
-            pull.trunk == each.trunk and git.descendant_of(each.head.sha, pull.head.sha) for each in stacked
-        )
+        for pull in candidates
+        if pull.number in by_branch
+        or (pull.head.sha in git and any(git.descendant_of(each.head.sha, pull.head.sha) for each in stacked))
     ]
+    for pull in lower:
+        run.scratch.require(pull.head.sha)
     return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
+
+
+def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[Pull]:
+    """Follows a stack down by its branches, since a lower one may have commits that the upper one lacks."""
+    seen, branches = {pull.trunk}, [pull.base.ref]
+    for branch in branches:
+        if branch not in seen:
+            seen.add(branch)
+            tip = run.scratch.live(f"refs/heads/{branch}")
+            below = [each for each in candidates if each.head.sha == tip]
+            branches += [each.base.ref for each in below]
+            yield from below
 
 
 def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:
@@ -104,27 +127,31 @@ def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, li
     nobody = People(None, frozenset(), lambda _: "none")
     unreviewed = review(impact, [], nobody, started=run.now(), now=run.now())
     items, threads = dict(unreviewed.items), []
-    for pull, own in _own_items(run, impact, members):
-        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), impact)
+    for pull, own in _own_parts(run, impact, members):
+        # A set's id covers its items, so the group may know a set by another id than the reviewers did.
+        with_own_sets = replace(impact, sets=impact.sets + own.sets)
+        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), with_own_sets)
         if isinstance(verdict.finding, InputError):
             raise verdict.finding
         threads.append(verdict.thread)
-        for item in own:
+        for item in own.items:
             rivals = verdict.finding.state.items[item], items[item]
             items[item] = max(rivals, key=lambda one: _PRECEDENCE.index(one.state))
     return Reviewed(impact, replace(unreviewed, items=items)), threads
 
 
-def _own_items(run: Run, impact: Impact, members: list[Pull]) -> list[tuple[Pull, set[str]]]:
+def _own_parts(run: Run, impact: Impact, members: list[Pull]) -> Iterator[tuple[Pull, _Part]]:
     if members:
         run.scratch.fetch(pulls=members)
-    owned = []
+    in_group = {item.id for item in impact.items}
     for pull in members:
         run.scratch.require(pull.head.sha)
         alone = run.assess(impact.base, pull.head.sha)
-        ids = set() if isinstance(alone, InputError) else {item.id for item in alone.items}
-        owned.append((pull, ids & {item.id for item in impact.items}))
-    return [(pull, ids) for pull, ids in owned if ids]
+        if isinstance(alone, Impact) and (items := in_group & {item.id for item in alone.items}):
+            sets = (
+                replace(one, item_ids=tuple(filter(items.__contains__, one.item_ids))) for one in alone.sets
+            )
+            yield pull, _Part(items, tuple(sets))
 
 
 def _signal(finding: Finding) -> Signal:

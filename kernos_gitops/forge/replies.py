@@ -10,6 +10,7 @@ from kernos_gitops.forge.shapes import Post
 from kernos_gitops.forge.thread import NOTICE_MARKER, Thread, notice_keys, refusal_key
 from kernos_gitops.report.escape import clip, prose
 from kernos_gitops.report.links import web_address
+from kernos_gitops.review.commands import parse
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.state import Refusal, ReviewState
 from kernos_gitops.text import counted
@@ -18,6 +19,10 @@ _PARAGRAPHS_A_NOTICE = 20
 _EXPLANATIONS_A_COMMENT = 3
 _MENTIONS = 30
 _LOGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,49}", re.ASCII)
+_ON_A_LINE = (
+    "A command on a line of the diff neither approves nor rejects. Write it in a new comment in the pull "
+    "request's conversation."
+)
 
 
 def answer(thread: Thread, comments: Sequence[Comment], state: ReviewState) -> None:
@@ -38,6 +43,13 @@ def notify(
     if news:
         keys = [key for each, _ in news for key in each]
         _post(thread, keys, [paragraph for _, paragraph in news], look_again)
+
+
+def answer_line_comments(thread: Thread) -> None:
+    """Tells whoever wrote a command on a line of the diff that it does not count there."""
+    misplaced = [comment for comment in thread.line_comments() if parse(comment.body)]
+    refusals = tuple(Refusal(each.login, _ON_A_LINE, each.key, each.url) for each in misplaced)
+    notify(thread, misplaced, ReviewState({}, refusals))
 
 
 def _refusals(

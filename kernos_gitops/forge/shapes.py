@@ -92,6 +92,8 @@ class Post(msgspec.Struct, frozen=True):
     state: str | None = None
     """Only a review has one."""
     dismissed: bool = False
+    comments_count: int = 0
+    """On Gitea, how many comments on lines of the diff a review holds."""
 
     @property
     def key(self) -> str:

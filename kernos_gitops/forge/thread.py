@@ -94,6 +94,16 @@ class Thread:
             comments.insert(0, Comment("description", author.login, pull.body, pull.created_at))
         return comments
 
+    def line_comments(self) -> list[Comment]:
+        """The comments on lines of the diff. Each belongs to a review, so without one nothing is asked."""
+        pull, reviews = f"/pulls/{self.number}", [review for review in self.reviews if review.at]
+        if self.forge.dialect.lists_line_comments:
+            paths = [f"{pull}/comments"] if reviews else []
+        else:
+            paths = [f"{pull}/reviews/{review.id}/comments" for review in reviews if review.comments_count]
+        posts = (post for path in paths for post in self.forge.every(path, list[Post]))
+        return [replace(_plain(post, bot=False), key=f"line/{post.id}") for post in posts if post.at]
+
     def commanders(self) -> list[str]:
         """The logins that tried to approve or reject, the latest first."""
         posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)

@@ -32,7 +32,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
 
     A merge counts only for what it holds beyond git's own merge of its parents. A policy file elsewhere
     counts if the branch or the base has since removed it, since it may have been moved into a governed
-    folder.
+    folder. So does any file that a commit removes while it adds a governed one, as a rename does.
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
@@ -48,6 +48,9 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             for path in paths
             if language_of(path) and (path not in at_head or (path in at_fork and path not in at_base))
         }
+        for commit, paths in touched:
+            if any(_is_added(commit, path) for path in paths & governed):
+                governed |= {path for path in paths if _is_removed(commit, path)}
         found = (OwnCommit(commit, paths & governed) for commit, paths in touched)
         return [each for each in found if _is_own(repository, *each)]
 
@@ -62,6 +65,14 @@ def changed_paths(commit: pygit2.Commit) -> set[str]:
     """The paths in which the commit differs from any of its parents."""
     diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
     return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}
+
+
+def _is_added(commit: pygit2.Commit, path: str) -> bool:
+    return path in commit.tree and not any(path in parent.tree for parent in commit.parents)
+
+
+def _is_removed(commit: pygit2.Commit, path: str) -> bool:
+    return path not in commit.tree and all(path in parent.tree for parent in commit.parents)
 
 
 def _is_own(repository: Repository, commit: pygit2.Commit, paths: Collection[str]) -> bool:

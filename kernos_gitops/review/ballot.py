@@ -49,6 +49,10 @@ def _by_person(votes: Iterable[Vote]) -> Iterable[dict[str | None, Vote]]:
 
 
 def _standing(item: Item, own: dict[str | None, Vote]) -> list[Vote]:
-    """A word on the whole item falls once its writer has since ruled on every flip."""
-    overruled = None in own and len(own) > 1 and all(flip in own for flip in item.flip_ids)
+    """An approval of the whole item falls once its writer has since ruled on every flip.
+
+    A rejection does not, since "every flip" is whichever rows the corpus holds today.
+    """
+    approved_whole = None in own and own[None].ruling.decision == "approved"
+    overruled = approved_whole and len(own) > 1 and all(flip in own for flip in item.flip_ids)
     return [vote for flip, vote in own.items() if flip is not None or not overruled]

@@ -136,8 +136,9 @@ class _Hearing:
                 "co-author, so you cannot approve it. Ask a reviewer who had no hand in it.",
             )
         escalated = self._is_escalated(item, comment.at)
-        # A push restarts the clock, which must not lift a rejection by the one that it had escalated to.
-        escalated |= command.verb == "reject" and self._opened + _sla(item) <= comment.at < self._started
+        # A push restarts the clock, and an old approval can begin to count when its writer gets access.
+        # Neither may lift a rejection by the one that the item had escalated to.
+        escalated |= command.verb == "reject" and comment.at >= min(self._opened, self._started) + _sla(item)
         basis = panel.basis(comment.login, escalated=escalated)
         if basis is None:
             if not withdraws_only:

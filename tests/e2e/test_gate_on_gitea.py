@@ -327,6 +327,15 @@ def test_commands_outlive_the_rule_on_stale_approvals_but_not_a_persons_dismissa
     assert change.judge() == "success"
 
 
+def test_a_command_on_a_line_of_the_diff_is_answered_once(propose):
+    change = propose(FINANCE, RAISE)
+    project, number = change.project, change.number
+    on_line = {"path": POLICY, "new_position": 1, "body": change.approval.replace("approve", "reject")}
+    project.call("POST", f"/pulls/{number}/reviews", {"event": "COMMENT", "comments": [on_line]}, "reviewer")
+    assert [change.judge(), change.judge()] == ["pending", "pending"]
+    assert "".join(project.said_by_gate(number)).count("on a line of the diff") == 1
+
+
 def test_a_rejection_in_a_review_outlives_its_writers_next_review(propose):
     change = propose(FINANCE, RAISE)
     project, number = change.project, change.number

@@ -1,9 +1,11 @@
 """Those who made a change cannot approve it, and nobody else is kept from approving."""
 
+from itertools import pairwise
+
 import pytest
 
 from tests.support.fake_github import shapes
-from tests.support.gate import CORPUS, POLICY, RAISE, REWORDED, limit
+from tests.support.gate import CORPUS, POLICY, RAISE, REWORDED, SETTINGS, limit
 from tests.support.repos import FINANCE
 
 AGENT = "coding-agent[bot]"
@@ -58,6 +60,30 @@ def test_whoever_wrote_a_policy_before_it_was_moved_in_is_barred(start, mover):
     assert gate.judge(pull) == "pending"
     assert gate.approve(pull) == "pending"
     assert gate.approve(pull, by="colleague") == "success"
+
+
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        ([".github/kernos.yaml", SETTINGS], "self_review: true\n"),
+        (["policies/support.polcy", SUPPORT], "allow when true\n"),
+        (["draft.txt", "policies/support.txt", SUPPORT], "allow when true\n"),
+    ],
+)
+def test_whoever_wrote_a_file_under_a_wrong_name_is_barred_once_it_is_renamed(gate, hub, names, text):
+    pull = hub.open_pull({"README.md": "Agents\n"})
+    hub.push(pull, {names[0]: text}, by="reviewer")
+    for old, new in pairwise(names):
+        hub.push(pull, {old: None, new: text})
+    assert gate.judge(pull) == "pending"
+    assert gate.approve(pull) == "pending"
+    assert gate.approve(pull, by="colleague") == "success"
+
+
+def test_notes_that_were_deleted_again_bar_nobody(gate, hub, pull, approval):
+    hub.push(pull, {"notes.txt": "Notes\n"}, by="reviewer")
+    hub.push(pull, {"notes.txt": None, POLICY: RAISE[POLICY] + "\n"})
+    assert gate.say(pull, approval) == "success"
 
 
 def test_an_approval_outlives_its_writers_rebases(gate, hub, approved):

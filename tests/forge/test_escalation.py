@@ -145,3 +145,14 @@ def test_a_push_does_not_make_a_rejection_count_that_came_too_early(gate, hub, p
     assert gate.say(pull, f"/kernos reject {ids} too high", by="director") == "pending"
     hub.push(pull, {"README.md": "Limits\n"})
     assert gate.say(pull, approval) == "success"
+
+
+def test_an_approvers_new_access_does_not_lift_an_escalated_rejection(gate, hub, pull, ids, approval):
+    hub.permissions["reviewer"] = "read"
+    gate.judge(pull)
+    assert gate.say(pull, approval) == "pending"
+    hub.now += 5 * HOUR
+    assert gate.say(pull, f"/kernos reject {ids} too high", by="director") == "failure"
+    hub.permissions["reviewer"] = "write"
+    assert gate.judge(pull) == "failure"
+    assert gate.say(pull, approval, by="director") == "success"

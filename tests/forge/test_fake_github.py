@@ -28,6 +28,7 @@ def test_every_route_answers_within_the_schema(hub, http):
     pull = hub.open_pull({"a": "1"})
     comment, sha = hub.comment(pull, "Hello"), pull.head
     hub.review(pull, "Fine")
+    hub.comment_on_line(pull, "Why?")
     hub.merge(hub.open_pull({"b": "1"}), "squash")
     values = {"owner": "acme", "repo": "agents", "username": "reader", "sha": sha, "ref": sha}
     values |= {"pull_number": 1, "issue_number": 1, "comment_id": comment.id}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import CORPUS, POLICY, RAISE
+from tests.support.gate import CORPUS, NAMED, POLICY, RAISE, directory
 from tests.support.repos import FINANCE
 
 SUPPORT = {
@@ -58,3 +58,20 @@ def test_a_rejection_holds_the_group(gate, hub, approval, ids):
     hub.comment(pull, approval)
     hub.comment(pull, f"/kernos reject {ids} too high", by="colleague")
     assert judge(gate, hub.enqueue(pull)) == "failure"
+
+
+def test_a_sets_id_keeps_its_meaning_when_the_group_adds_an_item_to_the_set(start):
+    people = {"u-4": {"role": "finance_admin", "github": "colleague"}}
+    gate, hub = start(NAMED | directory(**people))
+    first = hub.open_pull(directory(**people, **{"u-5": {"role": "finance_admin"}}))
+    gate.judge(first)
+    assert gate.approve(first) == "success"
+    second = hub.open_pull(RAISE)
+    gate.judge(second)
+    whole, items = gate.last.report["sets"][0]["id"], " ".join(i["id"] for i in gate.last.report["items"])
+    group = hub.enqueue(second, behind=hub.enqueue(first))
+    hub.comment(second, f"/kernos approve {whole} agreed")
+    assert judge(gate, group) == "success"
+    hub.comment(second, f"/kernos approve {items} each of them")
+    hub.comment(second, f"/kernos reject {whole} too high", by="colleague")
+    assert judge(gate, group) == "failure"

@@ -70,3 +70,13 @@ def test_each_attempt_is_answered_once_and_no_answer_is_answered(gate, hub, pull
         hub.comment(pull, "".join(f"> {line}\n" for line in text.splitlines()) + "\nWhy?")
     assert gate.judge(pull) == "pending"
     assert gate.notices(pull) == [notice]
+
+
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_a_command_on_a_line_of_the_diff_is_answered_once(gate, hub, pull, ids, verb):
+    hub.comment_on_line(pull, f"/kernos {verb} {ids} about this line")
+    later = hub.comment_on_line(pull, "Is this in dollars?")
+    assert [gate.after(hub.events.pull_request_review(later), pull), gate.judge(pull)] == ["pending"] * 2
+    [notice] = gate.notices(pull)
+    assert notice.count("@reviewer") == 1
+    assert "on a line of the diff" in notice

@@ -72,3 +72,19 @@ def test_a_group_that_names_only_the_top_of_a_stack_is_held_by_a_rejection_below
     hub.comment(lower, f"/kernos reject {ids} too high", by="colleague")
     group = hub.enqueue(upper, method="squash")
     assert gate.after(hub.events.merge_group(group), group) == "failure"
+
+
+@pytest.mark.parametrize("named", ["both", "top"])
+def test_a_lower_pull_request_that_has_moved_on_still_holds_the_group(gate, hub, stack, ids, named):
+    lower, upper = stack
+    hub.push(lower, {"notes.txt": "Notes\n"})
+    hub.comment(lower, f"/kernos reject {ids} too high", by="colleague")
+    group = hub.enqueue(upper, behind=hub.enqueue(lower) if named == "both" else None)
+    assert gate.after(hub.events.merge_group(group), group) == "failure"
+
+
+def test_a_rejection_above_does_not_hold_the_lower_pull_request(gate, hub, stack):
+    lower, upper = stack
+    assert gate.say(upper, f"/kernos reject {gate.last.ids} too high", by="colleague") == "failure"
+    group = hub.enqueue(lower)
+    assert gate.after(hub.events.merge_group(group), group) == "success"

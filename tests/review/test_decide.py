@@ -80,11 +80,17 @@ def test_the_last_word_is_the_latest_in_time_not_in_the_list():
 
 
 def test_rejections_and_flips():
-    first, second = ONE.flip_ids
+    first = ONE.flip_ids[0]
     assert decide(BOTH, say("approve", SET), say("reject", first)).gate == "failure"
     assert decide(BOTH, say("approve", SET), say("reject", first), say("approve", first)).gate == "success"
     assert states(decide(BOTH, say("reject", ONE.id), say("approve", first)))[0] == "rejected"
-    assert states(decide(BOTH, say("reject", ONE.id), say("approve", first, second)))[0] == "approved"
+
+
+def test_approving_flips_does_not_lift_a_rejection_of_the_item():
+    """Otherwise an export that drops the other flips' rows would lift it."""
+    said = [say("reject", ONE.id), say("approve", *ONE.flip_ids)]
+    assert states(decide(BOTH, *said))[0] == "rejected"
+    assert states(decide(BOTH, *said, say("approve", ONE.id)))[0] == "approved"
 
 
 def test_a_commit_under_a_reviewers_address_does_not_lift_their_rejection():
@@ -166,8 +172,14 @@ def test_time_alone_never_makes_an_approval_count():
 
 def test_an_item_that_was_decided_in_time_does_not_escalate():
     one = item("one", BY_USER)
-    state = decide(change(one), say("approve", SET), say("reject", SET, by="director", hour=5), hour=9)
+    state = decide(change(one), say("approve", SET), hour=9)
     assert (state.gate, state.items[one.id].escalated_to) == ("success", None)
+
+
+@pytest.mark.parametrize(("hour", "gate"), [(3, "success"), (5, "failure")])
+def test_whoever_it_would_escalate_to_may_reject_it_once_it_is_overdue(hour, gate):
+    said = say("approve", SET), say("reject", SET, by="director", hour=hour)
+    assert decide(change(item("one", BY_USER)), *said, hour=9).gate == gate
 
 
 def test_an_endless_sla_has_a_date():
@@ -192,10 +204,10 @@ def test_an_item_is_approved_exactly_when_each_flip_is_and_nobodys_last_word_rej
     impact = change(ONE, NAMED)
     state = decide(impact, *comments, hour=7)
     for one in (ONE, NAMED):
-        words, escalated = {}, state.items[one.id].escalated_to
+        words, against_the_item, escalated = {}, {}, state.items[one.id].escalated_to
         for comment in sorted(comments, key=lambda comment: comment.at):
             _, verb, named, *_ = comment.body.split()
-            summoned = comment.login == "director" and escalated and comment.at >= hours(4)
+            summoned = comment.login == "director" and comment.at >= hours(4)
             may = (
                 comment.login == "reviewer" or summoned
                 if one is NAMED
@@ -203,8 +215,12 @@ def test_an_item_is_approved_exactly_when_each_flip_is_and_nobodys_last_word_rej
             )
             for flip in one.flip_ids:
                 if may and not comment.edited and named in (SET, one.id, flip):
-                    words[comment.login, flip] = verb
-        covered = {flip for _, flip in words} == set(one.flip_ids)
-        expected = "rejected" if "reject" in words.values() else "approved" if covered else "open"
+                    only_withdraws = one is NAMED and summoned and not escalated and verb == "approve"
+                    words[comment.login, flip] = "withdraw" if only_withdraws else verb
+                    if named != flip:
+                        against_the_item[comment.login] = verb == "reject"
+        covered = {flip for (_, flip), verb in words.items() if verb == "approve"} == set(one.flip_ids)
+        rejected = "reject" in words.values() or any(against_the_item.values())
+        expected = "rejected" if rejected else "approved" if covered else "open"
         assert state.items[one.id].state == expected
     assert decide(impact, *comments, hour=9000).gate == state.gate

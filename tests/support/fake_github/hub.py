@@ -192,6 +192,11 @@ class FakeGitHub:
         pull.reviews.append(made)
         return made
 
+    def comment_on_line(self, pull, body, by="reviewer"):
+        """Gives the empty review that GitHub makes to hold a comment on a line of the diff."""
+        pull.line_comments.append(Comment(next(self.ids), pull, by, body, self.tick(), self.now))
+        return self.review(pull, "", by, "COMMENTED")
+
     def dismiss_stale_approvals(self, pull):
         """Does what the branch rule of that name does after a push."""
         for review in pull.reviews:

@@ -72,6 +72,7 @@ class Pull(Issue):
     onto: str | None = None
     """The base's tip just before the merge."""
     reviews: list = field(default_factory=list, repr=False)
+    line_comments: list = field(default_factory=list, repr=False)
     trunk: str | None = None
     """The branch that its stack lands on, if it is in one."""
     replaced_heads: list = field(default_factory=list, repr=False)

@@ -121,6 +121,11 @@ def list_reviews(hub, request, number):
     return 200, [shapes.review(hub, review) for review in _pull(hub, number).reviews]
 
 
+@route("GET", "/pulls/{pull_number}/comments")
+def list_line_comments(hub, request, number):
+    return 200, [shapes.comment(hub, comment) for comment in _pull(hub, number).line_comments]
+
+
 @route("GET", "/pulls/{pull_number}/commits")
 def list_commits(hub, request, number):
     pull = _pull(hub, number)
