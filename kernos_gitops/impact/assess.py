@@ -13,6 +13,7 @@ from kernos_gitops.ids import content_id
 from kernos_gitops.impact.causes import rule_items
 from kernos_gitops.impact.comparison import Comparison, comparisons
 from kernos_gitops.impact.governance import governance_items, removal_item
+from kernos_gitops.impact.handover import handover_items
 from kernos_gitops.impact.mended import mended_in_set, mended_layout
 from kernos_gitops.impact.model import Authority, Impact, ProofState, SetImpact
 from kernos_gitops.impact.replay import Replayed, Runner, replay
@@ -42,6 +43,7 @@ def assess(
         if replayed.removed and lasts and not (each.prove and b.sets[each.name].prove):
             items.append(removal_item(each, replayed))
     items += governance_items(a, b, reviewed={item.set for item in items if item.edits})
+    items += handover_items(a, b, raised={item.id for item in items})
     items.sort(
         key=lambda item: (_DIRECTIONS.index(item.direction), -len(item.flips), item.set or "", item.id)
     )

@@ -18,6 +18,7 @@ from kernos_gitops.settings import ReviewTerms, SetSettings, Settings
 from kernos_gitops.text import counted, listed
 
 _UNSET = "not set"
+_DIRECTORY_CHANGES = "The directory of roles and managers changes"
 
 
 def governance_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
@@ -110,10 +111,19 @@ def _directory_items(a: Side, b: Side) -> list[Item]:
     if not details:
         return []
     affected = [
-        each for each in a.sets.values() if _deciders(each, a.directory) != _deciders(each, b.directory)
+        each for each in a.sets.values() if deciders(each, a.directory) != deciders(each, b.directory)
     ]
-    content = ["directory", canonical_directory(a.directory), canonical_directory(b.directory)]
-    return _for_approvers(affected, a, "The directory of roles and managers changes", details, content)
+    return _for_approvers(affected, a, _DIRECTORY_CHANGES, details, _directory_content(a, b))
+
+
+def directory_item(a: Side, b: Side, terms: ReviewTerms, sets: list[PolicySet]) -> Item:
+    """Gives the change of the directory as one item for these terms of review."""
+    details = list(_directory_changes(a.directory, b.directory))
+    return _item(terms, sets, _DIRECTORY_CHANGES, details, _directory_content(a, b))
+
+
+def _directory_content(a: Side, b: Side) -> Json:
+    return ["directory", canonical_directory(a.directory), canonical_directory(b.directory)]
 
 
 def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
@@ -131,7 +141,7 @@ def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
             yield f"{user}: {'; '.join(changes)}"
 
 
-def _deciders(policy_set: PolicySet, directory: Directory) -> object:
+def deciders(policy_set: PolicySet, directory: Directory) -> object:
     """Who may approve a change to the set, and who an action that its rules hold up."""
     review = policy_set.review
     if review.approver is None:
@@ -152,14 +162,17 @@ def _for_approvers(
     general = a.settings.review
     if general.approver or not groups:
         groups[general] = []
-    return [
-        Item(
-            id=content_id("governance", content, canonical_terms(terms)),
-            kind="governance",
-            set=sets[0].name if len(sets) == 1 else None,
-            sentence=sentence + (f", which bears on {listed([each.name for each in sets])}" if sets else ""),
-            review=terms,
-            details=tuple(details),
-        )
-        for terms, sets in groups.items()
-    ]
+    return [_item(terms, sets, sentence, details, content) for terms, sets in groups.items()]
+
+
+def _item(
+    terms: ReviewTerms, sets: list[PolicySet], sentence: str, details: list[str], content: Json
+) -> Item:
+    return Item(
+        id=content_id("governance", content, canonical_terms(terms)),
+        kind="governance",
+        set=sets[0].name if len(sets) == 1 else None,
+        sentence=sentence + (f", which bears on {listed([each.name for each in sets])}" if sets else ""),
+        review=terms,
+        details=tuple(details),
+    )

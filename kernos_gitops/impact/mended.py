@@ -7,8 +7,10 @@ from kernos_gitops.ids import content_id
 from kernos_gitops.impact.comparison import Comparison, content_of
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 from kernos_gitops.impact.model import Item
+from kernos_gitops.impact.patterns import FileIndex
 from kernos_gitops.impact.replay import Replayed
 from kernos_gitops.impact.side import Side
+from kernos_gitops.languages import language_of
 from kernos_gitops.text import listed
 
 
@@ -39,7 +41,10 @@ def mended_layout(a: Side, b: Side) -> list[Item]:
         canonical_directory(b.directory),
         {name: member.policy and member.policy.canonical for name, member in b.policies.items()},
     )
-    owners = [a.settings.sets[name].review for name in sorted(a.faulty_sets)]
+    owners = [a.settings.review, *(a.settings.sets[name].review for name in sorted(a.faulty_sets))]
+    # A policy file with a doubled name is in no set, though a set's pattern may match it.
+    unread = FileIndex(a.files[path] for path in paths if path in a.files and language_of(path))
+    claimants = [s.review for s in a.settings.sets.values() if any(map(unread.matching, s.policies))]
     return [
         Item(
             id=content_id("mended", None, content, canonical_terms(terms)),
@@ -48,8 +53,9 @@ def mended_layout(a: Side, b: Side) -> list[Item]:
             sentence=_sentence(paths),
             review=terms,
             details=_details(a.faults),
+            added_later=terms not in owners,
         )
-        for terms in dict.fromkeys([a.settings.review, *filter(None, owners)])
+        for terms in dict.fromkeys(filter(None, owners + claimants))
     ]
 
 

@@ -62,6 +62,8 @@ class Item:
     """Always on ``unseen``; on ``flips`` when the prover ran; on ``unproven`` when a policy differs alone."""
     shown: tuple[FieldPath, ...] = ()
     """The only fields of a recorded case that a report may show."""
+    added_later: bool = False
+    """Whether the first released version raised no such item, so that its tags rightly lack it."""
 
     @property
     def direction(self) -> Direction | None:

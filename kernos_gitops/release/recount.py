@@ -2,7 +2,7 @@
 
 Ids, counts and verdicts are recomputed; sentences never are. A later prover may decide what an earlier one
 could not. Then the recorded ``unproven`` item stands for whatever is found now: its approver accepted that
-any case might flip.
+any case might flip. A tag may also lack the items that the first released version did not raise.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,9 @@ def recount(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
     for item in impact.items:
         if item.id in recorded and _facts(recorded[item.id]) != _facts(item_entry(item)):
             yield f"item {item.id} is not as recorded: its kind is {item.kind}, its count {len(item.flips)}"
-        elif item.id not in recorded and not (item.kind == "unseen" and item.set in doubted):
+        elif item.id not in recorded and not (
+            item.added_later or (item.kind == "unseen" and item.set in doubted)
+        ):
             yield f"item {item.id} is left out: {item.sentence}"
     # A prover that still gives up may do so before it reaches a cause that an earlier one found.
     undecided = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in found}

@@ -27,6 +27,14 @@ def test_every_tag_verifies(clone):
     assert (done.returncode, done.stdout.splitlines()) == (0, expected)
 
 
+def test_a_tag_verifies_without_the_items_that_its_version_did_not_raise(tmp_path):
+    clone = clone_of(BUNDLE.with_name("handover.bundle"), tmp_path)
+    history = GitHistory(Repository(clone.path))
+    [step] = message.read(history.tags["finance"][-1]).steps
+    lacking = {item.id for item in history.assess(step.base, step.head).items} - {i.id for i in step.items}
+    assert (len(lacking), clone.cli("verify").returncode) == (2, 0)
+
+
 def test_the_same_evidence_is_written_as_the_same_bytes(clone):
     tags = [tag for tags in GitHistory(Repository(clone.path)).tags.values() for tag in tags]
     assert [message.write(message.read(tag)).encode() for tag in tags] == [tag.message for tag in tags]

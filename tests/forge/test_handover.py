@@ -1,0 +1,81 @@
+"""A policy gets other approvers only with the consent of its present ones."""
+
+import pytest
+
+from tests.support.gate import CORPUS, NAMED, POLICY, SETTINGS, directory, terms
+from tests.support.repos import FINANCE, limit_policy
+
+TOY = 'deny when action.kind == "toy"\n'
+TOP = 'review: {approver: role("finance_admin")}\n'
+MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
+IN_MONEY = "policies/money/finance.policy"
+GROUPED = directory() | {
+    SETTINGS: MONEY,
+    CORPUS: FINANCE[CORPUS],
+    IN_MONEY: FINANCE[POLICY],
+    "policies/money/toy.policy": TOY,
+}
+TREASURY = {"u-5": {"role": "treasury", "github": "director"}}
+
+
+def approved(gate, files):
+    pull = gate.hub.open_pull(files)
+    gate.judge(pull)
+    assert gate.approve(pull) == "success"
+    return pull
+
+
+def assert_waits_for_the_present_approver(gate, pull):
+    assert gate.judge(pull) == "pending"
+    assert [gate.approve(pull, by) for by in ("colleague", "reviewer")] == ["pending", "success"]
+
+
+@pytest.mark.parametrize("lax", ['review: {approver: role("dev")}', "prove: false"])
+@pytest.mark.parametrize("mover", ["branch", "base"])
+def test_a_policy_cannot_slip_into_a_new_set_after_its_approval(start, mover, lax):
+    people = directory(**{"u-4": {"role": "dev", "github": "colleague"}})
+    gate, hub = start(FINANCE | people | {SETTINGS: TOP, "policies/sandbox/toy.policy": TOY})
+    pull = approved(
+        gate, {SETTINGS: f"{TOP}sets:\n  sandbox:\n    policies: [policies/sandbox]\n    {lax}\n"}
+    )
+    move = {POLICY: None, "policies/sandbox/finance.policy": FINANCE[POLICY]}
+    hub.push(pull, move) if mover == "branch" else hub.commit(move)
+    assert_waits_for_the_present_approver(gate, pull)
+    assert "The terms of review change for finance and toy" in gate.report(pull)
+
+
+def test_a_policy_cannot_slip_out_of_a_renamed_set(start):
+    gate, hub = start(GROUPED)
+    pull = approved(gate, {SETTINGS: MONEY.replace("  money:", "  payments:")})
+    assert len(gate.last.report["items"]) == 1
+    hub.push(pull, {IN_MONEY: None, POLICY: FINANCE[POLICY]})
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        terms('role("treasury")'),
+        terms(more='      escalate_to: role("treasury")\n'),
+        {POLICY: FINANCE[POLICY].replace("finance_admin", "treasury")},
+    ],
+    ids=["approver", "escalation", "rule"],
+)
+def test_a_writer_cannot_join_the_role_that_the_same_change_names(start, naming):
+    gate, hub = start(NAMED | directory(**TREASURY))
+    pull = approved(gate, naming)
+    hub.push(pull, directory(**TREASURY, **{"u-6": {"role": "treasury", "github": "colleague"}}))
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+def test_a_writer_cannot_become_the_manager_that_a_rule_escalates_to(start):
+    asks = 'require approval when x -> approver: user("u-5"), escalate_to: reporting_line\n'
+    gate, hub = start(NAMED | directory(**TREASURY) | {POLICY: asks})
+    managed = {"u-5": TREASURY["u-5"] | {"manager": "u-6"}, "u-6": {"github": "colleague"}}
+    assert_waits_for_the_present_approver(gate, hub.open_pull(directory(**managed)))
+
+
+def test_mending_a_doubled_name_needs_the_approver_of_the_policy_that_goes(start):
+    gate, hub = start(GROUPED)
+    hub.commit({"policies/drafts/finance.policy": limit_policy(10**6)}, by="owner")
+    assert_waits_for_the_present_approver(gate, hub.open_pull({IN_MONEY: None}))
