@@ -28,7 +28,11 @@ def handover_items(a: Side, b: Side, raised: Container[str]) -> list[Item]:
     They belong to no set, since a set's id covers its items.
     """
     before, after = _homes(a), _homes(b)
-    found = (*_regrouping_items(a, b, before, after), *_new_role_items(a, b, after))
+    found = (
+        *_regrouping_items(a, b, before, after),
+        *_successor_items(a, b, before, after),
+        *_new_role_items(a, b, after),
+    )
     return [replace(item, set=None, added_later=True) for item in found if item.id not in raised]
 
 
@@ -75,6 +79,49 @@ def _terms(sets: Sequence[PolicySet]) -> list[str]:
             f"approver {approver}, sla {sla}, escalate_to {escalation}, prove {str(each.prove).lower()}"
         )
     return sorted(spelt)
+
+
+def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[Item]:
+    """Asks a named set's approver if a new set takes over its policies, and is not just the same.
+
+    The new set's own items go to the top level's approver, since side a has no terms for it.
+    """
+    added = b.settings.sets.keys() - a.settings.sets.keys()
+    for new in (each for each in b.sets.values() if each.name in added):
+        former = {
+            old.name: old
+            for member in new.members
+            for old in before.get(member.name, ())
+            if old.name in a.settings.sets and old.review.approver
+            if all(each.name != old.name for each in after[member.name])
+        }
+        yield from filter(None, (_successor_item(old, new) for old in former.values()))
+
+
+def _successor_item(old: PolicySet, new: PolicySet) -> Item | None:
+    held, holds = ([member.name for member in each.members] for each in (old, new))
+    had_rows, has_rows = (
+        [] if old.prove and new.prove else sorted(file.digest for file in each.corpora) for each in (old, new)
+    )
+    details = []
+    if held != holds:
+        details.append(f"Set {old.name} held {listed(held)}, and set {new.name} holds {listed(holds)}")
+    if had_rows != has_rows:
+        details.append("Its corpora are not the same, and the prover is off")
+    if not details:
+        return None
+    joining = {m.name: m.policy and m.policy.canonical for m in new.members if m.name not in held}
+    rows = [had_rows, has_rows] if had_rows != has_rows else None
+    return Item(
+        id=content_id(
+            "successor", old.name, new.name, held, holds, joining, rows, canonical_terms(old.review)
+        ),
+        kind="governance",
+        set=None,
+        sentence=f"The new set {new.name} takes over from {old.name}, and differs from it",
+        review=old.review,
+        details=tuple(details),
+    )
 
 
 def _new_role_items(a: Side, b: Side, after: _Homes) -> Iterator[Item]:

@@ -56,7 +56,8 @@ def rule_left_behind(update: Update, left_out: Update) -> str:
 
 def emptied(update: Update, successors: Sequence[str], reason: LooserCase | Undecided) -> list[str]:
     """Says what the empty version of a deleted policy does to the remits that still name it."""
-    fate = f"seems to live on as {listed(successors)}" if successors else "was deleted"
+    ending = "was deleted" if update.is_deletion else "has no rules left"
+    fate = f"seems to live on as {listed(successors)}" if successors else ending
     headline = (
         f"{update.label} is empty, because {update.name} {fate}. "
         f"It switches these rules off for every remit that still names {update.name}."

@@ -53,8 +53,9 @@ def make_plan(
             held[tag] = found
             continue
         update = _update(kernel, vetted, tag, found)
-        loss = _loss(update) if found.deleted else None
-        new_names = successors(history, tag) if loss or (found.deleted and update.is_new) else []
+        is_empty = not update.after.rules  # To a kernel, a file that holds only a comment is a deletion.
+        loss = _loss(update) if is_empty else None
+        new_names = successors(history, tag) if loss or (is_empty and update.is_new) else []
         if new_names and update.is_new and not allow_looser:
             passed_over.append(f"{label(tag)}: passed over, because the kernel never had this former name")
             continue
@@ -92,7 +93,7 @@ def _parsed(source: str, file: str, name: str, version: int) -> RulePolicy:
 
 
 def _loss(deletion: Update) -> LooserCase | Undecided | None:
-    """Looks for a case that a deleted policy guards in the kernel."""
+    """Looks for a case that a deleted or emptied policy guards in the kernel."""
     if deletion.before is None:
         return Undecided("the version that the kernel runs cannot be read here")
     return find_looser_case([deletion.after], [[deletion.before]])

@@ -10,14 +10,15 @@ def successors(history: History, deletion: Tag) -> list[str]:
     """Names the policies in which the rules of a deleted policy may live on. The tag must have verified.
 
     These are the policies that gained one of its rules, and those that were added in the release that
-    deleted it: a rename that also edits every rule looks just like that.
+    deleted it: a rename that also edits every rule looks just like that. A file that is left without rules
+    counts as deleted.
     """
     tags = [tag for tag in history.tags[deletion.policy] if tag.version <= deletion.version]
     gone = tags.pop()
-    while deletion.policy not in (then := _rules(history.side(tags[-1].commit))):
+    while tags and not (then := _rules(history.side(tags[-1].commit))).get(deletion.policy):
         gone = tags.pop()
-        if not tags:
-            return []
+    if not tags:
+        return []
     since = message.read(gone).since
     earlier = _rules(history.side(since.commit)) if since else then
     return [

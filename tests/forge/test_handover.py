@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gate import CORPUS, NAMED, POLICY, SETTINGS, directory, terms
-from tests.support.repos import FINANCE, limit_policy
+from tests.support.repos import FINANCE, jsonl, limit_policy, payment
 
 TOY = 'deny when action.kind == "toy"\n'
 TOP = 'review: {approver: role("finance_admin")}\n'
@@ -50,6 +50,24 @@ def test_a_policy_cannot_slip_out_of_a_renamed_set(start):
     assert len(gate.last.report["items"]) == 1
     hub.push(pull, {IN_MONEY: None, POLICY: FINANCE[POLICY]})
     assert_waits_for_the_present_approver(gate, pull)
+
+
+@pytest.mark.parametrize(
+    "pushes",
+    [
+        [{"policies/money/aaa.policy": TOY}, {"policies/money/aaa.policy": "allow when true\n"}],
+        [{"policies/money/toy.policy": None, "policies/money/early/toy.policy": TOY}],
+        [{CORPUS: jsonl([payment(100)])}],
+    ],
+    ids=["a policy joins and is edited", "the order changes", "rows leave"],
+)
+def test_a_set_keeps_its_approver_while_it_is_renamed(start, pushes):
+    settings = MONEY + "    prove: false\n"
+    gate, hub = start(GROUPED | {SETTINGS: settings})
+    pull = approved(gate, {SETTINGS: settings.replace("  money:", "  payments:")})
+    for files in pushes:
+        hub.push(pull, files)
+        assert_waits_for_the_present_approver(gate, pull)
 
 
 @pytest.mark.parametrize(

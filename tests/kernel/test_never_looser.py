@@ -182,6 +182,22 @@ def test_the_old_name_of_a_policy_is_emptied_only_with_the_flag(released, kernel
     assert clone.cli("apply", env=kernel.env).returncode == 0
 
 
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_stub_under_the_old_name_is_sent_only_with_the_flag(released, kernel, at_once):
+    stub = {"old": "# Moved to new.policy\n"}
+    changes = [stub | {"new": DROP}] if at_once else [{"old": None, "new": DROP}, stub]
+    clone = released({"old": DROP}, *changes)
+    done = clone.cli("apply", env=kernel.env)
+    assert (done.returncode, "seems to live on as new" in done.stderr, posts(kernel)) == (1, True, [])
+    assert clone.cli("apply", "--allow-looser", env=kernel.env).returncode == 0
+    assert running(kernel.policies)["old"] == stub["old"]
+
+
+def test_a_policy_that_never_had_rules_is_sent_without_a_word(released, kernel):
+    done = released({"old": DROP}, {"blank": "# To be written\n"}).cli("apply", env=kernel.env)
+    assert (done.returncode, "warning" in done.stderr, ("blank", 1) in kernel.policies) == (0, False, True)
+
+
 def test_a_kernel_that_never_had_the_old_name_gets_no_empty_policy_under_it(released, kernel):
     clone = released({"old": DROP}, {"old": None, "new": DROP})
     kernel.policies.clear()
