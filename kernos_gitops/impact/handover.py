@@ -81,47 +81,75 @@ def _terms(sets: Sequence[PolicySet]) -> list[str]:
     return sorted(spelt)
 
 
-def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[Item]:
-    """Asks a named set's approver if a new set takes over its policies, and is not just the same.
+def _takeovers(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[tuple[PolicySet, PolicySet]]:
+    """Pairs each set of side a with the sets of side b that take over a policy from it.
 
-    The new set's own items go to the top level's approver, since side a has no terms for it.
+    A set that changes its language takes over from itself, since its two forms are compared apart.
     """
-    added = b.settings.sets.keys() - a.settings.sets.keys()
-    for new in (each for each in b.sets.values() if each.name in added):
+    for new in b.sets.values():
         former = {
             old.name: old
             for member in new.members
             for old in before.get(member.name, ())
-            if old.name in a.settings.sets and old.review.approver
             if all(each.name != old.name for each in after[member.name])
         }
-        yield from filter(None, (_successor_item(old, new) for old in former.values()))
+        if (namesake := a.sets.get(new.name)) and namesake.language is not new.language:
+            former[new.name] = namesake
+        yield from ((old, new) for old in former.values())
 
 
-def _successor_item(old: PolicySet, new: PolicySet) -> Item | None:
+def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[Item]:
+    """Asks a set's approver about the set that takes over, where that set's own items would not do.
+
+    Those are judged by side a's terms for it, or by the top level's if side a lacks it in that language.
+    """
+    for old, new in _takeovers(a, b, before, after):
+        namesake = a.sets.get(new.name)
+        if namesake and namesake.language is not new.language:
+            is_misjudged = (old.review, old.prove) != (a.settings.review, a.settings.prove)
+        else:
+            has_new_terms = new.name not in a.settings.sets or (namesake and namesake.review != new.review)
+            are_named = old.name in a.settings.sets and new.name in b.settings.sets
+            is_misjudged = bool(old.review.approver and are_named and has_new_terms)
+        if is_misjudged:
+            yield from _other_policies(old, new)
+        if not (old.prove and new.prove) and (old.name not in b.sets or new.name not in a.sets):
+            yield from _lost_rows(old, new)
+
+
+def _other_policies(old: PolicySet, new: PolicySet) -> Iterator[Item]:
     held, holds = ([member.name for member in each.members] for each in (old, new))
-    had_rows, has_rows = (
-        [] if old.prove and new.prove else sorted(file.digest for file in each.corpora) for each in (old, new)
-    )
-    details = []
-    if held != holds:
-        details.append(f"Set {old.name} held {listed(held)}, and set {new.name} holds {listed(holds)}")
-    if had_rows != has_rows:
-        details.append("Its corpora are not the same, and the prover is off")
-    if not details:
-        return None
-    joining = {m.name: m.policy and m.policy.canonical for m in new.members if m.name not in held}
-    rows = [had_rows, has_rows] if had_rows != has_rows else None
-    return Item(
-        id=content_id(
-            "successor", old.name, new.name, held, holds, joining, rows, canonical_terms(old.review)
-        ),
+    kept = held if old.language is new.language else []
+    if kept == holds:
+        return
+    joining = {m.name: m.policy and m.policy.canonical for m in new.members if m.name not in kept}
+    if old.name == new.name:
+        sentence = f"Set {new.name} changes from {old.language.name} to {new.language.name}"
+    else:
+        sentence = f"Set {new.name} takes over from {old.name}, and differs from it"
+    was, becomes = (listed([member.file.path for member in each.members]) for each in (old, new))
+    yield Item(
+        id=content_id("successor", old.name, new.name, held, holds, joining, canonical_terms(old.review)),
         kind="governance",
         set=None,
-        sentence=f"The new set {new.name} takes over from {old.name}, and differs from it",
+        sentence=sentence,
         review=old.review,
-        details=tuple(details),
+        details=(f"Set {old.name} held {was}, and set {new.name} holds {becomes}",),
     )
+
+
+def _lost_rows(old: PolicySet, new: PolicySet) -> Iterator[Item]:
+    """Without the prover, cases are all that guards a policy, also in the set that takes it over."""
+    had, has = (sorted(file.digest for file in each.corpora) for each in (old, new))
+    if lost := [file for file in old.corpora if file.digest not in has]:
+        yield Item(
+            id=content_id("successor rows", old.name, new.name, had, has, canonical_terms(old.review)),
+            kind="governance",
+            set=None,
+            sentence=f"Set {new.name} takes over from {old.name} with other cases, and the prover is off",
+            review=old.review,
+            details=tuple(f"{file.path} was changed or left out." for file in lost),
+        )
 
 
 def _new_role_items(a: Side, b: Side, after: _Homes) -> Iterator[Item]:

@@ -1,5 +1,7 @@
 """Tells a policy that was renamed, or merged into another, from one that was only deleted."""
 
+from collections.abc import Iterator
+
 from kernos_gitops.impact.side import Side
 from kernos_gitops.release import message
 from kernos_gitops.release.sources import History, Tag
@@ -9,9 +11,9 @@ from kernos_gitops.rules.syntax import RulePolicy
 def successors(history: History, deletion: Tag) -> list[str]:
     """Names the policies in which the rules of a deleted policy may live on. The tag must have verified.
 
-    These are the policies that gained one of its rules, and those that were added in the release that
-    deleted it: a rename that also edits every rule looks just like that. A file that is left without rules
-    counts as deleted.
+    These are the policies that gained one of its rules, then or later, and those that were added in the
+    release that deleted it: a rename that also edits every rule looks just like that. A file that is left
+    without rules counts as deleted, and one that gets its first rules as added.
     """
     tags = [tag for tag in history.tags[deletion.policy] if tag.version <= deletion.version]
     gone = tags.pop()
@@ -21,11 +23,25 @@ def successors(history: History, deletion: Tag) -> list[str]:
         return []
     since = message.read(gone).since
     earlier = _rules(history.side(since.commit)) if since else then
-    return [
-        name
-        for name, rules in _rules(history.side(gone.commit)).items()
-        if name not in earlier or (rules - then.get(name, set())) & then[deletion.policy]
+    at_deletion = _rules(history.side(gone.commit))
+    added = [
+        name for name, rules in at_deletion.items() if name not in earlier or (rules and not earlier[name])
     ]
+    gainers = [
+        name
+        for name, rules in (*at_deletion.items(), *_latest_rules(history))
+        if (rules - then.get(name, set())) & then[deletion.policy]
+    ]
+    return sorted({*added, *gainers})
+
+
+def _latest_rules(history: History) -> Iterator[tuple[str, set[str]]]:
+    """Gives each policy's name with the rules of its latest version."""
+    at = {
+        commit: _rules(history.side(commit)) for commit in {tags[-1].commit for tags in history.tags.values()}
+    }
+    for name, tags in history.tags.items():
+        yield name, at[tags[-1].commit].get(name, set())
 
 
 def _rules(side: Side) -> dict[str, set[str]]:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.gate import CORPUS, NAMED, POLICY, SETTINGS, directory, terms
+from tests.support.releases import booking
 from tests.support.repos import FINANCE, jsonl, limit_policy, payment
 
 TOY = 'deny when action.kind == "toy"\n'
@@ -68,6 +69,62 @@ def test_a_set_keeps_its_approver_while_it_is_renamed(start, pushes):
     for files in pushes:
         hub.push(pull, files)
         assert_waits_for_the_present_approver(gate, pull)
+
+
+def test_a_set_keeps_its_approver_while_another_absorbs_it(start):
+    ops = "  ops:\n    policies: [policies/ops]\n"
+    gate, hub = start(GROUPED | {SETTINGS: MONEY + ops, "policies/ops/deploy.policy": TOY})
+    merged = MONEY.replace("  money:", "  ops:").replace("[", "[policies/ops, ")
+    pull = approved(gate, {SETTINGS: merged})
+    hub.push(pull, {"policies/ops/aaa.policy": "allow when true\n"})
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+def rules(cap):
+    return {"policies/money/booking.policy": f"deny when action.amount > {cap}\n"}
+
+
+def grant(cap, name="booking"):
+    (source,) = booking(cap).values()
+    return {f"policies/money/{name}.constraints.yml": source}
+
+
+@pytest.mark.parametrize("name", ["money", "payments"])
+@pytest.mark.parametrize(("old", "new"), [(rules, grant), (grant, rules)])
+def test_a_set_keeps_its_approver_while_it_changes_language(start, old, new, name):
+    gate, hub = start(directory() | {SETTINGS: MONEY} | old(200))
+    settings = {SETTINGS: MONEY.replace("  money:", f"  {name}:")}
+    pull = approved(gate, settings | dict.fromkeys(old(200)) | new(200))
+    hub.push(pull, new(900000))
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+@pytest.mark.parametrize("name", ["booking", "hotels"])
+def test_constraints_that_replace_a_placeholder_need_the_sets_approver(start, name):
+    placeholder = dict.fromkeys(rules(0), "# to be written\n")
+    gate, hub = start(directory() | {SETTINGS: MONEY} | placeholder)
+    pull = hub.open_pull(dict.fromkeys(placeholder) | grant(900000, name))
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+FINANCE_SET = "sets:\n  money:\n    policies: [policies/finance.policy]\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (TOP, TOP + FINANCE_SET),
+        (TOP + FINANCE_SET, TOP),
+        (FINANCE_SET, FINANCE_SET.replace("money", "payments")),
+    ],
+    ids=["a set is made", "a set is dissolved", "a set without an approver is renamed"],
+)
+def test_without_the_prover_rows_cannot_leave_while_sets_are_regrouped(start, before, after):
+    gate, hub = start(FINANCE | directory() | {SETTINGS: f"prove: false\n{before}"})
+    pull = approved(gate, {SETTINGS: f"prove: false\n{after}"})
+    assert len(gate.last.report["items"]) == 1
+    hub.push(pull, {CORPUS: jsonl([payment(100)])})
+    assert [gate.judge(pull), gate.approve(pull)] == ["pending", "success"]
 
 
 @pytest.mark.parametrize(

@@ -193,6 +193,19 @@ def test_a_stub_under_the_old_name_is_sent_only_with_the_flag(released, kernel, 
     assert running(kernel.policies)["old"] == stub["old"]
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [{"old": None}, {"new": DROP}],
+        [{"new": "# To be written\n"}, {"old": None, "new": DROP.replace("db.", "database.")}],
+    ],
+    ids=["the new name comes a release later", "a placeholder is filled"],
+)
+def test_a_rename_in_steps_stops_like_any_other(released, kernel, changes):
+    done = released({"old": DROP, "other": KEEP}, *changes).cli("apply", env=kernel.env)
+    assert (done.returncode, "seems to live on as new" in done.stderr, posts(kernel)) == (1, True, [])
+
+
 def test_a_policy_that_never_had_rules_is_sent_without_a_word(released, kernel):
     done = released({"old": DROP}, {"blank": "# To be written\n"}).cli("apply", env=kernel.env)
     assert (done.returncode, "warning" in done.stderr, ("blank", 1) in kernel.policies) == (0, False, True)
