@@ -102,16 +102,16 @@ def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterato
     """Asks a set's approver about the set that takes over, where that set's own items would not do.
 
     Those are judged by side a's terms for it, or by the top level's if side a lacks it in that language.
+    So they may go to someone who decides neither before the change nor after it.
     """
     for old, new in _takeovers(a, b, before, after):
         namesake = a.sets.get(new.name)
-        if namesake and namesake.language is not new.language:
-            is_misjudged = (old.review, old.prove) != (a.settings.review, a.settings.prove)
-        else:
-            has_new_terms = new.name not in a.settings.sets or (namesake and namesake.review != new.review)
-            are_named = old.name in a.settings.sets and new.name in b.settings.sets
-            is_misjudged = bool(old.review.approver and are_named and has_new_terms)
-        if is_misjudged:
+        judge = namesake if namesake and namesake.language is new.language else a.settings
+        asks_a_stranger = old.review.approver and judge.review not in (old.review, new.review)
+        skips_the_proof = old.prove and new.prove and not judge.prove
+        # The old set's own comparison covers a policy that only becomes a set of its own.
+        is_covered = new.name not in b.settings.sets and new.language is old.language
+        if (asks_a_stranger or skips_the_proof) and not is_covered:
             yield from _other_policies(old, new)
         if not (old.prove and new.prove) and (old.name not in b.sets or new.name not in a.sets):
             yield from _lost_rows(old, new)

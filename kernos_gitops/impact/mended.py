@@ -44,7 +44,11 @@ def mended_layout(a: Side, b: Side) -> list[Item]:
     owners = [a.settings.review, *(a.settings.sets[name].review for name in sorted(a.faulty_sets))]
     # A policy file with a doubled name is in no set, though a set's pattern may match it.
     unread = FileIndex(a.files[path] for path in paths if path in a.files and language_of(path))
-    claimants = [s.review for s in a.settings.sets.values() if any(map(unread.matching, s.policies))]
+    claimants = [
+        each.review
+        for name, each in a.settings.sets.items()
+        if name in a.split_sets or any(map(unread.matching, each.policies))
+    ]
     return [
         Item(
             id=content_id("mended", None, content, canonical_terms(terms)),

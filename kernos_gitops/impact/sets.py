@@ -66,6 +66,7 @@ def _add_named_set(side: Side, name: str, members: list[Member], settings: SetSe
         _add_set(side, name, members, corpora, settings)
         return
     # Each policy keeps the set's approver, so that mending the settings is no way round it.
+    side.split_sets.add(name)
     for member in members:
         _add_set(side, member.name, [member], _named_after(side, [member]), settings)
 

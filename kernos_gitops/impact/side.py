@@ -52,4 +52,6 @@ class Side:
     """What is wrong, other than inside a policy or a corpus."""
     faulty_sets: set[str] = field(default_factory=set)
     """Named sets with a pattern that matches nothing, which may lack some of their policies or all."""
+    split_sets: set[str] = field(default_factory=set)
+    """Named sets whose policies cannot stand together, so that each is a set of its own."""
     warnings: list[Problem] = field(default_factory=list)

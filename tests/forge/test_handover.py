@@ -80,6 +80,19 @@ def test_a_set_keeps_its_approver_while_another_absorbs_it(start):
     assert_waits_for_the_present_approver(gate, pull)
 
 
+def test_a_policy_of_its_own_keeps_the_top_level_approver_while_a_set_absorbs_it(start):
+    people = directory(**{"u-4": {"role": "dev", "github": "colleague"}})
+    ops = f"{TOP}sets:\n  ops:\n    policies: [policies/ops]\n"
+    lax = ops + '    review: {approver: role("dev")}\n'
+    gate, hub = start(FINANCE | people | {SETTINGS: lax, "policies/ops/deploy.policy": TOY})
+    pull = hub.open_pull({SETTINGS: ops.replace("]", f", {POLICY}]")})
+    gate.judge(pull)
+    assert [gate.approve(pull, by) for by in ("reviewer", "colleague")] == ["pending", "success"]
+    hub.push(pull, {"policies/ops/aaa.policy": "allow when true\n"})
+    gate.judge(pull)
+    assert [gate.approve(pull, by) for by in ("colleague", "reviewer")] == ["pending", "success"]
+
+
 def rules(cap):
     return {"policies/money/booking.policy": f"deny when action.amount > {cap}\n"}
 
@@ -89,12 +102,13 @@ def grant(cap, name="booking"):
     return {f"policies/money/{name}.constraints.yml": source}
 
 
-@pytest.mark.parametrize("name", ["money", "payments"])
+@pytest.mark.parametrize(
+    "after", [MONEY, MONEY.replace("  money:", "  payments:"), TOP], ids=["kept", "renamed", "dissolved"]
+)
 @pytest.mark.parametrize(("old", "new"), [(rules, grant), (grant, rules)])
-def test_a_set_keeps_its_approver_while_it_changes_language(start, old, new, name):
+def test_a_set_keeps_its_approver_while_it_changes_language(start, old, new, after):
     gate, hub = start(directory() | {SETTINGS: MONEY} | old(200))
-    settings = {SETTINGS: MONEY.replace("  money:", f"  {name}:")}
-    pull = approved(gate, settings | dict.fromkeys(old(200)) | new(200))
+    pull = approved(gate, {SETTINGS: after} | dict.fromkeys(old(200)) | new(200))
     hub.push(pull, new(900000))
     assert_waits_for_the_present_approver(gate, pull)
 
@@ -154,3 +168,11 @@ def test_mending_a_doubled_name_needs_the_approver_of_the_policy_that_goes(start
     gate, hub = start(GROUPED)
     hub.commit({"policies/drafts/finance.policy": limit_policy(10**6)}, by="owner")
     assert_waits_for_the_present_approver(gate, hub.open_pull({IN_MONEY: None}))
+
+
+@pytest.mark.parametrize("held", [rules(200), grant(200)], ids=["two languages", "two constraint policies"])
+def test_mending_a_set_that_cannot_be_formed_needs_its_approver(start, held):
+    gate, hub = start(directory() | {SETTINGS: MONEY} | held)
+    hub.commit(grant(900000, "hotels"), by="owner")
+    moved = {path.replace("money/", ""): source for path, source in held.items()}
+    assert_waits_for_the_present_approver(gate, hub.open_pull(dict.fromkeys(held) | moved))
