@@ -7,7 +7,7 @@ from kernos_gitops.ids import content_id
 from kernos_gitops.impact.comparison import Comparison, content_of
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 from kernos_gitops.impact.model import Item
-from kernos_gitops.impact.patterns import FileIndex
+from kernos_gitops.impact.patterns import FileIndex, folded
 from kernos_gitops.impact.replay import Replayed
 from kernos_gitops.impact.side import Side
 from kernos_gitops.languages import language_of
@@ -44,10 +44,11 @@ def mended_layout(a: Side, b: Side) -> list[Item]:
     owners = [a.settings.review, *(a.settings.sets[name].review for name in sorted(a.faulty_sets))]
     # A policy file with a doubled name is in no set, though a set's pattern may match it.
     unread = FileIndex(a.files[path] for path in paths if path in a.files and language_of(path))
+    hides_roles = folded(a.settings.directory_file) in map(folded, paths)
     claimants = [
         each.review
         for name, each in a.settings.sets.items()
-        if name in a.split_sets or any(map(unread.matching, each.policies))
+        if hides_roles or name in a.split_sets or any(map(unread.matching, each.policies))
     ]
     return [
         Item(

@@ -68,7 +68,8 @@ def _add_named_set(side: Side, name: str, members: list[Member], settings: SetSe
     # Each policy keeps the set's approver, so that mending the settings is no way round it.
     side.split_sets.add(name)
     for member in members:
-        _add_set(side, member.name, [member], _named_after(side, [member]), settings)
+        if member.name not in side.sets:
+            _add_set(side, member.name, [member], _named_after(side, [member]), settings)
 
 
 def _add_own_sets(side: Side) -> None:

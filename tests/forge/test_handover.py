@@ -176,3 +176,19 @@ def test_mending_a_set_that_cannot_be_formed_needs_its_approver(start, held):
     hub.commit(grant(900000, "hotels"), by="owner")
     moved = {path.replace("money/", ""): source for path, source in held.items()}
     assert_waits_for_the_present_approver(gate, hub.open_pull(dict.fromkeys(held) | moved))
+
+
+def test_a_set_that_cannot_be_formed_does_not_replace_another_sets_approver(start):
+    settings = NAMED[SETTINGS] + "  everything:\n    policies: [policies]\n"
+    gate, hub = start(NAMED | {SETTINGS: settings})
+    hub.commit(booking(200), by="owner")
+    pull = hub.open_pull(dict.fromkeys(booking(200)) | {POLICY: limit_policy(900000)})
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+def test_only_an_admin_can_approve_deleting_a_broken_directory(start):
+    gate, hub = start(NAMED)
+    hub.commit(dict.fromkeys(directory(), "{"), by="owner")
+    pull = hub.open_pull(dict.fromkeys(directory()))
+    gate.judge(pull)
+    assert [gate.approve(pull, by) for by in ("colleague", "owner")] == ["pending", "success"]
