@@ -109,17 +109,18 @@ def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterato
         judge = namesake if namesake and namesake.language is new.language else a.settings
         asks_a_stranger = old.review.approver and judge.review not in (old.review, new.review)
         skips_the_proof = old.prove and new.prove and not judge.prove
-        # The old set's own comparison covers a policy that only becomes a set of its own.
-        is_covered = new.name not in b.settings.sets and new.language is old.language
+        # A set that goes is compared with its policies as side b has them, so its items cover their edits.
+        compares_edits = old.name not in b.sets and new.language is old.language
+        is_covered = compares_edits and new.name not in b.settings.sets
         if (asks_a_stranger or skips_the_proof) and not is_covered:
-            yield from _other_policies(old, new)
+            yield from _other_policies(old, new, compares_edits)
         if not (old.prove and new.prove) and (old.name not in b.sets or new.name not in a.sets):
             yield from _lost_rows(old, new)
 
 
-def _other_policies(old: PolicySet, new: PolicySet) -> Iterator[Item]:
+def _other_policies(old: PolicySet, new: PolicySet, compares_edits: bool) -> Iterator[Item]:
     held, holds = ([member.name for member in each.members] for each in (old, new))
-    kept = held if old.language is new.language else []
+    kept = held if compares_edits else []
     if kept == holds:
         return
     joining = {m.name: m.policy and m.policy.canonical for m in new.members if m.name not in kept}
@@ -159,6 +160,8 @@ def _new_role_items(a: Side, b: Side, after: _Homes) -> Iterator[Item]:
     affected = {
         name for name, each in b.sets.items() if _asked(each, a.directory) != _asked(each, b.directory)
     }
+    # A policy that cannot be read may name any role.
+    affected |= {name for name, each in a.sets.items() if any(m.policy is None for m in each.members)}
     groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
     for each in a.sets.values():
         successors = {each.name, *(later.name for m in each.members for later in after.get(m.name, ()))}

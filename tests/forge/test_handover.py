@@ -192,3 +192,18 @@ def test_only_an_admin_can_approve_deleting_a_broken_directory(start):
     pull = hub.open_pull(dict.fromkeys(directory()))
     gate.judge(pull)
     assert [gate.approve(pull, by) for by in ("colleague", "owner")] == ["pending", "success"]
+
+
+def test_a_policy_keeps_its_approver_while_its_set_is_split(start):
+    gate, hub = start(GROUPED)
+    toys = MONEY.removeprefix("sets:\n").replace("money:", "toys:").replace("]", "/toy.policy]")
+    pull = approved(gate, {SETTINGS: MONEY.replace("]", "/finance.policy]") + toys})
+    hub.push(pull, {"policies/money/toy.policy": "allow when true\n"})
+    assert_waits_for_the_present_approver(gate, pull)
+
+
+def test_a_writer_cannot_join_a_role_that_a_broken_policy_may_name(start):
+    gate, hub = start(NAMED | directory(**TREASURY))
+    hub.commit({POLICY: FINANCE[POLICY].replace("finance_admin", "treasury") + "deny when\n"}, by="owner")
+    pull = hub.open_pull(directory(**TREASURY, **{"u-6": {"role": "treasury", "github": "author"}}))
+    assert_waits_for_the_present_approver(gate, pull)
