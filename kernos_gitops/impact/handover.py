@@ -174,5 +174,7 @@ def _new_role_items(a: Side, b: Side, after: _Homes) -> Iterator[Item]:
 def _asked(policy_set: PolicySet, directory: Directory) -> object:
     """Gives everyone whom the set may ask, including those to whom its rules' reporting lines lead."""
     named = {each for member in policy_set.members if member.policy for each in member.policy.approvers}
-    above = {each: set(directory.members(directory.escalation(each, REPORTING_LINE))) for each in named}
-    return deciders(policy_set, directory), {each: set(directory.members(each)) for each in named}, above
+    above = {each: directory.escalation(each, REPORTING_LINE) for each in named}
+    # A manager counts by name too, since the directory need not list them.
+    members = {each: set(directory.members(each)) for each in (*named, *above.values())}
+    return deciders(policy_set, directory), above, members

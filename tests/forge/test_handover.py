@@ -164,6 +164,15 @@ def test_a_writer_cannot_become_the_manager_that_a_rule_escalates_to(start):
     assert_waits_for_the_present_approver(gate, hub.open_pull(directory(**managed)))
 
 
+def test_a_manager_whom_the_directory_does_not_list_is_guarded_too(start):
+    def reporting_to(manager):
+        return directory(**{"u-5": TREASURY["u-5"] | {"manager": manager}})
+
+    asks = 'require approval when x -> approver: user("u-5"), escalate_to: reporting_line\n'
+    gate, hub = start(NAMED | reporting_to("u-cfo") | {POLICY: asks})
+    assert_waits_for_the_present_approver(gate, hub.open_pull(reporting_to("u-author")))
+
+
 def test_mending_a_doubled_name_needs_the_approver_of_the_policy_that_goes(start):
     gate, hub = start(GROUPED)
     hub.commit({"policies/drafts/finance.policy": limit_policy(10**6)}, by="owner")
