@@ -59,7 +59,9 @@ class _Planner:
         if first is None or since is None:
             result.held = changed
             return result
-        governed = self._walk(None, since)[0] is not None and not faults
+        returned = self._returned(digests.keys() - changed - astray, since)
+        walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in returned)]
+        governed = all(steps is not None for steps, _ in walks) and not faults
         ready, ties = {}, {}
         for name in changed:
             if name not in astray and self._has_footing(name, first):
@@ -74,6 +76,20 @@ class _Planner:
     def _released(self, name: str) -> str | None:
         tag = self._latest.get(name)
         return self._history.digest(tag.commit, name) if tag else None
+
+    def _returned(self, unchanged: set[str], since: Tag) -> list[str]:
+        """Those policies that left and came back with their released bytes, perhaps in another set.
+
+        They get no version, so no later release would look at those steps.
+        """
+        history = self._history
+        returned = {
+            name
+            for commit in history.chain(since.commit, self._commit)
+            for name in unchanged - history.outline(commit).digests.keys()
+            if not history.contains(self._latest[name].commit, commit)
+        }
+        return sorted(returned)
 
     def _is_plausible(self, tag: Tag) -> bool:
         """What can be checked of every policy on every run, without a replay."""
@@ -119,12 +135,17 @@ class _Planner:
         tag = next(tags, None)
         return history.outline(commit).digests.get(name) == (tag and history.digest(tag.commit, name))
 
-    def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
+    def _start(self, name: str, since: Tag) -> Tag:
+        """Where a policy's steps start: at the last full release, or at its own tag if that is no older."""
         latest = self._latest.get(name)
         if latest and (
             latest.commit == since.commit or not self._history.contains(since.commit, latest.commit)
         ):
-            since = latest
+            return latest
+        return since
+
+    def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
+        latest, since = self._latest.get(name), self._start(name, since)
         judgements, ties = self._walk(name, since)
         if judgements is None:
             return None, ties
@@ -146,7 +167,9 @@ class _Planner:
         for each in refused:
             self._note(each)
         # A rename is a deletion and an addition, and the kernel must not get one without the other.
-        for a, b in pairwise(outlines):
+        # The two may be separate commits of one step.
+        ends = [map(self._history.outline, (each.step.base, each.step.head)) for each in judgements]
+        for a, b in (*pairwise(outlines), *ends):
             gone, new = a.digests.keys() - b.digests.keys(), b.digests.keys() - a.digests.keys()
             mates = mates | (new if name in gone else gone if name in new else set())
         return None if refused else judgements, mates

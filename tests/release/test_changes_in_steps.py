@@ -1,0 +1,88 @@
+"""A move or a rename that lands in several commits is held back like one that lands in a single commit."""
+
+import pytest
+
+from kernos_gitops.repository.change import merged
+from kernos_gitops.repository.git import Repository
+from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, directory
+from tests.support.releases import denial
+from tests.support.repos import FINANCE, jsonl, payment
+
+MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
+IN_MONEY = "policies/money/finance.policy"
+GROUPED = {
+    SETTINGS: MONEY,
+    CORPUS: FINANCE[CORPUS],
+    IN_MONEY: FINANCE[POLICY],
+    "policies/money/toy.policy": 'deny when action.kind == "toy"\n',
+    **directory(),
+    **denial("other", "a"),
+}
+BROKEN = "allow when (\n"
+RESTORED = {POLICY: FINANCE[POLICY]}
+MOVES = {
+    "deleted": [{IN_MONEY: None}, RESTORED],
+    "broken": [{IN_MONEY: BROKEN}, {IN_MONEY: None} | RESTORED],
+    "moved and broken": [{IN_MONEY: None, POLICY: BROKEN}, RESTORED],
+    "broken, then moved": [{IN_MONEY: BROKEN}, {IN_MONEY: None, POLICY: BROKEN}, RESTORED],
+    "doubled": [RESTORED, {IN_MONEY: None}],
+}
+
+
+@pytest.mark.parametrize("way", MOVES)
+def test_a_policy_that_comes_back_in_another_set_holds_every_policy(start, way):
+    releases, hub = start(GROUPED)
+    for files in MOVES[way]:
+        hub.commit(files, by="author")
+    releases.land(denial("other", "b"), by="colleague")
+    assert releases.release(code=1) == []
+
+
+def test_the_sets_approver_can_approve_late_that_a_policy_left_it(start):
+    releases, hub = start(GROUPED)
+    for files in MOVES["deleted"]:
+        hub.commit(files, by="author")
+    releases.land(denial("other", "b"), by="colleague")
+    releases.release(code=1)
+    [issue] = releases.issues
+    assert releases.approve_late(issue, by="colleague", code=1) == []
+    assert releases.approve_late(issue) == ["other/v2"]
+    releases.assert_confirmed()
+
+
+def test_a_policy_that_comes_back_with_fewer_rows_holds_every_policy_while_the_prover_is_off(start):
+    releases, hub = start(FINANCE | denial("other", "a") | {SETTINGS: "prove: false\n"})
+    hub.commit({POLICY: None, CORPUS: None}, by="author")
+    hub.commit({POLICY: FINANCE[POLICY], CORPUS: jsonl([payment(100)])}, by="author")
+    releases.land(denial("other", "b"))
+    assert releases.release(code=1) == []
+
+
+def test_a_policy_that_comes_back_to_its_place_holds_nothing(start):
+    releases, hub = start(GROUPED)
+    hub.commit({IN_MONEY: None}, by="author")
+    hub.commit({IN_MONEY: FINANCE[POLICY]}, by="author")
+    releases.land(denial("other", "b"), by="colleague")
+    assert releases.release() == ["other/v2"]
+
+
+def test_a_rename_in_two_rebased_commits_holds_both_names(start):
+    releases, hub = start(FINANCE | denial("other", "a"))
+    pull = hub.open_pull({"policies/payables.policy": FINANCE[POLICY]})
+    hub.push(pull, {POLICY: None})
+    items = merged(Repository(hub.history.path), pull.base_sha, pull.head).assess().items
+    deletion = " ".join(item.id for item in items if item.set == "finance")
+    hub.comment(pull, f"/kernos approve {deletion} only a rename")
+    hub.merge(pull, "rebase", by="owner")
+    assert releases.release(code=1) == []
+
+
+def test_a_new_policy_that_has_its_tag_is_not_judged_again(start):
+    releases, hub = start(FINANCE | denial("other", "a"))
+    hub.commit(RAISE, by="author")
+    pull = releases.reviewed(denial("new", "a"))
+    hub.merge(pull)
+    assert releases.release(code=1) == ["new/v1"]
+    pull.comments.clear()
+    releases.land(denial("other", "b"))
+    assert releases.release(code=1) == ["other/v2"]
