@@ -23,6 +23,7 @@ from kernos_gitops.text import counted
 
 _ATTEMPTS = 3
 _QUEUE_REF = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+_UNDOES = "It undoes a change that is ahead in the queue. Update the branch and review again"
 _SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
 _PRECEDENCE = ("open", "approved", "rejected")
 
@@ -58,8 +59,8 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     if isinstance(found, InputError):
         finding, threads = found, list[Thread]()
     else:
-        members = _members(run, base, head, head_ref, branch) if found.items else []
-        finding, threads = _pooled(run, found, members)
+        members = _members(run, base, head, head_ref, branch)
+        finding, threads = _pooled(run, found, members if found.items else [])
         below = _stacked_below(run, base, members)
         threads += [verdict.thread for verdict in below if verdict.heard]
     # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
@@ -67,6 +68,8 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
     )
     signal = next(held, _signal(finding))
+    if signal.state == "success" and isinstance(found, Impact) and _undoes(run, found, head, head_ref, below):
+        signal = Signal("failure", _UNDOES)
     status.post(signal, run.forge.env.run_url)
     run.signals[head] = signal
     if any(thread.has_moved() for thread in threads):
@@ -75,13 +78,30 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     return True
 
 
-def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list[Pull]:
-    """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
+def _entries(run: Run, base: str, head: str, head_ref: str) -> tuple[set[str], list[str]]:
+    """Gives the group's commits, and the refs of its entries. A ref ends in the commit that it builds on."""
     git = run.scratch.git
     commits = set(git("rev-list", f"{base}..{head}").split())
     refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
-    names = [head_ref, *(line for line in refs.split("\n") if line[:40] in commits)]
-    subjects = git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
+    return commits, [head_ref, *(line for line in refs.split("\n") if line[:40] in commits)]
+
+
+def _undoes(run: Run, impact: Impact, head: str, head_ref: str, below: list[Verdict]) -> bool:
+    """Whether the group lacks an item of the entries ahead, which would then land and be gone unreviewed.
+
+    A stack is reviewed as a whole, so it may revise its own lower pull requests.
+    """
+    stacked = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
+    kept = {item.id for each in (impact, *stacked) for item in each.items}
+    commits, refs = _entries(run, impact.base, head, head_ref)
+    ahead = (run.assess(impact.base, commit) for commit in sorted(commits & {ref[-40:] for ref in refs}))
+    return any(item.id not in kept for each in ahead if isinstance(each, Impact) for item in each.items)
+
+
+def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list[Pull]:
+    """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
+    commits, names = _entries(run, base, head, head_ref)
+    subjects = run.scratch.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
     matches = [*map(_QUEUE_REF.search, names), *map(_SUBJECT.search, subjects)]
     numbers = {number for match in matches if match for number in match.groups()}
     pulls = (pull for pull in run.forge.open_pulls() if pull.trunk == branch)

@@ -66,6 +66,8 @@ class _Planner:
         for name in changed:
             if name not in astray and self._has_footing(name, first):
                 ready[name], ties[name] = self._version(name, since)
+        # A policy's own steps can show a change to the governance that cancels out in the others' steps.
+        governed &= all(item.kind != "governance" for each in result.unreviewed for item in each.unreviewed)
         held = {name for name in changed if not (governed and ready.get(name))} | astray
         while spread := {name for name in ties if ties[name] & held} - held:
             held |= spread

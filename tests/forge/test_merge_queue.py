@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import CORPUS, NAMED, POLICY, RAISE, directory
+from tests.support.gate import CORPUS, NAMED, POLICY, RAISE, directory, limit
 from tests.support.repos import FINANCE
 
 SUPPORT = {
@@ -75,3 +75,36 @@ def test_a_sets_id_keeps_its_meaning_when_the_group_adds_an_item_to_the_set(star
     hub.comment(second, f"/kernos approve {items} each of them")
     hub.comment(second, f"/kernos reject {whole} too high", by="colleague")
     assert judge(gate, group) == "failure"
+
+
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+@pytest.mark.parametrize("change", [limit(1000), directory()], ids=["a rule", "the directory"])
+def test_an_entry_cannot_undo_an_approved_entry_ahead_of_it(start, change, method):
+    files = NAMED | directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
+    gate, hub = start(files)
+    first = hub.open_pull(change)
+    gate.judge(first)
+    assert gate.approve(first) == "success"
+    undoing = hub.history.commit([first.head], {path: files[path] for path in change}, "colleague")
+    second = hub.open_pull(head=undoing, by="colleague")
+    assert gate.judge(second) == "success"
+    ahead = hub.enqueue(first, method=method)
+    group = hub.enqueue(second, behind=ahead, method=method)
+    assert (judge(gate, ahead), judge(gate, group)) == ("success", "failure")
+    assert "ahead in the queue" in hub.status(group.head).description
+    last = hub.enqueue(hub.open_pull({"README.md": "Agents\n"}), behind=group, method=method)
+    assert judge(gate, last) == "failure"
+
+
+def test_a_rejection_low_in_a_stack_holds_a_group_that_changes_nothing(gate, hub, pull, ids):
+    upper = hub.stack(pull, limit(5000))
+    hub.comment(pull, f"/kernos reject {ids} too high", by="colleague")
+    assert judge(gate, hub.enqueue(upper)) == "failure"
+
+
+def test_a_stack_may_revise_its_own_lower_entry(gate, hub, pull, approval):
+    hub.comment(pull, approval)
+    upper = hub.stack(pull, limit(6000))
+    gate.judge(upper)
+    assert gate.approve(upper) == "success"
+    assert judge(gate, hub.enqueue(upper, behind=hub.enqueue(pull))) == "success"

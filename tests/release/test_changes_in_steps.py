@@ -50,10 +50,11 @@ def test_the_sets_approver_can_approve_late_that_a_policy_left_it(start):
     releases.assert_confirmed()
 
 
-def test_a_policy_that_comes_back_with_fewer_rows_holds_every_policy_while_the_prover_is_off(start):
+@pytest.mark.parametrize("comment", ["", "# It is back.\n"])
+def test_a_policy_that_comes_back_with_fewer_rows_holds_every_policy_while_the_prover_is_off(start, comment):
     releases, hub = start(FINANCE | denial("other", "a") | {SETTINGS: "prove: false\n"})
     hub.commit({POLICY: None, CORPUS: None}, by="author")
-    hub.commit({POLICY: FINANCE[POLICY], CORPUS: jsonl([payment(100)])}, by="author")
+    hub.commit({POLICY: comment + FINANCE[POLICY], CORPUS: jsonl([payment(100)])}, by="author")
     releases.land(denial("other", "b"))
     assert releases.release(code=1) == []
 
