@@ -22,7 +22,7 @@ from kernos_gitops.review.inputs import People
 from kernos_gitops.text import counted
 
 _ATTEMPTS = 3
-_QUEUE_REF = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+_QUEUE_REF = re.compile(r"/pr-(\d+)-([0-9a-f]+)$")
 _UNDOES = "It undoes a change that is ahead in the queue. Update the branch and review again"
 _SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
 _PRECEDENCE = ("open", "approved", "rejected")
@@ -33,6 +33,14 @@ class _Part(NamedTuple):
 
     items: set[str]
     sets: tuple[SetImpact, ...]
+
+
+class _Entry(NamedTuple):
+    """A pull request in the queue: the commit that it builds on, and the one that it makes."""
+
+    number: int
+    onto: str
+    head: str
 
 
 def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
@@ -55,6 +63,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     base = scratch.tip(branch)
     found = run.assess(base, head)
     finding: Finding
+    members: list[Pull] = []
     below: list[Verdict] = []
     if isinstance(found, InputError):
         finding, threads = found, list[Thread]()
@@ -68,7 +77,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
     )
     signal = next(held, _signal(finding))
-    if signal.state == "success" and isinstance(found, Impact) and _undoes(run, found, head, head_ref, below):
+    if signal.state == "success" and _undoes(run, base, head, head_ref, members, below):
         signal = Signal("failure", _UNDOES)
     status.post(signal, run.forge.env.run_url)
     run.signals[head] = signal
@@ -78,32 +87,43 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     return True
 
 
-def _entries(run: Run, base: str, head: str, head_ref: str) -> tuple[set[str], list[str]]:
-    """Gives the group's commits, and the refs of its entries. A ref ends in the commit that it builds on."""
+def _entries(run: Run, base: str, head: str, head_ref: str) -> tuple[set[str], set[_Entry]]:
+    """Gives the group's commits, and the entries that the queue's refs show in it."""
     git = run.scratch.git
     commits = set(git("rev-list", f"{base}..{head}").split())
     refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
-    return commits, [head_ref, *(line for line in refs.split("\n") if line[:40] in commits)]
+    lines = [f"{head} {head_ref}", *(line for line in refs.split("\n") if line[:40] in commits)]
+    matches = ((line[:40], _QUEUE_REF.search(line)) for line in lines)
+    return commits, {_Entry(int(match[1]), match[2], commit) for commit, match in matches if match}
 
 
-def _undoes(run: Run, impact: Impact, head: str, head_ref: str, below: list[Verdict]) -> bool:
-    """Whether the group lacks an item of the entries ahead, which would then land and be gone unreviewed.
+def _undoes(run: Run, base: str, head: str, head_ref: str, members: list[Pull], below: list[Verdict]) -> bool:
+    """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
 
     A stack is reviewed as a whole, so it may revise its own lower pull requests.
     """
-    stacked = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
-    kept = {item.id for each in (impact, *stacked) for item in each.items}
-    commits, refs = _entries(run, impact.base, head, head_ref)
-    ahead = (run.assess(impact.base, commit) for commit in sorted(commits & {ref[-40:] for ref in refs}))
-    return any(item.id not in kept for each in ahead if isinstance(each, Impact) for item in each.items)
+
+    def items_at(commit: str) -> set[str]:
+        found = run.assess(base, commit)
+        return {item.id for item in found.items} if isinstance(found, Impact) else set()
+
+    lower = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
+    revisable = {item.id for impact in lower for item in impact.items}
+    stacked = {pull.number for pull in members if pull.stack}
+    commits, entries = _entries(run, base, head, head_ref)
+    return any(
+        items_at(entry.onto) - items_at(entry.head) - (revisable if entry.number in stacked else set())
+        for entry in entries
+        if entry.onto in commits
+    )
 
 
 def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list[Pull]:
     """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
-    commits, names = _entries(run, base, head, head_ref)
+    commits, entries = _entries(run, base, head, head_ref)
     subjects = run.scratch.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
-    matches = [*map(_QUEUE_REF.search, names), *map(_SUBJECT.search, subjects)]
-    numbers = {number for match in matches if match for number in match.groups()}
+    numbers = {number for match in map(_SUBJECT.search, subjects) if match for number in match.groups()}
+    numbers |= {str(entry.number) for entry in entries}
     pulls = (pull for pull in run.forge.open_pulls() if pull.trunk == branch)
     return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
 

@@ -108,3 +108,12 @@ def test_a_stack_may_revise_its_own_lower_entry(gate, hub, pull, approval):
     gate.judge(upper)
     assert gate.approve(upper) == "success"
     assert judge(gate, hub.enqueue(upper, behind=hub.enqueue(pull))) == "success"
+
+
+def test_an_entry_outside_a_stack_cannot_undo_the_stacks_lower_entry(gate, hub, pull, approval):
+    hub.comment(pull, approval)
+    upper = hub.stack(pull, {"README.md": "Agents\n"})
+    undoing = hub.open_pull(head=hub.history.commit([pull.head], limit(5000), "colleague"), by="colleague")
+    stack = hub.enqueue(upper, behind=hub.enqueue(pull))
+    assert judge(gate, stack) == "success"
+    assert judge(gate, hub.enqueue(undoing, behind=stack)) == "failure"
