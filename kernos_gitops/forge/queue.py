@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from kernos_gitops.errors import InputError, OutsideError
@@ -43,6 +44,15 @@ class _Entry(NamedTuple):
     head: str
 
 
+class _Group(NamedTuple):
+    """The commits from the branch's tip to the group's head, and the entries that the queue's refs show."""
+
+    base: str
+    head: str
+    commits: set[str]
+    entries: set[_Entry]
+
+
 def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
     try:
         for _ in range(_ATTEMPTS):
@@ -61,14 +71,14 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     scratch.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
     scratch.require(head)
     base = scratch.tip(branch)
-    found = run.assess(base, head)
+    group, found = _group(run, base, head, head_ref), run.assess(base, head)
     finding: Finding
     members: list[Pull] = []
     below: list[Verdict] = []
     if isinstance(found, InputError):
         finding, threads = found, list[Thread]()
     else:
-        members = _members(run, base, head, head_ref, branch)
+        members = _members(run, group, branch)
         finding, threads = _pooled(run, found, members if found.items else [])
         below = _stacked_below(run, base, members)
         threads += [verdict.thread for verdict in below if verdict.heard]
@@ -77,7 +87,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
     )
     signal = next(held, _signal(finding))
-    if signal.state == "success" and _undoes(run, base, head, head_ref, members, below):
+    if signal.state == "success" and _undoes(run, group, found, members, below):
         signal = Signal("failure", _UNDOES)
     status.post(signal, run.forge.env.run_url)
     run.signals[head] = signal
@@ -87,40 +97,42 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     return True
 
 
-def _entries(run: Run, base: str, head: str, head_ref: str) -> tuple[set[str], set[_Entry]]:
-    """Gives the group's commits, and the entries that the queue's refs show in it."""
+def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
     git = run.scratch.git
     commits = set(git("rev-list", f"{base}..{head}").split())
     refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
     lines = [f"{head} {head_ref}", *(line for line in refs.split("\n") if line[:40] in commits)]
     matches = ((line[:40], _QUEUE_REF.search(line)) for line in lines)
-    return commits, {_Entry(int(match[1]), match[2], commit) for commit, match in matches if match}
+    entries = {_Entry(int(match[1]), match[2], commit) for commit, match in matches if match}
+    return _Group(base, head, commits, entries)
 
 
-def _undoes(run: Run, base: str, head: str, head_ref: str, members: list[Pull], below: list[Verdict]) -> bool:
+def _undoes(
+    run: Run, group: _Group, whole: Impact | InputError, members: list[Pull], below: list[Verdict]
+) -> bool:
     """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
 
     A stack is reviewed as a whole, so it may revise its own lower pull requests.
     """
 
+    @cache
     def items_at(commit: str) -> set[str]:
-        found = run.assess(base, commit)
+        found = whole if commit == group.head else run.assess(group.base, commit)
         return {item.id for item in found.items} if isinstance(found, Impact) else set()
 
     lower = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
     revisable = {item.id for impact in lower for item in impact.items}
     stacked = {pull.number for pull in members if pull.stack}
-    commits, entries = _entries(run, base, head, head_ref)
     return any(
         items_at(entry.onto) - items_at(entry.head) - (revisable if entry.number in stacked else set())
-        for entry in entries
-        if entry.onto in commits
+        for entry in group.entries
+        if entry.onto in group.commits
     )
 
 
-def _members(run: Run, base: str, head: str, head_ref: str, branch: str) -> list[Pull]:
+def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
     """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
-    commits, entries = _entries(run, base, head, head_ref)
+    base, head, commits, entries = group
     subjects = run.scratch.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
     numbers = {number for match in map(_SUBJECT.search, subjects) if match for number in match.groups()}
     numbers |= {str(entry.number) for entry in entries}

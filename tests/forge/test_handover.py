@@ -2,20 +2,22 @@
 
 import pytest
 
-from tests.support.gate import CORPUS, NAMED, POLICY, SETTINGS, directory, terms
+from tests.support.gate import (
+    CORPUS,
+    GROUPED,
+    IN_MONEY,
+    MONEY,
+    NAMED,
+    POLICY,
+    SETTINGS,
+    TOY,
+    directory,
+    terms,
+)
 from tests.support.releases import booking
 from tests.support.repos import FINANCE, jsonl, limit_policy, payment
 
-TOY = 'deny when action.kind == "toy"\n'
 TOP = 'review: {approver: role("finance_admin")}\n'
-MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
-IN_MONEY = "policies/money/finance.policy"
-GROUPED = directory() | {
-    SETTINGS: MONEY,
-    CORPUS: FINANCE[CORPUS],
-    IN_MONEY: FINANCE[POLICY],
-    "policies/money/toy.policy": TOY,
-}
 TREASURY = {"u-5": {"role": "treasury", "github": "director"}}
 
 

@@ -4,20 +4,11 @@ import pytest
 
 from kernos_gitops.repository.change import merged
 from kernos_gitops.repository.git import Repository
-from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, directory
+from tests.support.gate import CORPUS, GROUPED, IN_MONEY, POLICY, RAISE, SETTINGS
 from tests.support.releases import denial
 from tests.support.repos import FINANCE, jsonl, payment
 
-MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
-IN_MONEY = "policies/money/finance.policy"
-GROUPED = {
-    SETTINGS: MONEY,
-    CORPUS: FINANCE[CORPUS],
-    IN_MONEY: FINANCE[POLICY],
-    "policies/money/toy.policy": 'deny when action.kind == "toy"\n',
-    **directory(),
-    **denial("other", "a"),
-}
+WITH_OTHER = GROUPED | denial("other", "a")
 BROKEN = "allow when (\n"
 RESTORED = {POLICY: FINANCE[POLICY]}
 MOVES = {
@@ -31,7 +22,7 @@ MOVES = {
 
 @pytest.mark.parametrize("way", MOVES)
 def test_a_policy_that_comes_back_in_another_set_holds_every_policy(start, way):
-    releases, hub = start(GROUPED)
+    releases, hub = start(WITH_OTHER)
     for files in MOVES[way]:
         hub.commit(files, by="author")
     releases.land(denial("other", "b"), by="colleague")
@@ -39,7 +30,7 @@ def test_a_policy_that_comes_back_in_another_set_holds_every_policy(start, way):
 
 
 def test_the_sets_approver_can_approve_late_that_a_policy_left_it(start):
-    releases, hub = start(GROUPED)
+    releases, hub = start(WITH_OTHER)
     for files in MOVES["deleted"]:
         hub.commit(files, by="author")
     releases.land(denial("other", "b"), by="colleague")
@@ -60,7 +51,7 @@ def test_a_policy_that_comes_back_with_fewer_rows_holds_every_policy_while_the_p
 
 
 def test_a_policy_that_comes_back_to_its_place_holds_nothing(start):
-    releases, hub = start(GROUPED)
+    releases, hub = start(WITH_OTHER)
     hub.commit({IN_MONEY: None}, by="author")
     hub.commit({IN_MONEY: FINANCE[POLICY]}, by="author")
     releases.land(denial("other", "b"), by="colleague")

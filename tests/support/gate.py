@@ -41,6 +41,16 @@ def terms(approver='role("finance_admin")', more=""):
 NAMED = FINANCE | directory() | terms()
 """Only ``reviewer`` may approve the set."""
 
+TOY = 'deny when action.kind == "toy"\n'
+MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
+IN_MONEY = "policies/money/finance.policy"
+GROUPED = directory() | {
+    SETTINGS: MONEY,
+    CORPUS: FINANCE[CORPUS],
+    IN_MONEY: FINANCE[POLICY],
+    "policies/money/toy.policy": TOY,
+}
+
 
 def crowded():
     """A base and a change: 5,000 flips of 100 causes, in wide characters."""
