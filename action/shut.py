@@ -20,7 +20,7 @@ UNTOUCHED = "No governed file changes"
 DESCRIPTION = "The check could not run. See the workflow's log, then run it again"
 MOST_PAGES = 200
 FAILURES = (OSError, ValueError, KeyError, TypeError, http.client.HTTPException)
-REACH = Path(__file__).resolve().parents[1] / "kernos_gitops" / "forge" / "reach.py"
+REACH = Path(__file__).resolve().parents[1] / "kernos_gitops" / "gate" / "reach.py"
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):

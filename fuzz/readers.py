@@ -13,7 +13,7 @@ from pathlib import Path
 
 
 def rules(source: str) -> None:
-    from kernos_gitops.rules.parser import parse
+    from kernos_gitops.languages.rules.parser import parse
 
     canonical = parse(source, "p.policy").canonical
     assert parse(canonical, "p.policy").canonical == canonical
@@ -21,16 +21,16 @@ def rules(source: str) -> None:
 
 
 def prover(source: str) -> None:
-    from kernos_gitops.rules.parser import parse
-    from kernos_gitops.rules.proof import prove
+    from kernos_gitops.languages.rules.parser import parse
+    from kernos_gitops.languages.rules.proof import prove
 
     for witness in prove([], [parse(source, "p.policy")]).witnesses:
         _write([witness.case, witness.region])
 
 
 def _constraints(source: str, file: str) -> None:
-    from kernos_gitops.constraints.language import CONSTRAINTS
-    from kernos_gitops.language import Pair
+    from kernos_gitops.languages.constraints.language import CONSTRAINTS
+    from kernos_gitops.languages.interface import Pair
 
     witnesses = CONSTRAINTS.prove(Pair((), (CONSTRAINTS.parse(source, file),))).witnesses
     assert "ALLOW" in [witness.b.ground.decision for witness in witnesses]
@@ -38,13 +38,13 @@ def _constraints(source: str, file: str) -> None:
 
 
 def settings(source: str) -> None:
-    from kernos_gitops.settings_reader import parse_settings
+    from kernos_gitops.config.settings_reader import parse_settings
 
     _write(parse_settings(source, "kernos.yml"))
 
 
 def directory(source: str) -> None:
-    from kernos_gitops.directory import parse_directory
+    from kernos_gitops.config.directory import parse_directory
 
     _write(parse_directory(source, "directory.json"))
 
@@ -135,7 +135,7 @@ TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
 
 
 def feed(name: str, source: str) -> None:
-    from kernos_gitops.errors import InputError
+    from kernos_gitops.core.errors import InputError
 
     try:
         TARGETS[name][0](source)

@@ -4,15 +4,15 @@ import re
 
 from msgspec.structs import replace
 
-from kernos_gitops.errors import InputError
-from kernos_gitops.language import DRAFT
-from kernos_gitops.languages import language_of
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.layout import read_member
-from kernos_gitops.repository.listing import WorkingTree
-from kernos_gitops.repository.no_policy import no_policy, outermost_folders, policy_paths
-from kernos_gitops.repository.snapshot import Snapshot
-from kernos_gitops.settings import SETTINGS_FILE
+from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.layout import read_member
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.listing import WorkingTree
+from kernos_gitops.git.no_policy import no_policy, outermost_folders, policy_paths
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.registry import language_of
 
 _SAMPLES = re.compile(
     r"tests?|test_?data|fixtures?|examples?|samples?|docs?|vendor|node_modules", re.IGNORECASE

@@ -6,11 +6,11 @@ from typing import Literal
 
 from kernos_gitops.authoring.check import check
 from kernos_gitops.authoring.subject import governed
-from kernos_gitops.errors import InputError, OutsideError, Problem
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.snapshot import snapshot
-from kernos_gitops.settings import SETTINGS_FILE
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.errors import InputError, OutsideError, Problem
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.snapshot import snapshot
 
 Show = Callable[[Literal["warning", "notice"], Iterable[Problem]], None]
 

@@ -6,19 +6,20 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
-from kernos_gitops import limits, parallel
-from kernos_gitops.advisor import Finding, Survey
 from kernos_gitops.authoring.corpora import read_corpora
 from kernos_gitops.authoring.kernel_limits import excesses
 from kernos_gitops.authoring.people import directory_findings, settings_findings
 from kernos_gitops.authoring.subject import Subject
 from kernos_gitops.authoring.waivers import waivers
-from kernos_gitops.errors import Problem
-from kernos_gitops.impact.replay import Runner
-from kernos_gitops.impact.side import Member, PolicySet
-from kernos_gitops.language import DRAFT
-from kernos_gitops.rules.syntax import RulePolicy
-from kernos_gitops.settings import SETTINGS_FILE
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.config.side import Member, PolicySet
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.corpus import parallel
+from kernos_gitops.corpus.jobs import Runner
+from kernos_gitops.languages.advisor import Finding, Survey
+from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.rules.syntax import RulePolicy
 
 MOST_A_FILE = 100
 

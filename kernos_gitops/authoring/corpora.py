@@ -7,15 +7,15 @@ from functools import partial
 
 import msgspec
 
-from kernos_gitops.advisor import Finding, Survey
-from kernos_gitops.cases import decode_rows
-from kernos_gitops.corpus import batches
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.reader import batches
 from kernos_gitops.impact.assess import oddity_warning
-from kernos_gitops.impact.replay import Job, Runner
-from kernos_gitops.impact.side import Side
-from kernos_gitops.language import Language, Policy, Rows
+from kernos_gitops.languages.advisor import Finding, Survey
+from kernos_gitops.languages.interface import Language, Policy
 
 
 @dataclass

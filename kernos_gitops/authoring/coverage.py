@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from kernos_gitops.advisor import Meter
 from kernos_gitops.authoring.subject import Subject
-from kernos_gitops.corpus import batches
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
-from kernos_gitops.impact.replay import Job, Runner
-from kernos_gitops.language import Clause, Json
-from kernos_gitops.text import counted
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.core.text import counted
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.reader import batches
+from kernos_gitops.languages.advisor import Meter
+from kernos_gitops.languages.interface import Clause
 
 _TEXT_WIDTH = 70
 

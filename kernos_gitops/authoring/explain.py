@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from kernos_gitops.advisor import Trace
 from kernos_gitops.authoring.targets import Target
-from kernos_gitops.language import Direction, Json, Outcome, Policy, Rows, direction_of
-from kernos_gitops.text import counted
+from kernos_gitops.core.text import counted
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.languages.advisor import Trace
+from kernos_gitops.languages.interface import Direction, Outcome, Policy, direction_of
 
 _MOST_NEAR_MISSES = 10
 _VALUE_WIDTH = 200

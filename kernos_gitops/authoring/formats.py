@@ -7,11 +7,11 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from kernos_gitops import __version__
-from kernos_gitops.advisor import Finding
 from kernos_gitops.authoring.codes import CODES
-from kernos_gitops.errors import Problem
-from kernos_gitops.language import Json
-from kernos_gitops.text import counted, listed, printable
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.text import counted, listed, printable
+from kernos_gitops.core.values import Json
+from kernos_gitops.languages.advisor import Finding
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import msgspec
 
-from kernos_gitops import limits
 from kernos_gitops.authoring.waivers import waivers
-from kernos_gitops.errors import Problem
-from kernos_gitops.rules.advice.places import problem_in
-from kernos_gitops.rules.syntax import Expr, Logic, RulePolicy, Sum, children
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.languages.rules.advice.places import problem_in
+from kernos_gitops.languages.rules.syntax import Expr, Logic, RulePolicy, Sum, children
 
 BODY_BYTES = 2 * limits.MIB
 """The largest request body that Kernos 0.1.0 reads."""

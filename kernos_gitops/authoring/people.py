@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from kernos_gitops import limits
-from kernos_gitops.advisor import Finding
-from kernos_gitops.directory import Approver, Directory
-from kernos_gitops.documents import Node, Source, read_yaml
-from kernos_gitops.documents.places import underlined
-from kernos_gitops.errors import Problem
-from kernos_gitops.files import File
-from kernos_gitops.rules.diagnostics import problem_at
-from kernos_gitops.settings import Settings
-from kernos_gitops.spelling import Speller, absent_approver
+from kernos_gitops.config.directory import Directory, absent_approver
+from kernos_gitops.config.settings import Settings
+from kernos_gitops.core import limits
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.documents import Node, Source, read_yaml
+from kernos_gitops.core.documents.places import underlined
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.files import File
+from kernos_gitops.core.spelling import Speller
+from kernos_gitops.languages.advisor import Finding
+from kernos_gitops.languages.rules.diagnostics import problem_at
 
 _LONGEST_CYCLE_SHOWN = 6
 _STRING_OR_ENTRY = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*\{)?')

@@ -9,11 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from kernos_gitops.authoring.adoption import folder_to_govern
-from kernos_gitops.errors import InputError
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.listing import WorkingTree
-from kernos_gitops.repository.snapshot import snapshot
-from kernos_gitops.settings import SETTINGS_FILE
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.listing import WorkingTree
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.snapshot import snapshot
 
 _WORKFLOWS = ".github/workflows"
 _PLACEHOLDER = "OWNER/REPO@REF"

@@ -6,22 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kernos_gitops import corpus, limits
-from kernos_gitops.directory import parse_directory
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
-from kernos_gitops.impact.side import PolicySet, Side
-from kernos_gitops.language import DRAFT, stem_of
-from kernos_gitops.languages import LANGUAGES, language_of
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.layout import read_member, read_side
-from kernos_gitops.repository.leftovers import is_leftover
-from kernos_gitops.repository.listing import WorkingTree, on_disk
-from kernos_gitops.repository.no_policy import lacks_policy, no_policy, policy_paths
-from kernos_gitops.repository.snapshot import Snapshot, snapshot
-from kernos_gitops.repository.versions import Versions
-from kernos_gitops.settings import SETTINGS_FILE, ReviewTerms, Settings
-from kernos_gitops.text import listed
+from kernos_gitops.config.directory import parse_directory
+from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.layout import read_member, read_side
+from kernos_gitops.config.settings import SETTINGS_FILE, ReviewTerms, Settings
+from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File, stem_of
+from kernos_gitops.core.text import listed
+from kernos_gitops.corpus import reader
+from kernos_gitops.git.leftovers import is_leftover
+from kernos_gitops.git.listing import WorkingTree, on_disk
+from kernos_gitops.git.no_policy import lacks_policy, no_policy, policy_paths
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.git.versions import Versions
+from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.registry import LANGUAGES, language_of
 
 _DIRECTORY = "directory.json"
 
@@ -82,7 +84,7 @@ def _under(path: str, files: Snapshot) -> set[str]:
 
 
 def _is_read(name: str) -> bool:
-    return bool(language_of(name)) or stem_of(name, corpus.SUFFIXES) is not None
+    return bool(language_of(name)) or stem_of(name, reader.SUFFIXES) is not None
 
 
 def _expanded(name: str) -> list[str]:
@@ -93,7 +95,7 @@ def _expanded(name: str) -> list[str]:
         paths = [path for path in files if not is_leftover(on_disk(path))]
     if found := [path for path in paths if _is_read(path)]:
         return found
-    suffixes = listed([*(suffix for each in LANGUAGES for suffix in each.suffixes), *corpus.SUFFIXES], "or")
+    suffixes = listed([*(suffix for each in LANGUAGES for suffix in each.suffixes), *reader.SUFFIXES], "or")
     raise InputError.at(name, "no policy, corpus or directory is named here", hint=f"they end in {suffixes}")
 
 

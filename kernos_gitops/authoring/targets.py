@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import msgspec
 
+from kernos_gitops.api import Analysis
 from kernos_gitops.authoring.subject import from_top
-from kernos_gitops.corpus import Batch, batches
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
-from kernos_gitops.ids import ID_PATTERN
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.core.ids import ID_PATTERN
+from kernos_gitops.core.text import nearest
+from kernos_gitops.corpus.reader import Batch, batches
+from kernos_gitops.git.change import Change
 from kernos_gitops.impact.comparison import comparisons
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.language import Language, Pair
-from kernos_gitops.repository.change import Change
-from kernos_gitops.text import nearest
+from kernos_gitops.languages.interface import Language, Pair
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def targets(change: Change, name: str) -> list[Target]:
 
 def _by_id(change: Change, wanted: str) -> Target:
     for prove in False, True:  # a flip has the same id without the prover, which is the slow part
-        impact = change.assess(prove=prove)
+        impact = Analysis(change).assess(prove=prove)
         for item in impact.items:
             if item.flips and (item.id == wanted or wanted in item.flip_ids):
                 flip = item.flips[0 if item.id == wanted else item.flip_ids.index(wanted)]
@@ -61,7 +62,7 @@ def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> Target:
 
 
 def _by_place(change: Change, typed: str, line: int) -> list[Target]:
-    a, b = change.sides
+    a, b = Analysis(change).sides
     if b.faults:
         raise InputError(*b.faults)
     known = {file.path for file in (*a.corpora, *b.corpora)}

@@ -4,9 +4,9 @@ from contextlib import closing
 import click
 
 from kernos_gitops.cli import released, terminal
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
 
 
 @click.command("apply")

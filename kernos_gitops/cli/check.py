@@ -3,11 +3,11 @@ from functools import partial
 
 import click
 
-from kernos_gitops import parallel
 from kernos_gitops.authoring import formats
 from kernos_gitops.authoring.check import check, in_order
 from kernos_gitops.authoring.subject import subjects
 from kernos_gitops.cli import terminal
+from kernos_gitops.corpus import parallel
 
 
 @click.command("check")

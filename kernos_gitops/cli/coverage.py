@@ -4,11 +4,11 @@ from functools import partial
 
 import click
 
-from kernos_gitops import parallel
 from kernos_gitops.authoring.coverage import Coverage, measure
 from kernos_gitops.authoring.subject import subjects
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.corpus import parallel
 
 
 @click.command("coverage")

@@ -9,16 +9,17 @@ from pathlib import Path
 import click
 import pygit2
 
+from kernos_gitops.api import Analysis
 from kernos_gitops.cli import terminal
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report import text
 from kernos_gitops.report.model import Report
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.state import ReviewState
-from kernos_gitops.settings import SETTINGS_FILE
 
 _AUTHOR, _REVIEWER = "example_payables", "example_finance_lead"
 _POLICY, _BEFORE, _AFTER = "policies/finance.policy", "action.amount >= 5000", "action.amount >= 10000"
@@ -54,7 +55,7 @@ def _play(folder: Path) -> None:
     _heading(f"1. {_AUTHOR} raises a limit in {_POLICY} (the data is synthetic)")
     terminal.say(f"- {_BEFORE}")
     terminal.say(f"+ {_AFTER}")
-    impact = merged(_scratch_repository(folder), "main", "raise-limit").assess()
+    impact = Analysis(merged(_scratch_repository(folder), "main", "raise-limit")).assess()
 
     _heading("2. The Action replays the corpus, proves the rest, and reports")
     comments: list[Comment] = []

@@ -6,17 +6,18 @@ from pathlib import Path
 import click
 import msgspec
 
-from kernos_gitops import corpus
+from kernos_gitops.api import Analysis
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.text import counted, listed
+from kernos_gitops.corpus import reader
+from kernos_gitops.git.base import proposed
+from kernos_gitops.git.change import Change
+from kernos_gitops.git.listing import on_disk
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.ungoverned import ungoverned_edits
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.language import Witness
-from kernos_gitops.repository.base import proposed
-from kernos_gitops.repository.change import Change
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.listing import on_disk
-from kernos_gitops.repository.ungoverned import ungoverned_edits
-from kernos_gitops.text import counted, listed
+from kernos_gitops.languages.interface import Witness
 
 
 @click.command("diff")
@@ -41,7 +42,7 @@ def command(
     change = proposal.change
     change.require_a_policy()
     with terminal.progress() as progress:
-        impact = change.assess(prove=not no_prove, progress=progress)
+        impact = Analysis(change).assess(prove=not no_prove, progress=progress)
     if proposal.blind_spot and not impact.items:
         raise InputError(proposal.blind_spot)
     impact = replace(impact, warnings=(*impact.warnings, *ungoverned_edits(change)))
@@ -79,7 +80,9 @@ def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
     """The witnesses that no case shows, in the language of the sets that replay the file, if any do."""
     items = [item for item in impact.items if item.witness and not item.flips]
     top, path = Path(change.repository.git.workdir or "."), Path(name).resolve()
-    readers = [s for s in change.sides[1].sets.values() if any(top / f.path == path for f in s.corpora)]
+    readers = [
+        s for s in Analysis(change).sides[1].sets.values() if any(top / f.path == path for f in s.corpora)
+    ]
     languages = {each.language for each in readers} or {i.language for i in items[:1] if i.language}
     if others := sorted({str(item.set) for item in items if item.language not in languages}):
         terminal.say(f"Left out the witnesses of {listed(others)}: they need a corpus of their own", err=True)
@@ -89,7 +92,7 @@ def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
 def _save_witnesses(witnesses: list[Witness], name: str) -> None:
     """Appends those that the file lacks."""
     path = Path(name)
-    held = [row for batch in corpus.batches(on_disk(name)) for row in batch.rows] if path.exists() else []
+    held = [row for batch in reader.batches(on_disk(name)) for row in batch.rows] if path.exists() else []
     known = {row.strip() for row in held}
     rows = [row for row in dict.fromkeys(msgspec.json.encode(w.case) for w in witnesses) if row not in known]
     if rows:

@@ -12,7 +12,7 @@ from kernos_gitops.cli.inputs import (
     read_directory,
     read_policies,
 )
-from kernos_gitops.corpus import batches
+from kernos_gitops.corpus.reader import batches
 from kernos_gitops.impact.assess import emptiness_warning, oddity_warning
 
 

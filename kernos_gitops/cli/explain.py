@@ -3,8 +3,8 @@ import click
 from kernos_gitops.authoring.explain import Explanation
 from kernos_gitops.authoring.targets import targets
 from kernos_gitops.cli import terminal
-from kernos_gitops.repository.base import proposed
-from kernos_gitops.repository.git import Repository
+from kernos_gitops.git.base import proposed
+from kernos_gitops.git.repository import Repository
 
 
 @click.command("explain")

@@ -7,7 +7,7 @@ import traceback
 
 import click
 
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.core.errors import InputError, OutsideError
 
 
 @click.command("github")
@@ -24,9 +24,9 @@ def command() -> None:
         env:
           GITHUB_TOKEN: ${{ github.token }}
     """
-    from kernos_gitops.forge.blocking import explained
-    from kernos_gitops.forge.events import handle
-    from kernos_gitops.forge.runner import inert
+    from kernos_gitops.gate.blocking import explained
+    from kernos_gitops.gate.events import handle
+    from kernos_gitops.gate.runner import inert
 
     # A cancelled job gets a few seconds, which are enough to shut the gate.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

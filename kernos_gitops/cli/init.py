@@ -5,7 +5,7 @@ import pygit2
 
 from kernos_gitops.authoring.scaffold import Choices, Scaffold, default_branch
 from kernos_gitops.cli import terminal
-from kernos_gitops.repository.git import Repository
+from kernos_gitops.git.repository import Repository
 
 _ADDRESS = re.compile(r"\w[\w.-]*(/[\w.-]+)+@\w[\w./+-]*", re.ASCII)
 

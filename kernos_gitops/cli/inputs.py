@@ -4,17 +4,17 @@ import os
 import re
 from collections.abc import Sequence
 
-from kernos_gitops import limits
 from kernos_gitops.cli import terminal
-from kernos_gitops.directory import Directory, parse_directory
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
-from kernos_gitops.language import DRAFT, Language, Pair, Policy
-from kernos_gitops.languages import LANGUAGES, language_of
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.listing import on_disk
-from kernos_gitops.repository.versions import Versions, tag_name
-from kernos_gitops.text import listed
+from kernos_gitops.config.directory import Directory, parse_directory
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.core.text import listed
+from kernos_gitops.git.listing import on_disk
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.versions import Versions, tag_name
+from kernos_gitops.languages.interface import DRAFT, Language, Pair, Policy
+from kernos_gitops.languages.registry import LANGUAGES, language_of
 
 POLICY_HELP = "A policy file, or a released NAME@VERSION. Repeatable: the policies decide together."
 OTHER_POLICY_HELP = "The policy to compare it with. Repeatable."

@@ -1,9 +1,9 @@
 import click
 
 from kernos_gitops.cli import released, terminal
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.release import log
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
+from kernos_gitops.release.history import GitHistory
 
 
 @click.command("log")

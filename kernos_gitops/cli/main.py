@@ -12,8 +12,8 @@ import pygit2
 
 from kernos_gitops import __version__
 from kernos_gitops.cli import repeats, writing
-from kernos_gitops.errors import InputError, OutsideError
-from kernos_gitops.text import printable
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.text import printable
 
 COMMANDS = (
     *("diff", "test", "eval", "prove"),

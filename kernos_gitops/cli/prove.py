@@ -5,8 +5,9 @@ import msgspec
 
 from kernos_gitops.cli import terminal
 from kernos_gitops.cli.inputs import OTHER_POLICY_HELP, POLICY_HELP, read_pair
-from kernos_gitops.language import Json, Proof
-from kernos_gitops.text import counted
+from kernos_gitops.core.text import counted
+from kernos_gitops.core.values import Json
+from kernos_gitops.languages.interface import Proof
 
 _NOT_ALONE = (
     "They decide alike, but not always by a rule on both sides. Beside another policy they may differ, "

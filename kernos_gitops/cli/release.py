@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 import click
 
 from kernos_gitops.cli import released, terminal
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.tagging import require_room
 from kernos_gitops.release.baseline import baseline
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.outcome import Outcome
 from kernos_gitops.release.plan import Plan, plan
 from kernos_gitops.release.sources import NoForge
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.repository.tagging import require_room
 
 _PUSH = "Push the tags with: git push --atomic origin 'refs/tags/policy/*'"
 

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.text import nearest
 from kernos_gitops.release.sources import History, Tag
-from kernos_gitops.text import nearest
 
 if TYPE_CHECKING:
-    from kernos_gitops.forge.release.publish import Publisher
-    from kernos_gitops.forge.release.witness import Witness
+    from kernos_gitops.gate.release.publish import Publisher
+    from kernos_gitops.gate.release.witness import Witness
 
 FORGE_VARIABLES = "GITHUB_TOKEN, GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_SERVER_URL"
 
@@ -50,7 +50,7 @@ def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
         raise InputError.at(
             None, f"asking the forge takes all of {FORGE_VARIABLES}; there is no default host"
         )
-    from kernos_gitops.forge.release.session import connected
+    from kernos_gitops.gate.release.session import connected
 
     with connected(os.environ, lambda text: terminal.say(f"warning: {text}", err=True)) as publisher:
         yield publisher
@@ -64,6 +64,6 @@ def witness(*, offline: bool) -> Iterator[Witness | None]:
             terminal.say(note if offline else f"{note}; to ask it, set {FORGE_VARIABLES}", err=True)
             yield None
         else:
-            from kernos_gitops.forge.release.witness import Witness
+            from kernos_gitops.gate.release.witness import Witness
 
             yield Witness(publisher)

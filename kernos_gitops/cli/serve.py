@@ -3,9 +3,9 @@ import socket
 import click
 
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.kernel.address import listening_address
-from kernos_gitops.repository.git import Repository
 
 
 @click.command("serve")

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from kernos_gitops.errors import Problem
-from kernos_gitops.language import Json, Outcome
-from kernos_gitops.parallel import Progress
-from kernos_gitops.text import printable
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.text import printable
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.jobs import Progress
+from kernos_gitops.languages.interface import Outcome
 
 _PATIENCE_SECONDS = 0.5
 _CLEAR_LINE = "\r\x1b[K"

@@ -12,10 +12,10 @@ from kernos_gitops.cli.inputs import (
     read_directory,
     read_pair,
 )
-from kernos_gitops.corpus import batches
+from kernos_gitops.core.text import counted
+from kernos_gitops.corpus.reader import batches
 from kernos_gitops.impact.assess import emptiness_warning, oddity_warning
 from kernos_gitops.impact.trial import run_trial
-from kernos_gitops.text import counted
 
 
 @click.command("test")

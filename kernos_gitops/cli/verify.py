@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from kernos_gitops.cli import released, terminal
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import mismatches
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
 
 if TYPE_CHECKING:
-    from kernos_gitops.forge.release.witness import Witness
+    from kernos_gitops.gate.release.witness import Witness
 
 _FAILED = "FAILED"
 _CURE = "use the token of someone with write permission, or on Gitea an admin's"

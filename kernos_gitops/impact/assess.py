@@ -6,19 +6,20 @@ from functools import partial
 
 import msgspec
 
-from kernos_gitops.cases import decode_rows
-from kernos_gitops.corpus import batches
-from kernos_gitops.errors import InputError, Problem
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import counted
+from kernos_gitops.corpus.cases import decode_rows
+from kernos_gitops.corpus.jobs import Runner
+from kernos_gitops.corpus.reader import batches
 from kernos_gitops.impact.causes import rule_items
 from kernos_gitops.impact.comparison import Comparison, comparisons
 from kernos_gitops.impact.governance import governance_items, removal_item
 from kernos_gitops.impact.handover import handover_items
 from kernos_gitops.impact.mended import mended_in_set, mended_layout
 from kernos_gitops.impact.model import Authority, Impact, ProofState, SetImpact
-from kernos_gitops.impact.replay import Replayed, Runner, replay
-from kernos_gitops.impact.side import Side
-from kernos_gitops.text import counted
+from kernos_gitops.impact.replay import Replayed, replay
 
 _DIRECTIONS = ("loosens", None, "reroutes", "tightens")
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from kernos_gitops.ids import content_id
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import counted
 from kernos_gitops.impact.comparison import Comparison, content_of
 from kernos_gitops.impact.model import Flip, Item, ProofState
-from kernos_gitops.language import Edit, Ground, Pair, Proof, Witness, cause_of
-from kernos_gitops.text import counted
+from kernos_gitops.languages.interface import Edit, Ground, Pair, Proof, Witness, cause_of
 
 _Cause: TypeAlias = tuple[str, str, str, str]
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernos_gitops import corpus
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
-from kernos_gitops.impact.sets import corpora_on
-from kernos_gitops.impact.side import Member, PolicySet, Side
-from kernos_gitops.language import Edit, FieldPath, Language, Pair, Policy
-from kernos_gitops.settings import ReviewTerms
+from kernos_gitops.config.sets import corpora_on
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.config.side import Member, PolicySet, Side
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.core.values import FieldPath
+from kernos_gitops.corpus import reader
+from kernos_gitops.languages.interface import Edit, Language, Pair, Policy
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ def _difference(files: Sequence[File], others: Sequence[File]) -> tuple[File, ..
     """Files are alike if they hold the same rows, wherever they lie."""
 
     def content(file: File) -> tuple[str, bool, bool]:
-        return file.digest, corpus.is_array(file.path), corpus.is_packed(file.path)
+        return file.digest, reader.is_array(file.path), reader.is_packed(file.path)
 
     spare, rest = Counter(map(content, others)), []
     for file in files:

@@ -5,17 +5,17 @@ from collections.abc import Container, Iterator
 
 import msgspec
 
-from kernos_gitops.directory import Directory
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.settings import ReviewTerms, SetSettings, Settings
+from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.values import Json
 from kernos_gitops.impact.comparison import Comparison
 from kernos_gitops.impact.model import Item
 from kernos_gitops.impact.replay import Replayed
-from kernos_gitops.impact.side import PolicySet, Side
-from kernos_gitops.language import Json
-from kernos_gitops.rules.canonical import who
-from kernos_gitops.rules.literals import write_duration
-from kernos_gitops.settings import ReviewTerms, SetSettings, Settings
-from kernos_gitops.text import counted, listed
+from kernos_gitops.languages.rules.canonical import who
+from kernos_gitops.languages.rules.literals import write_duration
 
 _UNSET = "not set"
 _DIRECTORY_CHANGES = "The directory of roles and managers changes"

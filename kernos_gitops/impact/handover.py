@@ -10,13 +10,14 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from kernos_gitops.directory import REPORTING_LINE, Directory
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.core.approvers import REPORTING_LINE
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import listed
 from kernos_gitops.impact.governance import canonical_terms, deciders, directory_item
 from kernos_gitops.impact.model import Item
-from kernos_gitops.impact.side import PolicySet, Side
-from kernos_gitops.settings import ReviewTerms
-from kernos_gitops.text import listed
 
 _Homes: TypeAlias = Mapping[str, Sequence[PolicySet]]
 """The sets that hold each policy, by the policy's name."""

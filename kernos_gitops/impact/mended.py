@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from kernos_gitops.errors import Problem
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.patterns import FileIndex, folded
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import listed
 from kernos_gitops.impact.comparison import Comparison, content_of
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 from kernos_gitops.impact.model import Item
-from kernos_gitops.impact.patterns import FileIndex, folded
 from kernos_gitops.impact.replay import Replayed
-from kernos_gitops.impact.side import Side
-from kernos_gitops.languages import language_of
-from kernos_gitops.text import listed
+from kernos_gitops.languages.registry import language_of
 
 
 def mended_in_set(comparison: Comparison, replayed: Replayed) -> Iterator[Item]:

@@ -9,13 +9,14 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
-from kernos_gitops import ids
-from kernos_gitops.directory import Directory
-from kernos_gitops.errors import Problem
-from kernos_gitops.language import (
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core import ids
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.values import FieldPath
+from kernos_gitops.languages.interface import (
     Direction,
     Edit,
-    FieldPath,
     Ground,
     Language,
     Outcome,
@@ -24,7 +25,6 @@ from kernos_gitops.language import (
     Witness,
     direction_of,
 )
-from kernos_gitops.settings import ReviewTerms
 
 ItemKind: TypeAlias = Literal["flips", "unseen", "unproven", "governance"]
 ProofState: TypeAlias = Verdict | Literal["off", "unchanged"]

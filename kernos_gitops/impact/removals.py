@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from kernos_gitops.corpus import Batch, batches
-from kernos_gitops.errors import InputError, Problem
-from kernos_gitops.files import File
-from kernos_gitops.language import Language, Rows
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.files import File
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.corpus.reader import Batch, batches
+from kernos_gitops.languages.interface import Language
 
 Key = TypeVar("Key", int, bytes)
 

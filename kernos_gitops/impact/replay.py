@@ -8,32 +8,22 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from kernos_gitops.corpus import Batch, batches
-from kernos_gitops.errors import Problem
-from kernos_gitops.files import File
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.files import File
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.reader import Batch, batches
 from kernos_gitops.impact.comparison import Comparison
 from kernos_gitops.impact.model import Flip
 from kernos_gitops.impact.removals import Removals
-from kernos_gitops.language import Language, Rows, Tally
+from kernos_gitops.languages.interface import Language, Tally
 
 _Count: TypeAlias = Callable[[int], None]
 _Group: TypeAlias = tuple[Comparison, ...]
 _Replayers: TypeAlias = Callable[[_Group], Callable[[Rows], list[Tally]]]
 _MOST_KEPT_BYTES = 300 << 20
-
-
-@dataclass(frozen=True)
-class Job:
-    """Work that is independent of all other."""
-
-    files: Sequence[File]
-    run: Callable[[_Count], Any]
-    """Takes a function to tell of each batch's number of rows."""
-
-
-Runner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
 
 
 @dataclass

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from kernos_gitops.corpus import Batch
-from kernos_gitops.language import Json, Language, Outcome, Pair
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.reader import Batch
+from kernos_gitops.languages.interface import Language, Outcome, Pair
 
 
 @dataclass

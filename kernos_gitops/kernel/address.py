@@ -3,7 +3,7 @@
 import ipaddress
 import re
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
 
 
 def is_loopback(host: str) -> bool:

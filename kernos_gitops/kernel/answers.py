@@ -6,18 +6,19 @@ import io
 
 import msgspec
 
-from kernos_gitops import limits
-from kernos_gitops.corpus import batches
-from kernos_gitops.errors import InputError
-from kernos_gitops.files import File
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.reader import batches
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.trial import run_trial
 from kernos_gitops.kernel.shelf import Released, released
-from kernos_gitops.language import DRAFT, Json, Pair, Policy
+from kernos_gitops.languages.interface import DRAFT, Pair, Policy
+from kernos_gitops.languages.rules.language import RULES
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.repository.versions import Versions
-from kernos_gitops.rules.language import RULES
 
 
 class ApiError(Exception):

@@ -17,11 +17,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from kernos_gitops import limits
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.values import Json
 from kernos_gitops.kernel.address import is_loopback
 from kernos_gitops.kernel.answers import Answers, ApiError
-from kernos_gitops.language import Json
 
 BODY_BYTES = 32 * limits.MIB
 

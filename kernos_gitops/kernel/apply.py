@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kernos_gitops.errors import OutsideError
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.core.text import listed
 from kernos_gitops.kernel.client import OTHER_BYTES, Kernel, Rejected
 from kernos_gitops.kernel.ordering import Update
 from kernos_gitops.kernel.plan import Plan
 from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, label
-from kernos_gitops.text import listed
 
 _HELD = "the kernel already holds it"
 

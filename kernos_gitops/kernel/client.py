@@ -11,7 +11,7 @@ import msgspec
 
 from kernos_gitops import __version__
 from kernos_gitops.authoring.kernel_limits import request_body
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.core.errors import InputError, OutsideError
 
 OTHER_BYTES = "the kernel already holds this version with other bytes; release a new version"
 

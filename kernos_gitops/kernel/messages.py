@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from kernos_gitops.core.text import listed
 from kernos_gitops.kernel.ordering import Order, Update, Wait
-from kernos_gitops.language import Outcome
-from kernos_gitops.rules.proof.looseness import LooserCase, Undecided
-from kernos_gitops.text import listed
+from kernos_gitops.languages.interface import Outcome
+from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided
 
 FLAG = "--allow-looser"
 

@@ -11,9 +11,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernos_gitops.rules.compiler import required_kinds
-from kernos_gitops.rules.proof.looseness import LooserCase, Undecided, find_looser_case, loosening_rules
-from kernos_gitops.rules.syntax import RulePolicy
+from kernos_gitops.languages.rules.compiler import required_kinds
+from kernos_gitops.languages.rules.proof.looseness import (
+    LooserCase,
+    Undecided,
+    find_looser_case,
+    loosening_rules,
+)
+from kernos_gitops.languages.rules.syntax import RulePolicy
 
 Kinds = frozenset[str] | None
 """Values of ``action.kind``. None stands for all of them."""

@@ -7,19 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.versions import Versions
 from kernos_gitops.kernel import messages
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.ordering import Order, Update, find_order
 from kernos_gitops.kernel.renames import successors
 from kernos_gitops.kernel.shelf import Released, released
 from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, Vetted, label, vet
+from kernos_gitops.languages.rules.parser import parse
+from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided, find_looser_case
+from kernos_gitops.languages.rules.syntax import RulePolicy
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.repository.versions import Versions
-from kernos_gitops.rules.parser import parse
-from kernos_gitops.rules.proof.looseness import LooserCase, Undecided, find_looser_case
-from kernos_gitops.rules.syntax import RulePolicy
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kernos_gitops.impact.side import Side
+from kernos_gitops.config.side import Side
+from kernos_gitops.languages.rules.syntax import RulePolicy
 from kernos_gitops.release import message
 from kernos_gitops.release.sources import History, Tag
-from kernos_gitops.rules.syntax import RulePolicy
 
 
 def successors(history: History, deletion: Tag) -> list[str]:

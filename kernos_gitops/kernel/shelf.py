@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from kernos_gitops import limits
-from kernos_gitops.language import Language
-from kernos_gitops.languages import language_of
-from kernos_gitops.repository.versions import Versions
+from kernos_gitops.core import limits
+from kernos_gitops.git.versions import Versions
+from kernos_gitops.languages.interface import Language
+from kernos_gitops.languages.registry import language_of
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from kernos_gitops.authoring.kernel_limits import excesses
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.versions import Versions, tag_name
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.release import message
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import find_tag, mismatches
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.repository.versions import Versions, tag_name
-from kernos_gitops.rules.parser import parse
 
 NOTHING_SENT = "Nothing was sent."
 

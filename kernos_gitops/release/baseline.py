@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.text import nearest
 from kernos_gitops.release.content import content_of
 from kernos_gitops.release.evidence import SCHEMA, Evidence
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, Tag
-from kernos_gitops.text import nearest
 
 
 def adoption(history: History) -> Tag | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from kernos_gitops.impact.side import Side
+from kernos_gitops.config.side import Side
 from kernos_gitops.release.evidence import Content, Digest
 
 

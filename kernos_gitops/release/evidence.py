@@ -9,8 +9,8 @@ from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
-from kernos_gitops.files import File
-from kernos_gitops.language import Json
+from kernos_gitops.core.files import File
+from kernos_gitops.core.values import Json
 
 SCHEMA = "kernos-gitops.evidence/1"
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.evidence import ItemEntry, Landing, SetEntry, StepEntry
 from kernos_gitops.release.sources import Archive, Hearing, History

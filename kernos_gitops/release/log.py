@@ -11,11 +11,11 @@ from datetime import datetime
 
 import msgspec
 
-from kernos_gitops.language import Json
+from kernos_gitops.core.text import printable
+from kernos_gitops.core.values import Json
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence, ItemEntry, StepEntry
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.text import printable
 
 COLUMNS = (
     *("policy", "version", "date", "commit", "change", "pull_request", "issue"),

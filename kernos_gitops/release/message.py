@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from kernos_gitops.language import Json
+from kernos_gitops.core.values import Json
 from kernos_gitops.release.evidence import SCHEMA, Evidence, StepEntry
 from kernos_gitops.release.sources import Tag
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from kernos_gitops.errors import InputError
-from kernos_gitops.language import Json
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.text import listed
+from kernos_gitops.core.values import Json
 from kernos_gitops.release.evidence import Evidence, Landing
 from kernos_gitops.release.judgement import Judgement, item_entry
 from kernos_gitops.release.plan import Plan
-from kernos_gitops.text import listed
 
 _ITEMS_SHOWN = 20
 _NOT_ADOPTED = (

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from kernos_gitops.files import File
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.side import Member, Side
+from kernos_gitops.core.files import File
+from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings
-from kernos_gitops.impact.side import Member, Side
 
 Subject: TypeAlias = tuple[str, str]
 """Something that a step can change and a later step restore: a kind, and a name."""

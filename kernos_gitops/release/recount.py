@@ -8,11 +8,11 @@ any case might flip. A tag may also lack the items that the first released versi
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kernos_gitops.directory import Directory
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.causes import unproven_id
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.impact.side import Side
 from kernos_gitops.release.evidence import Actor, Decided, ItemEntry, StepEntry
 from kernos_gitops.release.judgement import item_entry
 from kernos_gitops.review.records import intact

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.impact.side import Side
 from kernos_gitops.release.evidence import Landing
 from kernos_gitops.release.outline import Outline
 from kernos_gitops.review.inputs import Comment, People

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.content import content_of

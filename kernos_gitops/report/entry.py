@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernos_gitops.impact.model import Item
-from kernos_gitops.language import Clause, Edit, Ground
+from kernos_gitops.languages.interface import Clause, Edit, Ground
 from kernos_gitops.report.samples import Field, Samples, fields_of, samples_of
 from kernos_gitops.report.standing import Remark, remarks_on
 from kernos_gitops.review.state import ItemReview

@@ -7,7 +7,7 @@ Markdown. It skips only code, so whatever is not plainly harmless goes into a co
 import re
 from itertools import groupby
 
-from kernos_gitops.text import printable
+from kernos_gitops.core.text import printable
 
 _PLAIN = re.compile(r"""[("'“]*(?:-?[^\W_]+(?:[-_.,'/][^\W_]+)*|\d\d?:\d\d)[)"'”%]*[.,;:!?…]?""")
 _LIVE = re.compile(

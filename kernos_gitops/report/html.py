@@ -16,13 +16,13 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from kernos_gitops.core.text import counted, printable
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.plot import BINS, amounts_of, plot_of
 from kernos_gitops.report.projection import Projection
 from kernos_gitops.review.state import ReviewState
-from kernos_gitops.text import counted, printable
 
 
 def write(

@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 import msgspec
 
-from kernos_gitops.errors import Problem
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.values import Json
 from kernos_gitops.impact.model import Impact, Item, SetImpact
-from kernos_gitops.language import Clause, Edit, Ground, Json, Witness
+from kernos_gitops.languages.interface import Clause, Edit, Ground, Witness
 from kernos_gitops.report.entry import Entry
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.projection import Projection

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kernos_gitops.errors import InputError, OutsideError, Problem
+from kernos_gitops.core.errors import InputError, OutsideError, Problem
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.entry import Entry
 from kernos_gitops.report.links import Links

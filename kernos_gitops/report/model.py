@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
 
-from kernos_gitops.directory import Approver
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
-from kernos_gitops.language import Direction, Edit
+from kernos_gitops.languages.interface import Direction, Edit
 from kernos_gitops.report.entry import Entry, decision_word
 from kernos_gitops.report.standing import approver_in_words
 from kernos_gitops.review.state import Refusal, ReviewState
-from kernos_gitops.text import counted, listed
 
 _NAMED = 5
 """How many things a sentence lists before it counts the rest."""

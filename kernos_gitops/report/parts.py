@@ -11,9 +11,9 @@ from functools import cache
 import jinja2
 from jinja2.runtime import Context
 
+from kernos_gitops.core.text import counted
 from kernos_gitops.report import escape
 from kernos_gitops.report.links import Links, has_lines, web_address
-from kernos_gitops.text import counted
 
 _URL_LENGTH = 600
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernos_gitops.impact.model import Item
-from kernos_gitops.language import Clause
+from kernos_gitops.languages.interface import Clause
 
 BINS = 60
 _MOST_LIMITS = 4

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from kernos_gitops.language import FieldPath
+from kernos_gitops.core.values import FieldPath
 
 MISSING = "missing"
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.impact.model import Flip, Item
-from kernos_gitops.language import FieldPath, Json
 from kernos_gitops.report.projection import Projection
 
 Field: TypeAlias = tuple[str, str]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from kernos_gitops.directory import Approver
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.review.state import Basis, ItemReview, Ruling
-from kernos_gitops.text import counted, listed
 
 _LOGINS_NAMED = 8
 _BASES: dict[Basis, str] = {

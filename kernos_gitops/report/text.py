@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.entry import Citation, Entry
 from kernos_gitops.report.escape import clip
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.samples import Field
 from kernos_gitops.review.state import ReviewState
-from kernos_gitops.text import printable
 
 _SAMPLES = 5
 _VALUE_WIDTH = 80

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from kernos_gitops.core.text import nearest
 from kernos_gitops.review.visible import spelt
-from kernos_gitops.text import nearest
 
 VERBS = ("approve", "reject", "recheck")
 _OTHER_VERBS = ("accept", "allow", "block", "decline", "deny", "refuse", "veto")

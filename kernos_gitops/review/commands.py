@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from kernos_gitops.core.text import nearest
 from kernos_gitops.review.attempts import VERBS, Attempt, attempt_in, is_usage, may_hold_one
 from kernos_gitops.review.grammar import (
     NO_REASON,
@@ -24,7 +25,6 @@ from kernos_gitops.review.grammar import (
 )
 from kernos_gitops.review.prose import Line, lines_of
 from kernos_gitops.review.reasons import header_in
-from kernos_gitops.text import nearest
 
 __all__ = ["Command", "Mistake", "Reading", "parse", "read"]
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from kernos_gitops.core.text import nearest
 from kernos_gitops.review.commands import Command, Mistake, Reading, read
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.repeats import Earlier, letters
-from kernos_gitops.text import nearest
 
 REPEATED = (
     "The approval repeats a line of someone else's earlier comment, so it may be history that a mail program "

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Literal
 
+from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
@@ -16,7 +17,6 @@ from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.panel import Panel
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
-from kernos_gitops.text import counted, listed
 
 _IDS_SHOWN = 3
 _LONGEST_SLA = 100 * 365 * 86400

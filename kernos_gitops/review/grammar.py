@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from kernos_gitops.core.text import nearest
 from kernos_gitops.review.attempts import LIKE_AN_ID, VERBS
 from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
-from kernos_gitops.text import nearest
 
 LONGEST_REASON = 1000
 """A longer one is cut; the comment keeps all of it."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernos_gitops.directory import ADMIN, Approver
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import ADMIN, Approver
+from kernos_gitops.core.text import listed
 from kernos_gitops.impact.model import Authority
 from kernos_gitops.review.inputs import People
 from kernos_gitops.review.state import Basis
-from kernos_gitops.settings import ReviewTerms
-from kernos_gitops.text import listed
 
 _NAMES_SHOWN = 10
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeAlias
 
-from kernos_gitops.directory import Approver, Directory
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.values import Json
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.language import Json
 from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
 
 Record: TypeAlias = dict[str, Json]

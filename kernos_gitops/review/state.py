@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from kernos_gitops.directory import Approver
+from kernos_gitops.core.approvers import Approver
 
 Basis: TypeAlias = Literal["writer", "approver", "escalation", "admin", "self"]
 """Why a person's word counts. ``admin`` is the way out of a dead end and ``self`` is self-review."""

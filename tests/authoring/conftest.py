@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from kernos_gitops.cli.main import cli
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from bench import workload
-from kernos_gitops.rules import reference
-from kernos_gitops.rules.language import RULES
+from kernos_gitops.languages.rules import reference
+from kernos_gitops.languages.rules.language import RULES
 from tests.support.repos import FINANCE, ROOT, jsonl, limit_policy, payment
 
 POLICY, CORPUS = FINANCE

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from kernos_gitops import parallel
 from kernos_gitops.cli import terminal
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.corpus import parallel
 from tests.impact.changes import CORPUS, POLICY, RAISED, ROWS, assessed, change, ids
 from tests.support.repos import FINANCE, clean_env, limit_policy, run_cli
 

@@ -6,7 +6,7 @@ import resource
 
 import pytest
 
-from kernos_gitops import limits
+from kernos_gitops.core import limits
 from tests.impact.changes import CORPUS, DIRECTORY, POLICY, RAISED, SETTINGS
 from tests.support.repos import FINANCE, jsonl, payment
 

@@ -14,9 +14,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from kernos_gitops import parallel
-from kernos_gitops.errors import InputError, OutsideError
-from kernos_gitops.impact.replay import Job
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.corpus import parallel
+from kernos_gitops.corpus.jobs import Job
 from tests.support.repos import FINANCE, clean_env
 
 PATIENCE = 60

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from kernos_gitops.cli.main import COMMANDS, cli
-from kernos_gitops.directory import parse_directory
-from kernos_gitops.rules.parser import parse
+from kernos_gitops.config.directory import parse_directory
+from kernos_gitops.languages.rules.parser import parse
 from tests.support.repos import ROOT, Repo, run_cli
 
 PAGES = [ROOT / "README.md", ROOT / "corpora/README.md", *sorted((ROOT / "docs").glob("*.md"))]

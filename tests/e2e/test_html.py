@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kernos_gitops.core.text import printable
 from kernos_gitops.report import html
 from kernos_gitops.review.commands import Command, parse
-from kernos_gitops.text import printable
 from tests.report.impacts import LINKS, changed_set, filled_with, governance, impact_of, review_of
 from tests.report.rendered import HOSTILE
 from tests.support.gitea import tool

@@ -3,7 +3,7 @@
 import pytest
 
 from fuzz.readers import TARGETS
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
 
 
 @pytest.mark.parametrize("name", TARGETS)

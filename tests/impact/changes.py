@@ -2,9 +2,10 @@
 
 import pytest
 
-from kernos_gitops.errors import InputError
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
+from kernos_gitops.api import Analysis
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from tests.support.repos import FINANCE, limit_policy
 
 POLICY, CORPUS, SETTINGS = "policies/finance.policy", "corpora/finance.jsonl", ".github/kernos.yml"
@@ -14,7 +15,7 @@ RAISED = {POLICY: limit_policy(10000)}
 
 
 def assessed(repo, head="change", prove=True):
-    return merged(Repository(repo.path), "main", head).assess(prove=prove)
+    return Analysis(merged(Repository(repo.path), "main", head)).assess(prove=prove)
 
 
 def change(repo, before, after, **options):

@@ -5,8 +5,8 @@ import hashlib
 
 import pytest
 
-from kernos_gitops import ids as hashes
-from kernos_gitops.rules import canonical
+from kernos_gitops.core import ids as hashes
+from kernos_gitops.languages.rules import canonical
 from tests.impact.changes import CORPUS, DIRECTORY, POLICY, RAISED, ROWS, SETTINGS, assessed, change, ids
 from tests.support.repos import FINANCE, jsonl, limit_policy, payment
 

@@ -11,8 +11,8 @@ import pytest
 from kernos_gitops.kernel.apply import send
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.ordering import Update, find_order
-from kernos_gitops.rules.parser import parse
-from kernos_gitops.rules.proof import looseness
+from kernos_gitops.languages.rules.parser import parse
+from kernos_gitops.languages.rules.proof import looseness
 from tests.support.kernel import TOKEN, running
 
 CASES = list(product(["x", "y", "z"], [None, 0, 5, 9], [False, True]))

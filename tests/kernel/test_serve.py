@@ -6,11 +6,11 @@ import json
 import httpx
 import pytest
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.kernel.address import listening_address
 from kernos_gitops.kernel.answers import Answers
 from kernos_gitops.kernel.app import BODY_BYTES
-from kernos_gitops.repository.git import Repository
 from tests.support.kernel import TOKEN, serving
 from tests.support.releases import BUNDLE, clone_of
 from tests.support.repos import ROOT, limit_policy, payment

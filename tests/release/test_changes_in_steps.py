@@ -2,8 +2,9 @@
 
 import pytest
 
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
+from kernos_gitops.api import Analysis
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from tests.support.gate import CORPUS, GROUPED, IN_MONEY, POLICY, RAISE, SETTINGS
 from tests.support.releases import denial
 from tests.support.repos import FINANCE, jsonl, payment
@@ -62,7 +63,7 @@ def test_a_rename_in_two_rebased_commits_holds_both_names(start):
     releases, hub = start(FINANCE | denial("other", "a"))
     pull = hub.open_pull({"policies/payables.policy": FINANCE[POLICY]})
     hub.push(pull, {POLICY: None})
-    items = merged(Repository(hub.history.path), pull.base_sha, pull.head).assess().items
+    items = Analysis(merged(Repository(hub.history.path), pull.base_sha, pull.head)).assess().items
     deletion = " ".join(item.id for item in items if item.set == "finance")
     hub.comment(pull, f"/kernos approve {deletion} only a rename")
     hub.merge(pull, "rebase", by="owner")

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kernos_gitops.errors import InputError
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.release.baseline import baseline
 from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
 from kernos_gitops.release.sources import Hearing
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
 from kernos_gitops.review.inputs import Comment, People
 from tests.support.fake_github.history import History
 from tests.support.gate import DIRECTORY, SETTINGS, directory

@@ -6,10 +6,10 @@ import json
 
 import pytest
 
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.release import message
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.log import _cell
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
 from tests.support.releases import BUNDLE, clone_of
 
 VERSIONS = {"booking": [1, 2], "finance": [7, 8, 9, 10, 11], "ops": [1, 2]}

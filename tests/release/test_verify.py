@@ -6,12 +6,12 @@ from functools import partial
 
 import pytest
 
-from kernos_gitops.language import Proof
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.languages.interface import Proof
+from kernos_gitops.languages.rules.language import Rules
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
 from kernos_gitops.release.sources import NoForge
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
-from kernos_gitops.rules.language import Rules
 from tests.support.fake_github import FakeGitHub
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, limit
 from tests.support.releases import Releases, denial, failures, rechained, retag

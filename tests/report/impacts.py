@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from kernos_gitops.directory import Approver
-from kernos_gitops.errors import Problem
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import Authority, Flip, Impact, Item, SetImpact
-from kernos_gitops.language import Clause, Edit, Ground, Outcome, Pair, Witness, cause_of
+from kernos_gitops.languages.interface import Clause, Edit, Ground, Outcome, Pair, Witness, cause_of
+from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.report.links import Links
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
-from kernos_gitops.rules.language import RULES
-from kernos_gitops.settings import ReviewTerms
 from tests.support.repos import limit_policy, payment
 
 NOON = datetime(2026, 11, 2, 12, tzinfo=UTC)

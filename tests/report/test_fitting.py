@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from kernos_gitops.directory import Approver
-from kernos_gitops.errors import InputError, Problem
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.impact.model import Item
 from kernos_gitops.report import text
 from kernos_gitops.report.markdown import SUMMARY_LIMIT, render, render_failure

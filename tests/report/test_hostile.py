@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 
-from kernos_gitops.directory import Approver
-from kernos_gitops.errors import InputError, Problem
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.report import html, markdown, text
 from kernos_gitops.report import json as json_report
 from kernos_gitops.review.commands import parse
-from kernos_gitops.settings import ReviewTerms
 from tests.report.impacts import LINKS, filled_with
 from tests.report.rendered import Rendered, hostile_text
 

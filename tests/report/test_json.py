@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from kernos_gitops.directory import Approver
+from kernos_gitops.core.approvers import Approver
 from kernos_gitops.report import html, markdown, text
 from kernos_gitops.report.json import write
 from kernos_gitops.report.projection import Projection

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.api import Analysis
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.git.change import between
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.report import markdown, text
-from kernos_gitops.repository.change import between
-from kernos_gitops.repository.git import Repository
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
 from tests.report.impacts import LINKS, NOON
@@ -39,7 +40,9 @@ BOOKINGS = jsonl({"action": "hotel.book", "payment": {"amount": n, "currency": "
 
 def assessed(repo, before, after, prove=True):
     old, new = repo.commit(before), repo.commit(after)
-    return replace(between(Repository(repo.path), old, new).assess(prove=prove), base="a" * 40, head="b" * 40)
+    return replace(
+        Analysis(between(Repository(repo.path), old, new)).assess(prove=prove), base="a" * 40, head="b" * 40
+    )
 
 
 def reviewed(impact, *said, hours=1):

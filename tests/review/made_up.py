@@ -4,14 +4,15 @@ import json
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from kernos_gitops.directory import Approver, Directory, Person
-from kernos_gitops.ids import content_id
+from kernos_gitops.config.directory import Directory, Person
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import Authority, Flip, Impact, Item, SetImpact
-from kernos_gitops.language import Pair
+from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
-from kernos_gitops.rules.language import RULES
-from kernos_gitops.settings import ReviewTerms
 from tests.support.repos import payment
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)

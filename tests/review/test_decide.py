@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernos_gitops.directory import ADMIN, Approver, Directory
-from kernos_gitops.ids import content_id
-from kernos_gitops.settings import ReviewTerms
+from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import ADMIN, Approver
+from kernos_gitops.core.ids import content_id
 from tests.review.made_up import BY_ROLE, BY_USER, SET, change, decide, hours, item, say
 
 ONE, TWO = item("one"), item("two", amounts=(8200, 8200, 9800))

@@ -10,12 +10,13 @@ from pathlib import Path
 import msgspec
 import pygit2
 
+from kernos_gitops.api import Analysis
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.release.baseline import baseline
 from kernos_gitops.release.evidence import Evidence
+from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.verify import mismatches
-from kernos_gitops.repository.change import merged
-from kernos_gitops.repository.git import Repository
-from kernos_gitops.repository.history import GitHistory
 from tests.support.fake_github.history import WEB_FLOW
 from tests.support.fake_github.model import ACTIONS, Pull
 from tests.support.gate import Gate
@@ -136,7 +137,7 @@ class Releases(Gate):
 
     def ids(self, pull, base=None):
         change = merged(Repository(self.hub.history.path), base or pull.base_sha, pull.head)
-        return " ".join(item.id for item in change.assess().items)
+        return " ".join(item.id for item in Analysis(change).assess().items)
 
     def approve_against(self, pull, base, by="reviewer", reason="agreed with treasury"):
         if ids := self.ids(pull, base):

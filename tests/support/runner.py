@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from kernos_gitops.errors import InputError, OutsideError
+from kernos_gitops.core.errors import InputError, OutsideError
 from tests.support.repos import run_cli
 
 
@@ -53,7 +53,7 @@ class Runner:
 
     def run(self, event, **env):
         """In this process, for speed. Waiting takes no time, but moves the fake's clock."""
-        from kernos_gitops.forge.events import handle
+        from kernos_gitops.gate.events import handle
 
         run, env = self.prepare(event, **env)
         out, has_clock = io.StringIO(), hasattr(self.forge, "now")

@@ -1,0 +1,120 @@
+"""Reads a snapshot's policies and directory. Problems are collected, not raised."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeAlias
+from weakref import WeakValueDictionary
+
+import pygit2
+
+from kernos_gitops.config.directory import parse_directory
+from kernos_gitops.config.governed import Snapshot, not_a_file
+from kernos_gitops.config.sets import form_sets, what_is_read
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.config.side import Member, Side
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.files import File
+from kernos_gitops.core.text import printable
+from kernos_gitops.languages.interface import DRAFT, Policy
+from kernos_gitops.languages.registry import language_of
+
+VersionOf: TypeAlias = Callable[[str, File], str]
+
+_LONGEST_NAME_BYTES = 200
+
+_in_use: WeakValueDictionary[tuple[str, str, str], Policy] = WeakValueDictionary()
+"""By source, path and version. The second side of a change finds the first's policies here, however many."""
+
+
+def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRAFT) -> Side:
+    side = Side(snapshot.files, snapshot.settings, settings_broken=bool(snapshot.settings_problems))
+    side.faults += snapshot.settings_problems
+    for path, file in snapshot.files.items():
+        try:
+            _take(side, file, snapshot.roles[path], version_of)
+        except InputError as error:
+            side.faults += error.problems
+    _check_folders(side)
+    form_sets(side)
+    replayed = {file for each in side.sets.values() for file in each.corpora}
+    hint = "name it after a policy's file, or list it under a set's `corpora`"
+    side.warnings += [
+        Problem("no set replays this corpus", f.path, hint=hint) for f in side.corpora if f not in replayed
+    ]
+    return side
+
+
+def read_member(file: File, version_of: VersionOf) -> Member:
+    language = language_of(file.path)
+    assert language is not None
+    name = language.name_of("", file.path)
+    try:
+        source = file.text(limits.TEXT_BYTES)
+        name = language.name_of(source, file.path)
+        return Member(
+            name, language, file, _parsed(language.parse, source, file.path, version_of(name, file))
+        )
+    except InputError as error:
+        return Member(name, language, file, None, error.problems)
+
+
+@lru_cache(maxsize=256)
+def _parsed(parse: Callable[[str, str, str], Policy], source: str, path: str, version: str) -> Policy:
+    """A release reads many commits, in which most policies are the same."""
+    key = source, path, version
+    policy = _in_use[key] = _in_use.get(key) or parse(*key)
+    return policy
+
+
+def _take(side: Side, file: File, role: str, version_of: VersionOf) -> None:
+    if re.search("[\ud800-\udfff]", file.path):
+        raise InputError.at(printable(file.path), "the file's name is not UTF-8", hint="rename it")
+    if role == "stray":
+        side.warnings.append(Problem("this file is not read", file.path, hint=what_is_read(side)))
+    elif role != "settings" and file.kind != "file":
+        raise InputError(not_a_file(file))
+    elif role == "directory":
+        if file.path != side.settings.directory_file and side.settings.directory_file in side.files:
+            raise InputError.at(
+                file.path, f"{side.settings.directory_file} is the directory", hint="keep one"
+            )
+        side.directory = parse_directory(file.text(limits.DIRECTORY_BYTES), file.path)
+    elif role == "corpus":
+        side.corpora.append(file)
+    elif role == "policy":
+        _add_policy(side, read_member(file, version_of))
+
+
+def _add_policy(side: Side, member: Member) -> None:
+    name, path = member.name, member.file.path
+    if name in side.policies:
+        cause = f"two policies are named `{name}`: this and {side.policies[name].file.path}"
+        raise InputError.at(path, cause, hint="rename one, or change its `policy` header")
+    side.policies[name] = member
+    if not _fits_a_tag(name):
+        hint = "use letters, digits, `-` and `_` in the file's name or its `policy` header"
+        raise InputError.at(path, f"the policy's name `{name}` cannot be part of a git tag", hint=hint)
+
+
+def _fits_a_tag(name: str) -> bool:
+    # The tags of `a/v1` would need a folder where the first tag of `a` is.
+    plain = (
+        name.isprintable()
+        and len(name.encode()) <= _LONGEST_NAME_BYTES
+        and not re.search(r"/v\d+(/|$)", name)
+    )
+    return plain and pygit2.reference_is_valid_name(f"refs/tags/policy/{name}/v1")
+
+
+def _check_folders(side: Side) -> None:
+    for key, folder in ("policies", side.settings.policies), ("corpora", side.settings.corpora):
+        if (
+            folder != key
+            and not side.settings_broken
+            and not any(p.startswith(f"{folder}/") for p in side.files)
+        ):
+            side.faults.append(
+                Problem(f"`{key}: {folder}` names a folder that holds no {key}", SETTINGS_FILE)
+            )

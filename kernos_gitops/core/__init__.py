@@ -1,0 +1,1 @@
+"""This package holds what every other one uses: errors, limits, ids, and strict readers of text."""

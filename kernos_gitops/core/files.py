@@ -1,0 +1,37 @@
+"""A file to read, whether it is a git object or lies on disk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from io import BufferedReader
+from typing import Literal
+
+from kernos_gitops.core import packing, text
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    digest: str
+    """The id of its git blob, so that equal digests mean equal bytes. Empty for a file outside git."""
+    size: Callable[[], int] = field(compare=False)
+    open: Callable[[], BufferedReader] = field(compare=False)
+    kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
+
+    def read(self, limit: int) -> bytes:
+        if self.size() <= limit:
+            with self.open() as stream:
+                data = stream.read(limit + 1)  # a pipe has no size to go by
+            if len(data) <= limit:
+                return data
+        raise text.too_large(self.path, limit)
+
+    def text(self, limit: int) -> str:
+        data = self.read(limit)
+        packing.refuse_packed_text(data, self.path)
+        return text.decode(data, self.path, limit)
+
+
+def stem_of(file: str, suffixes: Sequence[str]) -> str | None:
+    """A file's name without its folder and ending; None if it has none of these endings, in any case."""
+    name = file.rpartition("/")[2]
+    return next((name[: -len(s)] for s in suffixes if name[-len(s) :].lower() == s), None)

@@ -1,0 +1,1 @@
+"""This package reads recorded cases, for every command."""

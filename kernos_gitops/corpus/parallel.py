@@ -1,0 +1,40 @@
+"""Runs the jobs of a replay, on several cores where that pays."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from kernos_gitops.corpus.jobs import Job, Progress
+from kernos_gitops.corpus.reader import is_packed
+
+_WORTH_FORKING_BYTES = 8 << 20
+_USUAL_PACKING = 10
+_MOST_WORKERS = 4
+"""Each worker holds a whole file, so more of them cost memory."""
+
+
+def run(jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
+    """Each job's result, in order. Of several failures, that of the earliest job is raised."""
+    report = progress or (lambda rows: None)
+    total = 0
+
+    def count(rows: int) -> None:
+        nonlocal total
+        total += rows
+        report(total)
+
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # fork is safe on Linux alone
+    processes = min(cores, len(jobs), _MOST_WORKERS)
+    if processes > 1 and _bytes_to_share(jobs) > _WORTH_FORKING_BYTES:
+        from kernos_gitops.corpus import workers  # loads multiprocessing
+
+        return workers.run(jobs, processes, count)
+    return [job.run(count) for job in jobs]
+
+
+def _bytes_to_share(jobs: Sequence[Job]) -> int:
+    """Roughly, what the largest job does not read."""
+    files = {file for job in jobs for file in job.files}
+    sizes = {file: file.size() * (_USUAL_PACKING if is_packed(file.path) else 1) for file in files}
+    return sum(sizes.values()) - max(sum(sizes[file] for file in job.files) for job in jobs)

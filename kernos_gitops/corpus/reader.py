@@ -1,0 +1,188 @@
+"""A corpus file as batches of rows. What a row means is left to the language that decodes it."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import TypeVar
+
+import msgspec
+
+from kernos_gitops.core import limits, packing, text
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.files import File
+from kernos_gitops.corpus.cases import BadRow, Rows, byte_offset, json_hint
+
+T = TypeVar("T")
+
+SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz")
+
+_CHUNK_BYTES = 1 << 20
+_LINE_BYTES = limits.ROW_BYTES + len(b"\r\n")
+_ARRAY_BATCH = 2000
+_ONE_ARRAY = "a .json corpus is one array of cases; name a file with one case a line .jsonl"
+_STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Batch:
+    file: str
+    rows: list[bytes]
+    lines: Sequence[int]
+    """Of each row, from 1. In a JSON array it is the row's number."""
+
+    def through(self, function: Callable[[Rows], T]) -> T:
+        """The function's result for the rows, with a bad row as an error that gives its place."""
+        try:
+            return function(self.rows)
+        except BadRow as error:
+            hint = _hint(self.rows[error.index], self.file)
+            column = None if is_array(self.file) else error.column
+            raise InputError(Problem(error.cause, self.file, self.lines[error.index], column, hint)) from None
+
+    def only(self, indexes: Sequence[int]) -> Batch:
+        return Batch(self.file, [self.rows[i] for i in indexes], [self.lines[i] for i in indexes])
+
+
+def is_packed(path: str) -> bool:
+    return path.lower().endswith(".gz")
+
+
+def is_array(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(".json")
+
+
+def batches(file: File) -> Iterator[Batch]:
+    """Every row but blank lines. A name that is none of ``SUFFIXES`` is read as JSON Lines."""
+    chunks = _chunks(file)
+    for batch in (
+        _array_batches(file.path, chunks) if is_array(file.path) else _line_batches(file.path, chunks)
+    ):
+        if batch.rows:
+            _check_sizes(batch)
+            yield batch
+
+
+def _chunks(file: File) -> Iterator[bytes]:
+    """The unpacked bytes, cut at line ends unless a line is longer than any row may be."""
+    limit, size = limits.ARRAY_BYTES if is_array(file.path) else limits.CORPUS_BYTES, file.size()
+    if size > limit:
+        raise text.too_large(file.path, limit)
+    total = 0
+    with file.open() as stream:
+        start = stream.peek(packing.START_BYTES)
+        text.refuse_lfs_pointer(start, file.path)
+        packing.refuse_misnamed_corpus(start, file.path, named_gzip=is_packed(file.path))
+        unpacked = gzip.GzipFile(fileobj=stream) if is_packed(file.path) else stream
+        try:
+            while chunk := unpacked.read(_CHUNK_BYTES) + unpacked.readline(_LINE_BYTES):
+                if not total and unpacked is not stream:
+                    packing.refuse_packed_again(chunk, file.path)
+                yield chunk if total else chunk.removeprefix(codecs.BOM_UTF8)
+                total += len(chunk)
+                if total > limit:
+                    raise text.too_large(file.path, limit)
+                if unpacked is not stream and total > max(limits.PACKING_FLOOR, size * limits.PACKING_RATIO):
+                    cause = (
+                        f"the file unpacks to more than the limit of {limits.PACKING_RATIO} times its size"
+                    )
+                    raise InputError.at(file.path, cause, hint="remove repeated rows, or split it")
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError.at(
+                file.path, f"the file is not whole gzip data: {error}", hint="pack it again"
+            ) from None
+
+
+def _line_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
+    line = 1
+    for chunk in chunks:
+        blank = chunk.isspace() and chunk.endswith(b"\n")
+        rows = [] if blank else io.BytesIO(chunk).readlines()
+        lines = chunk.count(b"\n") if blank else len(rows)
+        if line - 1 + lines > limits.CORPUS_PARTS:
+            raise _too_many(path, "lines")
+        batch = Batch(path, rows, range(line, line + len(rows)))
+        if rows and _is_too_long(rows[-1]):  # cut in mid-line, perhaps in mid-character
+            _check_sizes(batch)
+        _check_utf8(chunk, path, line)
+        line += lines
+        if any(map(bytes.isspace, rows)):
+            batch = batch.only([index for index, row in enumerate(rows) if not row.isspace()])
+        yield batch
+
+
+def _array_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
+    data, commas = bytearray(), 0
+    for chunk in chunks:
+        data += chunk
+        if (commas := commas + chunk.count(b",")) > limits.CORPUS_PARTS:
+            raise _too_many(path, "commas")
+    _check_utf8(data, path, 1)
+    if not data or data.isspace():
+        return
+    try:
+        rows = msgspec.json.decode(data, type=list[msgspec.Raw])
+    except RecursionError:
+        raise _too_deep(path, None) from None
+    except msgspec.DecodeError as error:
+        offset = byte_offset(error)
+        line = None if offset is None else data.count(b"\n", 0, offset) + 1
+        hint = json_hint(data[data.rfind(b"\n", 0, offset) + 1 :].partition(b"\n")[0].decode()) or _ONE_ARRAY
+        raise InputError.at(path, f"the file is not a JSON array: {error}", line=line, hint=hint) from None
+    for start in range(0, len(rows), _ARRAY_BATCH):
+        part = list(map(bytes, rows[start : start + _ARRAY_BATCH]))
+        yield Batch(path, part, range(start + 1, start + 1 + len(part)))
+
+
+def _check_utf8(data: bytes | bytearray, path: str, line: int) -> None:
+    """A decoder does not look inside the strings that it skips."""
+    try:
+        if not data.isascii():
+            data.decode()
+    except UnicodeDecodeError as error:
+        raise text.not_utf8(path, line + data.count(b"\n", 0, error.start)) from None
+
+
+def _check_sizes(batch: Batch) -> None:
+    if max(map(len, batch.rows)) <= limits.ROW_NESTING * 2:  # too short to nest that deep and close again
+        return
+    for row, line in zip(batch.rows, batch.lines, strict=True):
+        if len(row) > limits.ROW_BYTES and _is_too_long(row):
+            cause = f"the row is longer than the limit of {limits.size_in_words(limits.ROW_BYTES)}"
+            raise InputError.at(batch.file, cause, line=line, hint="a row is one case, on one line")
+        if len(row) > 2 * limits.ROW_NESTING and row.count(b"{") + row.count(b"[") > limits.ROW_NESTING:
+            steps = (1 if bracket in b"[{" else -1 for bracket in _STRINGS_AND_SCALARS.sub(b"", row))
+            if max(accumulate(steps), default=0) > limits.ROW_NESTING:
+                raise _too_deep(batch.file, line)
+
+
+def _is_too_long(row: bytes) -> bool:
+    """A row's line end is no part of it."""
+    return len(row.removesuffix(b"\n").removesuffix(b"\r")) > limits.ROW_BYTES
+
+
+def _too_many(path: str, parts: str) -> InputError:
+    cause = f"the file has more than the limit of {limits.CORPUS_PARTS:,} {parts}"
+    return InputError.at(path, cause, hint="split it")
+
+
+def _too_deep(path: str, line: int | None) -> InputError:
+    return InputError.at(path, f"a row is nested deeper than the limit of {limits.ROW_NESTING}", line=line)
+
+
+def _hint(row: bytes, path: str) -> str:
+    if is_array(path):
+        return "the number is the row's place in the array"
+    if b"\0" in row:
+        return "save the file as UTF-8"
+    if row.lstrip().startswith(b"["):
+        return "name a file that holds one JSON array .json"
+    if b"\r" in row.strip():
+        return "save the file with LF or CRLF line ends"
+    return json_hint(row.decode()) or "each line holds one whole case, as JSON; mend or delete this one"

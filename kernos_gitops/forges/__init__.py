@@ -1,0 +1,1 @@
+"""This package talks to GitHub and Gitea, and hides what they do differently."""

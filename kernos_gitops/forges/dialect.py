@@ -1,0 +1,125 @@
+"""Everything in which Gitea's API differs from GitHub's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from kernos_gitops.core.values import Json
+from kernos_gitops.forges.shapes import MergedPull, Push, User
+
+if TYPE_CHECKING:
+    import httpx
+
+
+@dataclass(frozen=True)
+class Dialect:
+    page_size: str
+    next_page: Callable[[httpx.Response, int], str | None]
+    """The address of the page after this one, given how many entries have been read."""
+    commit_path: str
+    blob_path: str
+    status_state_key: str
+    admin_permissions: tuple[str, ...]
+    permission_hint: str
+    lists_permissions: bool
+    """Whether the list of collaborators says what each may do."""
+    lists_line_comments: bool
+    """Whether one list holds a pull request's comments on lines of the diff. If not, each review has one."""
+    user_search_path: str | None
+    timeline_path: str | None
+    """These two serve where there is no GraphQL."""
+    pulls_path: str
+    """Under a commit. It answers with ``pulls_shape``."""
+    pulls_shape: type[list[MergedPull]] | type[MergedPull]
+    names_every_commit: bool
+    """Whether each commit of a rebase is tied to its pull request, and not only the last."""
+    merge_lag: tuple[int, ...]
+    """The seconds to wait, time after time, for a fresh merge to be tied to its pull request."""
+    issues_by: str
+    pushes_path: str
+    """Newest first."""
+    push: Callable[[Json, str], Push | None]
+    """An entry of that list, if it is an update of this ref. May raise ``msgspec.DecodeError``."""
+
+
+def _linked_page(response: httpx.Response, _seen: int) -> str | None:
+    link = response.links.get("next")
+    return str(response.url.join(link["url"])) if link else None
+
+
+def _counted_page(response: httpx.Response, seen: int) -> str | None:
+    """Some of Gitea's lists have no Link header, and the others name its public address."""
+    total = response.headers.get("x-total-count", "")
+    if not (seen < int(total) if total.isdecimal() else "next" in response.links):
+        return None
+    return str(response.url.copy_set_param("page", int(response.url.params["page"]) + 1))
+
+
+class _Activity(msgspec.Struct):
+    op_type: str
+    ref_name: str = ""
+    content: str = ""
+    act_user: User | None = None
+
+
+class _Pushed(msgspec.Struct, rename="pascal"):
+    head_commit: dict[str, Json] | None = None
+
+
+def _feed_push(entry: Json, ref: str) -> Push | None:
+    activity = msgspec.convert(entry, _Activity)
+    if (activity.op_type, activity.ref_name) != ("commit_repo", ref) or not activity.content:
+        return None
+    head = msgspec.json.decode(activity.content, type=_Pushed).head_commit
+    return Push(str(head.get("Sha1")), activity.act_user) if head else None
+
+
+GITHUB = Dialect(
+    page_size="per_page=100",
+    next_page=_linked_page,
+    commit_path="commits",
+    blob_path="blob",
+    status_state_key="state",
+    admin_permissions=("admin",),
+    permission_hint="the token must be able to read the repository's metadata",
+    lists_permissions=True,
+    lists_line_comments=True,
+    user_search_path=None,
+    timeline_path=None,
+    pulls_path="pulls",
+    pulls_shape=list[MergedPull],
+    names_every_commit=True,
+    merge_lag=(2, 4, 8, 16, 30),
+    issues_by="creator",
+    pushes_path="/activity?ref={ref}",
+    push=lambda entry, _ref: msgspec.convert(entry, Push),
+)
+
+GITEA = Dialect(
+    page_size="limit=50&page=1",
+    next_page=_counted_page,
+    commit_path="git/commits",
+    blob_path="src/commit",
+    status_state_key="status",
+    admin_permissions=("admin", "owner"),
+    permission_hint="on Gitea, the token must belong to an admin of the repository",
+    lists_permissions=False,
+    lists_line_comments=False,
+    user_search_path="/users/search?q=",
+    timeline_path="/issues/{number}/timeline",
+    pulls_path="pull",
+    pulls_shape=MergedPull,
+    names_every_commit=False,
+    merge_lag=(1, 2),
+    issues_by="type=issues&created_by",
+    pushes_path="/activities/feeds",
+    push=_feed_push,
+)
+
+
+def dialect_of(api_url: str) -> Dialect:
+    return GITEA if api_url.endswith("/api/v1") else GITHUB

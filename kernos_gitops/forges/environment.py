@@ -1,0 +1,94 @@
+"""What the runner tells us, read once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from kernos_gitops.core.errors import InputError
+
+_DUTIES = ("review", "release")
+_HINT = "this command runs inside a workflow; on your own machine, use `kernos-gitops diff`"
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Where the forge is, and how to be let in. There is no default host."""
+
+    api_url: str
+    server_url: str
+    graphql_url: str | None
+    repository: str
+    run_id: str | None
+    duties: tuple[str, ...]
+    """Of ``review`` and ``release``. Each can have a job of its own, with just the permissions it needs."""
+    token: str = field(repr=False)
+    variables: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def read(cls, variables: Mapping[str, str]) -> Environment:
+        api_url, server_url = _address(variables, "GITHUB_API_URL"), required(variables, "GITHUB_SERVER_URL")
+        repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
+        if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", repository, re.ASCII):
+            raise InputError.at(None, f"GITHUB_REPOSITORY must be OWNER/NAME, not {repository!r}")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise InputError.at(None, "GITHUB_TOKEN holds a space or a character that no token has")
+        only = variables.get("KERNOS_ONLY", "").strip().lower()
+        if only and only not in _DUTIES:
+            raise InputError.at(
+                None, f"the input `only` (KERNOS_ONLY) is review, release or empty, not {only!r}"
+            )
+        # act names github.com's GraphQL address whichever forge it is pointed at.
+        graphql_url = variables.get("GITHUB_GRAPHQL_URL", "").strip()
+        return cls(
+            api_url,
+            server_url.rstrip("/"),
+            graphql_url if same_origin(graphql_url, api_url) else None,
+            repository,
+            variables.get("GITHUB_RUN_ID") or None,
+            (only,) if only else _DUTIES,
+            token,
+            variables,
+        )
+
+    @property
+    def web_url(self) -> str:
+        return f"{self.server_url}/{self.repository}"
+
+    @property
+    def run_url(self) -> str | None:
+        return f"{self.web_url}/actions/runs/{self.run_id}" if self.run_id else None
+
+
+def required(variables: Mapping[str, str], name: str) -> str:
+    if value := variables.get(name, "").strip():
+        return value
+    raise InputError.at(None, f"{name} is not set", hint=_HINT)
+
+
+def required_path(variables: Mapping[str, str], name: str) -> Path:
+    return Path(required(variables, name)).absolute()
+
+
+def same_origin(url: str, other: str) -> bool:
+    return _origin(url) is not None and _origin(url) == _origin(other)
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username is not None:
+            return None
+        return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        return None
+
+
+def _address(variables: Mapping[str, str], name: str) -> str:
+    url = required(variables, name)
+    if _origin(url) is None:
+        raise InputError.at(None, f"{name} must be an http or https address without a user name")
+    return url.rstrip("/")

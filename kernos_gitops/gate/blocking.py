@@ -1,0 +1,73 @@
+"""Taking a green status away when a run cannot finish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.forges.client import RateLimitError
+from kernos_gitops.gate.bulk import read_statuses
+from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+
+
+def explained(error: BaseException) -> InputError | OutsideError:
+    """The failure in words for the user."""
+    if isinstance(error, InputError | OutsideError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return OutsideError("the run was cancelled")
+    if isinstance(error, OSError) and error.strerror:
+        return OutsideError(f"the runner could not read or write a file: {error.strerror}")
+    return OutsideError(f"the run was stopped by {type(error).__name__}; its log has the details")
+
+
+def shut(run: Run, sha: str, error: BaseException) -> None:
+    """Posts ``error`` on a commit, as far as the forge lets us."""
+    signal, status = _signal(error), CommitStatus(run.forge, sha)
+    with suppress(OutsideError):
+        try:
+            posted = status.shows(signal)
+        except OutsideError:
+            posted = False
+        if not posted:
+            status.force(signal, run.forge.env.run_url)
+        run.signals[sha] = signal
+
+
+def shut_greens(run: Run, commits: Iterable[str], error: BaseException, *, untouched_too: bool) -> bool:
+    """Posts ``error`` on those commits that are green, or may be. Gives whether none is left.
+
+    The green of a pull request that touches no governed file stays, unless ``untouched_too``.
+    """
+    signal, complete = _signal(error), True
+    for sha, status in latest_statuses(run, list(commits)).items():
+        try:
+            if _may_be_stale(status, untouched_too):
+                status.force(signal, run.forge.env.run_url)
+                run.signals[sha] = signal
+        except RateLimitError:
+            return False
+        except OutsideError:
+            complete = False
+    return complete
+
+
+def latest_statuses(run: Run, commits: list[str]) -> dict[str, CommitStatus]:
+    """Reads them together where the forge can. Otherwise each is read when it is first asked for."""
+    if run.forge.env.graphql_url:
+        with suppress(OutsideError):
+            return read_statuses(run.forge, commits)
+    return {sha: CommitStatus(run.forge, sha) for sha in commits}
+
+
+def _may_be_stale(status: CommitStatus, untouched_too: bool) -> bool:
+    try:
+        return status.is_green and (untouched_too or not status.shows(UNTOUCHED))
+    except OutsideError:
+        return True
+
+
+def _signal(error: BaseException) -> Signal:
+    return Signal("error", f"The check could not finish: {explained(error)}")

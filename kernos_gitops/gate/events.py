@@ -1,0 +1,195 @@
+"""From an event to the work that it calls for. An event says what is meant; the forge says the rest."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TextIO
+
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.forges.client import Client
+from kernos_gitops.forges.environment import Environment, required, required_path
+from kernos_gitops.forges.rest import Forge
+from kernos_gitops.forges.shapes import Pull
+from kernos_gitops.gate.blocking import explained, latest_statuses, shut, shut_greens
+from kernos_gitops.gate.payload import Payload, read_payload
+from kernos_gitops.gate.pull_request import Gate
+from kernos_gitops.gate.queue import settle_group
+from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.runner import Runner
+from kernos_gitops.gate.sweep import WITHDRAWN, BasePush, sweep
+from kernos_gitops.git.fetched import Scratch
+
+_BRANCHES = "refs/heads/"
+
+
+def handle(
+    variables: Mapping[str, str],
+    now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    sleep: Callable[[float], None] = time.sleep,
+    out: TextIO | None = None,
+) -> int:
+    """Acts on the event that the runner's variables describe, and gives the exit code."""
+    env, name = Environment.read(variables), required(variables, "GITHUB_EVENT_NAME")
+    if name not in _HANDLERS:
+        raise InputError.at(
+            None, f"the event {name} is not one that we act on", hint=f"use {', '.join(_HANDLERS)}"
+        )
+    payload = read_payload(required_path(variables, "GITHUB_EVENT_PATH"))
+    folder = _own_folder(required_path(variables, "RUNNER_TEMP"))
+    runner = Runner(variables, folder, out or sys.stdout)
+    with closing(Client(env, now, sleep)) as client, ExitStack() as stack:
+        stack.callback(shutil.rmtree, folder / "scratch.git", ignore_errors=True)
+        run = Run(
+            Forge(env, client),
+            Scratch(env.web_url, env.token, variables, folder / "scratch.git", sleep),
+            runner,
+            now,
+            sleep,
+        )
+        reviewed = False
+        try:
+            if "review" in env.duties:
+                _HANDLERS[name](run, payload)
+            reviewed = run.settled = True
+            code = _release(run, name, payload)
+        except BaseException as error:
+            if not reviewed:
+                runner.outputs["state"] = "error"
+            runner.annotate("error", [Problem(str(explained(error)))])
+            raise
+        finally:
+            _conclude(run)
+        for extra in run.afterwards:
+            extra()
+    return code
+
+
+def _own_folder(temp: Path) -> Path:
+    try:
+        temp.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix="kernos-gitops-", dir=temp))
+    except OSError as error:
+        raise InputError.at(str(temp), f"RUNNER_TEMP cannot be written to: {error.strerror}") from None
+
+
+def _release(run: Run, name: str, payload: Payload) -> int:
+    if "release" not in run.forge.env.duties or name not in ("push", "issue_comment", "workflow_dispatch"):
+        return 0
+    from kernos_gitops.gate.release.event import release_on
+
+    return release_on(run, name, payload)
+
+
+def _conclude(run: Run) -> None:
+    for sha, signal in run.signals.items():
+        run.runner.log(f"{sha[:12]} is {signal.state}: {signal.words}")
+    if run.signals and run.runner.outputs["state"] != "error":
+        run.runner.outputs["state"] = max(run.signals.values(), key=lambda signal: signal.severity).state
+    if run.settled:
+        run.runner.outputs["settled"] = "true"
+    run.runner.write_outputs()
+
+
+def _settle(run: Run, number: int, head: str | None = None, pulls: list[Pull] | None = None) -> Gate:
+    gate = Gate(run, number, head)
+    try:
+        gate.settle(pulls)
+    finally:
+        gate.hand_over()
+    return gate
+
+
+def _pull_request(run: Run, payload: Payload) -> None:
+    pull = payload.pull_request
+    number = (pull.number if pull else None) or payload.number
+    if number is None:
+        raise _missing("pull_request.number")
+    head = pull.head.sha if pull and pull.head else None
+    if "base" in (payload.changes or {}):
+        try:
+            _settle_stacks(run, number)
+        except BaseException as error:
+            if head:
+                shut(run, head, error)
+            raise
+    run.afterwards.append(_settle(run, number, head).advise)
+
+
+def _settle_stacks(run: Run, number: int) -> None:
+    """To retarget the bottom of a stack gives those above it another trunk, and they may get no event."""
+    pulls = run.forge.open_pulls()
+    trunks = {pull.trunk for pull in pulls if pull.number == number and pull.stack}
+    upper = [p for p in pulls if p.number != number and p.trunk in trunks and p.base.ref != p.trunk]
+    heads = [pull.head.sha for pull in upper]
+    try:
+        for status in latest_statuses(run, heads).values():
+            if status.is_green:
+                status.post(WITHDRAWN, run.forge.env.run_url)
+        for pull in upper:
+            Gate(run, pull.number, pull.head.sha).settle()
+    except BaseException as error:
+        shut_greens(run, heads, error, untouched_too=True)
+        raise
+
+
+def _comment(run: Run, payload: Payload) -> None:
+    if payload.issue is None:
+        raise _missing("issue.number")
+    if payload.issue.pull_request is not None:
+        _settle(run, payload.issue.number)
+
+
+def _workflow_run(run: Run, payload: Payload) -> None:
+    """The event lists no pull requests for a fork, so they are found by their head commit."""
+    if payload.workflow_run is None:
+        raise _missing("workflow_run.head_sha")
+    head = payload.workflow_run.head_sha
+    try:
+        pulls = run.forge.open_pulls()
+    except BaseException as error:
+        shut(run, head, error)
+        raise
+    if pull := next((pull for pull in pulls if pull.head.sha == head), None):
+        run.afterwards.append(_settle(run, pull.number, head, pulls).advise)
+
+
+def _merge_group(run: Run, payload: Payload) -> None:
+    if (group := payload.merge_group) is None:
+        raise _missing("merge_group.head_sha")
+    settle_group(run, group.head_sha, group.head_ref, group.base_ref.removeprefix(_BRANCHES))
+
+
+def _push(run: Run, payload: Payload) -> None:
+    if payload.ref is None:
+        raise _missing("ref")
+    if payload.ref.startswith(_BRANCHES) and not payload.deleted:
+        sweep(run, BasePush(payload.ref.removeprefix(_BRANCHES), payload.before, payload.after))
+
+
+def _schedule(run: Run, _payload: Payload) -> None:
+    sweep(run)
+
+
+def _missing(key: str) -> InputError:
+    return InputError.at(None, f"the event in GITHUB_EVENT_PATH has no {key}")
+
+
+_HANDLERS: dict[str, Callable[[Run, Payload], None]] = {
+    "pull_request": _pull_request,
+    "pull_request_target": _pull_request,
+    "pull_request_review": _pull_request,
+    "pull_request_review_comment": _pull_request,
+    "issue_comment": _comment,
+    "workflow_run": _workflow_run,
+    "merge_group": _merge_group,
+    "push": _push,
+    "schedule": _schedule,
+    "workflow_dispatch": _schedule,
+}

@@ -1,0 +1,63 @@
+"""The little that we take from an event: which pull request, branch or commit is meant."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.values import Json
+from kernos_gitops.forges.shapes import Sha
+
+
+class _Head(msgspec.Struct):
+    sha: Sha | None = None
+
+
+class _Pull(msgspec.Struct):
+    number: int | None = None
+    head: _Head | None = None
+
+
+class _Issue(msgspec.Struct):
+    number: int
+    state: str | None = None
+    pull_request: Json = None
+
+
+class _Comment(msgspec.Struct):
+    body: str | None = None
+
+
+class _WorkflowRun(msgspec.Struct):
+    head_sha: Sha
+
+
+class _MergeGroup(msgspec.Struct):
+    head_sha: Sha
+    base_ref: str
+    head_ref: str = ""
+
+
+class Payload(msgspec.Struct):
+    number: int | None = None
+    changes: dict[str, Json] | None = None
+    pull_request: _Pull | None = None
+    issue: _Issue | None = None
+    comment: _Comment | None = None
+    workflow_run: _WorkflowRun | None = None
+    merge_group: _MergeGroup | None = None
+    ref: str | None = None
+    before: str | None = None
+    after: str | None = None
+    deleted: bool = False
+
+
+def read_payload(path: Path) -> Payload:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Payload)
+    except OSError as error:
+        raise InputError.at(str(path), f"the event cannot be read: {error.strerror}") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError.at(str(path), f"this is not a workflow's event: {error}") from None

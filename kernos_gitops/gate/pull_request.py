@@ -1,0 +1,215 @@
+"""Bringing a pull request's status and report up to date, while other runs and people are at work on it.
+
+Nothing can be locked, so a run looks again after it has written. If anything that its verdict rests on has
+changed, it starts over. Whichever run writes last has therefore seen the last change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from kernos_gitops.core.errors import OutsideError, Problem
+from kernos_gitops.forges.shapes import Post, Pull
+from kernos_gitops.gate import replies, sticky
+from kernos_gitops.gate.blocking import explained, shut
+from kernos_gitops.gate.results import hand_over
+from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.thread import MovedError, Thread
+from kernos_gitops.gate.verdict import Reviewed, Verdict, judge, render
+from kernos_gitops.report import markdown
+
+_ATTEMPTS = 4
+_MOVING = Signal("pending", "It changed while it was being checked. If this stays, comment /kernos recheck")
+
+
+class Gate:
+    """``head`` is the last known head commit, where a failure is posted if the forge cannot be asked.
+
+    ``settle`` does all that there is to do. With ``in_bulk``, the caller takes the steps from ``propose`` to
+    ``answer`` for many gates at once, and each spends as few requests as it can.
+    """
+
+    def __init__(self, run: Run, number: int, head: str | None = None, *, in_bulk: bool = False) -> None:
+        self._run, self._number, self._head, self._in_bulk = run, number, head, in_bulk
+        self._status: CommitStatus | None = None
+        self._report_url: str | None = None
+        self.verdicts: list[Verdict] = []
+        """Of each pull request that shares the head commit."""
+        self.pull: Pull | None = None
+        self.has_written = False
+
+    def settle(self, pulls: list[Pull] | None = None) -> None:
+        """``pulls`` are the open pull requests, if they have just been listed. Any failure shuts the gate."""
+        try:
+            for _ in range(_ATTEMPTS):
+                with suppress(MovedError):
+                    if self._attempt(pulls):
+                        return
+                pulls = None
+            assert self._head is not None
+            self._show(CommitStatus(self._run.forge, self._head), _MOVING)
+        except BaseException as error:
+            self._fail(error)
+            raise
+
+    def hand_over(self) -> None:
+        """The job summary, files and outputs. Also after a failure: a read-only token has only these."""
+        for verdict in self.verdicts[:1]:
+            links = self._run.links(verdict.base, verdict.pull.head.sha)
+            run_id = f"{self._run.forge.env.repository}#{verdict.pull.number}"
+            hand_over(self._run.runner, verdict.finding, links, run_id)
+
+    def advise(self) -> None:
+        """Annotates the changed files with likely mistakes. The verdict stands, whatever becomes of this."""
+        if not self.verdicts or self.verdicts[0].changes_nothing:
+            return
+        run, verdict = self._run, self.verdicts[0]
+        said = verdict.finding.impact.warnings if isinstance(verdict.finding, Reviewed) else ()
+        try:
+            from kernos_gitops.authoring.annotations import annotate
+
+            annotate(run.runner.annotate, run.scratch.repository(), verdict.base, verdict.pull.head.sha, said)
+        except Exception as error:
+            run.runner.log(f"The changed files got no advice: {error!r}")
+
+    def propose(self, sharing: Sequence[Pull], status: CommitStatus, threads: Mapping[int, Thread]) -> None:
+        """Judges the pull requests that share a commit, and writes their reports and any status but green."""
+        run, self._status = self._run, status
+        run.scratch.require(status.sha)
+        self.verdicts = [
+            judge(run, pull, run.scratch.tip(pull.trunk), status, thread=threads.get(pull.number))
+            for pull in sharing
+        ]
+        signal = self._signal()
+        if signal.state != "success":
+            self._show(status, signal)
+        posted = self.has_written
+        self._report_url, *_ = [self._report(verdict) for verdict in self.verdicts]
+        if self._in_bulk and self.has_written and not posted and signal.state != "success":
+            # The status's date is how the next sweep knows that this pull request has had its turn.
+            status.post(signal, run.forge.env.run_url, again=True)
+
+    @property
+    def awaits_green(self) -> bool:
+        """Whether the verdict is a green that the commit does not show yet."""
+        assert self._status
+        return self._signal().state == "success" and not self._status.shows(self._signal())
+
+    def grant(self) -> None:
+        """Posts the verdict if it is green."""
+        assert self._status
+        if (signal := self._signal()).state == "success":
+            self._show(self._status, signal, self._report_url)
+
+    def retract(self) -> None:
+        """Withdraws a green, since something that it rests on has moved."""
+        assert self._status
+        if self._status.is_green:
+            self._show(self._status, _MOVING)
+
+    def answer(self) -> list[Post]:
+        """Posts the notices that are due, and gives the comments that still lack our reaction.
+
+        The verdict stands without either, and the next run makes up for them.
+        """
+        accepted = []
+        for verdict in self.verdicts:
+            if verdict.heard and isinstance(verdict.finding, Reviewed):
+                state = verdict.finding.state
+                with self._warning_only():
+                    replies.notify(verdict.thread, verdict.heard[0], state, look_again=not self._in_bulk)
+                    if not self._in_bulk:
+                        replies.answer_line_comments(verdict.thread)
+                accepted += verdict.thread.unacknowledged(state.accepted)
+        return accepted
+
+    def _attempt(self, pulls: list[Pull] | None) -> bool:
+        run, self.verdicts = self._run, []
+        sharing = self._sharing(pulls)
+        if not sharing:
+            return True
+        run.fetch(sharing)
+        self.propose(sharing, CommitStatus(run.forge, sharing[0].head.sha), {})
+        if self.awaits_green and self._has_moved():
+            return False
+        self.grant()
+        if self._has_moved():
+            self.retract()
+            return False
+        with self._warning_only():
+            run.forge.react(self.answer())
+        return True
+
+    def _sharing(self, pulls: list[Pull] | None = None) -> list[Pull]:
+        """The open pull requests that have this one's head commit, and so its status. This one is first."""
+        pulls = self._run.forge.open_pulls() if pulls is None else pulls
+        own = next((pull for pull in pulls if pull.number == self._number), None)
+        self.pull = own = own or self._run.forge.pull(self._number)
+        self._head = own.head.sha
+        others = [pull for pull in pulls if pull.head == own.head and pull.number != own.number]
+        return [own, *others] if own.state == "open" else others
+
+    def _signal(self) -> Signal:
+        """The worst verdict, in words that do not depend on which pull request's run this is."""
+        worst = max(self.verdicts, key=lambda v: (v.signal.severity, v.signal != UNTOUCHED, -v.pull.number))
+        if len(self.verdicts) == 1 or worst.signal == UNTOUCHED:
+            return worst.signal
+        return Signal(
+            worst.signal.state, f"#{worst.pull.number}, which shares this commit: {worst.signal.words}"
+        )
+
+    def _show(self, status: CommitStatus, signal: Signal, url: str | None = None) -> None:
+        first = status.latest is None
+        self.has_written |= not status.shows(signal)
+        status.post(signal, url or self._run.forge.env.run_url)
+        self._run.signals[status.sha] = signal
+        if first and status.started:
+            self.verdicts = [verdict.clocked(status.started, self._run.now()) for verdict in self.verdicts]
+
+    def _report(self, verdict: Verdict) -> str | None:
+        body = render(
+            verdict.finding, self._run.links(verdict.base, verdict.pull.head.sha), markdown.COMMENT_LIMIT
+        )
+        report, written = sticky.keep(
+            verdict.thread,
+            body,
+            create=not verdict.changes_nothing,
+            any_base_for=verdict.pull.head.sha if self._in_bulk else None,
+        )
+        self.has_written |= written
+        return report.html_url if report else None
+
+    def _has_moved(self) -> bool:
+        """The quickest to change, the comments, are looked at last."""
+        verdicts, scratch = self.verdicts, self._run.scratch
+        return (
+            any(scratch.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
+            or self._sharing() != [verdict.pull for verdict in verdicts]
+            or any(verdict.heard and verdict.thread.has_moved() for verdict in verdicts)
+        )
+
+    @contextmanager
+    def _warning_only(self) -> Iterator[None]:
+        try:
+            yield
+        except OutsideError as error:
+            self._run.runner.annotate("warning", [Problem(f"a reply could not be posted: {error}")])
+
+    def _fail(self, error: BaseException) -> None:
+        run = self._run
+        if self.pull and self.pull.state != "open" and not self.verdicts:
+            return
+        if self.pull is None:
+            with suppress(OutsideError):
+                self._head = run.scratch.live(f"refs/pull/{self._number}/head") or self._head
+        for head in {self._head, *(verdict.pull.head.sha for verdict in self.verdicts)}:
+            if head:
+                shut(run, head, error)
+        if self.pull is None:
+            return  # It may be merged, and then its report is a record.
+        with suppress(OutsideError):
+            body = markdown.render_failure(explained(error), run.links("HEAD", self._head or "HEAD"))
+            untouched = any(verdict.changes_nothing for verdict in self.verdicts[:1])
+            sticky.keep(Thread(run.forge, self._number), body, create=not untouched)

@@ -1,0 +1,217 @@
+"""A merge queue's group: the items of its changes together, against the approvals of its pull requests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.text import counted
+from kernos_gitops.forges.shapes import Pull
+from kernos_gitops.gate.blocking import shut
+from kernos_gitops.gate.results import hand_over
+from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.status import CommitStatus, Signal
+from kernos_gitops.gate.thread import MovedError, Thread
+from kernos_gitops.gate.verdict import Finding, Reviewed, Verdict, judge, signal_of
+from kernos_gitops.impact.model import Impact, SetImpact
+from kernos_gitops.review.decide import review
+from kernos_gitops.review.inputs import People
+
+_ATTEMPTS = 3
+_QUEUE_REF = re.compile(r"/pr-(\d+)-([0-9a-f]+)$")
+_UNDOES = "It undoes a change that is ahead in the queue. Update the branch and review again"
+_SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
+_PRECEDENCE = ("open", "approved", "rejected")
+
+
+class _Part(NamedTuple):
+    """The items of a group that one pull request has by itself, and its sets, cut down to those items."""
+
+    items: set[str]
+    sets: tuple[SetImpact, ...]
+
+
+class _Entry(NamedTuple):
+    """A pull request in the queue: the commit that it builds on, and the one that it makes."""
+
+    number: int
+    onto: str
+    head: str
+
+
+class _Group(NamedTuple):
+    """The commits from the branch's tip to the group's head, and the entries that the queue's refs show."""
+
+    base: str
+    head: str
+    commits: set[str]
+    entries: set[_Entry]
+
+
+def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
+    try:
+        for _ in range(_ATTEMPTS):
+            with suppress(MovedError):
+                if _attempt(run, head, head_ref, branch):
+                    return
+        raise OutsideError("the comments of the group's pull requests kept changing")
+    except BaseException as error:
+        shut(run, head, error)
+        raise
+
+
+def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
+    """The group is compared with the branch's tip, since it lands together with the entries ahead of it."""
+    scratch, status = run.scratch, CommitStatus(run.forge, head)
+    scratch.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
+    scratch.require(head)
+    base = scratch.tip(branch)
+    group, found = _group(run, base, head, head_ref), run.assess(base, head)
+    finding: Finding
+    members: list[Pull] = []
+    below: list[Verdict] = []
+    if isinstance(found, InputError):
+        finding, threads = found, list[Thread]()
+    else:
+        members = _members(run, group, branch)
+        finding, threads = _pooled(run, found, members if found.items else [])
+        below = _stacked_below(run, base, members)
+        threads += [verdict.thread for verdict in below if verdict.heard]
+    # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
+    held = (
+        Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
+    )
+    signal = next(held, _signal(finding))
+    if signal.state == "success" and _undoes(run, group, found, members, below):
+        signal = Signal("failure", _UNDOES)
+    status.post(signal, run.forge.env.run_url)
+    run.signals[head] = signal
+    if any(thread.has_moved() for thread in threads):
+        return False
+    hand_over(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
+    return True
+
+
+def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
+    git = run.scratch.git
+    commits = set(git("rev-list", f"{base}..{head}").split())
+    refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
+    lines = [f"{head} {head_ref}", *(line for line in refs.split("\n") if line[:40] in commits)]
+    matches = ((line[:40], _QUEUE_REF.search(line)) for line in lines)
+    entries = {_Entry(int(match[1]), match[2], commit) for commit, match in matches if match}
+    return _Group(base, head, commits, entries)
+
+
+def _undoes(
+    run: Run, group: _Group, whole: Impact | InputError, members: list[Pull], below: list[Verdict]
+) -> bool:
+    """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
+
+    A stack is reviewed as a whole, so it may revise its own lower pull requests.
+    """
+
+    @cache
+    def items_at(commit: str) -> set[str]:
+        found = whole if commit == group.head else run.assess(group.base, commit)
+        return {item.id for item in found.items} if isinstance(found, Impact) else set()
+
+    lower = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
+    revisable = {item.id for impact in lower for item in impact.items}
+    stacked = {pull.number for pull in members if pull.stack}
+    return any(
+        items_at(entry.onto) - items_at(entry.head) - (revisable if entry.number in stacked else set())
+        for entry in group.entries
+        if entry.onto in group.commits
+    )
+
+
+def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
+    """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
+    base, head, commits, entries = group
+    subjects = run.scratch.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
+    numbers = {number for match in map(_SUBJECT.search, subjects) if match for number in match.groups()}
+    numbers |= {str(entry.number) for entry in entries}
+    pulls = (pull for pull in run.forge.open_pulls() if pull.trunk == branch)
+    return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
+
+
+def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
+    """The verdicts on the pull requests that one of the group is stacked on, and that land with it."""
+    stacked = [pull for pull in members if pull.stack]
+    if not stacked:
+        return []
+    git = run.scratch.repository().git
+    candidates = [pull for pull in run.forge.open_pulls() if pull.stack and pull.trunk == stacked[0].trunk]
+    by_branch = {pull.number for each in stacked for pull in _bases_of(run, each, candidates)}
+    lower = [
+        pull
+        for pull in candidates
+        if pull.number in by_branch
+        or (pull.head.sha in git and any(git.descendant_of(each.head.sha, pull.head.sha) for each in stacked))
+    ]
+    for pull in lower:
+        run.scratch.require(pull.head.sha)
+    return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
+
+
+def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[Pull]:
+    """Follows a stack down by its branches, since a lower one may have commits that the upper one lacks."""
+    seen, branches = {pull.trunk}, [pull.base.ref]
+    for branch in branches:
+        if branch not in seen:
+            seen.add(branch)
+            tip = run.scratch.live(f"refs/heads/{branch}")
+            below = [each for each in candidates if each.head.sha == tip]
+            branches += [each.base.ref for each in below]
+            yield from below
+
+
+def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:
+    """An item takes the approval of a pull request that has it by itself, and the rejection of none.
+
+    On any other pull request, the item's own author would pass for a reviewer.
+    """
+    nobody = People(None, frozenset(), lambda _: "none")
+    unreviewed = review(impact, [], nobody, started=run.now(), now=run.now())
+    items, threads = dict(unreviewed.items), []
+    for pull, own in _own_parts(run, impact, members):
+        # A set's id covers its items, so the group may know a set by another id than the reviewers did.
+        with_own_sets = replace(impact, sets=impact.sets + own.sets)
+        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), with_own_sets)
+        if isinstance(verdict.finding, InputError):
+            raise verdict.finding
+        threads.append(verdict.thread)
+        for item in own.items:
+            rivals = verdict.finding.state.items[item], items[item]
+            items[item] = max(rivals, key=lambda one: _PRECEDENCE.index(one.state))
+    return Reviewed(impact, replace(unreviewed, items=items)), threads
+
+
+def _own_parts(run: Run, impact: Impact, members: list[Pull]) -> Iterator[tuple[Pull, _Part]]:
+    if members:
+        run.fetch(members, with_trunks=False)
+    in_group = {item.id for item in impact.items}
+    for pull in members:
+        run.scratch.require(pull.head.sha)
+        alone = run.assess(impact.base, pull.head.sha)
+        if isinstance(alone, Impact) and (items := in_group & {item.id for item in alone.items}):
+            sets = (
+                replace(one, item_ids=tuple(filter(items.__contains__, one.item_ids))) for one in alone.sets
+            )
+            yield pull, _Part(items, tuple(sets))
+
+
+def _signal(finding: Finding) -> Signal:
+    """Nobody can comment on a group, so ``pending`` would only hold up the queue until it times out."""
+    signal = signal_of(finding)
+    if isinstance(finding, InputError) or signal.state != "pending":
+        return signal
+    waiting = counted(sum(item.state == "open" for item in finding.state.items.values()), "item")
+    return Signal(
+        "failure", f"No pull request of this group approves {waiting}. Update the branch and review again"
+    )

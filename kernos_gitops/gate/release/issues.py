@@ -1,0 +1,68 @@
+"""The issues on which a direct push is approved late. Each names its commit in a marker."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from kernos_gitops.forges.client import ForgeError
+from kernos_gitops.forges.rest import Forge
+from kernos_gitops.forges.shapes import Issue
+
+_MARKER = re.compile(r"<!-- kernos-gitops:push ([0-9a-f]{40}) -->")
+_ACTIONS = "github-actions[bot]"
+
+
+class Issues:
+    def __init__(self, forge: Forge) -> None:
+        self._forge = forge
+
+    @cached_property
+    def by_commit(self) -> dict[str, Issue]:
+        """Ours alone, since anyone can type a marker. Of two for one commit, the older counts."""
+        return dict(reversed(self._listed()))
+
+    def about(self, commit: str) -> Issue | None:
+        return self.by_commit.get(commit)
+
+    def numbered(self, number: int) -> Issue | None:
+        """None if it was deleted, or never was."""
+        try:
+            return self._forge.issue(number)
+        except ForgeError as error:
+            if error.status in (404, 410):
+                return None
+            raise
+
+    def keep(self, commit: str, body: str) -> Issue:
+        """Leaves one open issue about the commit, with this body."""
+        forge, body = self._forge, f"<!-- kernos-gitops:push {commit} -->\n{body}"
+        if (issue := self.about(commit)) is None:
+
+            def alike() -> list[Issue]:
+                return [issue for about, issue in self._listed() if about == commit]
+
+            title = f"Policy release refused: {commit[:12]} was pushed without a review"
+            opened = forge.open_issue(title, body, lambda: next(iter(alike()), None))
+            # A run that races ours may have opened one too.
+            issue, *doubles = alike() or [opened]
+            for double in doubles:
+                self.close(double)
+        if issue.state != "open" or _gist(issue.body or "") != _gist(body):
+            forge.edit_issue(issue.number, {"body": body, "state": "open"})
+        return issue
+
+    def close(self, issue: Issue) -> None:
+        if issue.state == "open":
+            self._forge.edit_issue(issue.number, {"state": "closed"})
+
+    def _listed(self) -> list[tuple[str, Issue]]:
+        """Oldest first. A maintainer's own run also finds what the workflow opened."""
+        forge = self._forge
+        logins = {forge.account or forge.app or _ACTIONS, *([_ACTIONS] if forge.env.graphql_url else [])}
+        issues = sorted((each for login in logins for each in forge.issues_by(login)), key=lambda i: i.number)
+        return [(found[1], issue) for issue in issues if (found := _MARKER.match(issue.body or ""))]
+
+
+def _gist(body: str) -> str:
+    return body.replace("\r\n", "\n").strip()

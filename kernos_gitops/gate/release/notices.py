@@ -1,0 +1,76 @@
+"""Tells people of a refusal where they can mend it: on the merged pull request, or on an issue."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.gate import replies
+from kernos_gitops.gate.release.archive import ForgeArchive
+from kernos_gitops.gate.thread import Thread
+from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.judgement import Judgement
+from kernos_gitops.release.outcome import Outcome
+from kernos_gitops.report import markdown
+from kernos_gitops.report.links import Links
+
+_REFUSED = (
+    "**The release was refused.** What follows is on the default branch, but nobody who may review it has "
+    "approved it. No policy that it bears on gets a version until a reviewer approves it in a comment here, "
+    "which is recorded as late, or until it is reverted."
+)
+_INVALID = (
+    "**The release was refused.** This change left a file that cannot be read. Mend it, or revert the change."
+)
+_MOST_PLACES = 10
+"""The others get their turn as these are cleared."""
+
+
+def notify(archive: ForgeArchive, outcome: Outcome) -> None:
+    places: dict[Landing, list[Judgement]] = defaultdict(list)
+    for judgement in outcome.plan.unreviewed:
+        places[judgement.landings[-1]].append(judgement)
+    for landing, judgements in list(places.items())[:_MOST_PLACES]:
+        body = _body(archive, judgements)
+        if landing.pull_request:
+            _comment(archive.thread(landing.pull_request), judgements, body)
+        else:
+            outcome.issues[landing.head] = archive.issues.keep(landing.head, body).number
+        thread = archive.threads.get(landing.pull_request or landing.issue or 0)
+        if thread and judgements[0].own:
+            replies.answer(thread, thread.comments(), judgements[0].state)
+    _close_cleared(archive, outcome)
+
+
+def _close_cleared(archive: ForgeArchive, outcome: Outcome) -> None:
+    """While a release is refused, not every step may have been looked at."""
+    if not outcome.plan.refused:
+        for commit, issue in archive.issues.by_commit.items():
+            if archive.history.contains(outcome.plan.commit, commit):
+                archive.issues.close(issue)
+
+
+def _body(archive: ForgeArchive, judgements: Sequence[Judgement]) -> str:
+    blob = f"{archive.forge.env.web_url}/{archive.forge.dialect.blob_path}"
+    limit, parts = (markdown.COMMENT_LIMIT - 1000) // len(judgements[:3]), []
+    for each in judgements[:3]:
+        if isinstance(each.found, InputError):
+            return f"{_INVALID}\n\n{markdown.render_failure(each.found).removeprefix(markdown.MARKER)}"
+        links = Links(f"{blob}/{each.step.base}", f"{blob}/{each.step.head}")
+        parts.append(
+            markdown.render(each.found, each.state, links, limit=limit).removeprefix(markdown.MARKER)
+        )
+    return "\n".join([_REFUSED, *parts])
+
+
+def _comment(thread: Thread, judgements: Sequence[Judgement], body: str) -> None:
+    """One notice, which is written again when what waits for approval changes."""
+    marker = "<!-- kernos-gitops:release "
+    key = content_id("release", [[item.id for item in each.unreviewed] for each in judgements])
+    body = f"{marker}{key} -->\n{body}"
+    notice = next(iter(thread.ours(marker)), None)
+    if notice and ((notice.body or "").startswith(marker + key) or thread.forge.edit_comment(notice, body)):
+        return
+    thread.forge.add_comment(thread.number, body, lambda: next(iter(thread.again().ours(marker)), None))

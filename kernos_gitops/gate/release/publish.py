@@ -1,0 +1,104 @@
+"""Makes a release on the forge. Nothing can be locked, so its tags go up together or not at all, and never
+replace any. A run that loses a race plans again from what the winner left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.forges.rest import Forge
+from kernos_gitops.gate.release.archive import ForgeArchive
+from kernos_gitops.gate.release.notices import notify
+from kernos_gitops.gate.release.refusal import refusal
+from kernos_gitops.gate.thread import MovedError
+from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.obstacles import clashes, refuse_obstacles
+from kernos_gitops.release.outcome import Outcome
+from kernos_gitops.release.plan import Plan, plan
+
+_ATTEMPTS = 4
+
+
+@dataclass
+class Publisher:
+    forge: Forge
+    scratch: Scratch
+    now: Callable[[], datetime]
+    sleep: Callable[[float], None]
+    warn: Callable[[str], None]
+
+    def look(self) -> ForgeArchive:
+        return ForgeArchive(self.forge, self.scratch, self.now, self.sleep)
+
+    def release(self, commit: str | None = None, *, dry_run: bool = False) -> Outcome:
+        """Evaluates ``commit``; or the branch's tip, if there is none or it has been overtaken."""
+        failure = OutsideError("the branch or its comments kept changing during the release; run it again")
+        for _ in range(_ATTEMPTS):
+            archive = self.look()
+            commit = commit if commit and _is_current(archive, commit) else archive.tip
+            try:
+                outcome = Outcome(plan(archive.history, archive, commit, self.now()), dry_run)
+                self._require_room(outcome.tags)
+                if dry_run or not outcome.plan.adopted:
+                    return outcome
+                self._push(archive, outcome.plan)
+            except MovedError:
+                commit = None
+            except _Refused as error:
+                # GitHub also refuses a tag on a commit whose workflows are no longer those of any branch.
+                failure, commit = OutsideError(str(error)), commit if error.raced else None
+            else:
+                try:
+                    notify(archive, outcome)
+                except OutsideError as error:
+                    self.warn(f"the release's comments and issues are not up to date: {error}")
+                return outcome
+        raise failure
+
+    def _require_room(self, names: list[str]) -> None:
+        """A repository that has been adopted has no tag `policy`, so the fetched tags are all that matter."""
+        refuse_obstacles(clashes(names, self.scratch.repository().git.references))
+
+    def _push(self, archive: ForgeArchive, planned: Plan) -> None:
+        if not planned.versions:
+            return
+        if _is_undone(self.look(), archive, planned) or archive.has_moved():
+            raise MovedError
+        ours = {each.tag: archive.history.write_tag(each, self.now()) for each in planned.versions}
+        specs = [f"{oid}:refs/tags/{name}" for name, oid in ours.items()]
+        try:
+            self.scratch.git("push", "--quiet", "--atomic", "--", self.scratch.url, *specs)
+        except OutsideError as error:
+            there = {tag.name: tag.id for tags in self.look().history.tags.values() for tag in tags}
+            if not ours.items() <= there.items():  # Else only the reply was lost.
+                raise _Refused(str(refusal(ours, error)), raced=bool(ours.keys() & there.keys())) from None
+
+
+class _Refused(Exception):
+    def __init__(self, message: str, raced: bool) -> None:
+        super().__init__(message)
+        self.raced = raced
+
+
+def _is_current(archive: ForgeArchive, commit: str) -> bool:
+    """Whether it is on the branch and inside no stack, and no later commit has been released."""
+    history = archive.history
+    latest = {tags[-1].commit for tags in history.tags.values()}
+    if not (history.contains(archive.tip, commit) and all(history.contains(commit, each) for each in latest)):
+        return False
+    return commit == archive.tip or not archive.stacks.straddles(*history.chain(commit, archive.tip)[:2])
+
+
+def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: Plan) -> bool:
+    """Whether the branch has since dropped the commit, or taken one of its policies back.
+
+    The run for that push may already be over, having found nothing to release.
+    """
+    history, at_tip = archive.history, fresh.history.outline(fresh.tip).digests
+    return not fresh.history.contains(fresh.tip, planned.commit) or any(
+        each.since and at_tip.get(each.policy) == history.outline(each.since.commit).digests.get(each.policy)
+        for each in planned.versions
+    )

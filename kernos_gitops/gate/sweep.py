@@ -1,0 +1,211 @@
+"""Refreshing many pull requests: after a push to their base, or on a schedule.
+
+A sweep first withdraws the greens that a push may have made stale, and only then fetches and judges. If it
+cannot finish, it takes away every green that it has not confirmed.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.values import Json
+from kernos_gitops.forges.client import RateLimitError
+from kernos_gitops.forges.shapes import Pull
+from kernos_gitops.gate import reach
+from kernos_gitops.gate.batch import settle_together
+from kernos_gitops.gate.blocking import explained, latest_statuses, shut_greens
+from kernos_gitops.gate.bulk import PULLS_A_QUERY
+from kernos_gitops.gate.pull_request import Gate
+from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.verdict import is_untouched
+
+WITHDRAWN = Signal(
+    "pending", "The base changed, so this is checked again. If this stays, comment /kernos recheck"
+)
+_NEVER = datetime.fromtimestamp(0, UTC)
+
+
+class BasePush(NamedTuple):
+    branch: str
+    before: str | None
+    after: str | None
+
+
+def sweep(run: Run, push: BasePush | None = None) -> None:
+    """Settles the open pull requests into the pushed branch, or all of them.
+
+    One that fails does not keep the rest from their turn.
+    """
+    work = _Sweep(run, push)
+    try:
+        work.settle_all()
+    except BaseException as error:
+        run.settled = work.shut_the_rest(error)
+        if not (missed := work.missed()):
+            raise
+        left = f"It did not reach {', '.join(missed)}. The next sweep starts with them."
+        if isinstance(error, RateLimitError):
+            raise OutsideError(f"the sweep ran out of requests: {error}. {left}") from None
+        run.runner.log(f"The sweep could not finish. {left}")
+        raise
+
+
+class _Sweep:
+    def __init__(self, run: Run, push: BasePush | None) -> None:
+        self._run, self._push = run, push
+        self._groups: dict[str, list[Pull]] | None = None
+        """By head commit, the open pull requests that share its status. None until they are listed."""
+        self._reach: str | None = None if push else reach.NOTHING
+        self._settled: set[str] = set()
+        self._failures: list[Exception] = []
+
+    def settle_all(self) -> None:
+        run = self._run
+        self._groups = groups = self._grouped(run.forge.open_pulls(twice=True))
+        if not groups:
+            return
+        statuses = latest_statuses(run, list(groups))
+        dates = self._withdraw_stale(statuses)
+        self._fetch(list(groups))
+        for head, status in statuses.items():
+            with self._going_on(head):
+                self._sort_out(head, status)
+        # A stale green does the most harm. Next come those that have waited longest, as the unreached have.
+        waiting = [head for head in groups if head not in self._settled]
+        waiting.sort(key=lambda head: (head in run.signals or not dates[head][0], dates[head][1]))
+        for heads in self._batches(waiting):
+            self._settle(heads)
+        if self._failures:
+            raise self._failures[0]
+
+    def shut_the_rest(self, error: BaseException) -> bool:
+        """Takes away the greens that were not confirmed, and gives whether none is left."""
+        if self._groups is None:
+            for listing in self._run.forge.open_pulls_singly, self._run.forge.open_pulls:
+                with suppress(OutsideError):
+                    self._groups = self._groups or self._grouped(list(listing()))
+                    break
+        if self._groups is None:
+            return False
+        rest = [head for head in self._groups if head not in self._settled]
+        everything = bool(rest) and self._reach_of_push() == reach.EVERYTHING
+        return shut_greens(self._run, rest, error, untouched_too=everything)
+
+    def missed(self) -> list[str]:
+        groups = (group for head, group in (self._groups or {}).items() if head not in self._settled)
+        return [f"#{number}" for number in sorted(pull.number for group in groups for pull in group)]
+
+    def _grouped(self, pulls: list[Pull]) -> dict[str, list[Pull]]:
+        groups: dict[str, list[Pull]] = defaultdict(list)
+        for pull in pulls:
+            groups[pull.head.sha].append(pull)
+        branch = self._push and self._push.branch
+        return {head: group for head, group in groups.items() if branch in (None, *(p.trunk for p in group))}
+
+    def _reach_of_push(self) -> str:
+        if self._reach is None:
+            assert self._push
+            _, before, after = self._push
+
+            def compare(old: str, new: str) -> Json:
+                return self._run.forge.get(f"/compare/{old}...{new}", dict[str, Json])
+
+            try:
+                self._reach = reach.reach_of(before, after, compare) if before and after else reach.EVERYTHING
+            except (OutsideError, KeyError, TypeError):
+                self._reach = reach.EVERYTHING
+        return self._reach
+
+    def _withdraw_stale(self, statuses: dict[str, CommitStatus]) -> dict[str, tuple[bool, datetime]]:
+        """Gives for each commit whether it was green, and since when it has shown what it showed."""
+        before = dict.fromkeys(statuses, (True, _NEVER))
+        for head, status in statuses.items():
+            with self._going_on(head):
+                before[head] = status.is_green, status.latest.created_at if status.latest else _NEVER
+                if status.is_green and not status.shows(UNTOUCHED) and self._reach_of_push() != reach.NOTHING:
+                    self._withdraw(status)
+        return before
+
+    def _withdraw(self, status: CommitStatus) -> None:
+        status.post(WITHDRAWN, self._run.forge.env.run_url)
+        self._run.signals[status.sha] = WITHDRAWN
+
+    def _sort_out(self, head: str, status: CommitStatus) -> None:
+        """Deals with a green that says that no governed file changes. Git alone shows whether that holds."""
+        if status.shows(UNTOUCHED):
+            if all(self._is_untouched(pull) for pull in self._group(head)):
+                self._settled.add(head)
+            else:
+                self._withdraw(status)
+
+    def _is_untouched(self, pull: Pull) -> bool:
+        scratch = self._run.scratch
+        try:
+            scratch.require(pull.head.sha)
+            return is_untouched(self._run, scratch.tip(pull.trunk), pull.head.sha)
+        except InputError:
+            return False
+
+    def _batches(self, heads: list[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        for head in heads:
+            if batch and sum(len(self._group(each)) for each in [*batch, head]) > PULLS_A_QUERY:
+                yield batch
+                batch = []
+            batch.append(head)
+        if batch:
+            yield batch
+
+    def _settle(self, heads: list[str]) -> None:
+        run = self._run
+        # The second try is for a trunk that moves meanwhile, which unsettles the whole batch.
+        for _ in range(2 if run.forge.env.graphql_url else 0):
+            if rest := [head for head in heads if head not in self._settled]:
+                try:
+                    self._fetch(rest)
+                    settle_together(run, [self._group(head) for head in rest], self._settled)
+                except RateLimitError:
+                    raise
+                except OutsideError as error:
+                    run.runner.log(
+                        f"The pull requests could not be settled together, so each is alone: {error}"
+                    )
+                    break
+        for head in heads:
+            if head not in self._settled:
+                with self._going_on(head):
+                    self._settle_alone(head)
+
+    def _settle_alone(self, head: str) -> None:
+        """One gate settles all that share the commit, unless its own pull request has since left it."""
+        for pull in self._group(head):
+            gate = Gate(self._run, pull.number, head)
+            gate.settle()
+            if gate.pull and gate.pull.head.sha == head:
+                break
+        self._settled.add(head)
+
+    def _fetch(self, heads: list[str]) -> None:
+        pulls = [pull for head in heads for pull in self._group(head)]
+        self._run.fetch(pulls)
+
+    def _group(self, head: str) -> list[Pull]:
+        assert self._groups is not None
+        return self._groups[head]
+
+    @contextmanager
+    def _going_on(self, head: str) -> Iterator[None]:
+        """Keeps one commit's failure for the end, unless no request is left for the others either."""
+        try:
+            yield
+        except RateLimitError:
+            raise
+        except Exception as error:
+            self._failures.append(error)
+            self._run.runner.log(f"#{self._group(head)[0].number}: {explained(error)}")

@@ -1,0 +1,111 @@
+"""The base that a local command compares with: which, why, and whether that shows anything."""
+
+from dataclasses import dataclass
+
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.text import listed
+from kernos_gitops.git.change import Change, merged
+from kernos_gitops.git.default_branch import FETCH_THE_REST, Default, find_default, no_default
+from kernos_gitops.git.names import branch_of
+from kernos_gitops.git.repository import Repository, git_errors
+
+_CURE = (
+    f"name the branch that this one is to be merged into with --base; {FETCH_THE_REST}. "
+    "To compare only uncommitted edits, pass `--base HEAD`"
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    change: Change
+    about_the_base: str
+    """Says which base it is, and why."""
+    blind_spot: Problem | None = None
+    """Set if the base hides the branch's commits. "Nothing needs review" would then be a guess."""
+
+
+def proposed(repository: Repository, base: str | None, head: str | None) -> Proposal:
+    """Returns the change from ``--base`` to ``--head``, and raises ``InputError`` if the base is a guess."""
+    default = find_default(repository.git)
+    name, why = (base, "--base names it") if base else _chosen(repository, default, head)
+    change = merged(repository, name, head)
+    tip = change.head or repository.resolve("HEAD")
+    words = f"The base is {name} ({change.base[:12]}), because {why}."
+    if not _contains(repository, change.base, tip):
+        return Proposal(change, words)
+    is_own = _are_one_branch(repository, name, head or "HEAD")
+    if is_own:
+        is_default = default and default.is_certain and _are_one_branch(repository, name, default.name)
+        is_blind = head is not None or not (is_default or name in ("HEAD", "@"))
+    else:
+        is_blind = _may_be_own(change, name, head, tip) and not _has_landed(repository, default, tip)
+    blind_spot = _own_base(name) if is_blind else None
+    if blind_spot and (head is not None or not _edits_a_governed_file(change)):
+        raise InputError(blind_spot)
+    if is_own or is_blind:
+        words += " That is the branch you are on, so only uncommitted edits are compared."
+    else:
+        words += " It already contains every commit of the head."
+    return Proposal(change, words, blind_spot)
+
+
+def _chosen(repository: Repository, default: Default | None, head: str | None) -> tuple[str, str]:
+    if default is None:
+        raise no_default(repository.git, "--base")
+    name = _remote_first(repository, default.name)
+    if not default.is_certain:
+        cause = f"cannot tell whether {name} is the default branch, or only the branch that was cloned"
+        raise InputError.at(None, cause, hint=_CURE)
+    if default.rivals:
+        names = listed([default.name.removeprefix("origin/"), *default.rivals], "or")
+        hint = "name it with --base, or run `git remote set-head origin --auto` if there is a remote"
+        raise InputError.at(None, f"the default branch could be {names}", hint=hint)
+    if default.passed_over and _contains(repository, *map(repository.resolve, (name, head or "HEAD"))):
+        cause = (
+            f"origin/HEAD names {name}, which may only be what the cloned repository had checked out, "
+            "and against it none of the head's commits could show"
+        )
+        hint = f"pass `--base {default.passed_over}`, or `--base {name}` if that is the default branch"
+        raise InputError.at(None, cause, hint=hint)
+    return name, default.why
+
+
+def _remote_first(repository: Repository, branch: str) -> str:
+    """The remote's branch goes before the local one, which may hold commits that nobody has reviewed."""
+    remote = f"origin/{branch}"
+    return remote if remote in repository.git.branches.remote else branch
+
+
+def _own_base(name: str) -> Problem:
+    return Problem(f"the base, {name}, is the branch itself, so none of its commits could show", hint=_CURE)
+
+
+def _are_one_branch(repository: Repository, one: str, other: str) -> bool:
+    branch = branch_of(repository.git, one)
+    return one == other or (branch is not None and branch == branch_of(repository.git, other))
+
+
+def _may_be_own(change: Change, base: str, head: str | None, tip: str) -> bool:
+    """Whether a base that contains the head may be its branch. Only two branches' names rule that out."""
+    git = change.repository.git
+    if head is None and git.head_is_detached:
+        return base not in ("HEAD", "@")
+    return change.base == tip and None in (branch_of(git, base), branch_of(git, head or "HEAD"))
+
+
+def _has_landed(repository: Repository, default: Default | None, commit: str) -> bool:
+    """Whether the default branch is known and has the commit, so that no base can hide a change."""
+    if default is None or not default.is_certain or default.passed_over:
+        return False
+    branch = repository.git.branches[_remote_first(repository, default.name)]
+    return _contains(repository, str(branch.resolve().target), commit)
+
+
+def _contains(repository: Repository, tip: str, commit: str) -> bool:
+    with git_errors("find where the branch left the base"):
+        return str(repository.git.merge_base(tip, commit)) == commit
+
+
+def _edits_a_governed_file(change: Change) -> bool:
+    sides = change.a, change.b
+    return any(side.roles.get(path, "stray") != "stray" for path in change.changed_files for side in sides)

@@ -1,0 +1,75 @@
+"""The two sides of a change, taken from git."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pygit2
+
+from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.git.listing import WorkingTree
+from kernos_gitops.git.merge import Merge
+from kernos_gitops.git.no_policy import lacks_policy, no_policy
+from kernos_gitops.git.repository import Listing, Repository, git_errors
+from kernos_gitops.git.snapshot import snapshot
+
+
+@dataclass(frozen=True)
+class Change:
+    repository: Repository
+    base: str
+    head: str | None
+    """Commit ids; None is the working tree."""
+    a: Snapshot
+    b: Snapshot
+
+    @cached_property
+    def changed_files(self) -> tuple[str, ...]:
+        """Governed files that differ, and files that look meant for us. Reads none of them."""
+        paths = self.a.files.keys() | self.b.files.keys()
+        return tuple(sorted(path for path in paths if self.a.files.get(path) != self.b.files.get(path)))
+
+    def require_a_policy(self) -> None:
+        """Raises ``InputError`` if neither side has one, unless the change does away with the settings."""
+        is_leaving = SETTINGS_FILE in self.a.files and SETTINGS_FILE not in self.b.files
+        if lacks_policy(self.b) and not self.a.with_role("policy") and not is_leaving:
+            paths = set(self.repository.tree(self.head or self.repository.resolve("HEAD")).paths())
+            uncommitted = () if self.head else WorkingTree(self.repository).dirty
+            raise InputError(no_policy(self.b, paths.union(uncommitted)))
+
+
+def between(repository: Repository, old: str, new: str) -> Change:
+    """Two revisions as they are."""
+    old, new = repository.resolve(old), repository.resolve(new)
+    return _change(repository, old, new, repository.tree(new))
+
+
+def merged(repository: Repository, base: str, head: str | None) -> Change:
+    """The base, and what it would hold after a merge of the head; None is the working tree."""
+    base = repository.resolve(base)
+    tip = repository.resolve(head or "HEAD")
+    fork = repository.merge_base(base, tip)
+    if head is not None:
+        after = repository.tree(tip) if fork == base else Merge(repository, fork, base, tip)
+        return _change(repository, base, tip, after)
+    working = WorkingTree(repository)
+    if fork == base:
+        return _change(repository, base, None, working)
+    settings = (snapshot(listing).settings for listing in (working, repository.tree(base)))
+    tree = working.stored(
+        [SETTINGS_FILE, *(folder for each in settings for folder in (each.policies, each.corpora))]
+    )
+    nobody = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
+    with git_errors("merge the working tree"):  # no ref names this commit, so git will collect it
+        commit = repository.git.create_commit(None, nobody, nobody, "Working tree", tree, [tip])
+    return _change(repository, base, None, Merge(repository, fork, base, str(commit)))
+
+
+def _change(repository: Repository, base: str, head: str | None, after: Listing) -> Change:
+    before = repository.tree(base)
+    b = snapshot(after)
+    a = snapshot(before, fallback=b.settings)
+    return Change(
+        repository, base, head, a, snapshot(after, fallback=a.settings) if b.settings_problems else b
+    )

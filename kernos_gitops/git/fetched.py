@@ -1,0 +1,182 @@
+"""A bare repository of our own, filled by the ``git`` program. Nothing in it is checked out or run.
+
+It fetches commits and trees. The contents of files are fetched when something reads them through
+``repository()``, so a command of ``git()`` must not need any.
+"""
+
+from __future__ import annotations
+
+import base64
+import subprocess
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import tenacity
+
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.git.partial import PartialRepository, Supply
+from kernos_gitops.git.repository import Repository
+
+_ATTEMPTS = 3
+_TIME_LIMIT = 1200
+_KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+"""Git's other variables could point it at another repository, or have it trace our header into a log."""
+_REMOTE = "kernos-forge"
+_PARTIAL = (
+    ("protocol.version", "2"),
+    (f"remote.{_REMOTE}.promisor", "true"),
+    (f"remote.{_REMOTE}.partialCloneFilter", "blob:none"),
+    # Else a push sends all that came after the last commit that we know the forge to have, files included.
+    ("push.negotiate", "true"),
+)
+"""Only a fetch or a push is told that blobs are left out. Another command would fetch them one by one."""
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin")
+
+
+class PullHead(NamedTuple):
+    """The head commit of a pull request, with the branch that it is to be merged into."""
+
+    number: int
+    commit: str
+    trunk: str
+
+
+class Scratch:
+    def __init__(
+        self, url: str, token: str, variables: Mapping[str, str], path: Path, sleep: Callable[[float], None]
+    ) -> None:
+        self._token, self._environment, self._path, self._sleep = token, variables, path, sleep
+        # In a folder, git itself tries the name with and without the suffix.
+        self.url = f"{url}.git" if url.startswith("http") else url
+        self._secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        self._supply = Supply(self._fetch_blobs)
+
+    @cached_property
+    def path(self) -> Path:
+        self._run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(self._path)])
+        return self._path
+
+    def repository(self) -> Repository:
+        return PartialRepository(self.path, self._supply)
+
+    def fetch(
+        self, branches: Iterable[str] = (), pulls: Sequence[PullHead] = (), refs: Iterable[str] = ()
+    ) -> None:
+        """Brings the branches' tips, the pull requests' heads and the version tags, with their history."""
+        # A pattern that matches nothing is no error, and the ref of a new pull request can lag.
+        heads = [f"refs/pull/{pull.number}/head*" for pull in pulls]
+        wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
+        self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
+        self._supply.proposals |= {pull.commit: f"refs/heads/{pull.trunk}" for pull in pulls}
+
+    def require(self, sha: str) -> None:
+        """Fetches a commit by its id, unless it is here."""
+        if self.git("cat-file", "--batch-check=%(objecttype)", stdin=f"{sha}\n") != "commit":
+            self._fetch([f"+{sha}:refs/wanted/{sha}"])
+
+    def tip(self, branch: str) -> str:
+        """As last fetched."""
+        return self.git("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+
+    def live(self, ref: str) -> str | None:
+        """What a ref points to on the forge now."""
+        kind = ["--heads"] if ref.startswith("refs/heads/") else []
+        lines = self.remote("ls-remote", *kind, "--", self.url, ref).splitlines()
+        return next((line[:40] for line in lines if line[41:] == ref), None)
+
+    def git(self, *args: str, stdin: str = "") -> str:
+        """A fetch from ``url`` leaves out the blobs."""
+        settings = list(_PARTIAL) if args[0] in ("fetch", "push") else []
+        if args[0] == "fetch":
+            args = tuple(_REMOTE if each == self.url else each for each in args)
+        if (
+            "--filter=blob:none" in args
+        ):  # To offer our commits would tell the forge that we have their blobs.
+            settings.append(("fetch.negotiationAlgorithm", "noop"))
+        return self._run(["--git-dir", str(self.path), *args], stdin, settings)
+
+    def remote(self, *args: str, stdin: str = "") -> str:
+        """A command that talks to the forge, and is safe to repeat."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(OutsideError),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=tenacity.wait_exponential(),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(self.git, *args, stdin=stdin)
+
+    def _fetch(self, refspecs: list[str]) -> None:
+        self.remote(*_FETCH, "--prune", "--", self.url, stdin=_lines(refspecs))
+
+    def _fetch_blobs(self, oids: Collection[str]) -> None:
+        try:
+            self.remote(*_FETCH, "--filter=blob:none", "--", self.url, stdin=_lines(sorted(oids)))
+        except OutsideError as error:
+            if "unadvertised object" not in str(error):
+                raise
+            # This server leaves blobs out, yet serves none by its id. So everything is fetched in full.
+            refs = self.git("for-each-ref", "--format=+%(refname)*:refs/full/%(refname)*").split()
+            self.remote(*_FETCH, "--refetch", "--no-filter", "--", self.url, stdin=_lines(refs))
+
+    def _run(self, args: list[str], stdin: str = "", settings: Sequence[tuple[str, str]] = ()) -> str:
+        name = f"git {args[2] if args[0] == '--git-dir' else args[0]}"
+        try:
+            done = subprocess.run(
+                ["git", *args],
+                input=stdin.encode(),
+                capture_output=True,
+                cwd=self._path.parent,
+                env=self._variables(settings),
+                timeout=_TIME_LIMIT,
+                check=False,
+            )
+        except FileNotFoundError:
+            raise OutsideError("the git program was not found; install it on the runner") from None
+        except subprocess.TimeoutExpired:
+            raise OutsideError(f"{name} took more than {_TIME_LIMIT // 60} minutes") from None
+        if done.returncode:
+            said = (
+                done.stderr.decode(errors="replace").replace(self._secret, "***").replace(self._token, "***")
+            )
+            raise OutsideError(f"{name} failed: {' '.join(said.split())[:4000]}")
+        return done.stdout.decode(errors="replace").strip()
+
+    def _variables(self, more: Sequence[tuple[str, str]]) -> dict[str, str]:
+        """The token travels in the environment, as a header that git sends to this repository alone."""
+        header = f"http.{self.url}.extraHeader"
+        settings = [
+            (header, ""),  # Drops any header of the machine's own: two would be refused.
+            (header, f"Authorization: Basic {self._secret}"),
+            (f"http.{self.url}.followRedirects", "false"),
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", "120"),
+            ("credential.helper", ""),
+            ("core.askPass", ""),
+            ("core.hooksPath", str(self._path / "no-hooks")),
+            ("gc.auto", "0"),
+            ("maintenance.auto", "false"),
+            (f"remote.{_REMOTE}.url", self.url),
+            *more,
+        ]
+        variables = {
+            name: value
+            for name, value in self._environment.items()
+            if name.startswith(_KEPT) or not name.startswith(("GIT_", "GITHUB_TOKEN", "SSH_ASKPASS"))
+        }
+        for n, (key, value) in enumerate(settings):
+            variables |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+        untraced = dict.fromkeys(("GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF"), "0")
+        fixed = {
+            "GIT_CONFIG_COUNT": str(len(settings)),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_DEFAULT_REF_FORMAT": "files",  # libgit2 cannot open reftable.
+            "LC_ALL": "C",  # One of git's messages is matched by its words.
+        }
+        return variables | untraced | fixed
+
+
+def _lines(words: Iterable[str]) -> str:
+    return "".join(f"{word}\n" for word in words)

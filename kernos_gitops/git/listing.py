@@ -1,0 +1,90 @@
+"""Files by path: those of a commit or of the working tree."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import FileMode, FileStatus
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.git import program
+from kernos_gitops.git.index import load_index
+from kernos_gitops.git.leftovers import is_lock_link
+from kernos_gitops.git.repository import Repository, git_errors
+
+
+def on_disk(path: str | os.PathLike[str], name: str | None = None, digest: str = "") -> File:
+    file = Path(path)
+    return File(name or os.fspath(path), digest, lambda: file.stat().st_size, lambda: file.open("rb"))
+
+
+def bears_on(candidate: str, path: str) -> bool:
+    return f"{candidate}/".startswith(f"{path}/") or path.startswith(f"{candidate}/")
+
+
+def visible(files: Mapping[str, File], path: str) -> dict[str, File]:
+    return {p: f for p, f in files.items() if f.kind != "file" or not path.startswith(f"{p}/")}
+
+
+def marked(files: dict[str, File], conflicts: Collection[str]) -> dict[str, File]:
+    return files | {path: replace(files[path], kind="conflict") for path in conflicts if path in files}
+
+
+class WorkingTree:
+    """What ``git add -A`` would commit, but for the locks of an editor."""
+
+    def __init__(self, repository: Repository) -> None:
+        load_index(repository)
+        git = repository.git
+        if git.workdir is None:
+            raise InputError.at(
+                None, "this repository has no working tree", hint="name a revision with --head"
+            )
+        self._repository, self._top = repository, Path(git.workdir)
+        self._head = None if git.head_is_unborn else repository.tree(repository.resolve("HEAD"))
+        with git_errors("read the working tree (commit, and name the commit with --head)"):
+            status = git.status()
+            sparse = "core.sparseCheckout" in git.config and git.config.get_bool("core.sparseCheckout")
+        status = {
+            p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self._top / p)
+        }
+        left_out = program.left_out(repository) if sparse else set()
+        self.dirty = [p for p, state in status.items() if state != FileStatus.WT_DELETED or p not in left_out]
+        self._conflicts = [path for path, state in status.items() if state & FileStatus.CONFLICTED]
+
+    def under(self, path: str) -> dict[str, File]:
+        files = self._head.under(path) if self._head else {}
+        for name in (each.rstrip("/") for each in self.dirty if bears_on(each.rstrip("/"), path)):
+            files.pop(name, None)
+            if file := self._on_disk(name):
+                files[name] = file
+        return visible(marked(files, self._conflicts), path)
+
+    def _on_disk(self, name: str) -> File | None:
+        place = self._top / name
+        if place.is_symlink():
+            return self._repository.file(name, pygit2.hash(os.fsencode(place.readlink())), FileMode.LINK)
+        if (place / ".git").exists():
+            return self._repository.file(name, pygit2.hash(b""), FileMode.COMMIT)
+        return on_disk(place, name, str(pygit2.hashfile(str(place)))) if place.is_file() else None
+
+    def stored(self, paths: list[str]) -> pygit2.Oid:
+        """The tree of HEAD with what is uncommitted under these paths. Writes objects, and nothing else."""
+        git, index = self._repository.git, pygit2.Index()
+        with git_errors("read the working tree"):
+            index.read_tree(git.head.peel(pygit2.Tree))
+            for name in (each for each in self.dirty if any(bears_on(each, path) for path in paths)):
+                file = self._on_disk(name)
+                if name in index:
+                    index.remove(name)
+                if file and file.kind == "submodule":
+                    index.add(
+                        pygit2.IndexEntry(name.rstrip("/"), git.head.peel(pygit2.Commit).id, FileMode.COMMIT)
+                    )
+                elif file:
+                    mode = FileMode.BLOB if file.kind == "file" else FileMode.LINK
+                    index.add(pygit2.IndexEntry(name, git.create_blob_fromworkdir(name), mode))
+            return index.write_tree(git)

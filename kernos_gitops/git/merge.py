@@ -1,0 +1,52 @@
+"""What the base would hold after a merge.
+
+libgit2 and git follow renames and align lines differently, so both can merge cleanly and give different
+rules. A forge may use either. A governed file on which they differ is therefore refused.
+"""
+
+from dataclasses import replace
+
+from pygit2.enums import MergeFlag
+
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.core.files import File
+from kernos_gitops.git import program
+from kernos_gitops.git.index import load_index
+from kernos_gitops.git.listing import bears_on, marked, visible
+from kernos_gitops.git.merge_inputs import changes
+from kernos_gitops.git.repository import Repository, Tree, git_errors
+
+
+class Merge:
+    def __init__(self, repository: Repository, fork: str, base: str, head: str) -> None:
+        self._repository = repository
+        load_index(repository)  # libgit2 looks there for attributes.
+        flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(base, head) else MergeFlag(0)
+        # The whole tree is merged, because git follows a file that is moved into a governed folder.
+        with git_errors("merge the head into the base"):
+            index = repository.git.merge_commits(base, head, flags=flags)
+        self._entries = {str(entry.path): entry for entry in index}
+        self._conflicts = {entry.path for conflict in index.conflicts or () for entry in conflict if entry}
+        self._by_git = _by_git(repository, fork, base, head)
+
+    def under(self, path: str) -> dict[str, File]:
+        entries = ((name, entry) for name, entry in self._entries.items() if bears_on(name, path))
+        files = visible({name: self._repository.file(name, e.id, e.mode, self) for name, e in entries}, path)
+        theirs = self._by_git.under(path) if self._by_git else files
+        for name, file in (theirs | files).items():
+            if files.get(name) != theirs.get(name):
+                files[name] = replace(file, kind="ambiguous")
+        return marked(files, self._conflicts)
+
+
+def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | None:
+    """None if git cannot say, and the two sides have no file in common on which it could differ."""
+    try:
+        return repository.tree(program.merged_tree(repository, base, head))
+    except OutsideError as error:
+        if changes(repository, fork, base).keys().isdisjoint(changes(repository, fork, head)):
+            return None
+        raise OutsideError(
+            f"the base and the head change the same files, and checking their merge takes git 2.38 or newer "
+            f"({error}); or merge the base into the branch"
+        ) from None

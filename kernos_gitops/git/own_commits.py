@@ -1,0 +1,89 @@
+"""The commits through which a branch changes governed files."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import SortMode
+
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository, git_errors
+from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.languages.registry import language_of
+
+
+class OwnCommit(NamedTuple):
+    commit: pygit2.Commit
+    paths: set[str]
+    """The governed files that it touches."""
+
+
+def governing_commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
+    """Gives the commits whose makers had a hand in the change: its ``own_commits``, or all if it has none."""
+    if own := own_commits(repository, base, head):
+        return [each.commit for each in own]
+    with git_errors("read the commits of the change"):
+        return _commits(repository, base, head)
+
+
+def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]:
+    """Gives the commits of ``base..head``, newest first, that touch files governed on either side.
+
+    A merge counts only for what it holds beyond git's own merge of its parents. A policy file elsewhere
+    counts if the branch or the base has since removed it, since it may have been moved into a governed
+    folder. So does any file that a commit removes while it adds a governed one, as a rename does.
+    """
+    change = merged(repository, base, head)
+    with git_errors("read the commits of the change"):
+        touched = [(commit, changed_paths(commit)) for commit in _commits(repository, base, head)]
+        at_fork, at_base, at_head = (
+            repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
+        )
+        governed = change.a.files.keys() | change.b.files.keys()
+        governed |= {SETTINGS_FILE, change.a.settings.directory_file, change.b.settings.directory_file}
+        governed |= {
+            path
+            for _, paths in touched
+            for path in paths
+            if language_of(path) and (path not in at_head or (path in at_fork and path not in at_base))
+        }
+        for commit, paths in touched:
+            if any(_is_added(commit, path) for path in paths & governed):
+                governed |= {path for path in paths if _is_removed(commit, path)}
+        found = (OwnCommit(commit, paths & governed) for commit, paths in touched)
+        return [each for each in found if _is_own(repository, *each)]
+
+
+def _commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
+    walker = repository.git.walk(head, SortMode.TOPOLOGICAL)
+    walker.hide(base)
+    return list(walker)
+
+
+def changed_paths(commit: pygit2.Commit) -> set[str]:
+    """The paths in which the commit differs from any of its parents."""
+    diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
+    return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}
+
+
+def _is_added(commit: pygit2.Commit, path: str) -> bool:
+    return path in commit.tree and not any(path in parent.tree for parent in commit.parents)
+
+
+def _is_removed(commit: pygit2.Commit, path: str) -> bool:
+    return path not in commit.tree and all(path in parent.tree for parent in commit.parents)
+
+
+def _is_own(repository: Repository, commit: pygit2.Commit, paths: Collection[str]) -> bool:
+    """Whether the commit's changes to these paths are its maker's work, and not just those of a merge."""
+    if len(commit.parent_ids) != 2 or not paths:
+        return bool(paths)
+    ours, theirs = map(str, commit.parent_ids)
+    if repository.git.merge_base(ours, theirs) is None:
+        return True
+    automatic = merged(repository, ours, theirs).b.files
+    made = snapshot(repository.tree(str(commit.id))).files
+    # A file that was not governed at that commit is in neither, so nothing shows that it merged cleanly.
+    unseen = any(path not in made and path in commit.tree for path in paths)
+    return unseen or automatic != made

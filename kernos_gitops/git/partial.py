@@ -1,0 +1,187 @@
+"""A repository that has commits and trees, and fetches blobs as they are needed.
+
+A round trip costs more than a small file. So a blob that is missing is fetched with those that are likely
+to be read next. A wrong guess costs bytes or another trip, and never changes a result.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+import pygit2
+from pygit2.enums import FileMode
+
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.files import File, stem_of
+from kernos_gitops.corpus import reader
+from kernos_gitops.git.leftovers import is_told_by_content
+from kernos_gitops.git.merge_inputs import changes, merge_inputs
+from kernos_gitops.git.repository import Listing, Repository, Tree, git_errors
+from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.languages.registry import language_of
+
+_EXACT_TRIPS = 2
+"""What one pull request needs for its corpora, or its merges. A run that needs more is going through many."""
+_OLDER_COMMITS = 200
+
+
+@dataclass
+class Supply:
+    """Where blobs come from, and what a run has learnt about which it will need."""
+
+    fetch: Callable[[Collection[str]], None]
+    """Brings the blobs of these ids in one round trip, or raises ``OutsideError``."""
+    proposals: dict[str, str] = field(default_factory=dict)
+    """For the head commit of each pull request, the ref that it is to be merged into."""
+    trips: Counter[str] = field(default_factory=Counter)
+    """How many were made so far for corpora, and for merges."""
+
+
+class PartialRepository(Repository):
+    def __init__(self, path: str | os.PathLike[str], supply: Supply) -> None:
+        super().__init__(path)
+        self._supply = supply
+
+    def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
+        if not self._missing([oid]):
+            return
+        if path == SETTINGS_FILE or _is_text(path):
+            self._fetch(path, [oid], self._texts_like(path, oid))
+        else:
+            self._fetch(path, [oid, *self._corpora_beside(origin)], self._later_corpora())
+
+    def prepare_corpora(self, files: Iterable[File]) -> None:
+        if wanted := self._missing(file.digest for file in files if file.kind == "file"):
+            self._fetch("the corpora", wanted, self._later_corpora())
+
+    def prepare_merge(self, base: str, head: str) -> bool:
+        inputs = merge_inputs(self, base, head)
+        if wanted := self._missing(inputs.blobs):
+            pairs = self._proposals() if self._is_one_of_many("merges") else ()
+            later = (oid for pair in pairs for oid in merge_inputs(self, *pair).blobs)
+            self._fetch("the files to merge", wanted, later)
+        return inputs.renames_matter
+
+    def _fetch(self, what: str, needed: Iterable[str], likely: Iterable[str]) -> None:
+        """A failure counts only if it concerns what is needed now."""
+        needed = self._missing(needed)
+        with suppress(OutsideError):
+            if more := self._missing(likely) - needed:
+                self._supply.fetch(needed | more)
+        if needed := self._missing(needed):
+            try:
+                self._supply.fetch(needed)
+            except OutsideError as error:
+                raise OutsideError(f"cannot fetch {what}: {error}") from None
+        if self._missing(needed):
+            raise OutsideError(f"cannot fetch {what}: the server's answer was incomplete; run this again")
+
+    def _missing(self, oids: Iterable[str]) -> set[str]:
+        with git_errors("look for a file"):
+            return {oid for oid in set(oids) if not self.git.odb.exists(oid)}
+
+    def _is_one_of_many(self, kind: str) -> bool:
+        self._supply.trips[kind] += 1
+        return self._supply.trips[kind] > _EXACT_TRIPS
+
+    def _tips(self) -> set[str]:
+        """The commits of all branches, pull requests and tags."""
+        tips = set()
+        for name in self.git.references:
+            with suppress(InputError):
+                tips.add(self.resolve(name))
+        return tips
+
+    def _proposals(self) -> Iterator[tuple[str, str]]:
+        """The base and the head of each pull request that has been fetched."""
+        for head, ref in self._supply.proposals.items():
+            with suppress(InputError):
+                yield self.resolve(ref), self.resolve(head)
+
+    def _history(self, commits: Iterable[str], since: str | None = None) -> Iterator[str]:
+        """The newest first, and none from before ``since``."""
+        walker = self.git.walk(None)
+        for commit in commits:
+            walker.push(commit)
+        for parent in self.git[since].peel(pygit2.Commit).parent_ids if since else ():
+            walker.hide(parent)
+        return (str(commit.id) for commit in walker)
+
+    def _texts_like(self, path: str, oid: str) -> set[str]:
+        """The settings, or the policies and directories, of every tip.
+
+        If the file is in none of them, the history is being read. Then the commits back to it count too,
+        and as many again, so that a walk in either direction takes few trips.
+        """
+        top, seen, found = path.partition("/")[0], set[pygit2.Oid](), set[str]()
+
+        def take(commit: str) -> None:
+            if path == SETTINGS_FILE:
+                found.update(f.digest for f in self.tree(commit).under(path).values() if f.kind == "file")
+            elif top in (root := self.git[commit].peel(pygit2.Tree)):
+                found.update(self._texts_in(root[top], seen))
+
+        with git_errors("read the history"):
+            for commit in (tips := self._tips()):
+                take(commit)
+            if oid not in found:
+                history, walked = self._history(tips), 0
+                while oid not in found and (commit := next(history, "")):
+                    take(commit)
+                    walked += 1
+                for commit in islice(history, max(walked, _OLDER_COMMITS)):
+                    take(commit)
+        return found
+
+    def _texts_in(self, top: pygit2.Object, seen: set[pygit2.Oid]) -> Iterator[str]:
+        """Most commits share most folders, so each of these is listed once."""
+        pending = [top]
+        while pending:
+            entry = pending.pop()
+            if entry.filemode == FileMode.TREE and entry.id not in seen:
+                seen.add(entry.id)
+                pending += self.git[entry.id].peel(pygit2.Tree)
+            elif entry.filemode not in (FileMode.TREE, FileMode.COMMIT) and _is_text(entry.name or ""):
+                yield str(entry.id)
+
+    def _corpora_beside(self, origin: Listing | None) -> Iterator[str]:
+        """Where the prover is off, a release reads the corpora of each commit, so the later ones come too."""
+        if origin is None:
+            return
+        found = snapshot(origin)
+        snapshots = [found]
+        unproven = not found.settings.prove or any(s.prove is False for s in found.settings.sets.values())
+        if unproven and isinstance(origin, Tree):
+            branches = [self.resolve(name) for name in self.git.references if name.startswith("refs/heads/")]
+            with git_errors("read the history"):
+                later = set(self._history(branches, origin.commit))
+            snapshots += (snapshot(self.tree(each)) for each in later if origin.commit in later)
+        yield from (file.digest for each in snapshots for file in each.with_role("corpus"))
+
+    def _later_corpora(self) -> Iterator[str]:
+        """Those of the pull requests' bases, and those that the pull requests change."""
+        pairs = list(self._proposals()) if self._is_one_of_many("corpora") else []
+        bases = {base: snapshot(self.tree(base)) for base in {base for base, _ in pairs}}
+        yield from (file.digest for each in bases.values() for file in each.with_role("corpus"))
+        for base, head in pairs:
+            folder = f"{bases[base].settings.corpora}/"
+            with suppress(InputError):
+                for path, delta in changes(self, self.merge_base(base, head), head).items():
+                    is_file = delta.new_file.mode in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+                    if is_file and path.startswith(folder) and stem_of(path, reader.SUFFIXES) is not None:
+                        yield str(delta.new_file.id)
+
+
+def _is_text(path: str) -> bool:
+    """Whether it is named like a policy, the directory or an editor's leftover, which are small."""
+    return (
+        bool(language_of(path))
+        or is_told_by_content(path)
+        or path.rpartition("/")[2].lower() == "directory.json"
+    )

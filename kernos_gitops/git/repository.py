@@ -1,0 +1,187 @@
+"""A git repository, read as objects. Nothing is checked out or run."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+import pygit2
+from pygit2.enums import FileMode, Option
+
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.files import File
+from kernos_gitops.git.default_branch import find_default, no_default
+from kernos_gitops.git.names import refuse_ambiguity
+
+# Git hashes an object when it receives it, not on every read; doing so here would cost more than the replay.
+pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, False)
+
+_FETCH_ALL = "fetch in full: `git fetch --unshallow`, or clone again without --depth and --filter"
+
+
+@contextmanager
+def git_errors(doing: str) -> Iterator[None]:
+    """A missing object raises ``KeyError`` like a missing path, and must never be read as "deleted"."""
+    try:
+        yield
+    except KeyError as error:
+        raise OutsideError(f"cannot {doing}: a git object is missing ({error}); {_FETCH_ALL}") from None
+    except (pygit2.GitError, OSError) as error:
+        raise OutsideError(f"cannot {doing}: {error}") from None
+
+
+class Listing(Protocol):
+    def under(self, path: str) -> dict[str, File]:
+        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
+
+
+class Repository:
+    """A clone that has all its objects. The ``prepare`` methods are for one that fetches them as it goes."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+        self._in_use: WeakValueDictionary[pygit2.Oid, memoryview] = WeakValueDictionary()
+        try:
+            found = pygit2.discover_repository(os.fspath(path))
+            if found is None:
+                cause = f"{os.path.abspath(path)} is not in a git repository"
+                raise InputError.at(None, cause, hint="run this in one, name one with -C, or run `git init`")
+            self.git = pygit2.Repository(found)
+        except pygit2.GitError as error:
+            if "extensions.refstorage" in str(error).lower():
+                raise OutsideError(
+                    "cannot open the git repository: it keeps its refs in the reftable format, which libgit2 "
+                    "cannot read; convert it with `git refs migrate --ref-format=files`, or clone it again "
+                    "with `git clone --ref-format=files`"
+                ) from None
+            raise OutsideError(
+                f"cannot open the git repository: {error}; it must be a full SHA-1 clone that you own, "
+                "or that `safe.directory` in ~/.gitconfig names"
+            ) from None
+
+    def resolve(self, revision: str) -> str:
+        """The id of the commit that a revision names. A name with several meanings is an error."""
+        refuse_ambiguity(self.git, revision)
+        try:
+            return str(self.git.revparse_single(revision).peel(pygit2.Commit).id)
+        except (KeyError, ValueError, pygit2.GitError) as error:
+            if "ambiguous OID" in str(error):
+                cause = f"`{revision}` is ambiguous: several ids begin like this"
+                raise InputError.at(None, cause, hint="give more of the id") from None
+            hint = (
+                "check its spelling, or fetch it" if list(self.git.references) else "commit something first"
+            )
+            raise InputError.at(None, f"unknown revision `{revision}`", hint=hint) from None
+
+    def default_branch(self) -> str:
+        """The remote's, as far as the clone knows it."""
+        if default := find_default(self.git):
+            return default.name
+        raise no_default(self.git)
+
+    def merge_base(self, base: str, head: str) -> str:
+        with git_errors("find where the branch left the base"):
+            found = self.git.merge_base(base, head)
+        if found is not None:
+            return str(found)
+        if self.git.is_shallow:
+            raise OutsideError(
+                f"the clone is too shallow to show where the branch left the base; {_FETCH_ALL}"
+            )
+        raise InputError.at(
+            None, "the base and the head have no history in common", hint="check --base and --head"
+        )
+
+    def tree(self, commit: str) -> Tree:
+        with git_errors(f"read commit {commit[:12]}"):
+            return Tree(self, self.git[commit].peel(pygit2.Tree), commit)
+
+    def file(self, path: str, oid: pygit2.Oid, mode: int, origin: Listing | None = None) -> File:
+        size, opened = partial(self._size, path, oid, origin), partial(self._open, path, oid, origin)
+        if mode == FileMode.COMMIT:
+            return File(path, str(oid), size, opened, "submodule")
+        return File(path, str(oid), size, opened, "symbolic link" if mode == FileMode.LINK else "file")
+
+    def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
+        """Called before a file of the listing ``origin`` is read."""
+
+    def prepare_corpora(self, files: Iterable[File]) -> None:
+        """Called with corpora that are all about to be read."""
+
+    def prepare_merge(self, base: str, head: str) -> bool:
+        """Called before two commits are merged. Says whether the merge is to look for renames."""
+        return True
+
+    def _size(self, path: str, oid: pygit2.Oid, origin: Listing | None) -> int:
+        self.prepare_file(path, str(oid), origin)
+        with git_errors(f"read {path}"):
+            return self.git.odb.read_header(oid)[1]
+
+    def _open(self, path: str, oid: pygit2.Oid, origin: Listing | None) -> io.BufferedReader:
+        self.prepare_file(path, str(oid), origin)
+        with git_errors(f"read {path}"):
+            if (data := self._in_use.get(oid)) is None:
+                blob: Any = self.git[oid]
+                data = self._in_use[oid] = memoryview(blob)
+            return io.BufferedReader(_View(data))
+
+
+class Tree:
+    """The files of a commit."""
+
+    def __init__(self, repository: Repository, root: pygit2.Tree, commit: str) -> None:
+        self._repository, self._root, self.commit = repository, root, commit
+
+    def under(self, path: str) -> dict[str, File]:
+        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
+        with git_errors(f"list {path}"):
+            entry: Any = self._root
+            walked: list[str] = []
+            for segment in path.split("/"):
+                if not isinstance(entry, pygit2.Tree):
+                    return {f.path: f for f in self._files("/".join(walked), entry) if f.kind != "file"}
+                if segment not in entry:
+                    return {}
+                entry = entry[segment]
+                walked.append(segment)
+            return {file.path: file for file in self._files(path, entry)}
+
+    def paths(self) -> Iterator[str]:
+        """Of every file in the commit."""
+        with git_errors("list the files"):
+            for entry in self._root:
+                yield from (file.path for file in self._files(entry.name or "", entry))
+
+    def _files(self, path: str, entry: Any) -> Iterator[File]:
+        pending = [(path, entry)]
+        while pending:
+            path, entry = pending.pop()
+            if entry.filemode == FileMode.TREE:
+                folder = self._repository.git[entry.id].peel(pygit2.Tree)
+                pending += [(f"{path}/{child.name}", child) for child in folder]
+            else:
+                yield self._repository.file(path, entry.id, entry.filemode, self)
+
+
+class _View(io.RawIOBase):
+    """Reads a blob where libgit2 holds it, which spares a copy of the whole corpus."""
+
+    def __init__(self, data: memoryview) -> None:
+        self._data, self._position = data, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        part = self._data[self._position : self._position + len(buffer)]
+        buffer[: len(part)] = part
+        self._position += len(part)
+        return len(part)
+
+    def close(self) -> None:
+        self._data = memoryview(b"")
+        super().close()

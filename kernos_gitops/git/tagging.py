@@ -1,0 +1,72 @@
+"""Makes a release's tags in a clone, all or none. Only the ``git`` program can lock several refs at once."""
+
+import os
+import subprocess
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import pygit2
+
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.git.obstacles import NO_TAG, clashes, refuse_obstacles
+from kernos_gitops.git.repository import Repository, git_errors
+
+
+def require_room(repository: Repository, names: Collection[str]) -> None:
+    """Raises ``OutsideError`` with all that can be seen to stand in the way of these tags."""
+    with git_errors("read the tags"):
+        refuse_obstacles([*clashes(names, repository.git.references), *_locks(repository, names)])
+
+
+def create_tags(repository: Repository, tags: Mapping[str, str]) -> None:
+    """Points each name at its tag object. It never replaces a tag, and runs no hook."""
+    if not tags:
+        return
+    require_room(repository, tags)
+    # Git drops a transaction whose last line it never got.
+    lines = ["start", *(f"create refs/tags/{name} {oid}" for name, oid in tags.items()), "commit"]
+    variables = {
+        name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GITHUB_"))
+    }
+    command = ["git", "-c", f"core.hooksPath={os.devnull}", f"--git-dir={repository.git.path}"]
+    try:
+        done = subprocess.run(
+            [*command, "update-ref", "--no-deref", "--stdin"],
+            input="".join(f"{line}\n" for line in lines).encode(),
+            env=variables,
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise OutsideError(f"{NO_TAG}: the git program was not found; install it") from None
+    except KeyboardInterrupt:
+        _take_back(repository, tags)
+        raise
+    if done.returncode:
+        _take_back(repository, tags)
+        said = " ".join(done.stderr.decode(errors="replace").split())
+        raise OutsideError(f"{NO_TAG}: git says: {said}; remove what it names, and run this again")
+
+
+def _take_back(repository: Repository, tags: Mapping[str, str]) -> None:
+    """Git moves the locked refs into place one by one, and can be stopped between two of them.
+
+    If all are there, the release is whole, perhaps by a second run in the same second.
+    """
+    references, made = repository.git.references, []
+    for name, oid in tags.items():
+        with suppress(KeyError, ValueError, OSError, pygit2.GitError):
+            if str(references[f"refs/tags/{name}"].target) == oid:
+                made.append(name)
+    for name in made if len(made) < len(tags) else ():
+        with git_errors(f"take back the tag {name} of an unfinished release; delete it yourself"):
+            references.delete(f"refs/tags/{name}")
+
+
+def _locks(repository: Repository, names: Collection[str]) -> Iterator[str]:
+    folder = Path(repository.git.path)
+    if (link := folder / "commondir").is_file():  # A linked working tree shares the tags of its repository.
+        folder = (folder / os.fsdecode(link.read_bytes().rstrip(b"\n"))).resolve()
+    for name in names:
+        if (lock := folder / "refs" / "tags" / f"{name}.lock").exists():
+            yield f"the lock file {lock} is in the way of {name}; if no git command is running, delete it"

@@ -1,0 +1,74 @@
+"""Released versions: the tag ``policy/NAME/vN`` and the file that it stands for."""
+
+import re
+from collections import defaultdict
+from functools import cache, cached_property
+
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import File
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.registry import language_of
+
+_TAG = re.compile(r"refs/tags/policy/(.+)/v([1-9][0-9]{0,17})")
+
+
+def tag_name(name: str, number: int) -> str:
+    return f"policy/{name}/v{number}"
+
+
+class Versions:
+    """The tags as they were when first asked for."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._tree = cache(repository.tree)
+        self._policy_files: dict[str, list[File]] = {}
+        self._names: dict[File, str] = {}
+
+    @cached_property
+    def numbers(self) -> dict[str, list[int]]:
+        """By policy name, ascending."""
+        found = defaultdict(list)
+        for tag in filter(None, map(_TAG.fullmatch, self._repository.git.references)):
+            found[tag[1]].append(int(tag[2]))
+        return {name: sorted(numbers) for name, numbers in sorted(found.items())}
+
+    def commit(self, name: str, number: int) -> str:
+        return self._repository.resolve(f"refs/tags/{tag_name(name, number)}")
+
+    def file(self, name: str, number: int) -> File | None:
+        """None for the last, empty version of a deleted policy."""
+        return self.file_at(self.commit(name, number), name)
+
+    def file_at(self, commit: str, name: str) -> File | None:
+        return next((file for file in self._files(commit) if self._name(file) == name), None)
+
+    def version_of(self, name: str, file: File) -> str:
+        """The highest version that holds these bytes, else ``draft``."""
+        for number in reversed(self.numbers.get(name, [])):
+            commit = self.commit(name, number)
+            # Most files are where they were released, which spares listing all the policies of that commit.
+            if self._tree(commit).under(file.path).get(file.path) == file or any(
+                each.digest == file.digest and self._name(each) == name for each in self._files(commit)
+            ):
+                return str(number)
+        return DRAFT
+
+    def _files(self, commit: str) -> list[File]:
+        if commit not in self._policy_files:
+            self._policy_files[commit] = snapshot(self._tree(commit)).with_role("policy")
+        return self._policy_files[commit]
+
+    def _name(self, file: File) -> str:
+        if file not in self._names:
+            language = language_of(file.path)
+            assert language is not None
+            try:
+                source = file.text(limits.TEXT_BYTES)
+            except InputError:
+                source = ""
+            self._names[file] = language.name_of(source, file.path)
+        return self._names[file]

@@ -1,0 +1,69 @@
+"""Likely mistakes in a valid constraint policy. They fail closed, so what is only a guess is a note."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
+from kernos_gitops.core.documents.places import underlined
+from kernos_gitops.core.spelling import Speller, deceptive_character
+from kernos_gitops.core.text import listed
+from kernos_gitops.languages.advisor import Finding, Severity, Survey
+from kernos_gitops.languages.constraints.advice.survey import ACTIONS
+from kernos_gitops.languages.constraints.form import ATTRIBUTE, CURRENCY
+from kernos_gitops.languages.constraints.model import Constraint, ConstraintPolicy
+from kernos_gitops.languages.constraints.money import decimals
+
+_TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
+
+
+class Linter:
+    def __init__(self, policy: ConstraintPolicy, source: str, survey: Survey) -> None:
+        self._policy, self._source, self._survey = policy, Source(source, policy.file), survey
+
+    def findings(self) -> Iterator[Finding]:
+        action, file = self._policy.action, self._policy.file
+        root: Any = (read_json if file.lower().endswith(".json") else read_yaml)(
+            self._source.text, file
+        ).value
+        recorded = self._survey.words.get(ACTIONS, set())
+        if meant := Speller(recorded).meant(action):
+            cause = f"no recorded case has the action `{action}`"
+            yield self._at(root["action"], "misspelt-value", cause, f"did you mean `{meant}`?")
+        for item in root["constraints"].value:
+            path, value = item.value["path"], item.value["value"]
+            constraint = self._policy.constraints[path.value]
+            if constraint.path == CURRENCY and decimals(value.value) is None:
+                cause = f"ISO 4217 has no currency `{value.value}` with a minor unit"
+                yield self._at(value, "unknown-currency", cause, "amounts are shown in minor units", "note")
+            elif constraint.path.startswith(ATTRIBUTE):
+                yield from self._attribute(constraint, path, value) if action in recorded else ()
+                yield from self._strings(constraint, value)
+
+    def _attribute(self, constraint: Constraint, path: Node, value: Node) -> Iterator[Finding]:
+        action, name = self._policy.action, constraint.field[1]
+        recorded = {key[1]: types for key, types in self._survey.types.items() if key[0] == action}
+        if name not in recorded:
+            cause = f"no recorded case of `{action}` has `{constraint.path}`, so none is allowed"
+            if meant := Speller(recorded).meant(name):
+                yield self._at(path, "unknown-field", cause, f"did you mean `{ATTRIBUTE}{meant}`?")
+            else:
+                yield self._at(path, "unknown-field", cause, "add a case that carries it", "note")
+        elif constraint.type not in recorded[name]:
+            found = listed([word for each, word in _TYPES.items() if each in recorded[name]], "or")
+            cause = f"this takes {_TYPES[constraint.type]}, and `{constraint.path}` is {found} in the corpus"
+            yield self._at(value, "type-mismatch", cause, "nothing is converted: add or drop the quotes")
+
+    def _strings(self, constraint: Constraint, value: Node) -> Iterator[Finding]:
+        recorded = self._survey.words.get((self._policy.action, constraint.field[1]), set())
+        speller = Speller(recorded)
+        for node in value.value if isinstance(value.value, list) else [value]:
+            if not isinstance(node.value, str) or node.value in recorded:
+                continue
+            if odd := deceptive_character(node.value):
+                yield self._at(node, "deceptive-character", f"this string holds {odd}", "type it again")
+            elif (meant := speller.meant(node.value)) and meant not in constraint.members:
+                cause = f"no recorded case has {quoted(node.value)} in {constraint.path}"
+                yield self._at(node, "misspelt-value", cause, f"did you mean {quoted(meant)}?", "note")
+
+    def _at(self, node: Node, code: str, cause: str, hint: str, severity: Severity = "warning") -> Finding:
+        return Finding(code, underlined(self._source, node, cause, hint), severity)

@@ -1,0 +1,42 @@
+"""Flips in a reviewer's words."""
+
+from kernos_gitops.core.text import counted
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.languages.constraints.batch import Batch, Payment
+from kernos_gitops.languages.constraints.clauses import FlipGround
+from kernos_gitops.languages.constraints.money import money, whole_units
+from kernos_gitops.languages.constraints.reference import ALLOW, DENY, INDETERMINATE
+from kernos_gitops.languages.interface import Ground
+
+_PARTICIPLES = {ALLOW: "allowed", INDETERMINATE: "indeterminate", DENY: "denied"}
+
+
+def describe(a: Ground, b: Ground, rows: Rows) -> str:
+    """``3 cases from EUR 155.00 to EUR 199.00 are now allowed instead of denied (cap raised from ...)``."""
+    subject = counted(len(rows), "case") + _money_in_words(rows) if rows else "Some cases"
+    verb = "is" if len(rows) == 1 else "are"
+    change = f" ({b.change})" if isinstance(b, FlipGround) else ""
+    return f"{subject} {verb} now {_PARTICIPLES[b.decision]} instead of {_PARTICIPLES[a.decision]}{change}"
+
+
+def amounts(rows: Rows) -> list[float | None]:
+    payments = _payments(rows)
+    return [whole_units(p.amount, p.currency) if (p := payments.get(at)) else None for at in range(len(rows))]
+
+
+def _payments(rows: Rows) -> dict[int, Payment]:
+    batch = Batch(rows)
+    return {
+        index: case.payment for index, case in zip(batch.indexes, batch.cases, strict=True) if case.payment
+    }
+
+
+def _money_in_words(rows: Rows) -> str:
+    """Nothing, unless every row pays in one currency."""
+    payments = _payments(rows).values()
+    currencies = {payment.currency for payment in payments}
+    if len(payments) < len(rows) or len(currencies) > 1:
+        return ""
+    currency, found = currencies.pop(), [payment.amount for payment in payments]
+    low, high = money(min(found), currency), money(max(found), currency)
+    return f" of {low}" if low == high else f" from {low} to {high}"

@@ -1,0 +1,87 @@
+"""What changed between two policies, in words."""
+
+from collections.abc import Iterator
+
+from kernos_gitops.languages.constraints.clauses import ACTION, ALL, Clauses
+from kernos_gitops.languages.constraints.form import AMOUNT, CURRENCY, PAYMENT
+from kernos_gitops.languages.constraints.model import ConstraintPolicy
+from kernos_gitops.languages.constraints.words import Stated, stated
+from kernos_gitops.languages.interface import Edit
+
+
+def edits(a: Clauses, b: Clauses) -> list[Edit]:
+    """Empty exactly when the canonical forms are equal."""
+    if a.policy and b.policy:
+        changes = _changes(a.policy, b.policy)
+        return [Edit(a.by_key.get(old), b.by_key.get(new), words) for old, new, words in changes]
+    if b.policy:
+        return [Edit(None, b.by_key[ALL], f"policy added for {b.policy.action}")]
+    if a.policy:
+        return [Edit(a.by_key[ALL], None, f"policy for {a.policy.action} deleted")]
+    return []
+
+
+def changed_paths(a: ConstraintPolicy, b: ConstraintPolicy) -> list[str]:
+    """The paths whose constraint was added, removed or changed, in order."""
+    old, new = ({(path, each.canonical) for path, each in side.constraints.items()} for side in (a, b))
+    return sorted({path for path, _ in old ^ new})
+
+
+def _changes(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[tuple[str, str, str]]:
+    """The key of the clause on each side, which may lack it, and the words."""
+    if a.action != b.action:
+        yield ACTION, ACTION, f"action changed from {a.action} to {b.action}"
+    for path in changed_paths(a, b):
+        old, new = stated(a, path), stated(b, path)
+        if old and new:
+            yield path, path, _currency(a, b) if path == CURRENCY else _changed(old, new)
+        elif new and path == AMOUNT:
+            yield PAYMENT, AMOUNT, f"payment added: {new.demand}, where none was allowed"
+        elif old and path == AMOUNT:
+            yield AMOUNT, PAYMENT, f"payment removed: none is allowed, where it was {old.demand}"
+        elif new and path != CURRENCY:
+            yield path, path, f"constraint added: {new.sentence}"
+        elif old and path != CURRENCY:
+            yield path, path, f"constraint removed: {path} no longer has to be {old.demand}"
+
+
+def _currency(a: ConstraintPolicy, b: ConstraintPolicy) -> str:
+    old, new = stated(a, AMOUNT), stated(b, AMOUNT)
+    assert old is not None
+    assert new is not None
+    return f"currency changed from {old.currency} to {new.currency}: {old.demand} becomes {new.demand}"
+
+
+def _changed(old: Stated, new: Stated) -> str:
+    before, after = old.constraint, new.constraint
+    if before.path == AMOUNT and before.op == after.op:
+        noun = "cap" if after.op == "max" else "exact amount"
+        first, second = int(before.operands[0]), int(after.operands[0])
+        verb = "changed" if old.currency != new.currency else "raised" if second > first else "lowered"
+        return f"{noun} {verb} from {old.value(first)} to {new.value(second)}"
+    if before.type is after.type and before.enumerates and after.enumerates and "in" in (before.op, after.op):
+        return f"{after.path}: {_members(old, new)}"
+    if before.op == after.op and not after.enumerates:
+        return f"{after.path}: {' and '.join(_moved_ends(old, new))}"
+    return f"{after.path}: was {old.demand}, is now {new.demand}"
+
+
+def _members(old: Stated, new: Stated) -> str:
+    before, after = old.constraint.members, new.constraint.members
+    parts = [
+        f"{new.values(sorted(values), 'and')} {verb}"
+        for values, verb in ((after - before, "now allowed"), (before - after, "no longer allowed"))
+        if values
+    ]
+    return (
+        "; ".join(parts) or f"`{old.constraint.op}` rewritten as `{new.constraint.op}`, with the same value"
+    )
+
+
+def _moved_ends(old: Stated, new: Stated) -> Iterator[str]:
+    dated = new.constraint.dated
+    nouns = ("first day", "last day") if dated else ("minimum", "maximum")
+    for noun, before, after in zip(nouns, old.constraint.bounds, new.constraint.bounds, strict=True):
+        if before is not None and after is not None and before != after:
+            verb = "moved" if dated else "raised" if after > before else "lowered"
+            yield f"{noun} {verb} from {old.end(before)} to {new.end(after)}"

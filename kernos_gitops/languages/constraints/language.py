@@ -1,0 +1,106 @@
+"""Constraint policies as a ``Language``. Every run imports this, so each method imports what it needs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.files import stem_of
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.languages.interface import DRAFT, Edit, Ground, Outcome, Pair, Policy, Proof, Tally
+
+if TYPE_CHECKING:
+    from kernos_gitops.config.directory import Directory
+    from kernos_gitops.languages.advisor import Advisor
+    from kernos_gitops.languages.constraints.flips import Sides
+    from kernos_gitops.languages.constraints.model import ConstraintPolicy
+
+
+class ConstraintLanguage:
+    name = "constraints"
+    suffixes: tuple[str, ...] = (".constraints.yml", ".constraints.yaml", ".constraints.json")
+    combines = False
+    runs_on_kernel = False
+
+    def name_of(self, source: str, file: str) -> str:
+        stem = stem_of(file, self.suffixes)
+        return file.rpartition("/")[2] if stem is None else stem
+
+    def parse(self, source: str, file: str, version: str = DRAFT) -> ConstraintPolicy:
+        from kernos_gitops.languages.constraints.parser import parse
+
+        return parse(source, file, self.name_of(source, file), version)
+
+    def canonical_case(self, row: bytes) -> bytes:
+        return self._canonical_case(row)
+
+    @cached_property
+    def _canonical_case(self) -> Callable[[bytes], bytes]:
+        # Called once a flip, where an import statement would cost as much as the work.
+        from kernos_gitops.languages.constraints.rows import canonical_case
+
+        return canonical_case
+
+    def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
+        from kernos_gitops.languages.constraints.replay import Decider
+
+        return Decider(_only(policies))
+
+    def resolve(self, outcome: Outcome, directory: Directory) -> dict[str, Json]:
+        return outcome.result
+
+    def edits(self, pair: Pair) -> list[Edit]:
+        return _sides(pair).edits
+
+    def replayer(self, pairs: Sequence[Pair]) -> Callable[[Rows], list[Tally]]:
+        from kernos_gitops.languages.constraints.replay import Replayer
+
+        return Replayer([_sides(pair) for pair in pairs])
+
+    def prove(self, pair: Pair, *, alone: bool = False) -> Proof:
+        """``alone`` changes nothing: a constraint policy always stands alone."""
+        from kernos_gitops.languages.constraints.proof import prove
+
+        return prove(_sides(pair))
+
+    def describe(self, a: Ground, b: Ground, rows: Rows) -> str:
+        from kernos_gitops.languages.constraints.describe import describe
+
+        return describe(a, b, rows)
+
+    def amounts(self, rows: Rows) -> list[float | None]:
+        from kernos_gitops.languages.constraints.describe import amounts
+
+        return amounts(rows)
+
+    def advisor(self) -> Advisor:
+        from kernos_gitops.languages.constraints.advice import ConstraintAdvisor
+
+        return ConstraintAdvisor()
+
+
+def _only(policies: Sequence[Policy]) -> ConstraintPolicy | None:
+    from kernos_gitops.languages.constraints.model import ConstraintPolicy
+
+    if not policies:
+        return None
+    if len(policies) > 1:
+        raise InputError.at(
+            policies[1].file,
+            f"a constraint policy stands alone: it cannot be combined with {policies[0].file}",
+        )
+    assert isinstance(policies[0], ConstraintPolicy)
+    return policies[0]
+
+
+def _sides(pair: Pair) -> Sides:
+    from kernos_gitops.languages.constraints.flips import Sides
+
+    return Sides(_only(pair.a), _only(pair.b))
+
+
+CONSTRAINTS = ConstraintLanguage()

@@ -1,0 +1,106 @@
+"""Checking a constraint's ``value`` against its operator and path."""
+
+from collections.abc import Callable
+
+from kernos_gitops.core.documents import Node, Source, quoted
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.integers import to_digits
+from kernos_gitops.languages.constraints.form import AMOUNT, CURRENCY, day_of, is_amount, is_currency
+from kernos_gitops.languages.constraints.model import Scalar
+
+_MOST_PROBLEMS = 200
+_TYPES = {str: "a string", int: "an integer", bool: "a boolean", list: "a list", dict: "a mapping"}
+_ANY_SCALAR = "a string, an integer or a boolean"
+
+
+class Findings:
+    """The problems of one file. A value that its reader refused gets no second complaint."""
+
+    def __init__(self, source: Source, problems: list[Problem]) -> None:
+        self._source, self._problems = source, problems
+        self._refused = {(problem.line, problem.column) for problem in problems}
+
+    def refused(self, node: Node) -> bool:
+        return isinstance(node.value, str) and (node.line, node.column) in self._refused
+
+    def add(self, node: Node, cause: str, hint: str | None = None) -> None:
+        if len(self._problems) >= _MOST_PROBLEMS:
+            stop = Problem(f"checking stopped after {_MOST_PROBLEMS} errors", self._source.file)
+            raise InputError(*self._problems, stop)
+        if not self.refused(node):
+            self._problems.append(self._source.problem(node.line, node.column, cause, hint))
+
+
+def kind_of(node: Node) -> str:
+    """What was written, for a message that asks for something else."""
+    value = node.value
+    if value is None:
+        return "null or empty"
+    if isinstance(value, str):
+        return f"the string {quoted(value)}"
+    if type(value) is int:
+        return f"the integer {quoted(to_digits(value))}"
+    return _TYPES[type(value)]
+
+
+def read_operands(node: Node, path: str | None, op: str, found: Findings) -> tuple[Scalar, ...] | None:
+    """As ``Constraint.operands`` holds them; None once the trouble has been reported."""
+    if path == AMOUNT:
+        return _each([node], is_amount, f"{AMOUNT} takes a positive integer of minor units", found)
+    if path == CURRENCY:
+        return _each([node], is_currency, f"{CURRENCY} takes three upper-case letters, such as EUR", found)
+    if op == "eq":
+        return _each([node], _is_scalar, f"`eq` takes {_ANY_SCALAR}", found)
+    if op == "in":
+        return _members(node, found)
+    if op in ("min", "max"):
+        return _each([node], _is_integer, f"`{op}` takes an integer", found)
+    return _ends(node, op, found)
+
+
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, str | int)
+
+
+def _is_integer(value: object) -> bool:
+    return type(value) is int
+
+
+def _is_day(value: object) -> bool:
+    return day_of(value) is not None
+
+
+def _each(
+    nodes: list[Node], fits: Callable[[object], bool], rule: str, found: Findings
+) -> tuple[Scalar, ...] | None:
+    values: list[Scalar] = []
+    for node in nodes:
+        if isinstance(node.value, str | int) and fits(node.value):
+            values.append(node.value)
+        else:
+            found.add(node, f"{rule}, not {kind_of(node)}")
+    return tuple(values) if len(values) == len(nodes) else None
+
+
+def _members(node: Node, found: Findings) -> tuple[Scalar, ...] | None:
+    if not isinstance(node.value, list) or not node.value:
+        got = "an empty one" if node.value == [] else kind_of(node)
+        found.add(node, f"`in` takes a list of one value or more, not {got}")
+        return None
+    first = next((type(n.value) for n in node.value if _is_scalar(n.value) and not found.refused(n)), None)
+    rule = f"`in` takes values of one type: expected {_TYPES[first] if first else _ANY_SCALAR}"
+    values = _each(node.value, lambda value: type(value) is first, rule, found)
+    return tuple(sorted(set(values))) if values else None
+
+
+def _ends(node: Node, op: str, found: Findings) -> tuple[Scalar, ...] | None:
+    fits, what = (_is_integer, "integers") if op == "between" else (_is_day, "real days written YYYY-MM-DD")
+    if not isinstance(node.value, list) or len(node.value) != 2:
+        got = f"a list of {len(node.value)}" if isinstance(node.value, list) else kind_of(node)
+        found.add(node, f"`{op}` takes a list of two {what}, not {got}")
+        return None
+    ends = _each(node.value, fits, f"`{op}` takes {what}", found)
+    if ends and list(ends) != sorted(ends):
+        found.add(node, f"the ends of `{op}` are the wrong way round, so nothing lies between them")
+        return None
+    return ends

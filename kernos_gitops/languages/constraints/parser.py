@@ -1,0 +1,138 @@
+"""From a YAML or JSON file to a policy, with every error at once."""
+
+from collections.abc import Sequence
+
+from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
+from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.text import listed, nearest
+from kernos_gitops.languages.constraints import form
+from kernos_gitops.languages.constraints.form import AMOUNT, ATTRIBUTE, CURRENCY
+from kernos_gitops.languages.constraints.model import OPERATORS, Constraint, ConstraintPolicy
+from kernos_gitops.languages.constraints.operands import Findings, kind_of, read_operands
+
+_PAYMENT_OPERATORS = {AMOUNT: ("max", "eq"), CURRENCY: ("eq",)}
+_USUAL_NAMES = {
+    **dict.fromkeys(("=", "==", "equals", "is"), "eq"),
+    **dict.fromkeys(("<=", "le", "lte", "maximum"), "max"),
+    **dict.fromkeys((">=", "ge", "gte", "minimum"), "min"),
+    "one_of": "in",
+    "range": "between",
+    "operator": "op",
+}
+
+
+def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
+    """Raises ``InputError``."""
+    problems: list[Problem] = []
+    root = (read_json if file.lower().endswith(".json") else read_yaml)(source, file, problems)
+    found = Findings(Source(source, file), problems)
+    fields = _fields(root, "a constraint policy", ("action", "constraints"), found, optional=("$schema",))
+    if "$schema" in fields and not isinstance(fields["$schema"].value, str):
+        found.add(fields["$schema"], f"`$schema` must be a string, not {kind_of(fields['$schema'])}")
+    if "action" in fields:
+        _check_action(fields["action"], found)
+    constraints = _constraints(fields["constraints"], found) if "constraints" in fields else {}
+    if problems:
+        raise InputError(*sorted(problems, key=lambda problem: (problem.line, problem.column)))
+    action = fields["action"]
+    return ConstraintPolicy(name, file, version, str(action.value), action.line, constraints)
+
+
+def _fields(
+    node: Node, what: str, required: Sequence[str], found: Findings, optional: Sequence[str] = ()
+) -> dict[str, Node]:
+    keys = listed([f"`{key}`" for key in required])
+    if not isinstance(node.value, dict):
+        found.add(node, f"{what} must be a mapping with {keys}, not {kind_of(node)}")
+        return {}
+    missing = [key for key in required if key not in node.value]
+    for key, value in node.value.items():
+        if key in required or key in optional:
+            continue
+        hint = f"{what} has the keys {keys}"
+        if (meant := _meant(key, required)) in missing:
+            missing.remove(meant)
+            hint = f"did you mean `{meant}`?"
+        elif value.value is None:
+            hint = "inside { }, a comma ends a value: quote text that holds one, and write numbers without"
+        found.add(Node(key, value.key_line or 1, value.key_column or 1), f"unknown key {quoted(key)}", hint)
+    for key in missing:
+        found.add(node, f"{what} needs `{key}`")
+    return node.value
+
+
+def _meant(word: str, known: Sequence[str]) -> str | None:
+    return _USUAL_NAMES.get(word.lower()) or nearest(word.lower(), known)
+
+
+def _check_action(node: Node, found: Findings) -> None:
+    if not isinstance(node.value, str):
+        found.add(node, f"the action must be a name such as hotel.book, not {kind_of(node)}")
+    elif len(node.value) > form.ACTION_LENGTH:
+        found.add(node, f"the action has {len(node.value)} characters; the limit is {form.ACTION_LENGTH}")
+    elif not form.is_action(node.value):
+        hint = "join lower-case ASCII segments with dots, each a letter followed by letters, digits or _"
+        found.add(node, f"{quoted(str(node.value))} is not a valid action name", hint)
+
+
+def _constraints(node: Node, found: Findings) -> dict[str, Constraint]:
+    if not isinstance(node.value, list):
+        found.add(node, f"`constraints` must be a list, not {kind_of(node)}")
+        return {}
+    if not 1 <= len(node.value) <= form.MOST_CONSTRAINTS:
+        cause = f"a policy has 1 to {form.MOST_CONSTRAINTS} constraints, and this has {len(node.value):,}"
+        found.add(node.value[form.MOST_CONSTRAINTS] if node.value else node, cause)
+    places: dict[str, Node] = {}
+    constraints = {}
+    for item in node.value:
+        fields = _fields(item, "a constraint", ("path", "op", "value"), found)
+        path = _path(fields["path"], places, found) if "path" in fields else None
+        op = _operator(fields["op"], path, found) if "op" in fields else None
+        operands = read_operands(fields["value"], path, op, found) if op and "value" in fields else None
+        if path and op and operands:
+            constraints[path] = Constraint(path, op, operands, item.line)
+    for path, partner in ((AMOUNT, CURRENCY), (CURRENCY, AMOUNT)):
+        if path in places and partner not in places:
+            found.add(places[path], f"{path} needs a constraint on {partner} too")
+    return dict(sorted(constraints.items()))
+
+
+def _path(node: Node, places: dict[str, Node], found: Findings) -> str | None:
+    path = node.value
+    if not isinstance(path, str):
+        found.add(node, f"a path must be a string, not {kind_of(node)}")
+    elif path in places:
+        found.add(node, f"{path} already has a constraint, on line {places[path].line}", "a path takes one")
+        return path
+    elif path in _PAYMENT_OPERATORS:
+        places[path] = node
+        return path
+    elif not path.startswith(ATTRIBUTE):
+        meant = nearest(path, [AMOUNT, CURRENCY])
+        hint = f"did you mean {meant}?" if meant else f"paths are attributes.NAME, {AMOUNT} and {CURRENCY}"
+        found.add(node, f"unknown path {quoted(path)}", hint)
+    elif len(name := path.removeprefix(ATTRIBUTE)) > form.NAME_LENGTH:
+        found.add(node, f"the attribute's name has {len(name)} characters; the limit is {form.NAME_LENGTH}")
+    elif not form.is_name(name):
+        hint = "a name is an ASCII letter followed by letters, digits or _"
+        found.add(node, f"{quoted(name)} is not a valid attribute name", hint)
+    else:
+        places[path] = node
+        return path
+    return None
+
+
+def _operator(node: Node, path: str | None, found: Findings) -> str | None:
+    op, allowed = node.value, _PAYMENT_OPERATORS.get(path or "", OPERATORS)
+    choice = listed([f"`{each}`" for each in allowed], "or")
+    if not isinstance(op, str):
+        found.add(node, f"an operator must be {choice}, not {kind_of(node)}")
+    elif op not in OPERATORS:
+        meant = _meant(op, allowed)
+        hint = f"did you mean `{meant}`?" if meant in allowed else f"use {choice}"
+        found.add(node, f"unknown operator {quoted(op)}", hint)
+    elif op not in allowed:
+        found.add(node, f"{path} takes {choice}, not `{op}`")
+    else:
+        return op
+    return None

@@ -1,0 +1,146 @@
+"""Every cause of a flip, exactly and without a solver.
+
+Attributes are independent of each other and of the payment, and two constraints divide an attribute's values
+into at most nine classes, each of which holds a value on or next to one that a policy states. A flip is
+blamed on one field. So it is enough to try each class of each field, with the other fields either left out
+(then neither side denies them) or chosen to suit one side and to offend the other as little as they can.
+"""
+
+import datetime
+from collections.abc import Iterator
+from itertools import count, product
+
+from kernos_gitops.core.values import Json
+from kernos_gitops.languages.constraints.flips import Sides
+from kernos_gitops.languages.constraints.form import (
+    AMOUNT,
+    ATTRIBUTE,
+    CURRENCY,
+    MOST_ATTRIBUTES,
+    PAYMENT,
+    day_of,
+)
+from kernos_gitops.languages.constraints.model import UNDECIDED, Constraint, ConstraintPolicy, Scalar
+from kernos_gitops.languages.constraints.regions import region
+from kernos_gitops.languages.interface import Proof, Witness, cause_of
+
+Fields = dict[str, Json]
+"""A case's attributes by path, and its payment under ``PAYMENT``. None is a field left out."""
+Standing = tuple[int, ...]
+"""For each path of a field, what one side makes of it: an index into ``DECISIONS``."""
+
+
+def prove(sides: Sides) -> Proof:
+    """Each witness has been through the real evaluator, which is what finds its cause."""
+    witnesses: dict[tuple[str, ...], Witness] = {}
+    for case in _trials(sides.a, sides.b):
+        if (flip := sides.flip(case)) and (
+            cause := cause_of(flip[0].ground, flip[1].ground)
+        ) not in witnesses:
+            witnesses[cause] = Witness(case, *flip, region(sides, *flip))
+    return Proof(tuple(witnesses.values()))
+
+
+def _trials(a: ConstraintPolicy | None, b: ConstraintPolicy | None) -> Iterator[Json]:
+    if a and b and a.action == b.action:
+        yield from _trials_of_one_action(a, b)
+        return
+    # Each side denies all that the other does not.
+    for policy in filter(None, (a, b)):
+        yield _case(policy, _backdrop(_classes(policy, policy), 0))
+        yield _case(policy, {})
+
+
+def _trials_of_one_action(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Json]:
+    classes = _classes(a, b)
+    backdrops = [(a, _backdrop(classes, 0)), (b, _backdrop(classes, 1)), (a, {})]
+    for (policy, backdrop), field in product(backdrops, classes):
+        for standings, value in classes[field].items():
+            if standings[0] != standings[1]:
+                yield _case(policy, _within_limit(backdrop | {field: value}, policy, field))
+
+
+def _classes(a: ConstraintPolicy, b: ConstraintPolicy) -> dict[str, dict[tuple[Standing, Standing], Json]]:
+    """For each field, in the order of paths: one value for each way in which the two sides can take it."""
+    paths = sorted(path for path in {*a.constraints, *b.constraints} if path.startswith(ATTRIBUTE))
+    classes: dict[str, dict[tuple[Standing, Standing], Json]] = {}
+    for field in (*paths, PAYMENT):
+        found = classes[field] = {}
+        for value in _payments(a, b) if field == PAYMENT else (None, *_values(field, a, b)):
+            found.setdefault((_standing(a, field, value), _standing(b, field, value)), value)
+    return classes
+
+
+def _standing(policy: ConstraintPolicy, field: str, value: Json) -> Standing:
+    if field != PAYMENT:
+        return (_level(policy.constraints.get(field), value),)
+    if not policy.pays:
+        return (0, 0) if value is None else (2, 2)
+    parts = (policy.constraints[AMOUNT], policy.constraints[CURRENCY])
+    return tuple(_level(part, (value or {}).get(part.field[1])) for part in parts)
+
+
+def _level(constraint: Constraint | None, value: Scalar | None) -> int:
+    code = constraint.check(value) if constraint else None
+    return 0 if code is None else 1 if code in UNDECIDED else 2
+
+
+def _backdrop(classes: dict[str, dict[tuple[Standing, Standing], Json]], side: int) -> Fields:
+    """Fields that one side allows, and that the other objects to as little as it can."""
+    return {
+        field: found[min(found, key=lambda standings: (max(standings[side]), max(standings[1 - side])))]
+        for field, found in classes.items()
+    }
+
+
+def _within_limit(fields: Fields, policy: ConstraintPolicy, kept: str) -> Fields:
+    """Two policies may name more attributes than a case can hold. Blame goes to the first, so the last go."""
+    present = [field for field, value in fields.items() if field != PAYMENT and value is not None]
+    spare = [field for field in reversed(present) if field != kept and field not in policy.constraints]
+    return fields | dict.fromkeys(spare[: max(0, len(present) - MOST_ATTRIBUTES)])
+
+
+def _case(policy: ConstraintPolicy, fields: Fields) -> Json:
+    present = {field: value for field, value in fields.items() if value is not None}
+    attributes = {
+        field.removeprefix(ATTRIBUTE): value for field, value in present.items() if field != PAYMENT
+    }
+    case: Json = {"action": policy.action}
+    if attributes:
+        case["attributes"] = attributes
+    if PAYMENT in present:
+        case[PAYMENT] = present[PAYMENT]
+    return case
+
+
+def _payments(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Json]:
+    """Whole payments come first, since they make the more natural witnesses."""
+    yield None
+    amounts = [amount for amount in _values(AMOUNT, a, b) if int(amount) > 0]
+    stated = [side.constraints[CURRENCY].operands[0] for side in (a, b) if side.pays]
+    currencies = [*stated, next(code for code in ("USD", "EUR", "GBP") if code not in stated)]
+    yield from ({"amount": amount, "currency": code} for amount, code in product(amounts, currencies))
+    yield from ({"amount": amount} for amount in amounts)
+    yield from ({"currency": code} for code in currencies)
+
+
+def _values(path: str, a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Scalar]:
+    """The values that either side states for a path, then their neighbours.
+
+    A value of yet another type is not needed: both sides take it as they take a missing one.
+    """
+    constraints = [side.constraints[path] for side in (b, a) if path in side.constraints]
+    stated = [value for constraint in constraints for value in constraint.operands]
+    yield from stated
+    dated = any(constraint.dated for constraint in constraints)
+    for value in stated:
+        if isinstance(value, bool):
+            yield not value
+        elif isinstance(value, int):
+            yield from (value + 1, value - 1)
+        elif dated and (day := day_of(value)):
+            days = (each for each in (day + 1, day - 1) if 1 <= each <= datetime.date.max.toordinal())
+            yield from (datetime.date.fromordinal(each).isoformat() for each in days)
+    if strings := {value for value in stated if isinstance(value, str)}:
+        others = (f"other{number or ''}" for number in count())
+        yield next(other for other in others if other not in strings)

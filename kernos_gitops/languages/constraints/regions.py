@@ -1,0 +1,90 @@
+"""The cases that share a cause, in words."""
+
+from kernos_gitops.languages.constraints.clauses import ACTION, FORM, NO_POLICY
+from kernos_gitops.languages.constraints.flips import Sides
+from kernos_gitops.languages.constraints.form import AMOUNT, PAYMENT
+from kernos_gitops.languages.constraints.model import UNDECIDED, Constraint, ConstraintPolicy, Scalar
+from kernos_gitops.languages.constraints.reference import ALLOW, DECISIONS, DENY
+from kernos_gitops.languages.constraints.words import Stated, grant, stated
+from kernos_gitops.languages.interface import Outcome
+
+_MOST_VALUES = 10
+_TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
+
+
+def region(sides: Sides, a: Outcome, b: Outcome) -> str | None:
+    """Speaks of the blamed field, and takes the others to be in order. None where that is not simple."""
+    milder, stricter, mild, strict = sides.a, sides.b, a.ground, b.ground
+    if DECISIONS.index(mild.decision) > DECISIONS.index(strict.decision):
+        milder, stricter, mild, strict = stricter, milder, strict, mild
+    assert milder is not None
+    key = strict.clause.key
+    if stricter is None or key in (ACTION, NO_POLICY):
+        if mild.decision == ALLOW:
+            return grant(milder)
+        return f"{milder.action if stricter else 'a case'} that is ill-formed or lacks a constrained value"
+    if mild.decision != ALLOW and mild.clause.key != FORM:
+        return None
+    words = _field(milder, stricter, key, denied=strict.decision == DENY)
+    rest = "" if mild.decision == ALLOW else ", and another constrained value missing or of another type"
+    return f"{milder.action} {words}{rest}"
+
+
+def _field(milder: ConstraintPolicy, stricter: ConstraintPolicy, key: str, *, denied: bool) -> str:
+    passes, fails = stated(milder, AMOUNT if key == PAYMENT else key), stated(stricter, key)
+    if fails is None:
+        assert passes is not None
+        return f"with a payment of {passes.demand}"
+    if passes is None and key == AMOUNT:
+        return "without a payment"
+    if passes is None:
+        return f"with {key} {_outside(fails) if denied else _undecided(fails.constraint)}"
+    return f"with {key} {_between(passes, fails, denied=denied)}"
+
+
+def _undecided(constraint: Constraint) -> str:
+    return f"missing or not {'a date' if constraint.dated else _TYPES[constraint.type]}"
+
+
+def _outside(fails: Stated) -> str:
+    if fails.constraint.enumerates:
+        return f"other than {fails.values(fails.constraint.operands, 'and', _MOST_VALUES)}"
+    low, high = fails.constraint.bounds
+    below, above = ("before", "after") if fails.constraint.dated else ("below", "above")
+    return " or ".join(
+        f"{word} {fails.end(end)}" for word, end in ((below, low), (above, high)) if end is not None
+    )
+
+
+def _between(passes: Stated, fails: Stated, *, denied: bool) -> str:
+    """The values that one constraint passes and the other denies, or cannot decide."""
+    if passes.constraint.enumerates:
+        codes = ((value, fails.constraint.check(value)) for value in passes.constraint.operands)
+        values = [value for value, code in codes if code and (code not in UNDECIDED) == denied]
+        return passes.values(values, "or", _MOST_VALUES)
+    if not denied:
+        return passes.demand
+    if fails.constraint.enumerates:
+        inside = [value for value in fails.constraint.operands if not passes.constraint.check(value)]
+        if rest := _without_ends(passes.constraint, inside):
+            return passes.span(*rest)
+        return passes.demand + (f" but not {passes.values(inside, 'or', _MOST_VALUES)}" if inside else "")
+    return " or ".join(passes.span(*span) for span in _difference(passes.constraint, fails.constraint))
+
+
+def _without_ends(whole: Constraint, taken: list[Scalar]) -> tuple[int | None, int | None] | None:
+    """What is left of a range of integers, if nothing but its ends was taken."""
+    low, high = whole.bounds
+    if whole.dated or not set(taken) <= {low, high}:
+        return None
+    return None if low is None else low + (low in taken), None if high is None else high - (high in taken)
+
+
+def _difference(whole: Constraint, part: Constraint) -> list[tuple[int | None, int | None]]:
+    (low, high), (start, end) = whole.bounds, part.bounds
+    spans: list[tuple[int | None, int | None]] = []
+    if start is not None and (low is None or low < start):
+        spans.append((low, start - 1 if high is None else min(high, start - 1)))
+    if end is not None and (high is None or high > end):
+        spans.append((end + 1 if low is None else max(low, end + 1), high))
+    return spans

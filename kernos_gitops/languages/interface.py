@@ -1,0 +1,184 @@
+"""The one interface through which the rest of the program sees a policy language."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+
+import msgspec
+
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.values import FieldPath, Json
+from kernos_gitops.corpus.cases import Rows
+
+if TYPE_CHECKING:
+    from kernos_gitops.config.directory import Directory
+    from kernos_gitops.languages.advisor import Advisor
+
+Direction: TypeAlias = Literal["loosens", "reroutes", "tightens"]
+Verdict: TypeAlias = Literal["equivalent", "differs", "unknown"]
+
+DRAFT = "draft"
+
+
+class Policy(Protocol):
+    """A parsed policy file."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def canonical(self) -> str:
+        """What the policy says, without its name, comments or layout. Ids cover it, so it never changes."""
+
+    @property
+    def approvers(self) -> frozenset[Approver]:
+        """The roles and users that it asks by name."""
+
+
+class Clause(msgspec.Struct, frozen=True):
+    """A part of a policy that can decide a case: a rule, a constraint, or a default."""
+
+    key: str
+    """Its place among the canonical policies of one side, such as ``finance#0``. Ids cover it."""
+    label: str
+    """Its name for people, such as ``finance@3#0``."""
+    text: str
+    file: str | None = None
+    line: int | None = None
+    reads: tuple[FieldPath, ...] = ()
+    """The fields that a sample shows to explain it, starting with the one that names the action."""
+    limits: tuple[float, ...] = ()
+    """The amounts at which it changes its mind, in the units of ``Language.amounts``."""
+
+
+class Ground(msgspec.Struct, frozen=True):
+    """A decision as written, with the clause behind it. Many cases share one."""
+
+    clause: Clause
+    decision: str
+    strictness: int
+    """0 lets the agent act, 1 asks a person, 2 stops the agent."""
+    approver: str | None = None
+    """Of an approval: who is asked, in words."""
+    sla: str | None = None
+    escalation: str | None = None
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """What one case gets. Equal outcomes may be one object, so never change ``result``."""
+
+    ground: Ground
+    result: dict[str, Json]
+    """The language's own JSON, as ``eval --json`` prints it."""
+
+
+class Edit(msgspec.Struct, frozen=True):
+    """A clause that was added, removed, changed or moved."""
+
+    a: Clause | None
+    b: Clause | None
+    words: str
+    """Such as ``cap raised from EUR 150.00 to EUR 200.00``."""
+
+
+class Witness(msgspec.Struct, frozen=True):
+    """A made-up case that flips, with what the real evaluator gives it on each side."""
+
+    case: Json
+    a: Outcome
+    b: Outcome
+    region: str | None = None
+    """Where it is simple, the cases with this cause: ``payment.issue with 5,000 <= amount < 5,100``."""
+
+
+class Proof(msgspec.Struct, frozen=True):
+    """One witness for each cause of a flip; without ``doubt``, there is no other cause."""
+
+    witnesses: tuple[Witness, ...] = ()
+    doubt: str | None = None
+    """Why the list may be incomplete."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return "differs" if self.witnesses else "unknown" if self.doubt else "equivalent"
+
+
+class Pair(msgspec.Struct, frozen=True):
+    """The policies of a set on both sides. A side is empty where its policies were added or deleted."""
+
+    a: tuple[Policy, ...]
+    b: tuple[Policy, ...]
+
+
+class Tally(msgspec.Struct):
+    """What a batch of rows showed for one pair."""
+
+    flips: list[tuple[int, Outcome, Outcome]] = []
+    """The index of each row that flips, ascending, with its outcome on each side."""
+    reached: set[int] = set()
+    """Indexes into ``Language.edits(pair)``: the edits whose clause applies to some row, on either side.
+    Rows of earlier batches may count too."""
+    oddities: Counter[str] = msgspec.field(default_factory=Counter)
+    """Rows to warn of, counted by a phrase such as ``action.amount is a string, not a number``."""
+
+
+class Language(Protocol):
+    name: str
+    """For messages and JSON: ``rules`` or ``constraints``."""
+    suffixes: tuple[str, ...]
+    """The endings of its files, in lower case."""
+    combines: bool
+    """Whether a set may hold several policies; if so, a policy also replays corpora named after none."""
+    runs_on_kernel: bool
+
+    def name_of(self, source: str, file: str) -> str:
+        """The policy's name. Quick, and never fails, so that a broken file has one too."""
+
+    def parse(self, source: str, file: str, version: str = DRAFT) -> Policy:
+        """Raises ``InputError``."""
+
+    def canonical_case(self, row: bytes) -> bytes:
+        """The row with sorted keys and each value as the language reads it. Ids cover it."""
+
+    def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
+        """A function that gives each row its outcome, and counts oddities as a ``Tally`` does."""
+
+    def resolve(self, outcome: Outcome, directory: Directory) -> dict[str, Json]:
+        """The outcome's result, with whatever the directory adds to it."""
+
+    def edits(self, pair: Pair) -> list[Edit]:
+        """What changed. Empty only if no case can flip."""
+
+    def replayer(self, pairs: Sequence[Pair]) -> Callable[[Rows], list[Tally]]:
+        """A function that validates every row and gives one tally a pair. Pairs may have no edits."""
+
+    def prove(self, pair: Pair, *, alone: bool = False) -> Proof:
+        """Every cause of a flip. With ``alone``, "no clause matched" is an outcome unlike any other."""
+
+    def describe(self, a: Ground, b: Ground, rows: Rows) -> str:
+        """One sentence on rows that flip for this cause; with no rows, on cases that would."""
+
+    def amounts(self, rows: Rows) -> list[float | None]:
+        """Each row's amount of money, in whole units of its currency."""
+
+    def advisor(self) -> Advisor:
+        """Its part in ``check``, ``explain`` and ``coverage``, imported on first use."""
+
+
+def cause_of(a: Ground, b: Ground) -> tuple[str, str, str, str]:
+    """What flips have in common when they are one item."""
+    return a.clause.key, a.decision, b.clause.key, b.decision
+
+
+def direction_of(a: Ground, b: Ground) -> Direction:
+    if a.strictness == b.strictness:
+        return "reroutes"
+    return "loosens" if b.strictness < a.strictness else "tightens"

@@ -1,0 +1,58 @@
+"""The rules that the prover shows never to decide a case."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kernos_gitops.core.text import listed
+from kernos_gitops.languages.advisor import Finding
+from kernos_gitops.languages.interface import Clause
+from kernos_gitops.languages.rules import fields, outcomes, proof
+from kernos_gitops.languages.rules.advice.places import problem_in
+from kernos_gitops.languages.rules.syntax import Expr, Path, RulePolicy
+
+_MOST_NAMED = 4
+_ANY_TYPE = "any type"
+"""No policy can spell this segment."""
+_TYPED = {path for path, kind in fields.DOCUMENTED.items() if kind is not list and path != fields.KIND}
+
+
+def idle_rules(policies: Sequence[RulePolicy]) -> Iterator[tuple[Finding, range]]:
+    deciders = {decider.ground.clause.key: decider for decider in outcomes.deciders(policies)}
+    for key, unreachable in proof.reachability(list(map(_untyped, policies))).items():
+        policy, rule = deciders[key].policy, deciders[key].rule
+        if others := unreachable.shadowed_by:
+            code = "shadowed"
+            cause = f"this rule never decides: whatever it matches goes to {_named(others, policy.file)}"
+            hint = (
+                "deny beats approval, which beats allow, and then the first wins; narrow, move or delete one"
+            )
+        else:
+            code, cause = "never-matches", "this rule can never match"
+            hint = "no case meets the whole condition; is an `and` meant to be an `or`?"
+        problem = problem_in(policy, rule, rule.condition.span, cause, hint)
+        last = rule.line + policy.source.count("\n", rule.span[0], rule.span[0] + rule.condition.span[1])
+        yield Finding(code, problem), range(rule.line, last + 1)
+
+
+def _untyped(policy: RulePolicy) -> RulePolicy:
+    """The same rules on fields of other names, which the prover does not hold to their documented types.
+
+    A rule that guards against a malformed amount or an unheard-of autonomy is not idle.
+    """
+    rules = tuple(replace(rule, condition=_renamed(rule.condition)) for rule in policy.rules)
+    return replace(policy, rules=rules)
+
+
+def _renamed(part: Any) -> Any:
+    if isinstance(part, Path):
+        return Path((_ANY_TYPE, *part.segments)) if part.segments in _TYPED else part
+    if isinstance(part, Expr):
+        return replace(part, **{name: _renamed(getattr(part, name)) for name in part.__match_args__})
+    return tuple(map(_renamed, part)) if isinstance(part, tuple) else part
+
+
+def _named(clauses: Sequence[Clause], file: str) -> str:
+    places = [f"line {c.line}" if c.file == file else f"{c.file}:{c.line}" for c in clauses[:_MOST_NAMED]]
+    rest = [f"{len(clauses) - len(places):,} more"] if len(clauses) > len(places) else []
+    return f"the rule{'s' * (len(clauses) > 1)} at {listed(places + rest)}"

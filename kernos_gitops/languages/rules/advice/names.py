@@ -1,0 +1,109 @@
+"""Fields and strings that name nothing."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from kernos_gitops.core.spelling import Speller, deceptive_character
+from kernos_gitops.core.text import listed, nearest
+from kernos_gitops.core.values import FieldPath
+from kernos_gitops.languages.advisor import Survey
+from kernos_gitops.languages.rules.advice.places import Remark, paths_in
+from kernos_gitops.languages.rules.advice.survey import BRANCHES, NAMING
+from kernos_gitops.languages.rules.fields import AUTONOMIES, AUTONOMY, DOCUMENTED, KIND
+from kernos_gitops.languages.rules.literals import write_string
+from kernos_gitops.languages.rules.syntax import (
+    CALLS,
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    ListOf,
+    Path,
+    Rule,
+    walk,
+)
+
+_PATHS = CALLS["action.touches_path"]
+_KEYWORDS = {"true": "true", "false": "false", "null": "null", "none": "null", "nil": "null"}
+_BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
+
+
+class Names:
+    def __init__(self, survey: Survey) -> None:
+        self._words = survey.words
+        self._fields = {*DOCUMENTED, *BRANCHES, *survey.types}
+        self._speller = cache(lambda path: Speller(self._words.get(path, ())))
+        self._field_hint = cache(self._suggest_field)
+
+    def remarks(self, rule: Rule) -> Iterator[Remark]:
+        for path in paths_in(rule):
+            if path.segments not in self._fields:
+                name = ".".join(path.segments)
+                odd = deceptive_character(name)
+                cause = f"unknown field `{name}`" + (f": it holds {odd}" if odd else ", which is always null")
+                yield Remark("unknown-field", path.span, cause, self._field_hint(path.segments))
+        sought = {constant: path for node in walk(rule.condition) for path, constant in _sought(node)}
+        written: set[tuple[FieldPath, object]] = {(path, constant.value) for constant, path in sought.items()}
+        for node in walk(rule.condition):
+            if isinstance(node, Constant) and isinstance(node.value, str):
+                yield from self._string(node, node.value, sought.get(node, ()), written)
+
+    def _string(
+        self, node: Constant, text: str, path: FieldPath, written: set[tuple[FieldPath, object]]
+    ) -> Iterator[Remark]:
+        if text in self._words.get(path, ()):
+            return
+        if odd := deceptive_character(text):
+            yield Remark("deceptive-character", node.span, f"this string holds {odd}", "type it again")
+        elif path == AUTONOMY:
+            if text not in AUTONOMIES:
+                meant = nearest(text.lower(), AUTONOMIES)
+                hint = f'did you mean "{meant}"?' if meant else f"the autonomies are {listed(AUTONOMIES)}"
+                yield Remark("unknown-autonomy", node.span, f"unknown autonomy {write_string(text)}", hint)
+        elif path == KIND and "*" in text:
+            cause = "`*` is no wildcard here, so this is no kind of action"
+            yield Remark("literal-wildcard", node.span, cause, 'list the kinds: action.kind in ["a", "b"]')
+        elif path == _PATHS and _BRACES.search(text):
+            cause = "braces offer no choice in a glob: they match only braces"
+            yield Remark("literal-wildcard", node.span, cause, "write one call for each, joined by `or`")
+        # A rule that holds both spellings means both.
+        elif path in NAMING and (meant := self._speller(path).meant(text)) and (path, meant) not in written:
+            cause = f"no recorded case has {write_string(text)} in {'.'.join(path)}"
+            yield Remark("misspelt-value", node.span, cause, f"did you mean {write_string(meant)}?")
+
+    def _suggest_field(self, path: FieldPath) -> str:
+        name = ".".join(path)
+        if name in CALLS:
+            return f'call it: {name}("...")'
+        if name.lower() in _KEYWORDS:
+            return f"did you mean `{_KEYWORDS[name.lower()]}`?"
+        if meant := self._meant_field(path):
+            return f"did you mean `{'.'.join(meant)}`?"
+        if len(path) == 1:
+            return f'a string takes quotes: "{name}"'
+        return "if the field is real, add a case that carries it to the corpus"
+
+    def _meant_field(self, path: FieldPath) -> FieldPath | None:
+        """By the last segment: whole paths are all alike, because they start alike."""
+        siblings = [each for each in self._fields if each[:-1] == path[:-1]]
+        namesakes = [each for each in self._fields if each[-1] == path[-1]]
+        for candidates in (namesakes, siblings, list(self._fields) if len(path) > 1 else []):
+            if last := nearest(path[-1].lower(), {each[-1] for each in candidates}):
+                found = sorted(each for each in candidates if each[-1] == last)
+                return max(found, key=lambda each: len(set(each) & set(path)))
+        return None
+
+
+def _sought(node: Expr) -> Iterator[tuple[FieldPath, Constant]]:
+    """The constants that this node looks for in a field."""
+    match node:
+        case Call(arguments=(Constant() as constant, *_)):
+            yield CALLS[node.name], constant
+        case Compare(operator="in", left=Path(segments=path), right=ListOf(items=items)):
+            yield from ((path, item) for item in items if isinstance(item, Constant))
+        case (
+            Compare(operator="==" | "!=", left=Path(segments=path), right=Constant() as constant)
+            | Compare(operator="==" | "!=" | "in", left=Constant() as constant, right=Path(segments=path))
+        ):
+            yield path, constant

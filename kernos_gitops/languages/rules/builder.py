@@ -1,0 +1,142 @@
+"""Builds the syntax tree from the grammar's reductions, with the checks that a grammar cannot make."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, Literal
+
+import msgspec
+
+from kernos_gitops.core import limits
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.text import listed, nearest
+from kernos_gitops.languages.rules import literals
+from kernos_gitops.languages.rules.diagnostics import Mistake, reserved_segment
+from kernos_gitops.languages.rules.fields import REQUESTER_ROLE
+from kernos_gitops.languages.rules.syntax import (
+    CALLS,
+    Call,
+    Compare,
+    Constant,
+    Effect,
+    Expr,
+    ListOf,
+    Logic,
+    Negate,
+    Not,
+    Path,
+    Span,
+    Sum,
+    Terms,
+    Who,
+)
+
+_EFFECTS: dict[str, Effect] = {"deny": "deny", "allow": "allow", "require": "approval_required"}
+_WORDS = {"TRUE": True, "FALSE": False, "NULL": None}
+
+
+class Token(msgspec.Struct, gc=False):
+    type: str
+    value: Any
+    span: Span
+
+
+def _span(first: Token | Expr, last: Token | Expr) -> Span:
+    return first.span[0], last.span[1]
+
+
+def _logic(operator: Literal["and", "or"], parts: list[Expr]) -> Logic:
+    operands: list[Expr] = []
+    for part in parts:
+        operands += part.operands if isinstance(part, Logic) and part.operator == operator else [part]
+    return Logic(operator, tuple(operands), _span(parts[0], parts[-1]))
+
+
+def _located(who: Path | tuple[Approver, Span]) -> tuple[Who, Span]:
+    return (who, who.span) if isinstance(who, Path) else who
+
+
+class Builder:
+    """A method for each rule of the grammar."""
+
+    def preamble(self, parts: list[Token]) -> None:
+        return None
+
+    def rule(self, parts: list[Any]) -> tuple[Effect, Expr, Terms | None]:
+        effect = _EFFECTS[parts[0].value]
+        terms = parts[2] if len(parts) > 2 else Terms() if effect == "approval_required" else None
+        return effect, parts[1], terms
+
+    def terms(self, parts: list[Any]) -> Terms:
+        approver, span = _located(parts[0])
+        terms, seen = Terms(approver, approver_span=span), set()
+        for word, value in parts[1:]:
+            if word.value in seen:
+                raise Mistake(word.span, f"`{word.value}` is given twice", "keep one of them")
+            seen.add(word.value)
+            if word.type == "SLA":
+                terms = replace(terms, sla_seconds=literals.read_duration(value.value))
+            elif not isinstance(value, Token):  # which is `reporting_line`, the default
+                target, span = _located(value)
+                terms = replace(terms, escalate_to=target, escalation_span=span)
+        return terms
+
+    def option(self, parts: list[Any]) -> list[Any]:
+        return parts
+
+    def named(self, parts: list[Token]) -> tuple[Approver, Span]:
+        return Approver(parts[0].value, literals.read_string(parts[2].value)), _span(parts[0], parts[-1])
+
+    def condition(self, parts: list[Expr]) -> Logic:
+        return _logic("or", parts)
+
+    def conjunction(self, parts: list[Expr]) -> Logic:
+        return _logic("and", parts)
+
+    def negation(self, parts: list[Any]) -> Not:
+        return Not(parts[1], _span(*parts))
+
+    def comparison(self, parts: list[Any]) -> Compare:
+        return Compare(parts[1].value, parts[0], parts[2], _span(parts[0], parts[2]))
+
+    def sum(self, parts: list[Any]) -> Sum:
+        rest = zip((sign.value for sign in parts[1::2]), parts[2::2], strict=True)
+        return Sum(parts[0], tuple(rest), _span(parts[0], parts[-1]))
+
+    def signed(self, parts: list[Any]) -> Negate:
+        return Negate(parts[1], _span(*parts))
+
+    def constant(self, parts: list[Token]) -> Constant:
+        [token] = parts
+        span = token.span
+        if token.type == "STRING":
+            return Constant(literals.read_string(token.value), span)
+        if token.type != "NUMBER":
+            return Constant(_WORDS[token.type], span)
+        if math.isinf(number := float(token.value)):
+            raise Mistake(span, "this number is too large", "numbers are 64-bit floats")
+        return Constant(number, span)
+
+    def list_of(self, parts: list[Any]) -> ListOf:
+        return ListOf(tuple(parts[1:-1]), _span(parts[0], parts[-1]))
+
+    def group(self, parts: list[Any]) -> Any:
+        return replace(parts[1], span=_span(parts[0], parts[2]))
+
+    def call(self, parts: list[Any]) -> Call:
+        name = ".".join(parts[0].segments)
+        if name not in CALLS:
+            meant = nearest(name, CALLS)
+            hint = f"did you mean `{meant}`?" if meant else f"the calls are {listed(list(CALLS))}"
+            raise Mistake(parts[0].span, f"`{name}` cannot be called", hint)
+        return Call(name, tuple(parts[2:-1]), _span(parts[0], parts[-1]))
+
+    def path(self, parts: list[Token]) -> Path:
+        segments = tuple([token.value for token in parts])
+        if len(segments) > limits.NESTING:
+            cause = f"the path has more than the limit of {limits.NESTING} segments"
+            raise Mistake(_span(parts[0], parts[-1]), cause, "record the value higher up in the case")
+        if "role" in segments and segments != REQUESTER_ROLE:
+            raise reserved_segment(parts[segments.index("role")].span, "role")
+        return Path(segments, _span(parts[0], parts[-1]))

@@ -1,0 +1,97 @@
+"""One spelling for each rule and each case. Stored ids cover both, so neither may ever change."""
+
+import json
+
+import msgspec
+
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.languages.rules.literals import write_number, write_string
+from kernos_gitops.languages.rules.syntax import (
+    Call,
+    Compare,
+    Constant,
+    Effect,
+    Expr,
+    ListOf,
+    Logic,
+    Negate,
+    Not,
+    Path,
+    Sum,
+    Terms,
+    Who,
+)
+
+KEYWORDS: dict[Effect, str] = {"deny": "deny", "approval_required": "require approval", "allow": "allow"}
+
+_OR, _AND, _NOT, _COMPARE, _SUM, _SIGN = range(6)
+
+
+def rule(effect: Effect, condition: Expr, terms: Terms | None) -> str:
+    """Valid source, with unstated parts spelt out and the SLA in seconds."""
+    text = f"{KEYWORDS[effect]} when {expression(condition)}"
+    if terms is None:
+        return text
+    return (
+        f"{text} -> approver: {who(terms.approver)}, sla: {terms.sla_seconds}s, "
+        f"escalate_to: {who(terms.escalate_to)}"
+    )
+
+
+def who(target: Who | str) -> str:
+    if isinstance(target, Approver):
+        return f"{target.type}({write_string(target.value)})"
+    return target if isinstance(target, str) else expression(target)
+
+
+def expression(expr: Expr, within: int = _OR) -> str:
+    """Valid source, with only the brackets that it needs inside an operator that binds as ``within``."""
+    match expr:
+        case Path():
+            return ".".join(expr.segments)
+        case Constant(value=str(text)):
+            return write_string(text)
+        case Constant(value=float(number)):
+            return write_number(number)
+        case Constant():
+            return json.dumps(expr.value)
+        case ListOf():
+            return f"[{', '.join(map(expression, expr.items))}]"
+        case Call():
+            return f"{expr.name}({', '.join(map(expression, expr.arguments))})"
+        case Compare():
+            level, text = (
+                _COMPARE,
+                f"{expression(expr.left, _SUM)} {expr.operator} {expression(expr.right, _SUM)}",
+            )
+        case Logic():
+            level = _OR if expr.operator == "or" else _AND
+            text = f" {expr.operator} ".join([expression(operand, level) for operand in expr.operands])
+        case Not():
+            level, text = _NOT, f"not {expression(expr.operand, _NOT)}"
+        case Negate():
+            level, text = _SIGN, f"-{expression(expr.operand, _SIGN)}"
+        case Sum():
+            rest = [f" {sign} {expression(operand, _SIGN)}" for sign, operand in expr.rest]
+            level, text = _SUM, expression(expr.first, _SUM) + "".join(rest)
+    return f"({text})" if level < within else text
+
+
+def case(row: bytes) -> bytes:
+    """Compact JSON with sorted keys, in which every number is the double that the kernel reads."""
+    # An integer of up to 15 digits is a double already, and is spelt as ``_number`` would spell it.
+    if _LONG_INTEGER in row.translate(_OUTLINE):
+        return _encode(json.loads(row, parse_int=_number, parse_float=_number))
+    return _encode(_decode(row))
+
+
+def _number(literal: str) -> int | msgspec.Raw:
+    number = float(literal)
+    return int(number) if number.is_integer() and abs(number) < 1e16 else msgspec.Raw(repr(number))
+
+
+_OUTLINE = bytes.maketrans(b"123456789" + b"[,- \t\r\n", b"0" * 9 + b":" * 7)
+"""Each digit becomes a zero, and all that can come before a number a colon."""
+_LONG_INTEGER = b":" + b"0" * 16
+_decode = msgspec.json.Decoder(float_hook=_number).decode
+_encode = msgspec.json.Encoder(order="sorted").encode

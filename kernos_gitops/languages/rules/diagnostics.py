@@ -1,0 +1,137 @@
+"""Says what is wrong at a place in a policy's source, and what to write instead."""
+
+import re
+from collections.abc import Collection
+
+from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.text import listed, nearest, printable
+from kernos_gitops.languages.rules.syntax import Span
+
+RESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        "policy allow deny require approval when approver sla escalate_to and or not in true false null "
+        "role user reporting_line",
+    )
+)
+
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[0-9][\w.]*|\w+|->|&&|\|\||[=!<>]=|.?', re.DOTALL)
+_STRING_START = re.compile(r'"(?:[^"\\\n]|\\["\\nt])*+')
+_QUOTES = 'strings take straight double quotes: "text"'
+_NUMBERS = "write a number as 5000 or 0.5: no exponent, separator, unit or currency sign"
+_HINTS = {
+    "=": "compare with `==`",
+    "&&": "write `and`",
+    "||": "write `or`",
+    "!": "write `not`",
+    "*": "the only arithmetic is `+` and `-`",
+    "/": "comments start with `#`, and the only arithmetic is `+` and `-`",
+    ";": "rules need no separator",
+    "$": _NUMBERS,
+    "\x00": "save the file as UTF-8",
+    "->": "only a `require approval` rule goes on with `->`, once",
+    "policy": "the header comes once, before the first rule",
+    "not": "write `not (x in list)`",
+    "→": "write `->`",
+    "≥": "write `>=`",
+    "≤": "write `<=`",
+    "≠": "write `!=`",
+    **dict.fromkeys("\u2013\u2014\u2212", "write a plain `-`"),
+    **dict.fromkeys("'`\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb", _QUOTES),
+    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), "comparisons do not chain: join two with `and`"),
+}
+_EXPECTED = {
+    "_WHEN": "`when`",
+    "_APPROVAL": "`approval`",
+    "_APPROVER": "`approver:`",
+    "_COLON": "`:`",
+    "_POLICY": '`policy "name"`',
+    "SLA": "`sla:`",
+    "ESCALATE_TO": "`escalate_to:`",
+    "DURATION": "a duration",
+    "USER": '`role("name")`, `user("id")`',
+    "REPORTING_LINE": "`reporting_line`",
+    "NAME": "a field",
+    "STRING": "a string",
+    "OPEN": "`(`",
+    "CLOSE": "`)`",
+    "CLOSE_LIST": "`]`",
+}
+_RULE_FORM = "a rule is `deny when ...`, `allow when ...` or `require approval when ...`"
+_TERMS_FORM = 'write `-> approver: role("name"), sla: 4h, escalate_to: reporting_line`'
+
+
+class Mistake(Exception):
+    """A syntax error at offsets into some piece of source."""
+
+    def __init__(self, span: Span, cause: str, hint: str) -> None:
+        super().__init__(span, cause, hint)
+        self.span, self.cause, self.hint = span, cause, hint
+
+
+def problem_at(source: str, file: str, span: Span, cause: str, hint: str | None = None) -> Problem:
+    start = source.rfind("\n", 0, span[0]) + 1
+    excerpt = source[start:].partition("\n")[0]
+    line = source.count("\n", 0, start) + 1
+    return Problem(cause, file, line, span[0] - start + 1, hint, excerpt, span[1] - span[0])
+
+
+def reserved_segment(span: Span, word: str) -> Mistake:
+    return Mistake(
+        span, f"`{word}` is reserved and cannot be part of a path", "no rule can read a field of this name"
+    )
+
+
+def unexpected(source: str, offset: int, expected: Collection[str]) -> Mistake:
+    """What stands at ``offset`` is none of the ``expected`` terminals."""
+    token = _TOKEN.match(source, offset)
+    assert token is not None
+    found, span = token[0], token.span()
+    if found.startswith('"') and (broken := _broken_string(source, offset)):
+        return broken
+    if found in RESERVED and source[:offset].rstrip().endswith(".") and "NAME" in expected:
+        return reserved_segment(span, found)
+    shown = f"`{printable(found[:40])}`" if found else "the end of the file"
+    return Mistake(span, f"expected {_wanted(expected)}, found {shown}", _hint(source, span, expected))
+
+
+def _broken_string(source: str, offset: int) -> Mistake | None:
+    sound = _STRING_START.match(source, offset)
+    assert sound is not None
+    end = sound.end()
+    if source.startswith("\\", end):
+        return Mistake((end, end + 2), "unknown escape in a string", 'the escapes are \\" \\\\ \\n and \\t')
+    if not source.startswith('"', end):
+        return Mistake(
+            (offset, end), "this string is not closed", 'end it with a straight " on the same line'
+        )
+    return None
+
+
+def _wanted(expected: Collection[str]) -> str:
+    if "NUMBER" in expected:
+        return "a value"
+    words = ["an operator"] if "_AND" in expected else []
+    words += [text for name, text in _EXPECTED.items() if name in expected and not (words and name == "OPEN")]
+    return listed(words + ["a rule"] * ("$END" in expected), "or")
+
+
+def _hint(source: str, span: Span, expected: Collection[str]) -> str:
+    found = source[span[0] : span[1]]
+    if "DURATION" in expected:
+        return "a duration is one number joined to s, m, h or d, as in 90m"
+    if found[:1].isdigit() or (found in (",", ".") and source[span[1] : span[1] + 1].isdigit()):
+        return _NUMBERS
+    if "NUMBER" in expected and found == "]":
+        return "a list takes no trailing comma"
+    if "NUMBER" in expected and (not found or found in RESERVED or found[0] in "=<>),"):
+        return 'a value is a field, a number, a "string", true, false, null or a [list]'
+    if found in _HINTS:
+        return _HINTS[found]
+    if found not in RESERVED and (meant := nearest(found.lower(), RESERVED)):
+        return f"did you mean `{meant}`?"
+    if {"_APPROVER", "_COLON", "SLA", "USER"} & set(expected) or found in ("approver", "sla", "escalate_to"):
+        return _TERMS_FORM
+    if "STRING" in expected:
+        return _QUOTES
+    return "close the bracket" if {"CLOSE", "CLOSE_LIST"} & set(expected) else _RULE_FORM

@@ -1,0 +1,112 @@
+"""A batch of rows as columns, decoding only the fields that some rules read."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from math import nan
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from kernos_gitops.core.values import FieldPath, Json, look_up
+from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.languages.rules import values
+from kernos_gitops.languages.rules.fields import DOCUMENTED, KIND, TYPE_NAMES
+
+_NOT_OBJECT: Any = float | str | bool | list[Any] | None
+_ANYTHING: Any = _NOT_OBJECT | dict[str, Any]
+_DEEPEST, _WIDEST = 6, 64
+"""Past these, a struct saves nothing, and the object is decoded whole."""
+
+
+class Projection:
+    """A decoder for the given fields. A value of any type is let through, for rules to read as they do."""
+
+    def __init__(self, paths: Iterable[FieldPath]) -> None:
+        self.slots: dict[FieldPath, str] = {}
+        self.objects: set[FieldPath] = set()
+        """The paths that are decoded to a struct."""
+        self._decode = msgspec.json.Decoder(self._struct((), {KIND, *paths})).decode
+
+    def frame(self, rows: Rows) -> Frame:
+        return Frame(self, decode_rows(self._decode, rows))
+
+    def _struct(self, prefix: FieldPath, paths: set[FieldPath]) -> Any:
+        self.objects.add(prefix)
+        below = defaultdict(set)
+        for path in paths:
+            below[path[: len(prefix) + 1]].add(path)
+        fields = []
+        for number, (child, under) in enumerate(sorted(below.items())):
+            slot = self.slots[child] = f"field{number}"
+            whole = child in under or len(child) == _DEEPEST or len(under) > _WIDEST
+            shape = _ANYTHING if whole else self._struct(child, under) | _NOT_OBJECT
+            fields.append((slot, shape, msgspec.field(default=None, name=child[-1])))
+        return msgspec.defstruct("Fields", fields, gc=False)
+
+
+class Frame:
+    def __init__(self, projection: Projection, decoded: list[Any]) -> None:
+        self._projection = projection
+        self._columns: dict[FieldPath, list[Json]] = {(): decoded}
+        self._numbers: dict[FieldPath, list[float]] = {}
+        self._oddities: dict[FieldPath, Counter[str]] = {}
+        self.indexes = list(range(len(decoded)))
+
+    def column(self, path: FieldPath) -> list[Json]:
+        if path not in self._columns:
+            self._columns[path] = self._extract(path)
+        return self._columns[path]
+
+    def numbers(self, path: FieldPath) -> list[float]:
+        """The column with NaN, which no ordering holds for, in place of all that is no number."""
+        if path not in self._numbers:
+            self._numbers[path] = [value if type(value) is float else nan for value in self.column(path)]
+        return self._numbers[path]
+
+    @cached_property
+    def by_kind(self) -> dict[str, list[int]]:
+        return self.group_by_kind(self.indexes)
+
+    def group_by_kind(self, indexes: list[int]) -> dict[str, list[int]]:
+        kinds, groups = self.column(KIND), defaultdict(list)
+        for index in indexes:
+            if type(kind := kinds[index]) is str:
+                groups[kind].append(index)
+        return groups
+
+    def oddities(self, paths: Iterable[FieldPath]) -> Counter[str]:
+        """Counts the rows in which one of these fields is not of its documented type."""
+        total: Counter[str] = Counter()
+        for path in sorted(DOCUMENTED.keys() & {KIND, *paths}):
+            if path not in self._oddities:
+                self._oddities[path] = self._count_oddities(path)
+            total.update(self._oddities[path])
+        return total
+
+    def _count_oddities(self, path: FieldPath) -> Counter[str]:
+        name, documented = ".".join(path), DOCUMENTED[path]
+        found: Counter[str] = Counter()
+        types = list(map(type, self.column(path)))
+        for actual, count in Counter(types if types.count(documented) < len(types) else ()).items():
+            if actual not in (documented, type(None)):
+                found[f"{name} is {TYPE_NAMES[actual]}, not {TYPE_NAMES[documented]}"] = count
+            elif actual is not documented and path == KIND:
+                found[f"{name} is missing"] = count
+        return found
+
+    def _extract(self, path: FieldPath) -> list[Json]:
+        slots = self._projection.slots
+        if path not in slots:
+            whole = next(path[:n] for n in range(min(len(path), _DEEPEST), 0, -1) if path[:n] in slots)
+            assert whole not in self._projection.objects, f"{path} is not in the projection"
+            rest = path[len(whole) :]
+            return [values.read(look_up(value, rest)) for value in self.column(whole)]
+        parents, slot = self.column(path[:-1]), slots[path]
+        try:
+            return list(map(attrgetter(slot), parents))
+        except AttributeError:  # some parent is missing, or is no object
+            return [getattr(parent, slot, None) for parent in parents]

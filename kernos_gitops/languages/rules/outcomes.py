@@ -1,0 +1,146 @@
+"""What a rule, or the default, gives once it is the one that decides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kernos_gitops.core.approvers import REPORTING_LINE, Approver
+from kernos_gitops.core.values import FieldPath, Json
+from kernos_gitops.languages.interface import Clause, Ground, Outcome
+from kernos_gitops.languages.rules import canonical, literals
+from kernos_gitops.languages.rules.fields import AMOUNT, AUTONOMY, KIND, MANAGER, WRITES
+from kernos_gitops.languages.rules.syntax import (
+    PRECEDENCE,
+    Compare,
+    Constant,
+    Effect,
+    Path,
+    Rule,
+    RulePolicy,
+    Terms,
+    Who,
+    paths_read,
+    walk,
+)
+
+_STRICTNESS = {"allow": 0, "approval_required": 1, "deny": 2}
+_FALLBACK = Approver("role", "admin", fallback=True)
+_LAYOUT = re.compile(rf"({literals.STRING_PATTERN})|(?:\s|{literals.COMMENT_PATTERN})++")
+
+
+@dataclass(frozen=True, eq=False)
+class Decider:
+    """A rule in its place."""
+
+    policy: RulePolicy
+    index: int
+    rule: Rule
+
+    @cached_property
+    def ground(self) -> Ground:
+        policy, rule = self.policy, self.rule
+        clause = Clause(
+            key=f"{policy.name}#{self.index}",
+            label=f"{policy.name}@{policy.version}#{self.index}",
+            text=_LAYOUT.sub(lambda found: found[1] or " ", policy.source[slice(*rule.span)]).strip(),
+            file=policy.file,
+            line=rule.line,
+            reads=tuple(dict.fromkeys([KIND, *paths_read(rule.condition), *people_paths(rule.terms)])),
+            limits=_amount_limits(rule),
+        )
+        return _ground(clause, rule.effect, rule.terms)
+
+
+def deciders(policies: Sequence[RulePolicy]) -> list[Decider]:
+    """Every rule, in the order in which a matching one wins."""
+    written = [Decider(policy, i, rule) for policy in policies for i, rule in enumerate(policy.rules)]
+    return sorted(written, key=lambda decider: PRECEDENCE.index(decider.rule.effect))
+
+
+def people_paths(terms: Terms | None) -> list[FieldPath]:
+    """The fields in which an approval looks for its people."""
+    targets = (terms.approver, terms.escalate_to) if terms else ()
+    return [target.segments for target in targets if isinstance(target, Path)]
+
+
+def outcome(decider: Decider, field: Callable[[FieldPath], Json]) -> Outcome:
+    return _outcome(decider.ground, decider.policy, decider.rule.terms, field)
+
+
+def default_outcome(field: Callable[[FieldPath], Json]) -> Outcome:
+    if field(WRITES) is True and field(AUTONOMY) != "autonomous":
+        return _outcome(DEFAULT_APPROVAL, None, Terms(), field)
+    return _outcome(DEFAULT_ALLOW, None, None, field)
+
+
+def flips(a: Outcome, b: Outcome) -> bool:
+    x, y = a.result, b.result
+    return bool(
+        x["decision"] != y["decision"]
+        or x["approver"] != y["approver"]
+        or x["sla_seconds"] != y["sla_seconds"]
+        or x["escalate_to"] != y["escalate_to"]
+    )
+
+
+def in_words(target: Who | str) -> str:
+    if isinstance(target, Approver):
+        return target.value if target.type == "role" else f"user {target.value}"
+    if target == Path(MANAGER):
+        return "the requester's manager"
+    return "the reporting line" if isinstance(target, str) else f"the user in {canonical.expression(target)}"
+
+
+def _outcome(
+    ground: Ground, policy: RulePolicy | None, terms: Terms | None, field: Callable[[FieldPath], Json]
+) -> Outcome:
+    result = {
+        "decision": ground.decision,
+        "rule": ground.clause.label,
+        "policy": policy and policy.name,
+        "policy_version": policy and policy.version,
+        "approver": terms and _resolve(terms.approver, field),
+        "sla_seconds": terms and terms.sla_seconds,
+        "escalate_to": terms and _resolve(terms.escalate_to, field),
+    }
+    return Outcome(ground, result)
+
+
+def _resolve(target: Who | str, field: Callable[[FieldPath], Json]) -> Json:
+    if isinstance(target, Path):
+        user = field(target.segments)
+        target = Approver("user", user) if type(user) is str and user else _FALLBACK
+    return target.as_json() if isinstance(target, Approver) else REPORTING_LINE
+
+
+def _ground(clause: Clause, effect: Effect, terms: Terms | None) -> Ground:
+    if terms is None:
+        return Ground(clause, effect, _STRICTNESS[effect])
+    sla = literals.write_duration(terms.sla_seconds)
+    return Ground(
+        clause, effect, _STRICTNESS[effect], in_words(terms.approver), sla, in_words(terms.escalate_to)
+    )
+
+
+def _amount_limits(rule: Rule) -> tuple[float, ...]:
+    sides = [(node.left, node.right) for node in walk(rule.condition) if isinstance(node, Compare)]
+    others = [side for pair in sides if Path(AMOUNT) in pair for side in pair]
+    return tuple(sorted({o.value for o in others if isinstance(o, Constant) and type(o.value) is float}))
+
+
+DEFAULT_ALLOW = _ground(
+    Clause("default", "default", "no rule matches, so it is allowed", reads=(KIND,)), "allow", None
+)
+DEFAULT_APPROVAL = _ground(
+    Clause(
+        "default",
+        "default",
+        "no rule matches, and it writes to a system of record without being autonomous",
+        reads=(KIND, WRITES, AUTONOMY, MANAGER),
+    ),
+    "approval_required",
+    Terms(),
+)

@@ -1,0 +1,103 @@
+"""Rules for batches: indexed by the ``action.kind`` that they require, and compiled on first use."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
+
+from kernos_gitops.core.values import FieldPath, Json
+from kernos_gitops.languages.interface import Outcome
+from kernos_gitops.languages.rules import outcomes
+from kernos_gitops.languages.rules.compiler import Select, required_kinds, selector_within_kinds
+from kernos_gitops.languages.rules.fields import AUTONOMY, MANAGER, WRITES
+from kernos_gitops.languages.rules.frame import Frame
+from kernos_gitops.languages.rules.outcomes import Decider
+from kernos_gitops.languages.rules.syntax import paths_read
+
+DEFAULT_PATHS = (WRITES, AUTONOMY, MANAGER)
+
+# The two sides of a change share the trees of most rules.
+_paths_read, _required_kinds, _compiled = (
+    lru_cache(maxsize=20_000)(paths_read),
+    lru_cache(maxsize=20_000)(required_kinds),
+    lru_cache(maxsize=20_000)(selector_within_kinds),
+)
+
+
+class Program:
+    def __init__(self, deciders: Sequence[Decider]) -> None:
+        self.deciders = deciders
+        self._for_kind: dict[str, list[int]] = defaultdict(list)
+        self._for_any: list[int] = []
+        for position, decider in enumerate(deciders):
+            kinds = _required_kinds(decider.rule.condition)
+            for positions in [self._for_any] if kinds is None else [self._for_kind[kind] for kind in kinds]:
+                positions.append(position)
+        self._people = [outcomes.people_paths(decider.rule.terms) for decider in deciders]
+        self._selectors: dict[int, Select] = {}
+        self._outcomes: dict[object, Outcome] = {}
+
+    def condition_paths(self) -> set[FieldPath]:
+        return {path for decider in self.deciders for path in _paths_read(decider.rule.condition)}
+
+    def decision_paths(self) -> set[FieldPath]:
+        return self.condition_paths().union(DEFAULT_PATHS, *self._people)
+
+    def matches(self, frame: Frame, skip: Container[int] = ()) -> Iterator[tuple[int, list[int]]]:
+        """Positions of rules with rows that they match. A rule for several kinds comes once for each."""
+        groups = frame.by_kind if self._for_kind else {}
+        work = [(self._for_kind[kind], groups[kind]) for kind in self._for_kind.keys() & groups.keys()]
+        for positions, rows in [(self._for_any, frame.indexes), *work]:
+            for position in positions:
+                if position not in skip and (hits := self._selector(position)(frame, rows)):
+                    yield position, hits
+
+    def decide(self, frame: Frame, rows: list[int]) -> list[Outcome]:
+        """The outcome of each row. The deciders must be in the order of precedence."""
+        default = len(self.deciders)
+        winners = dict.fromkeys(rows, default)
+        groups = frame.by_kind if len(rows) == len(frame.indexes) else frame.group_by_kind(rows)
+        for kind in self._for_kind.keys() & groups.keys():
+            self._contest(frame, self._for_kind[kind], groups[kind], winners)
+        self._contest(frame, self._for_any, rows, winners)
+        writes, autonomies, managers = map(frame.column, DEFAULT_PATHS)
+        known, decided = self._outcomes, []
+        for row, position in winners.items():
+            key: object = position  # all that the outcome depends on, so that rows can share one
+            if position == default:
+                if writes[row] is True and autonomies[row] != "autonomous":
+                    key = position, _user(managers[row])
+            elif people := self._people[position]:
+                key = position, *[_user(frame.column(path)[row]) for path in people]
+            if key not in known:
+                known[key] = self._outcome(position, frame, row)
+            decided.append(known[key])
+        return decided
+
+    def _contest(self, frame: Frame, positions: list[int], rows: list[int], winners: dict[int, int]) -> None:
+        """Gives each row to the first of these rules that matches it, unless an earlier rule has it."""
+        decided = 0
+        for position in positions:
+            if hits := self._selector(position)(frame, rows):
+                winners.update({row: position for row in hits if position < winners[row]})
+                decided += len(hits)
+                if decided * 4 > len(rows):  # dropping a few rows would cost more than testing them again
+                    rows, decided = [row for row in rows if winners[row] > position], 0
+                if not rows:
+                    return
+
+    def _selector(self, position: int) -> Select:
+        if position not in self._selectors:
+            self._selectors[position] = _compiled(self.deciders[position].rule.condition)
+        return self._selectors[position]
+
+    def _outcome(self, position: int, frame: Frame, row: int) -> Outcome:
+        def field(path: FieldPath) -> Json:
+            return frame.column(path)[row]
+
+        if position == len(self.deciders):
+            return outcomes.default_outcome(field)
+        return outcomes.outcome(self.deciders[position], field)
+
+
+def _user(value: Json) -> str | None:
+    return value if type(value) is str else None

@@ -1,0 +1,91 @@
+"""Which rule decides, and when two sides' outcomes differ, as formulas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.languages.interface import Ground
+from kernos_gitops.languages.rules import outcomes
+from kernos_gitops.languages.rules.fields import AUTONOMY, WRITES
+from kernos_gitops.languages.rules.outcomes import Decider
+from kernos_gitops.languages.rules.proof.circuit import TRUE, Formula
+from kernos_gitops.languages.rules.proof.conditions import condition, of_type
+from kernos_gitops.languages.rules.proof.formulas import NULL, Formulas
+from kernos_gitops.languages.rules.proof.terms import Term, Truth, Value
+from kernos_gitops.languages.rules.syntax import Path, Terms, Who
+
+STEPS_PER_CHARACTER = 20
+"""Of a rule that is encoded."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way in which a side can decide: by a rule, or by either half of the default."""
+
+    decider: Decider | None
+    terms: Terms | None
+    matches: Formula
+    decides: Formula
+
+    @property
+    def ground(self) -> Ground:
+        if self.decider:
+            return self.decider.ground
+        return outcomes.DEFAULT_APPROVAL if self.terms else outcomes.DEFAULT_ALLOW
+
+
+def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
+    """In the order of precedence. Exactly one of them decides a case."""
+    found = []
+    undecided: Formula = TRUE
+    for decider in deciders:
+        f.spend(STEPS_PER_CHARACTER * len(decider.rule.canonical))
+        matches = condition(f, decider.rule.condition)
+        found.append(Choice(decider, decider.rule.terms, matches, f.all((matches, undecided))))
+        undecided = f.all((undecided, -matches))
+    writes = f.equal(f.field(WRITES), ((TRUE, Truth.YES),))
+    asks = f.all((writes, -f.equal(f.field(AUTONOMY), ((TRUE, "autonomous"),))))
+    defaults = ((Terms(), asks), (None, -asks))
+    return found + [Choice(None, terms, when, f.all((when, undecided))) for terms, when in defaults]
+
+
+def flip(f: Formulas, a: Sequence[Choice], b: Sequence[Choice], alone: bool) -> Formula:
+    """When the outcomes differ. Its size is that of the two sides, not that of their product."""
+    groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
+    for side, options in enumerate((a, b)):
+        for choice in options:
+            effect = choice.decider.rule.effect if choice.decider else choice.ground.decision
+            fixed = effect, choice.terms and choice.terms.sla_seconds, alone and choice.decider is None
+            groups.setdefault(fixed, ([], []))[side].append(choice)
+    return -f.any(_agree(f, *group) for group in groups.values() if all(group))
+
+
+def pair_flips(f: Formulas, a: Choice, b: Choice, alone: bool) -> Formula:
+    """When the outcomes differ, given that these two decide."""
+    return flip(f, [replace(a, decides=TRUE)], [replace(b, decides=TRUE)], alone)
+
+
+def _agree(f: Formulas, a: list[Choice], b: list[Choice]) -> Formula:
+    """For choices of one decision and SLA: when one of each side decides, and names the same people."""
+    if a[0].terms is None:
+        return f.all(f.any(choice.decides for choice in side) for side in (a, b))
+    return f.all(f.equal(_people(f, a, part), _people(f, b, part)) for part in ("approver", "escalate_to"))
+
+
+def _people(f: Formulas, side: list[Choice], part: str) -> Value:
+    """Whom the choice that decides names. If none of them decides, no option holds."""
+    options: dict[Term, list[Formula]] = {}
+    for choice in side:
+        for when, person in _person(f, getattr(choice.terms, part)):
+            options.setdefault(person, []).append(f.all((choice.decides, when)))
+    return tuple((f.any(whens), person) for person, whens in options.items())
+
+
+def _person(f: Formulas, target: Who | str) -> Value:
+    """A user is a string, so that it can equal a field; a role is itself; the reporting line is null."""
+    if isinstance(target, Approver):
+        return ((TRUE, target.value if target.type == "user" else target),)
+    if not isinstance(target, Path):
+        return NULL
+    users = [(f.truthy(((when, user),)), user) for when, user in of_type(f.field(target.segments), str)]
+    return *users, (-f.any(named for named, _ in users), Approver("role", "admin", fallback=True))

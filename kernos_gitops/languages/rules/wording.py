@@ -1,0 +1,127 @@
+"""Flips and edits of rules, in a reviewer's words."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.cases import Rows
+from kernos_gitops.languages.interface import Ground
+from kernos_gitops.languages.rules import canonical
+from kernos_gitops.languages.rules.edits import without_numbers
+from kernos_gitops.languages.rules.fields import AMOUNT, CURRENCY, KIND
+from kernos_gitops.languages.rules.frame import Frame, Projection
+from kernos_gitops.languages.rules.literals import write_number
+from kernos_gitops.languages.rules.outcomes import Decider
+from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, Path, walk
+
+_GIST = Projection([AMOUNT, CURRENCY])
+_MOST_NAMED = 3
+
+
+def amounts(rows: Rows) -> list[float | None]:
+    return [amount if type(amount) is float else None for amount in _GIST.frame(rows).column(AMOUNT)]
+
+
+def sentence(a: Ground, b: Ground, rows: Rows) -> str:
+    """Such as ``4 payments from 5,500 to 9,800 USD no longer need finance_admin``."""
+    if not rows:
+        return f"Some actions {_predicate(a, b, 'are', '')}"
+    frame = _GIST.frame(rows)
+    subject = _subject(frame)
+    if AMOUNT in a.clause.reads + b.clause.reads:
+        subject += _amounts_in_words(frame)
+    return f"{subject} {_predicate(a, b, 'is', 's') if len(rows) == 1 else _predicate(a, b, 'are', '')}"
+
+
+def _subject(frame: Frame) -> str:
+    count = len(frame.indexes)
+    kinds = Counter(kind if type(kind) is str and kind else None for kind in frame.column(KIND))
+    if list(kinds) == ["payment.issue"]:
+        return counted(count, "payment")
+    if None in kinds:
+        return counted(count, "action")
+    if len(kinds) > _MOST_NAMED:
+        return f"{counted(count, 'action')} of {len(kinds):,} kinds"
+    return counted(count, f"{listed(sorted(map(str, kinds)))} action")
+
+
+def _amounts_in_words(frame: Frame) -> str:
+    found: list[Json] = frame.column(AMOUNT)
+    if any(type(amount) is not float for amount in found):
+        return ""
+    low, high = (write_number(amount, grouped=True) for amount in (min(found), max(found)))
+    currencies = {each if type(each) is str else "" for each in frame.column(CURRENCY)}
+    unit = f"(in {len(currencies)} currencies)" if len(currencies) > 1 else currencies.pop()
+    return (f" of {low} {unit}" if low == high else f" from {low} to {high} {unit}").rstrip()
+
+
+def _predicate(a: Ground, b: Ground, be: str, s: str) -> str:
+    match a.decision, b.decision:
+        case "approval_required", "allow":
+            return f"no longer need{s} {a.approver}"
+        case "deny", "allow":
+            return f"{be} no longer denied, and need{s} no approval"
+        case "deny", "approval_required":
+            return f"{be} no longer denied, but need{s} {b.approver}"
+        case "allow", "approval_required":
+            return f"now need{s} {b.approver}"
+        case "allow", "deny":
+            return f"{be} now denied"
+        case "approval_required", "deny":
+            return f"{be} now denied instead of going to {a.approver}"
+    parts = [
+        (f"now need{s}", a.approver, b.approver),
+        (f"now fall{s} due after", a.sla, b.sla),
+        (f"now escalate{s} to", a.escalation, b.escalation),
+    ]
+    changes = [f"{verb} {new} instead of {old}" for verb, old, new in parts if old != new]
+    return listed(changes) or f"now go{'es' if s else ''} to someone else"
+
+
+def edit_in_words(before: Decider | None, after: Decider | None) -> str:
+    if before is None or after is None:
+        return "rule added" if after else "rule removed"
+    if before.policy.name != after.policy.name:
+        return f"rule moved from {before.policy.name} to {after.policy.name}"
+    a, b = before.ground, after.ground
+    changes = list(_condition_changes(before.rule.condition, after.rule.condition))
+    if a.decision != b.decision:
+        changes.append(
+            f"{canonical.KEYWORDS[before.rule.effect]} became {canonical.KEYWORDS[after.rule.effect]}"
+        )
+    else:
+        terms = (
+            ("approver", a.approver, b.approver),
+            ("SLA", a.sla, b.sla),
+            ("escalation", a.escalation, b.escalation),
+        )
+        changes += [f"{what} changed from {old} to {new}" for what, old, new in terms if old != new]
+    return "; ".join(changes) or (
+        "rule moved" if before.rule.canonical == after.rule.canonical else "rule changed"
+    )
+
+
+def _condition_changes(before: Expr, after: Expr) -> Iterator[str]:
+    old, new = canonical.expression(before), canonical.expression(after)
+    if old != new:
+        same_shape = without_numbers(old) == without_numbers(new)
+        yield from (_moved_limits(before, after) if same_shape else None) or ["condition changed"]
+
+
+def _moved_limits(before: Expr, after: Expr) -> list[str] | None:
+    """None if a number moved that is not compared straight with a field, or if many did."""
+    moved = []
+    comparisons = ([node for node in walk(side) if isinstance(node, Compare)] for side in (before, after))
+    for old, new in zip(*comparisons, strict=True):
+        match old.left, old.right, new.right:
+            case Path() as path, Constant(value=float(low)), Constant(value=float(high)) if low != high:
+                numbers = f"from {write_number(low, grouped=True)} to {write_number(high, grouped=True)}"
+                moved.append(
+                    f"limit on {'.'.join(path.segments)} {'raised' if high > low else 'lowered'} {numbers}"
+                )
+    constants = (
+        [node.value for node in walk(side) if isinstance(node, Constant)] for side in (before, after)
+    )
+    differing = sum(old != new for old, new in zip(*constants, strict=True))
+    return moved if differing == len(moved) <= _MOST_NAMED else None

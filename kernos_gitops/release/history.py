@@ -1,0 +1,154 @@
+"""A repository's commits and version tags, as a release reads them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache, cached_property, lru_cache
+
+import pygit2
+
+from kernos_gitops.api import Analysis
+from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.layout import read_side
+from kernos_gitops.config.side import Side
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.corpus import parallel
+from kernos_gitops.git.change import between, merged
+from kernos_gitops.git.repository import Repository, git_errors
+from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.git.tagging import create_tags
+from kernos_gitops.git.versions import Versions, tag_name
+from kernos_gitops.impact.assess import assess
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.release import message
+from kernos_gitops.release.evidence import Evidence
+from kernos_gitops.release.outline import Outline
+from kernos_gitops.release.sources import Tag
+
+_KEPT = 32
+"""Sides and impacts are large, so only the last few stay in memory."""
+_LAST_SECOND = 253_402_300_799
+"""Of the year 9999. Git takes later dates, and Python does not."""
+
+
+class GitHistory:
+    """The tags are as they were when first asked for."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository, self._versions = repository, Versions(repository)
+        self._outlines: dict[object, Outline] = {}
+        self._version_of = cache(self._versions.version_of)
+        self._snapshot = lru_cache(_KEPT)(self._read_snapshot)
+        self.side = lru_cache(_KEPT)(self._side)
+        self.assess = lru_cache(_KEPT)(self._assess)
+        self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
+        self.outline = cache(self._outline)
+        self.contains = cache(self._contains)
+        self.chain = cache(self._chain)
+
+    @cached_property
+    def tags(self) -> dict[str, list[Tag]]:
+        numbers = self._versions.numbers
+        return {name: [self._tag(name, number) for number in numbers[name]] for name in numbers}
+
+    def ancestors(self, commit: str) -> Iterator[str]:
+        with git_errors("read the history"):
+            for each in self.repository.git.walk(commit, pygit2.enums.SortMode.TOPOLOGICAL):
+                yield str(each.id)
+
+    def digest(self, commit: str, name: str) -> str | None:
+        file = self._versions.file_at(commit, name)
+        return file.digest if file else None
+
+    def touches(self, base: str, head: str) -> bool:
+        return self._snapshot(base).files != self._snapshot(head).files
+
+    def write_tag(self, evidence: Evidence, now: datetime) -> str:
+        """Writes the tag's object, without a ref, and gives its id."""
+        tagger = f"kernos-gitops <kernos-gitops@localhost> {int(now.timestamp())} +0000"
+        head = f"object {evidence.commit}\ntype commit\ntag {evidence.tag}\ntagger {tagger}\n"
+        with git_errors(f"write the tag {evidence.tag}"):
+            content = f"{head}\n{message.write(evidence)}".encode()
+            return str(self.repository.git.write(pygit2.enums.ObjectType.TAG, content))
+
+    def add_tags(self, versions: Sequence[Evidence], now: datetime) -> None:
+        """Makes all or none, and never replaces one."""
+        create_tags(self.repository, {each.tag: self.write_tag(each, now) for each in versions})
+
+    def add_tag(self, evidence: Evidence, now: datetime) -> None:
+        self.add_tags([evidence], now)
+
+    def _tag(self, policy: str, version: int) -> Tag:
+        name, git = tag_name(policy, version), self.repository.git
+        try:
+            commit = self._versions.commit(policy, version)
+        except InputError:
+            raise InputError.at(
+                None, f"the tag {name} is on no commit", hint="have an admin delete it"
+            ) from None
+        with git_errors(f"read the tag {name}"):
+            target, seconds, text = git.revparse_single(f"refs/tags/{name}"), 0, b""
+            if isinstance(target, pygit2.Tag):
+                seconds, text = target.tagger.time if target.tagger else 0, target.raw_message or b""
+            seconds = seconds or git[commit].peel(pygit2.Commit).commit_time
+        date = datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC)
+        return Tag(name, policy, version, commit, str(target.id), text, date)
+
+    def _read_snapshot(self, commit: str) -> Snapshot:
+        return snapshot(self.repository.tree(commit))
+
+    def _side(self, commit: str) -> Side:
+        return read_side(self._snapshot(commit), self._version_of)
+
+    def _outline(self, commit: str) -> Outline:
+        """Most commits share an outline, since corpora matter only where the prover is off."""
+        found = self._snapshot(commit)
+        proves = found.settings.prove and all(s.prove is not False for s in found.settings.sets.values())
+        files = found.files.items()
+        key = tuple((p, f.digest, f.kind) for p, f in files if not (proves and found.roles[p] == "corpus"))
+        if key not in self._outlines:
+            self._outlines[key] = Outline.of(self.side(commit))
+        return self._outlines[key]
+
+    def _assess(self, base: str, head: str) -> Impact | InputError:
+        """Steps share their sides. Read anew, each would go through every tag again to name its rules."""
+        change = between(self.repository, base, head)
+        a, b = (
+            self.side(commit) if not found.settings_problems else read_side(found, self._version_of)
+            for commit, found in ((base, change.a), (head, change.b))
+        )
+        try:
+            return assess(
+                a, b, base=base, head=head, changed_files=change.changed_files, prove=True, run=parallel.run
+            )
+        except InputError as error:
+            return error
+
+    def _assess_merge(self, base: str, head: str) -> Impact | InputError:
+        try:
+            return Analysis(merged(self.repository, base, head)).assess()
+        except InputError as error:
+            return error
+
+    def _contains(self, commit: str, other: str) -> bool:
+        git = self.repository.git
+        if git.is_shallow:
+            raise OutsideError(
+                "the clone is too shallow to show what was released; run `git fetch --unshallow`"
+            )
+        with git_errors("read the history"):
+            known = all(isinstance(git.get(each), pygit2.Commit) for each in (commit, other))
+            return known and (commit == other or git.descendant_of(commit, other))
+
+    def _chain(self, start: str, end: str) -> list[str]:
+        """``start`` is no first parent where someone merged the branch into their own and pushed that."""
+        with git_errors("read the history"):
+            walker = self.repository.git.walk(end)
+            walker.hide(start)
+            later = {str(commit.id): commit.parent_ids for commit in walker}
+        chain, commit = [], end
+        while commit in later:
+            chain.append(commit)
+            commit = str(later[commit][0]) if later[commit] else ""
+        if commit != start:
+            chain = [each for each in chain if self.contains(each, start)]
+        return [start, *reversed(chain)]

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.rules.language import RULES
+from kernos_gitops.languages.rules.parser import parse
+from tests.support.repos import payment
+
+ASK = 'require approval when action.amount > 0 -> approver: role("boss")'
+
+
+def pair(a, b):
+    return Pair((parse(a, "p.policy"),), (parse(b, "p.policy"),))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cases", "sentence"),
+    [
+        (
+            ASK,
+            "",
+            [payment(9800), payment(5500.5)],
+            "2 payments from 5,500.5 to 9,800 USD no longer need boss",
+        ),
+        (ASK, "", [payment(7)], "1 payment of 7 USD no longer needs boss"),
+        (
+            "",
+            ASK,
+            [payment(7), payment(8, currency="EUR")],
+            "2 payments from 7 to 8 (in 2 currencies) now need boss",
+        ),
+        ("", "deny when true", [payment(7, kind="code.merge")], "1 code.merge action is now denied"),
+        ("deny when true", "", [{}, payment(1)], "2 actions are no longer denied, and need no approval"),
+        (ASK, ASK + ", sla: 90m", [payment(7)], "1 payment of 7 USD now falls due after 90m instead of 24h"),
+    ],
+)
+def test_flips_are_put_in_one_sentence(a, b, cases, sentence):
+    rows = [json.dumps(case).encode() for case in cases]
+    [tally] = RULES.replayer([pair(a, b)])(rows)
+    assert len(tally.flips) == len(rows)
+    assert RULES.describe(tally.flips[0][1].ground, tally.flips[0][2].ground, rows) == sentence
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "words"),
+    [
+        (ASK, ASK.replace("0", "5000"), ["limit on action.amount raised from 0 to 5,000"]),
+        (ASK, ASK.replace("boss", "clerk"), ["approver changed from boss to clerk"]),
+        ("deny when a", "allow when a", ["deny became allow"]),
+        ("deny when a > 1", "deny when a >= 1", ["condition changed"]),
+        ("deny when a deny when b", "deny when b deny when a", ["rule moved"]),
+        ("deny when a allow when b", "allow when b deny when a", []),
+        ("deny when a", "deny when a allow when b", ["rule added"]),
+    ],
+)
+def test_edits_are_put_in_words(a, b, words):
+    assert [edit.words for edit in RULES.edits(pair(a, b))] == words
