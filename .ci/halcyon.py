@@ -69,8 +69,8 @@ def comparisons(folder: Path, repo: Repo):
 
 def main(folder: Path) -> int:
     differences = 0
-    with tempfile.TemporaryDirectory() as scratch:
-        for what, got, wanted in comparisons(folder.resolve(), Repo(scratch)):
+    with tempfile.TemporaryDirectory() as fetched_repo:
+        for what, got, wanted in comparisons(folder.resolve(), Repo(fetched_repo)):
             differences += got != wanted
             print(f"ok: {what}" if got == wanted else f"DIFFERS: {what}\n  got    {got}\n  wanted {wanted}")
     return 1 if differences else 0

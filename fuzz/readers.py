@@ -30,10 +30,10 @@ def prover(source: str) -> None:
 
 def _constraints(source: str, file: str) -> None:
     from kernos_gitops.languages.constraints.language import CONSTRAINTS
-    from kernos_gitops.languages.interface import Pair
+    from kernos_gitops.languages.interface import PolicyPair
 
-    witnesses = CONSTRAINTS.prove(Pair((), (CONSTRAINTS.parse(source, file),))).witnesses
-    assert "ALLOW" in [witness.b.ground.decision for witness in witnesses]
+    witnesses = CONSTRAINTS.prove(PolicyPair((), (CONSTRAINTS.parse(source, file),))).witnesses
+    assert "ALLOW" in [witness.after.decision.effect for witness in witnesses]
     _write([witness.region for witness in witnesses])
 
 

@@ -9,11 +9,11 @@ from kernos_gitops.config.layout import read_side
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
 from kernos_gitops.corpus import parallel
-from kernos_gitops.corpus.jobs import Job, Progress, Runner
+from kernos_gitops.corpus.jobs import Job, JobRunner, Progress
 from kernos_gitops.git.change import Change
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.assess import assess
-from kernos_gitops.impact.model import Authority, Impact
+from kernos_gitops.impact.model import ApprovalRules, Impact
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,9 @@ class Analysis:
     @cached_property
     def sides(self) -> tuple[Side, Side]:
         versions = Versions(self.change.repository)
-        return read_side(self.change.a, versions.version_of), read_side(self.change.b, versions.version_of)
+        return read_side(self.change.before, versions.version_of), read_side(
+            self.change.after, versions.version_of
+        )
 
     def assess(self, prove: bool = True, progress: Progress | None = None) -> Impact:
         """Raises ``InputError`` for a file of side b that is invalid or has a conflict."""
@@ -38,9 +40,11 @@ class Analysis:
             run=self.runner(progress),
         )
 
-    def runner(self, progress: Progress | None = None) -> Runner:
+    def runner(self, progress: Progress | None = None) -> JobRunner:
         """What runs the replay. It first asks for the corpora, so that they are fetched together."""
-        corpora = (file for side in (self.change.a, self.change.b) for file in side.with_role("corpus"))
+        corpora = (
+            file for side in (self.change.before, self.change.after) for file in side.with_role("corpus")
+        )
         changed = set(self.change.changed_files)
         self.change.repository.prepare_corpora(file for file in corpora if file.path in changed)
 
@@ -56,8 +60,8 @@ class Analysis:
         A fault of the base does not hold up a change to other files, unless it hides which are governed.
         Settings that govern no policy do: the policies are likely in a folder that nobody is watching.
         """
-        if SETTINGS_FILE in self.change.b.files:
+        if SETTINGS_FILE in self.change.after.files:
             self.change.require_a_policy()
-        if self.change.changed_files or self.change.b.settings_problems:
+        if self.change.changed_files or self.change.after.settings_problems:
             return self.assess()
-        return Impact(self.change.base, self.change.head, (), (), (), (), Authority())
+        return Impact(self.change.base, self.change.head, (), (), (), (), ApprovalRules())

@@ -22,12 +22,12 @@ def annotate(show: Show, repository: Repository, base: str, head: str, said: Col
     """
     try:
         change = merged(repository, base, head)
-        roles = change.b.roles
+        roles = change.after.roles
         changed = {p for p in change.changed_files if roles.get(p) in ("policy", "directory", "settings")}
         if not changed:
             return
         # An annotation counts the lines of the head's file, which the merge may have moved.
-        own, after = snapshot(repository.tree(head)), change.b
+        own, after = snapshot(repository.tree(head)), change.after
         if SETTINGS_FILE in changed:
             after = replace(after, settings=own.settings, settings_problems=own.settings_problems)
         files = after.files | {path: own.files[path] for path in changed & own.files.keys()}

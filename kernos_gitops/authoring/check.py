@@ -3,22 +3,25 @@
 import codecs
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 
 from kernos_gitops.authoring.corpora import read_corpora
 from kernos_gitops.authoring.kernel_limits import excesses
 from kernos_gitops.authoring.people import directory_findings, settings_findings
-from kernos_gitops.authoring.subject import Subject
+from kernos_gitops.authoring.subject import CheckedFiles
 from kernos_gitops.authoring.waivers import waivers
+from kernos_gitops.config.directory import absent_approver
 from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.config.side import Member, PolicySet
+from kernos_gitops.config.side import PolicyFile, PolicySet
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.corpus import parallel
-from kernos_gitops.corpus.jobs import Runner
-from kernos_gitops.languages.advisor import Finding, Survey
+from kernos_gitops.corpus.jobs import JobRunner
+from kernos_gitops.languages.advisor import CorpusSurvey, Finding
+from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.rules.objections import kernel_objections
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
 MOST_A_FILE = 100
@@ -27,7 +30,7 @@ _RESTS_ON_THE_CORPUS = ("unknown-field", "misspelt-value")
 _WHY_A_RULE_IS_IDLE = ("type-mismatch", "call-argument", "constant-condition")
 
 
-def check(subject: Subject, *, prove: bool = True, run: Runner = parallel.run) -> list[Finding]:
+def check(subject: CheckedFiles, *, prove: bool = True, run: JobRunner = parallel.run) -> list[Finding]:
     """The findings in the wanted files, by place. An error elsewhere in the layout is one too."""
     side, wanted = subject.side, subject.wanted
     found = [Finding("invalid", problem, "error") for problem in side.faults]
@@ -57,18 +60,18 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 
 
 class _Policies:
-    def __init__(self, subject: Subject, prove: bool, run: Runner) -> None:
+    def __init__(self, subject: CheckedFiles, prove: bool, run: JobRunner) -> None:
         side = subject.side
         self.readings = read_corpora(side, subject.wanted, run)
         self._versions = subject.versions
-        self._directory = side.directory if side.directory.users else None
+        self._look_up = partial(absent_approver, directory=side.directory) if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
         self._sets: dict[str, list[PolicySet]] = defaultdict(list)
         for each in side.sets.values():
             for member in each.members:
                 self._sets[member.name].append(each)
 
-    def findings(self, member: Member) -> Iterator[Finding]:
+    def findings(self, member: PolicyFile) -> Iterator[Finding]:
         data = member.file.read(limits.TEXT_BYTES)
         source = data.decode("utf-8-sig")
         if member.language.runs_on_kernel and data.startswith(codecs.BOM_UTF8):
@@ -82,16 +85,16 @@ class _Policies:
             yield from (Finding("kernel-refuses", each) for each in excesses(policy, version))
         yield from _unless_waived(self._advice(member, source), waivers(source))
 
-    def _advice(self, member: Member, source: str) -> Iterator[Finding]:
+    def _advice(self, member: PolicyFile, source: str) -> Iterator[Finding]:
         assert member.policy is not None
-        advisor, sets = member.language.advisor(), self._sets[member.name]
-        yield from (Finding("kernel-refuses", each) for each in advisor.kernel_objections(member.policy))
+        advisor, sets = ADVISORS[member.language.name], self._sets[member.name]
+        yield from (Finding("kernel-refuses", each) for each in kernel_objections(member.policy))
         readings = [self.readings[file, each.language] for each in sets for file in each.corpora]
-        survey, whole = Survey(), all(reading.whole for reading in readings)
+        survey, whole = CorpusSurvey(), all(reading.whole for reading in readings)
         for reading in readings:
             survey.absorb(reading.survey)
         explained = set()
-        for finding in advisor.lint(member.policy, source, survey, self._directory):
+        for finding in advisor.lint(member.policy, source, survey, self._look_up):
             if finding.code in _WHY_A_RULE_IS_IDLE:
                 explained.add(finding.problem.line)
             if whole or finding.code not in _RESTS_ON_THE_CORPUS:
@@ -108,7 +111,7 @@ def _idle_in(policy_set: PolicySet) -> dict[str | None, dict[str, tuple[Finding,
     """By file and place."""
     found: dict[str | None, dict[str, tuple[Finding, range]]] = defaultdict(dict)
     policies = [member.policy for member in policy_set.members if member.policy]
-    for finding, lines in policy_set.language.advisor().idle_clauses(policies):
+    for finding, lines in ADVISORS[policy_set.language.name].idle_clauses(policies):
         found[finding.problem.file][finding.problem.place] = finding, lines
     return found
 

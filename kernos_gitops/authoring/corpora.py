@@ -11,23 +11,24 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.corpus.cases import Rows, decode_rows
-from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.jobs import Job, JobRunner
 from kernos_gitops.corpus.reader import batches
-from kernos_gitops.impact.assess import oddity_warning
-from kernos_gitops.languages.advisor import Finding, Survey
+from kernos_gitops.impact.assess import type_warning
+from kernos_gitops.languages.advisor import CorpusSurvey, Finding
+from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Language, Policy
 
 
 @dataclass
 class Reading:
-    survey: Survey = field(default_factory=Survey)
+    survey: CorpusSurvey = field(default_factory=CorpusSurvey)
     findings: list[Finding] = field(default_factory=list)
     whole: bool = True
     """False if a bad row stopped it."""
 
 
 def read_corpora(
-    side: Side, wanted: Collection[str], run: Runner
+    side: Side, wanted: Collection[str], run: JobRunner
 ) -> dict[tuple[File, Language | None], Reading]:
     """The wanted corpora, and those of the wanted policies. The language is None where no set replays one."""
     readers: dict[tuple[File, Language | None], dict[str, Policy]] = defaultdict(dict)
@@ -49,16 +50,16 @@ def read_corpora(
 def _read(
     file: File, language: Language | None, policies: Sequence[Policy], count: Callable[[int], None]
 ) -> Reading:
-    reading, oddities = Reading(), Counter[str]()
-    read = language.advisor().surveyor(policies, reading.survey) if language else _validate
+    reading, type_warnings = Reading(), Counter[str]()
+    read = ADVISORS[language.name].surveyor(policies, reading.survey) if language else _validate
     try:
         for batch in batches(file):
-            oddities += batch.through(read)
+            type_warnings += batch.through(read)
             count(len(batch.rows))
     except InputError as error:
         return Reading(reading.survey, [Finding("invalid", each, "error") for each in error.problems], False)
     reading.findings = [
-        Finding("odd-rows", oddity_warning(file.path, *each), "note") for each in sorted(oddities.items())
+        Finding("odd-rows", type_warning(file.path, *each), "note") for each in sorted(type_warnings.items())
     ]
     return reading
 

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from kernos_gitops.authoring.subject import Subject
+from kernos_gitops.authoring.subject import CheckedFiles
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import Json
-from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.jobs import Job, JobRunner
 from kernos_gitops.corpus.reader import batches
-from kernos_gitops.languages.advisor import Meter
+from kernos_gitops.languages.advisor import ClauseCounter
+from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Clause
 
 _TEXT_WIDTH = 70
@@ -36,11 +37,11 @@ class Counts:
 @dataclass(frozen=True)
 class SetCoverage:
     name: str
-    meter: Meter
+    meter: ClauseCounter
     counts: Counts = field(default_factory=Counts)
 
 
-def measure(subject: Subject, run: Runner) -> list[SetCoverage]:
+def measure(subject: CheckedFiles, run: JobRunner) -> list[SetCoverage]:
     """Of each set with a wanted file. Raises ``InputError``: what cannot be read has no figure."""
     side = subject.side
     sets = [
@@ -52,7 +53,9 @@ def measure(subject: Subject, run: Runner) -> list[SetCoverage]:
         raise InputError(*dict.fromkeys(problems))
     found, readers = [], defaultdict[File, list[SetCoverage]](list)
     for each in sorted(sets, key=lambda each: each.name):
-        meter = each.language.advisor().meter([member.policy for member in each.members if member.policy])
+        meter = ADVISORS[each.language.name].meter(
+            [member.policy for member in each.members if member.policy]
+        )
         found.append(SetCoverage(each.name, meter))
         for file in each.corpora:
             readers[file].append(found[-1])

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from kernos_gitops.authoring.targets import Target
+from kernos_gitops.authoring.targets import CaseToExplain
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import Trace
+from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Direction, Outcome, Policy, direction_of
 
 _MOST_NEAR_MISSES = 10
@@ -27,24 +28,31 @@ class Account:
     left_out: int
 
     def state(self, trace: Trace) -> str:
-        return "decides" if trace.clause.key == self.outcome.ground.clause.key else trace.state
+        return "decides" if trace.clause.key == self.outcome.decision.clause.key else trace.state
 
 
 class Explanation:
-    def __init__(self, target: Target, everything: bool) -> None:
+    def __init__(self, target: CaseToExplain, everything: bool) -> None:
         self._target, language, pair = target, target.language, target.pair
         [tally] = target.case.through(language.replayer([pair]))
         self.direction: Direction | None = next(
-            (direction_of(a.ground, b.ground) for _, a, b in tally.flips), None
+            (direction_of(before.decision, after.decision) for _, before, after in tally.flips), None
         )
-        a, b = (target.case.through(partial(self._follow, policies)) for policies in (pair.a, pair.b))
-        edits = [(e.a.key if e.a else None, e.b.key if e.b else None) for e in language.edits(pair)]
-        self.a = _account(*a, _counterparts([(new, old) for old, new in edits], b[1]), everything)
-        self.b = _account(*b, _counterparts(edits, a[1]), everything)
+        before, after = (
+            target.case.through(partial(self._follow, policies)) for policies in (pair.before, pair.after)
+        )
+        edits = [
+            (e.before.key if e.before else None, e.after.key if e.after else None)
+            for e in language.edits(pair)
+        ]
+        self.before = _account(
+            *before, _counterparts([(new, old) for old, new in edits], after[1]), everything
+        )
+        self.after = _account(*after, _counterparts(edits, before[1]), everything)
 
     def _follow(self, policies: Sequence[Policy], rows: Rows) -> tuple[Outcome, list[Trace]]:
         language = self._target.language
-        return language.decider(policies)(rows)[0][0], language.advisor().traces(policies, rows[0])
+        return language.decider(policies)(rows)[0][0], ADVISORS[language.name].traces(policies, rows[0])
 
     def as_json(self) -> Json:
         target, case = self._target, self._target.case
@@ -53,8 +61,8 @@ class Explanation:
             "corpus": case.file or None,
             "line": case.lines[0] if case.file else None,
             "direction": self.direction,
-            "a": _side(self.a),
-            "b": _side(self.b),
+            "a": _side(self.before),
+            "b": _side(self.after),
         }
 
     def as_lines(self) -> Iterator[str]:
@@ -64,7 +72,11 @@ class Explanation:
         yield f"{place}{' (as the base has it)' * target.removed} in set {target.set}: {verdict}"
         if not case.file:
             yield f"  {case.rows[0].decode()}"
-        sides = {"Both sides": self.b} if self.a == self.b else {"Before": self.a, "After": self.b}
+        sides = (
+            {"Both sides": self.after}
+            if self.before == self.after
+            else {"Before": self.before, "After": self.after}
+        )
         for name, account in sides.items():
             yield ""
             yield f"{name}: {_decision(account.outcome)}"
@@ -97,8 +109,8 @@ def _account(outcome: Outcome, traces: list[Trace], changed: set[str], everythin
 
 
 def _decision(outcome: Outcome) -> str:
-    ground = outcome.ground
-    return ground.decision + (f" by {ground.approver} within {ground.sla}" if ground.approver else "")
+    decision = outcome.decision
+    return decision.effect + (f" by {decision.approver} within {decision.sla}" if decision.approver else "")
 
 
 def _trace_lines(trace: Trace, state: str) -> Iterator[str]:

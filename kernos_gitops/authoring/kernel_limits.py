@@ -7,7 +7,7 @@ import msgspec
 from kernos_gitops.authoring.waivers import waivers
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
-from kernos_gitops.languages.rules.advice.places import problem_in
+from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import Expr, Logic, RulePolicy, Sum, children
 
 BODY_BYTES = 2 * limits.MIB

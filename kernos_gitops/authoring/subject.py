@@ -29,7 +29,7 @@ _DIRECTORY = "directory.json"
 
 
 @dataclass
-class Subject:
+class CheckedFiles:
     side: Side
     wanted: set[str]
     """The paths to report on. The side's other files are their context."""
@@ -38,15 +38,15 @@ class Subject:
     """By policy name, the numbers that are released."""
 
 
-def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> Subject:
+def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> CheckedFiles:
     versions = Versions(repository)
     side = read_side(files, versions.version_of)
-    return Subject(side, wanted, next(iter(files.with_role("directory")), None), versions.numbers)
+    return CheckedFiles(side, wanted, next(iter(files.with_role("directory")), None), versions.numbers)
 
 
 def subjects(
     names: Sequence[str], corpora: Sequence[str] = (), directory: str | None = None
-) -> list[Subject]:
+) -> list[CheckedFiles]:
     """The named files and folders; with none, the whole working tree. A governed file keeps its context."""
     for name in (*names, *corpora, *filter(None, [directory])):
         os.stat(name)
@@ -99,7 +99,7 @@ def _expanded(name: str) -> list[str]:
     raise InputError.at(name, "no policy, corpus or directory is named here", hint=f"they end in {suffixes}")
 
 
-def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) -> list[Subject]:
+def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) -> list[CheckedFiles]:
     """Each policy is a set of its own, under its path, and replays all the corpora."""
     if not names:
         return []
@@ -113,11 +113,13 @@ def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) 
     usual = os.path.join(os.environ.get("KERNOS_DATA", ""), _DIRECTORY)
     if directory is None:
         directory = next(iter(directories), usual if usual != _DIRECTORY and os.path.exists(usual) else None)
-    rest = [_extended(Subject(Side({}, Settings()), set()), (), n) for n in directories if n != directory]
-    return [_extended(Subject(side, set(names)), rows, directory), *rest]
+    rest = [
+        _extended(CheckedFiles(Side({}, Settings()), set()), (), n) for n in directories if n != directory
+    ]
+    return [_extended(CheckedFiles(side, set(names)), rows, directory), *rest]
 
 
-def _extended(subject: Subject, corpora: Sequence[str], directory: str | None) -> Subject:
+def _extended(subject: CheckedFiles, corpora: Sequence[str], directory: str | None) -> CheckedFiles:
     """With more corpora for every set, and another directory."""
     side, files = subject.side, [on_disk(name) for name in dict.fromkeys(corpora)]
     side.corpora += files

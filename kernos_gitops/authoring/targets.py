@@ -14,21 +14,21 @@ from kernos_gitops.corpus.reader import Batch, batches
 from kernos_gitops.git.change import Change
 from kernos_gitops.impact.comparison import comparisons
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.languages.interface import Language, Pair
+from kernos_gitops.languages.interface import Language, PolicyPair
 
 
 @dataclass(frozen=True)
-class Target:
+class CaseToExplain:
     set: str
     language: Language
-    pair: Pair
+    pair: PolicyPair
     case: Batch
     """One row. Its file is empty if the prover made it up."""
     removed: bool = False
     """The row is at that line on side a only."""
 
 
-def targets(change: Change, name: str) -> list[Target]:
+def targets(change: Change, name: str) -> list[CaseToExplain]:
     if ID_PATTERN.fullmatch(name.lower()):
         return [_by_id(change, name.lower())]
     path, _, line = name.rpartition(":")
@@ -38,7 +38,7 @@ def targets(change: Change, name: str) -> list[Target]:
     return _by_place(change, path, int(line))
 
 
-def _by_id(change: Change, wanted: str) -> Target:
+def _by_id(change: Change, wanted: str) -> CaseToExplain:
     for prove in False, True:  # a flip has the same id without the prover, which is the slow part
         impact = Analysis(change).assess(prove=prove)
         for item in impact.items:
@@ -56,37 +56,37 @@ def _by_id(change: Change, wanted: str) -> Target:
     raise InputError.at(None, f"this change has no flip or item with the id {wanted}", hint=hint)
 
 
-def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> Target:
+def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> CaseToExplain:
     found = next(each for each in impact.sets if item.id in each.item_ids)
-    return Target(found.name, found.language, found.pair, case, removed)
+    return CaseToExplain(found.name, found.language, found.pair, case, removed)
 
 
-def _by_place(change: Change, typed: str, line: int) -> list[Target]:
-    a, b = Analysis(change).sides
-    if b.faults:
-        raise InputError(*b.faults)
-    known = {file.path for file in (*a.corpora, *b.corpora)}
+def _by_place(change: Change, typed: str, line: int) -> list[CaseToExplain]:
+    before, after = Analysis(change).sides
+    if after.faults:
+        raise InputError(*after.faults)
+    known = {file.path for file in (*before.corpora, *after.corpora)}
     path = next((each for each in (from_top(change.repository, typed), typed) if each in known), None)
     if path is None:
         meant = nearest(typed, known)
         hint = f"did you mean `{meant}`?" if meant else "for any other file, see `kernos-gitops eval`"
         raise InputError.at(typed, "this is none of the repository's corpora", hint=hint)
-    for side in b, a:
+    for side in after, before:
         if path in side.files and (case := _row(side.files[path], line)):
             break
     else:
         raise InputError.at(path, "there is no case at this line", line=line)
     found = {
-        each.name: Target(each.name, each.language, each.pair, case, side is a)
-        for each in comparisons(a, b)
+        each.name: CaseToExplain(each.name, each.language, each.pair, case, side is before)
+        for each in comparisons(before, after)
         if any(file.path == path for file in (*each.corpora, *each.former_corpora))
     }
-    for name, same in b.sets.items():
+    for name, same in after.sets.items():
         if name not in found and any(file.path == path for file in same.corpora):
             if problems := [problem for member in same.members for problem in member.problems]:
                 raise InputError(*problems)
             policies = tuple(member.policy for member in same.members if member.policy)
-            found[name] = Target(name, same.language, Pair(policies, policies), case)
+            found[name] = CaseToExplain(name, same.language, PolicyPair(policies, policies), case)
     if not found:
         raise InputError.at(path, "no set replays this corpus", hint="see `kernos-gitops check`")
     return list(found.values())

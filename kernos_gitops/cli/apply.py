@@ -57,7 +57,7 @@ def command(
     from kernos_gitops.kernel.apply import apply
     from kernos_gitops.kernel.client import Kernel
     from kernos_gitops.kernel.plan import make_plan
-    from kernos_gitops.kernel.vetting import Refusal
+    from kernos_gitops.kernel.vetting import ApplyRefused
 
     history = GitHistory(Repository())
     groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
@@ -79,7 +79,7 @@ def command(
                     terminal.say(line, err=True)
             for line in apply(kernel, plan, dry_run=dry_run):
                 terminal.say(line)
-        except Refusal as refusal:
+        except ApplyRefused as refusal:
             for line in refusal.args:
                 terminal.say(line, err=True)
             sys.exit(1)

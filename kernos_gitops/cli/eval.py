@@ -13,7 +13,7 @@ from kernos_gitops.cli.inputs import (
     read_policies,
 )
 from kernos_gitops.corpus.reader import batches
-from kernos_gitops.impact.assess import emptiness_warning, oddity_warning
+from kernos_gitops.impact.assess import emptiness_warning, type_warning
 
 
 @click.command("eval")
@@ -34,19 +34,19 @@ def command(
     directory = read_directory(directory_file)
     decide = language.decider([policy for policy in policies if policy])
     for file in read_corpora(corpora):
-        oddities: Counter[str] = Counter()
+        type_warnings: Counter[str] = Counter()
         outcomes = None
         for batch in batches(file):
             outcomes, odd = batch.through(decide)
-            oddities += odd
+            type_warnings += odd
             if as_json:
                 lines = msgspec.json.Encoder().encode_lines(
-                    [language.resolve(each, directory) for each in outcomes]
+                    [directory.resolve(each.result) for each in outcomes]
                 )
                 click.echo(lines, nl=False)
             else:
                 for line, outcome in zip(batch.lines, outcomes, strict=True):
                     terminal.say(f"{file.path}:{line}: {terminal.decided(outcome)}")
-        terminal.warn(oddity_warning(file.path, *each) for each in oddities.items())
+        terminal.warn(type_warning(file.path, *each) for each in type_warnings.items())
         if outcomes is None:
             terminal.warn([emptiness_warning(file.path)])

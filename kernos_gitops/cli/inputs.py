@@ -13,8 +13,9 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.versions import Versions, tag_name
-from kernos_gitops.languages.interface import DRAFT, Language, Pair, Policy
+from kernos_gitops.languages.interface import DRAFT, Language, Policy, PolicyPair
 from kernos_gitops.languages.registry import LANGUAGES, language_of
+from kernos_gitops.languages.rules.objections import kernel_objections
 
 POLICY_HELP = "A policy file, or a released NAME@VERSION. Repeatable: the policies decide together."
 OTHER_POLICY_HELP = "The policy to compare it with. Repeatable."
@@ -33,12 +34,12 @@ def read_policies(arguments: Sequence[str]) -> tuple[Language, list[Policy | Non
     return languages.pop() if languages else LANGUAGES[0], [each and each[1] for each in found]
 
 
-def read_pair(a: Sequence[str], b: Sequence[str]) -> tuple[Language, Pair]:
+def read_pair(before: Sequence[str], after: Sequence[str]) -> tuple[Language, PolicyPair]:
     """The policies of a side decide together, in the order given. One that is named twice counts once."""
-    a, b = list(dict.fromkeys(a)), list(dict.fromkeys(b))
-    language, policies = read_policies([*a, *b])
-    sides = policies[: len(a)], policies[len(a) :]
-    return language, Pair(*(tuple(filter(None, side)) for side in sides))
+    before, after = list(dict.fromkeys(before)), list(dict.fromkeys(after))
+    language, policies = read_policies([*before, *after])
+    sides = policies[: len(before)], policies[len(before) :]
+    return language, PolicyPair(*(tuple(filter(None, side)) for side in sides))
 
 
 def read_corpora(paths: Sequence[str]) -> list[File]:
@@ -76,5 +77,5 @@ def _read_policy(argument: str) -> tuple[Language, Policy] | None:
             argument, "the name does not say which language this is", hint=f"end it in {suffixes}"
         )
     policy = language.parse(source, file.path, version)
-    terminal.warn(language.advisor().kernel_objections(policy))
+    terminal.warn(kernel_objections(policy))
     return language, policy

@@ -40,9 +40,10 @@ def command(a: tuple[str, ...], b: tuple[str, ...], as_json: bool, exit_code: bo
 
 def _as_json(proof: Proof) -> dict[str, Json]:
     witnesses = [
-        {"context": w.case, "a": w.a.result, "b": w.b.result, "region": w.region} for w in proof.witnesses
+        {"context": w.case, "a": w.before.result, "b": w.after.result, "region": w.region}
+        for w in proof.witnesses
     ]
-    return {"verdict": proof.verdict, "witnesses": witnesses, "doubt": proof.doubt}
+    return {"verdict": proof.verdict, "witnesses": witnesses, "doubt": proof.unknown_reason}
 
 
 def _print(proof: Proof, note: str | None) -> None:
@@ -51,11 +52,11 @@ def _print(proof: Proof, note: str | None) -> None:
     terminal.say(f"{proof.verdict}: {meaning[proof.verdict]}")
     for witness in proof.witnesses:
         terminal.say("")
-        terminal.say(f"{terminal.decided(witness.a)} -> {terminal.decided(witness.b)}")
+        terminal.say(f"{terminal.decided(witness.before)} -> {terminal.decided(witness.after)}")
         if witness.region:
             terminal.say(f"  for {witness.region}")
         terminal.say(f"  such as {msgspec.json.encode(witness.case).decode()}")
-    if proof.doubt:
-        terminal.say(f"Other cases may flip: {proof.doubt}")
+    if proof.unknown_reason:
+        terminal.say(f"Other cases may flip: {proof.unknown_reason}")
     if note:
         terminal.say(note)

@@ -11,8 +11,8 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.tagging import require_room
 from kernos_gitops.release.baseline import baseline
 from kernos_gitops.release.history import GitHistory
-from kernos_gitops.release.outcome import Outcome
-from kernos_gitops.release.plan import Plan, plan
+from kernos_gitops.release.outcome import ReleaseResult
+from kernos_gitops.release.plan import ReleasePlan, plan
 from kernos_gitops.release.sources import NoForge
 
 _PUSH = "Push the tags with: git push --atomic origin 'refs/tags/policy/*'"
@@ -53,18 +53,18 @@ def command(numbers: tuple[str, ...], adopt: bool, dry_run: bool, as_json: bool)
     sys.exit(int(outcome.plan.refused))
 
 
-def _locally(adopt: bool, numbers: tuple[str, ...], dry_run: bool) -> Outcome:
+def _locally(adopt: bool, numbers: tuple[str, ...], dry_run: bool) -> ReleaseResult:
     history, now = GitHistory(Repository()), datetime.now(UTC)
     head = _head(history)
     if adopt:
-        planned = Plan(head, versions=baseline(history, head, _parsed(numbers)))
+        planned = ReleasePlan(head, versions=baseline(history, head, _parsed(numbers)))
     else:
         planned = plan(history, NoForge(now), head, now)
     if dry_run:
         require_room(history.repository, [each.tag for each in planned.versions])
     else:
         history.add_tags(planned.versions, now)
-    return Outcome(planned, dry_run)
+    return ReleaseResult(planned, dry_run)
 
 
 def _head(history: GitHistory) -> str:

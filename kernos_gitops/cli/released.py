@@ -14,8 +14,8 @@ from kernos_gitops.core.text import nearest
 from kernos_gitops.release.sources import History, Tag
 
 if TYPE_CHECKING:
+    from kernos_gitops.gate.release.confirmer import TagConfirmer
     from kernos_gitops.gate.release.publish import Publisher
-    from kernos_gitops.gate.release.witness import Witness
 
 FORGE_VARIABLES = "GITHUB_TOKEN, GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_SERVER_URL"
 
@@ -57,13 +57,13 @@ def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
 
 
 @contextmanager
-def witness(*, offline: bool) -> Iterator[Witness | None]:
+def witness(*, offline: bool) -> Iterator[TagConfirmer | None]:
     with forge(offline=offline) as publisher:
         if publisher is None:
             note = "note: the forge was not asked, so this shows consistency, not who made a tag"
             terminal.say(note if offline else f"{note}; to ask it, set {FORGE_VARIABLES}", err=True)
             yield None
         else:
-            from kernos_gitops.gate.release.witness import Witness
+            from kernos_gitops.gate.release.confirmer import TagConfirmer
 
-            yield Witness(publisher)
+            yield TagConfirmer(publisher)

@@ -29,9 +29,9 @@ def warn(problems: Iterable[Problem]) -> None:
 
 
 def decided(outcome: Outcome) -> str:
-    ground = outcome.ground
-    terms = f" ({ground.approver}, {ground.sla})" if ground.approver else ""
-    return f"{ground.decision}{terms} by {ground.clause.label}"
+    decision = outcome.decision
+    terms = f" ({decision.approver}, {decision.sla})" if decision.approver else ""
+    return f"{decision.effect}{terms} by {decision.clause.label}"
 
 
 def print_json(value: Json) -> None:

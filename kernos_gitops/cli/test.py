@@ -14,7 +14,7 @@ from kernos_gitops.cli.inputs import (
 )
 from kernos_gitops.core.text import counted
 from kernos_gitops.corpus.reader import batches
-from kernos_gitops.impact.assess import emptiness_warning, oddity_warning
+from kernos_gitops.impact.assess import emptiness_warning, type_warning
 from kernos_gitops.impact.trial import run_trial
 
 
@@ -44,7 +44,7 @@ def command(
     files = read_corpora(corpora)
     with terminal.progress() as progress:
         trial = run_trial(language, pair, (batch for file in files for batch in batches(file)), progress)
-    terminal.warn(oddity_warning(*where, count) for where, count in trial.oddities.items())
+    terminal.warn(type_warning(*where, count) for where, count in trial.type_warnings.items())
     terminal.warn(emptiness_warning(file.path) for file in files if file.path not in trial.files)
     if as_json:
         terminal.print_json(trial.as_json())

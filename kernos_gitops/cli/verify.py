@@ -12,7 +12,7 @@ from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import mismatches
 
 if TYPE_CHECKING:
-    from kernos_gitops.gate.release.witness import Witness
+    from kernos_gitops.gate.release.confirmer import TagConfirmer
 
 _FAILED = "FAILED"
 _CURE = "use the token of someone with write permission, or on Gitea an admin's"
@@ -47,7 +47,7 @@ def command(names: tuple[str, ...], offline: bool) -> None:
     sys.exit(int(failed))
 
 
-def _checked(history: GitHistory, witness: Witness | None, tag: Tag) -> tuple[str, list[str]]:
+def _checked(history: GitHistory, witness: TagConfirmer | None, tag: Tag) -> tuple[str, list[str]]:
     """The verdict on a tag, and the lines that explain it."""
     if wrong := mismatches(history, tag):
         return _FAILED, wrong

@@ -6,7 +6,7 @@ import json
 
 import msgspec
 
-from kernos_gitops.core.approvers import ADMIN, Approver, Escalation
+from kernos_gitops.core.approvers import ADMIN, REPORTING_LINE, Approver, Escalation
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.text import nearest
 from kernos_gitops.core.values import Json
@@ -38,6 +38,14 @@ class Directory(msgspec.Struct, frozen=True):
             return target
         person = self.users.get(approver.value) if approver.type == "user" else None
         return Approver("user", person.manager) if person and person.manager else ADMIN
+
+    def resolve(self, result: dict[str, Json]) -> dict[str, Json]:
+        """Returns a decision's JSON with ``escalates_to`` added, if its language has escalations."""
+        if "escalate_to" not in result:
+            return result
+        if (target := result["escalate_to"]) == REPORTING_LINE:
+            target = self.escalation(Approver(**result["approver"]), REPORTING_LINE).as_json()
+        return result | {"escalates_to": target}
 
 
 def parse_directory(source: str, file: str) -> Directory:

@@ -12,7 +12,7 @@ from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot, not_a_file
 from kernos_gitops.config.sets import form_sets, what_is_read
 from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.config.side import Member, Side
+from kernos_gitops.config.side import PolicyFile, Side
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File
@@ -46,18 +46,18 @@ def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRA
     return side
 
 
-def read_member(file: File, version_of: VersionOf) -> Member:
+def read_member(file: File, version_of: VersionOf) -> PolicyFile:
     language = language_of(file.path)
     assert language is not None
     name = language.name_of("", file.path)
     try:
         source = file.text(limits.TEXT_BYTES)
         name = language.name_of(source, file.path)
-        return Member(
+        return PolicyFile(
             name, language, file, _parsed(language.parse, source, file.path, version_of(name, file))
         )
     except InputError as error:
-        return Member(name, language, file, None, error.problems)
+        return PolicyFile(name, language, file, None, error.problems)
 
 
 @lru_cache(maxsize=256)
@@ -87,7 +87,7 @@ def _take(side: Side, file: File, role: str, version_of: VersionOf) -> None:
         _add_policy(side, read_member(file, version_of))
 
 
-def _add_policy(side: Side, member: Member) -> None:
+def _add_policy(side: Side, member: PolicyFile) -> None:
     name, path = member.name, member.file.path
     if name in side.policies:
         cause = f"two policies are named `{name}`: this and {side.policies[name].file.path}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.settings import SETTINGS_FILE, SetSettings
-from kernos_gitops.config.side import Member, PolicySet, Side
+from kernos_gitops.config.side import PolicyFile, PolicySet, Side
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File, stem_of
 from kernos_gitops.core.text import listed, nearest
@@ -43,7 +43,7 @@ def what_is_read(side: Side) -> str:
     )
 
 
-def _add_named_set(side: Side, name: str, members: list[Member], settings: SetSettings) -> None:
+def _add_named_set(side: Side, name: str, members: list[PolicyFile], settings: SetSettings) -> None:
     if not members:
         return
     language = members[0].language
@@ -81,7 +81,7 @@ def _add_own_sets(side: Side) -> None:
             _add_set(side, name, [member], _named_after(side, [member]), SetSettings(()))
 
 
-def _add_set(side: Side, name: str, members: list[Member], corpora: list[File], own: SetSettings) -> None:
+def _add_set(side: Side, name: str, members: list[PolicyFile], corpora: list[File], own: SetSettings) -> None:
     general = side.settings
     side.sets[name] = PolicySet(
         name,
@@ -105,13 +105,13 @@ def _index_corpora(side: Side) -> None:
             side.corpora_by_name.setdefault(name, []).append(file)
 
 
-def _named_after(side: Side, members: Sequence[Member]) -> list[File]:
+def _named_after(side: Side, members: Sequence[PolicyFile]) -> list[File]:
     names = [*_stems(members), *([None] if members[0].language.combines else [])]
     found = {file for name in names for file in side.corpora_by_name.get(name, ())}
     return sorted(found, key=lambda file: file.path)
 
 
-def _stems(members: Sequence[Member]) -> set[str]:
+def _stems(members: Sequence[PolicyFile]) -> set[str]:
     return {folded(stem_of(member.file.path, member.language.suffixes) or "") for member in members}
 
 

@@ -12,7 +12,7 @@ from kernos_gitops.languages.interface import Language, Policy
 
 
 @dataclass(frozen=True)
-class Member:
+class PolicyFile:
     """A policy file."""
 
     name: str
@@ -27,7 +27,7 @@ class Member:
 class PolicySet:
     name: str
     language: Language
-    members: tuple[Member, ...]
+    members: tuple[PolicyFile, ...]
     corpora: tuple[File, ...]
     review: ReviewTerms
     prove: bool
@@ -43,7 +43,7 @@ class Side:
     settings: Settings
     settings_broken: bool = False
     directory: Directory = field(default_factory=Directory)
-    policies: dict[str, Member] = field(default_factory=dict)
+    policies: dict[str, PolicyFile] = field(default_factory=dict)
     corpora: list[File] = field(default_factory=list)
     corpora_by_name: dict[str | None, list[File]] = field(default_factory=dict)
     """Under each name that they could be named after; under None too, if no policy has one of them."""

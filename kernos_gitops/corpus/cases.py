@@ -42,6 +42,11 @@ def decode_rows(decode: Callable[[bytes], T], rows: Rows) -> list[T]:
     return decoded
 
 
+def require_json(rows: Rows) -> None:
+    """Raises ``BadRow`` for the first row that is not JSON. It is for corpora that no language reads."""
+    decode_rows(msgspec.json.Decoder(msgspec.Raw).decode, rows)
+
+
 def byte_offset(error: msgspec.DecodeError) -> int | None:
     found = _BYTE.search(str(error))
     return int(found[1]) if found else None

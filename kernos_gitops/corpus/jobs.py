@@ -16,7 +16,7 @@ class Job:
     """Takes a function to tell of each batch's number of rows."""
 
 
-Runner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
+JobRunner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
 
 Progress: TypeAlias = Callable[[int], None]
 """Told how many rows have been read so far."""

@@ -7,7 +7,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TypeVar
@@ -67,6 +67,20 @@ def batches(file: File) -> Iterator[Batch]:
         if batch.rows:
             _check_sizes(batch)
             yield batch
+
+
+def scan(
+    corpus: File | Iterable[Batch], read: Callable[[Rows], T], count: Callable[[int], None] | None = None
+) -> Iterator[tuple[Batch, T]]:
+    """Yields each batch with what ``read`` makes of its rows. Every command goes through a corpus this way.
+
+    ``count`` is told how many rows each batch had. A bad row raises ``InputError`` with its place.
+    """
+    for batch in batches(corpus) if isinstance(corpus, File) else corpus:
+        result = batch.through(read)
+        if count:
+            count(len(batch.rows))
+        yield batch, result
 
 
 def _chunks(file: File) -> Iterator[bytes]:

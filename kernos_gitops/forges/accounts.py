@@ -84,7 +84,10 @@ class Accounts:
                     f"the forge does not know the commit {sha[:12]} yet; comment /kernos recheck"
                 )
             authors = commit.authors.nodes
-            return {(a.email or "").lower(): a.user.login.lower() if a.user else "" for a in authors}
+            return {
+                (before.email or "").lower(): before.user.login.lower() if before.user else ""
+                for before in authors
+            }
         if not self._forge.dialect.user_search_path:
             return {}
         reply = self._forge.client.send("GET", self._forge.dialect.user_search_path + quote(address, safe=""))

@@ -37,7 +37,7 @@ class _Reactions(msgspec.Struct, rename="camel"):
     viewer_has_reacted: bool
 
 
-class Node(msgspec.Struct, rename="camel"):
+class PostDetails(msgspec.Struct, rename="camel"):
     """What only GraphQL tells of a comment or review."""
 
     id: str
@@ -51,7 +51,7 @@ class Node(msgspec.Struct, rename="camel"):
 
 
 class _Nodes(msgspec.Struct):
-    nodes: list[Node | None]
+    nodes: list[PostDetails | None]
 
 
 class _Viewer(msgspec.Struct):
@@ -204,7 +204,7 @@ class Forge:
     def reviews(self, number: int) -> list[Post]:
         return self.every(f"/pulls/{number}/reviews", list[Post])
 
-    def nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+    def nodes(self, ids: Sequence[str]) -> dict[str, PostDetails]:
         """Those that have been deleted are left out."""
         batches = (ids[n : n + _NODES_A_QUERY] for n in range(0, len(ids), _NODES_A_QUERY))
         replies = (self.client.graphql(_NODES, {"ids": batch}, _Nodes) for batch in batches)

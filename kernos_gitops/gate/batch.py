@@ -52,7 +52,7 @@ def _moved(run: Run, gates: dict[str, Gate]) -> list[str]:
     if not gates:
         return []
     verdicts = [verdict for gate in gates.values() for verdict in gate.verdicts]
-    tips = {trunk: run.scratch.live(f"refs/heads/{trunk}") for trunk in {v.pull.trunk for v in verdicts}}
+    tips = {trunk: run.fetched_repo.live(f"refs/heads/{trunk}") for trunk in {v.pull.trunk for v in verdicts}}
     pulls = run.forge.open_pulls()
     heard = [verdict.pull.number for verdict in verdicts if verdict.heard]
     threads = read_pulls(run.forge, heard).threads if heard else {}

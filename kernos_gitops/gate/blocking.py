@@ -9,7 +9,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.forges.client import RateLimitError
 from kernos_gitops.gate.bulk import read_statuses
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 
 
 def explained(error: BaseException) -> InputError | OutsideError:
@@ -23,30 +23,32 @@ def explained(error: BaseException) -> InputError | OutsideError:
     return OutsideError(f"the run was stopped by {type(error).__name__}; its log has the details")
 
 
-def shut(run: Run, sha: str, error: BaseException) -> None:
+def block_merge(run: Run, sha: str, error: BaseException) -> None:
     """Posts ``error`` on a commit, as far as the forge lets us."""
-    signal, status = _signal(error), CommitStatus(run.forge, sha)
+    update, status = _status_update(error), CommitStatus(run.forge, sha)
     with suppress(OutsideError):
         try:
-            posted = status.shows(signal)
+            posted = status.shows(update)
         except OutsideError:
             posted = False
         if not posted:
-            status.force(signal, run.forge.env.run_url)
-        run.signals[sha] = signal
+            status.force(update, run.forge.env.run_url)
+        run.statuses[sha] = update
 
 
-def shut_greens(run: Run, commits: Iterable[str], error: BaseException, *, untouched_too: bool) -> bool:
+def block_green_merges(
+    run: Run, commits: Iterable[str], error: BaseException, *, untouched_too: bool
+) -> bool:
     """Posts ``error`` on those commits that are green, or may be. Gives whether none is left.
 
     The green of a pull request that touches no governed file stays, unless ``untouched_too``.
     """
-    signal, complete = _signal(error), True
+    update, complete = _status_update(error), True
     for sha, status in latest_statuses(run, list(commits)).items():
         try:
             if _may_be_stale(status, untouched_too):
-                status.force(signal, run.forge.env.run_url)
-                run.signals[sha] = signal
+                status.force(update, run.forge.env.run_url)
+                run.statuses[sha] = update
         except RateLimitError:
             return False
         except OutsideError:
@@ -69,5 +71,5 @@ def _may_be_stale(status: CommitStatus, untouched_too: bool) -> bool:
         return True
 
 
-def _signal(error: BaseException) -> Signal:
-    return Signal("error", f"The check could not finish: {explained(error)}")
+def _status_update(error: BaseException) -> StatusUpdate:
+    return StatusUpdate("error", f"The check could not finish: {explained(error)}")

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.forges.rest import NODE_FIELDS, Forge, Node
+from kernos_gitops.forges.rest import NODE_FIELDS, Forge, PostDetails
 from kernos_gitops.forges.shapes import Commit, Post, Status, User
 from kernos_gitops.forges.timeline import TIMELINE_FIELDS, GraphTimeline
 from kernos_gitops.gate.status import CONTEXT, CommitStatus
@@ -95,7 +95,7 @@ class _Actor(msgspec.Struct):
         return User(f"{self.login}[bot]" if self.kind == "Bot" else self.login, self.kind)
 
 
-class _Post(Node, kw_only=True):
+class _Post(PostDetails, kw_only=True):
     full_database_id: str
     url: str
     body: str

@@ -17,14 +17,14 @@ from kernos_gitops.forges.client import Client
 from kernos_gitops.forges.environment import Environment, required, required_path
 from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.blocking import explained, latest_statuses, shut, shut_greens
+from kernos_gitops.gate.blocking import block_green_merges, block_merge, explained, latest_statuses
 from kernos_gitops.gate.payload import Payload, read_payload
 from kernos_gitops.gate.pull_request import Gate
 from kernos_gitops.gate.queue import settle_group
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.runner import Runner
+from kernos_gitops.gate.runner import ActionRunner
 from kernos_gitops.gate.sweep import WITHDRAWN, BasePush, sweep
-from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.fetched import FetchedRepository
 
 _BRANCHES = "refs/heads/"
 
@@ -43,12 +43,12 @@ def handle(
         )
     payload = read_payload(required_path(variables, "GITHUB_EVENT_PATH"))
     folder = _own_folder(required_path(variables, "RUNNER_TEMP"))
-    runner = Runner(variables, folder, out or sys.stdout)
+    runner = ActionRunner(variables, folder, out or sys.stdout)
     with closing(Client(env, now, sleep)) as client, ExitStack() as stack:
         stack.callback(shutil.rmtree, folder / "scratch.git", ignore_errors=True)
         run = Run(
             Forge(env, client),
-            Scratch(env.web_url, env.token, variables, folder / "scratch.git", sleep),
+            FetchedRepository(env.web_url, env.token, variables, folder / "scratch.git", sleep),
             runner,
             now,
             sleep,
@@ -88,10 +88,10 @@ def _release(run: Run, name: str, payload: Payload) -> int:
 
 
 def _conclude(run: Run) -> None:
-    for sha, signal in run.signals.items():
-        run.runner.log(f"{sha[:12]} is {signal.state}: {signal.words}")
-    if run.signals and run.runner.outputs["state"] != "error":
-        run.runner.outputs["state"] = max(run.signals.values(), key=lambda signal: signal.severity).state
+    for sha, update in run.statuses.items():
+        run.runner.log(f"{sha[:12]} is {update.state}: {update.words}")
+    if run.statuses and run.runner.outputs["state"] != "error":
+        run.runner.outputs["state"] = max(run.statuses.values(), key=lambda update: update.severity).state
     if run.settled:
         run.runner.outputs["settled"] = "true"
     run.runner.write_outputs()
@@ -117,7 +117,7 @@ def _pull_request(run: Run, payload: Payload) -> None:
             _settle_stacks(run, number)
         except BaseException as error:
             if head:
-                shut(run, head, error)
+                block_merge(run, head, error)
             raise
     run.afterwards.append(_settle(run, number, head).advise)
 
@@ -135,7 +135,7 @@ def _settle_stacks(run: Run, number: int) -> None:
         for pull in upper:
             Gate(run, pull.number, pull.head.sha).settle()
     except BaseException as error:
-        shut_greens(run, heads, error, untouched_too=True)
+        block_green_merges(run, heads, error, untouched_too=True)
         raise
 
 
@@ -154,7 +154,7 @@ def _workflow_run(run: Run, payload: Payload) -> None:
     try:
         pulls = run.forge.open_pulls()
     except BaseException as error:
-        shut(run, head, error)
+        block_merge(run, head, error)
         raise
     if pull := next((pull for pull in pulls if pull.head.sha == head), None):
         run.afterwards.append(_settle(run, pull.number, head, pulls).advise)

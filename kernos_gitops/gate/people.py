@@ -17,7 +17,7 @@ from kernos_gitops.forges.shapes import Commit, Pull
 from kernos_gitops.gate.bulk import read_history
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import between, merged
-from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.own_commits import governing_commits
 from kernos_gitops.review.inputs import People, Permission
 
@@ -39,17 +39,19 @@ class Makers(NamedTuple):
         return self.writers | self.committers
 
 
-def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thread | None = None) -> People:
+def people_of(
+    forge: Forge, fetched_repo: FetchedRepository, pull: Pull, base: str, thread: Thread | None = None
+) -> People:
     """``base`` is the commit that the pull request is, or was, merged into. Both must have been fetched."""
     thread = thread or Thread(forge, pull.number)
     if commanders := thread.commanders():
         read_history(thread)
-    present = _makers(forge, scratch, base, pull.head.sha, thread.commits)
+    present = _makers(forge, fetched_repo, base, pull.head.sha, thread.commits)
     makers: dict[str, Makers] = {}  # By head, oldest first.
     for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if commanders else ()):
         with suppress(InputError):  # It has no history in common with the base.
-            if _is_fetched(scratch, head):
-                makers.setdefault(head, _makers(forge, scratch, base, head))
+            if _is_fetched(fetched_repo, head):
+                makers.setdefault(head, _makers(forge, fetched_repo, base, head))
     makers.setdefault(pull.head.sha, present)
 
     @cache
@@ -59,12 +61,12 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
         in_doubt = frozenset[str]()
         earlier_edits: list[object] = []
         for head, made in makers.items():
-            fork = scratch.repository().merge_base(base, head)
-            edits = _edits(scratch, fork, head)
-            items = _items(scratch, base, head)
+            fork = fetched_repo.repository().merge_base(base, head)
+            edits = _edits(fetched_repo, fork, head)
+            items = _items(fetched_repo, base, head)
             if items is None:
                 # It no longer merges, or never could be read. So any later item may be its makers' work.
-                items = _items(scratch, fork, head) or []
+                items = _items(fetched_repo, fork, head) or []
                 only_rebased = edits in earlier_edits and found.keys() >= set(items)
                 in_doubt |= made.writers if only_rebased else made.everyone
             earlier_edits.append(edits)
@@ -93,29 +95,32 @@ def people_of(forge: Forge, scratch: Scratch, pull: Pull, base: str, thread: Thr
     )
 
 
-def _edits(scratch: Scratch, fork: str, head: str) -> dict[str, object]:
+def _edits(fetched_repo: FetchedRepository, fork: str, head: str) -> dict[str, object]:
     """The governed files that a head changes, as it leaves them. A mere rebase mostly keeps these."""
-    change = between(scratch.repository(), fork, head)
-    return {path: change.b.files.get(path) for path in change.changed_files}
+    change = between(fetched_repo.repository(), fork, head)
+    return {path: change.after.files.get(path) for path in change.changed_files}
 
 
-def _items(scratch: Scratch, base: str, head: str) -> list[str] | None:
+def _items(fetched_repo: FetchedRepository, base: str, head: str) -> list[str] | None:
     try:
         return [
-            item.id for item in Analysis(merged(scratch.repository(), base, head)).assess_for_gate().items
+            item.id
+            for item in Analysis(merged(fetched_repo.repository(), base, head)).assess_for_gate().items
         ]
     except InputError:
         return None
 
 
-def contributors(forge: Forge, scratch: Scratch, base: str, head: str) -> frozenset[str]:
+def contributors(forge: Forge, fetched_repo: FetchedRepository, base: str, head: str) -> frozenset[str]:
     """The authors, co-authors and committers of those commits of ``base..head`` that touch governed files."""
-    return _makers(forge, scratch, base, head).everyone
+    return _makers(forge, fetched_repo, base, head).everyone
 
 
-def _makers(forge: Forge, scratch: Scratch, base: str, head: str, listed: Iterable[Commit] = ()) -> Makers:
+def _makers(
+    forge: Forge, fetched_repo: FetchedRepository, base: str, head: str, listed: Iterable[Commit] = ()
+) -> Makers:
     """Each address that neither ``listed`` nor an earlier answer ties to an account costs a request."""
-    repository, accounts = scratch.repository(), Accounts(forge)
+    repository, accounts = fetched_repo.repository(), Accounts(forge)
     commits = governing_commits(repository, base, head)
     for each in listed:
         if isinstance(commit := repository.git.get(each.sha), pygit2.Commit):
@@ -126,10 +131,10 @@ def _makers(forge: Forge, scratch: Scratch, base: str, head: str, listed: Iterab
     return Makers(frozenset(filter(None, writers)), frozenset(filter(None, committers)))
 
 
-def _is_fetched(scratch: Scratch, commit: str) -> bool:
+def _is_fetched(fetched_repo: FetchedRepository, commit: str) -> bool:
     """False if the forge has dropped the commit. Any other failure could hide who made it, and is raised."""
     try:
-        scratch.require(commit)
+        fetched_repo.require(commit)
     except OutsideError as error:
         if "not our ref" not in str(error) and "unadvertised object" not in str(error):
             raise

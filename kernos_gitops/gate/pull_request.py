@@ -12,16 +12,18 @@ from contextlib import contextmanager, suppress
 from kernos_gitops.core.errors import OutsideError, Problem
 from kernos_gitops.forges.shapes import Post, Pull
 from kernos_gitops.gate import replies, sticky
-from kernos_gitops.gate.blocking import explained, shut
+from kernos_gitops.gate.blocking import block_merge, explained
 from kernos_gitops.gate.results import hand_over
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
-from kernos_gitops.gate.verdict import Reviewed, Verdict, judge, render
+from kernos_gitops.gate.verdict import PullVerdict, Reviewed, judge, render
 from kernos_gitops.report import markdown
 
 _ATTEMPTS = 4
-_MOVING = Signal("pending", "It changed while it was being checked. If this stays, comment /kernos recheck")
+_MOVING = StatusUpdate(
+    "pending", "It changed while it was being checked. If this stays, comment /kernos recheck"
+)
 
 
 class Gate:
@@ -35,7 +37,7 @@ class Gate:
         self._run, self._number, self._head, self._in_bulk = run, number, head, in_bulk
         self._status: CommitStatus | None = None
         self._report_url: str | None = None
-        self.verdicts: list[Verdict] = []
+        self.verdicts: list[PullVerdict] = []
         """Of each pull request that shares the head commit."""
         self.pull: Pull | None = None
         self.has_written = False
@@ -70,38 +72,40 @@ class Gate:
         try:
             from kernos_gitops.authoring.annotations import annotate
 
-            annotate(run.runner.annotate, run.scratch.repository(), verdict.base, verdict.pull.head.sha, said)
+            annotate(
+                run.runner.annotate, run.fetched_repo.repository(), verdict.base, verdict.pull.head.sha, said
+            )
         except Exception as error:
             run.runner.log(f"The changed files got no advice: {error!r}")
 
     def propose(self, sharing: Sequence[Pull], status: CommitStatus, threads: Mapping[int, Thread]) -> None:
         """Judges the pull requests that share a commit, and writes their reports and any status but green."""
         run, self._status = self._run, status
-        run.scratch.require(status.sha)
+        run.fetched_repo.require(status.sha)
         self.verdicts = [
-            judge(run, pull, run.scratch.tip(pull.trunk), status, thread=threads.get(pull.number))
+            judge(run, pull, run.fetched_repo.tip(pull.trunk), status, thread=threads.get(pull.number))
             for pull in sharing
         ]
-        signal = self._signal()
-        if signal.state != "success":
-            self._show(status, signal)
+        update = self._status_update()
+        if update.state != "success":
+            self._show(status, update)
         posted = self.has_written
         self._report_url, *_ = [self._report(verdict) for verdict in self.verdicts]
-        if self._in_bulk and self.has_written and not posted and signal.state != "success":
+        if self._in_bulk and self.has_written and not posted and update.state != "success":
             # The status's date is how the next sweep knows that this pull request has had its turn.
-            status.post(signal, run.forge.env.run_url, again=True)
+            status.post(update, run.forge.env.run_url, again=True)
 
     @property
     def awaits_green(self) -> bool:
         """Whether the verdict is a green that the commit does not show yet."""
         assert self._status
-        return self._signal().state == "success" and not self._status.shows(self._signal())
+        return self._status_update().state == "success" and not self._status.shows(self._status_update())
 
     def grant(self) -> None:
         """Posts the verdict if it is green."""
         assert self._status
-        if (signal := self._signal()).state == "success":
-            self._show(self._status, signal, self._report_url)
+        if (update := self._status_update()).state == "success":
+            self._show(self._status, update, self._report_url)
 
     def retract(self) -> None:
         """Withdraws a green, since something that it rests on has moved."""
@@ -151,24 +155,24 @@ class Gate:
         others = [pull for pull in pulls if pull.head == own.head and pull.number != own.number]
         return [own, *others] if own.state == "open" else others
 
-    def _signal(self) -> Signal:
+    def _status_update(self) -> StatusUpdate:
         """The worst verdict, in words that do not depend on which pull request's run this is."""
-        worst = max(self.verdicts, key=lambda v: (v.signal.severity, v.signal != UNTOUCHED, -v.pull.number))
-        if len(self.verdicts) == 1 or worst.signal == UNTOUCHED:
-            return worst.signal
-        return Signal(
-            worst.signal.state, f"#{worst.pull.number}, which shares this commit: {worst.signal.words}"
+        worst = max(self.verdicts, key=lambda v: (v.update.severity, v.update != UNTOUCHED, -v.pull.number))
+        if len(self.verdicts) == 1 or worst.update == UNTOUCHED:
+            return worst.update
+        return StatusUpdate(
+            worst.update.state, f"#{worst.pull.number}, which shares this commit: {worst.update.words}"
         )
 
-    def _show(self, status: CommitStatus, signal: Signal, url: str | None = None) -> None:
+    def _show(self, status: CommitStatus, update: StatusUpdate, url: str | None = None) -> None:
         first = status.latest is None
-        self.has_written |= not status.shows(signal)
-        status.post(signal, url or self._run.forge.env.run_url)
-        self._run.signals[status.sha] = signal
+        self.has_written |= not status.shows(update)
+        status.post(update, url or self._run.forge.env.run_url)
+        self._run.statuses[status.sha] = update
         if first and status.started:
             self.verdicts = [verdict.clocked(status.started, self._run.now()) for verdict in self.verdicts]
 
-    def _report(self, verdict: Verdict) -> str | None:
+    def _report(self, verdict: PullVerdict) -> str | None:
         body = render(
             verdict.finding, self._run.links(verdict.base, verdict.pull.head.sha), markdown.COMMENT_LIMIT
         )
@@ -183,9 +187,9 @@ class Gate:
 
     def _has_moved(self) -> bool:
         """The quickest to change, the comments, are looked at last."""
-        verdicts, scratch = self.verdicts, self._run.scratch
+        verdicts, fetched_repo = self.verdicts, self._run.fetched_repo
         return (
-            any(scratch.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
+            any(fetched_repo.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
             or self._sharing() != [verdict.pull for verdict in verdicts]
             or any(verdict.heard and verdict.thread.has_moved() for verdict in verdicts)
         )
@@ -203,10 +207,10 @@ class Gate:
             return
         if self.pull is None:
             with suppress(OutsideError):
-                self._head = run.scratch.live(f"refs/pull/{self._number}/head") or self._head
+                self._head = run.fetched_repo.live(f"refs/pull/{self._number}/head") or self._head
         for head in {self._head, *(verdict.pull.head.sha for verdict in self.verdicts)}:
             if head:
-                shut(run, head, error)
+                block_merge(run, head, error)
         if self.pull is None:
             return  # It may be merged, and then its report is a record.
         with suppress(OutsideError):

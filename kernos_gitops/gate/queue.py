@@ -12,12 +12,12 @@ from typing import NamedTuple
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.text import counted
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.blocking import shut
+from kernos_gitops.gate.blocking import block_merge
 from kernos_gitops.gate.results import hand_over
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import CommitStatus, Signal
+from kernos_gitops.gate.status import CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
-from kernos_gitops.gate.verdict import Finding, Reviewed, Verdict, judge, signal_of
+from kernos_gitops.gate.verdict import PullVerdict, Reviewed, ReviewOrError, judge, status_of
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
@@ -61,20 +61,20 @@ def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
                     return
         raise OutsideError("the comments of the group's pull requests kept changing")
     except BaseException as error:
-        shut(run, head, error)
+        block_merge(run, head, error)
         raise
 
 
 def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     """The group is compared with the branch's tip, since it lands together with the entries ahead of it."""
-    scratch, status = run.scratch, CommitStatus(run.forge, head)
-    scratch.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
-    scratch.require(head)
-    base = scratch.tip(branch)
+    fetched_repo, status = run.fetched_repo, CommitStatus(run.forge, head)
+    fetched_repo.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
+    fetched_repo.require(head)
+    base = fetched_repo.tip(branch)
     group, found = _group(run, base, head, head_ref), run.assess(base, head)
-    finding: Finding
+    finding: ReviewOrError
     members: list[Pull] = []
-    below: list[Verdict] = []
+    below: list[PullVerdict] = []
     if isinstance(found, InputError):
         finding, threads = found, list[Thread]()
     else:
@@ -84,13 +84,15 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         threads += [verdict.thread for verdict in below if verdict.heard]
     # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
     held = (
-        Signal("failure", f"#{v.pull.number}: {v.signal.words}") for v in below if v.signal.state == "failure"
+        StatusUpdate("failure", f"#{v.pull.number}: {v.update.words}")
+        for v in below
+        if v.update.state == "failure"
     )
-    signal = next(held, _signal(finding))
-    if signal.state == "success" and _undoes(run, group, found, members, below):
-        signal = Signal("failure", _UNDOES)
-    status.post(signal, run.forge.env.run_url)
-    run.signals[head] = signal
+    update = next(held, _status_update(finding))
+    if update.state == "success" and _undoes(run, group, found, members, below):
+        update = StatusUpdate("failure", _UNDOES)
+    status.post(update, run.forge.env.run_url)
+    run.statuses[head] = update
     if any(thread.has_moved() for thread in threads):
         return False
     hand_over(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
@@ -98,7 +100,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
 
 
 def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
-    git = run.scratch.git
+    git = run.fetched_repo.git
     commits = set(git("rev-list", f"{base}..{head}").split())
     refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
     lines = [f"{head} {head_ref}", *(line for line in refs.split("\n") if line[:40] in commits)]
@@ -108,7 +110,7 @@ def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
 
 
 def _undoes(
-    run: Run, group: _Group, whole: Impact | InputError, members: list[Pull], below: list[Verdict]
+    run: Run, group: _Group, whole: Impact | InputError, members: list[Pull], below: list[PullVerdict]
 ) -> bool:
     """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
 
@@ -133,19 +135,19 @@ def _undoes(
 def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
     """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
     base, head, commits, entries = group
-    subjects = run.scratch.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
+    subjects = run.fetched_repo.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
     numbers = {number for match in map(_SUBJECT.search, subjects) if match for number in match.groups()}
     numbers |= {str(entry.number) for entry in entries}
     pulls = (pull for pull in run.forge.open_pulls() if pull.trunk == branch)
     return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
 
 
-def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
+def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[PullVerdict]:
     """The verdicts on the pull requests that one of the group is stacked on, and that land with it."""
     stacked = [pull for pull in members if pull.stack]
     if not stacked:
         return []
-    git = run.scratch.repository().git
+    git = run.fetched_repo.repository().git
     candidates = [pull for pull in run.forge.open_pulls() if pull.stack and pull.trunk == stacked[0].trunk]
     by_branch = {pull.number for each in stacked for pull in _bases_of(run, each, candidates)}
     lower = [
@@ -155,7 +157,7 @@ def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[Verdict]:
         or (pull.head.sha in git and any(git.descendant_of(each.head.sha, pull.head.sha) for each in stacked))
     ]
     for pull in lower:
-        run.scratch.require(pull.head.sha)
+        run.fetched_repo.require(pull.head.sha)
     return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
 
 
@@ -165,7 +167,7 @@ def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[Pull]:
     for branch in branches:
         if branch not in seen:
             seen.add(branch)
-            tip = run.scratch.live(f"refs/heads/{branch}")
+            tip = run.fetched_repo.live(f"refs/heads/{branch}")
             below = [each for each in candidates if each.head.sha == tip]
             branches += [each.base.ref for each in below]
             yield from below
@@ -197,7 +199,7 @@ def _own_parts(run: Run, impact: Impact, members: list[Pull]) -> Iterator[tuple[
         run.fetch(members, with_trunks=False)
     in_group = {item.id for item in impact.items}
     for pull in members:
-        run.scratch.require(pull.head.sha)
+        run.fetched_repo.require(pull.head.sha)
         alone = run.assess(impact.base, pull.head.sha)
         if isinstance(alone, Impact) and (items := in_group & {item.id for item in alone.items}):
             sets = (
@@ -206,12 +208,12 @@ def _own_parts(run: Run, impact: Impact, members: list[Pull]) -> Iterator[tuple[
             yield pull, _Part(items, tuple(sets))
 
 
-def _signal(finding: Finding) -> Signal:
+def _status_update(finding: ReviewOrError) -> StatusUpdate:
     """Nobody can comment on a group, so ``pending`` would only hold up the queue until it times out."""
-    signal = signal_of(finding)
-    if isinstance(finding, InputError) or signal.state != "pending":
-        return signal
+    update = status_of(finding)
+    if isinstance(finding, InputError) or update.state != "pending":
+        return update
     waiting = counted(sum(item.state == "open" for item in finding.state.items.values()), "item")
-    return Signal(
+    return StatusUpdate(
         "failure", f"No pull request of this group approves {waiting}. Update the branch and review again"
     )

@@ -6,15 +6,15 @@ import json
 from collections import Counter
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.gate.runner import Runner
-from kernos_gitops.gate.verdict import Finding, Reviewed, render
+from kernos_gitops.gate.runner import ActionRunner
+from kernos_gitops.gate.verdict import Reviewed, ReviewOrError, render
 from kernos_gitops.report import html, markdown
 from kernos_gitops.report import json as json_report
 from kernos_gitops.report.links import Links
 from kernos_gitops.review.records import records
 
 
-def hand_over(runner: Runner, finding: Finding, links: Links, run_id: str) -> None:
+def hand_over(runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str) -> None:
     """``run_id`` names the review in its records."""
     runner.summarise(render(finding, links, markdown.SUMMARY_LIMIT))
     if isinstance(finding, InputError):
@@ -32,7 +32,7 @@ def _counts(finding: Reviewed) -> dict[str, int]:
     return {"items": len(items), "flips": sum(len(item.flips) for item in items), **by_state}
 
 
-def _files(runner: Runner, finding: Reviewed, links: Links, run_id: str) -> dict[str, str]:
+def _files(runner: ActionRunner, finding: Reviewed, links: Links, run_id: str) -> dict[str, str]:
     impact, state = finding.impact, finding.state
     names = {"report": "report.json", "report-html": "report.html", "records": "records.jsonl"}
     paths = {output: runner.folder / name for output, name in names.items()}

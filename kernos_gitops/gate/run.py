@@ -10,10 +10,10 @@ from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.runner import Runner
-from kernos_gitops.gate.status import Signal
+from kernos_gitops.gate.runner import ActionRunner
+from kernos_gitops.gate.status import StatusUpdate
 from kernos_gitops.git.change import merged
-from kernos_gitops.git.fetched import PullHead, Scratch
+from kernos_gitops.git.fetched import FetchedRepository, PullHead
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.links import Links
 
@@ -21,11 +21,11 @@ from kernos_gitops.report.links import Links
 @dataclass
 class Run:
     forge: Forge
-    scratch: Scratch
-    runner: Runner
+    fetched_repo: FetchedRepository
+    runner: ActionRunner
     now: Callable[[], datetime]
     sleep: Callable[[float], None]
-    signals: dict[str, Signal] = field(default_factory=dict)
+    statuses: dict[str, StatusUpdate] = field(default_factory=dict)
     """What each commit that this run dealt with now shows."""
     settled: bool = False
     """No green is left that this run should have confirmed. Until then, the Action's last step must run."""
@@ -36,7 +36,7 @@ class Run:
     def fetch(self, pulls: Sequence[Pull], *, with_trunks: bool = True) -> None:
         """Fetches the heads of these pull requests, and the branches that they are to be merged into."""
         heads = [PullHead(pull.number, pull.head.sha, pull.trunk) for pull in pulls]
-        self.scratch.fetch({pull.trunk for pull in pulls if with_trunks}, heads)
+        self.fetched_repo.fetch({pull.trunk for pull in pulls if with_trunks}, heads)
 
     def assess(self, base: str, head: str) -> Impact | InputError:
         """What merging ``head`` into ``base`` would do, or what is wrong with it. Keeps the last answer."""
@@ -44,7 +44,7 @@ class Run:
             self._assessed.clear()
             try:
                 self._assessed[base, head] = Analysis(
-                    merged(self.scratch.repository(), base, head)
+                    merged(self.fetched_repo.repository(), base, head)
                 ).assess_for_gate()
             except InputError as error:
                 self._assessed[base, head] = error

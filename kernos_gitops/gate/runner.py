@@ -16,7 +16,7 @@ _IN_MESSAGES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _IN_PROPERTIES = _IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
 
 
-class Runner:
+class ActionRunner:
     def __init__(self, variables: Mapping[str, str], folder: Path, out: TextIO) -> None:
         self._variables, self._out = variables, out
         self.folder = folder

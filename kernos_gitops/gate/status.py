@@ -16,7 +16,7 @@ _SEVERITY = ("success", "pending", "failure", "error")
 _STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?:#|$)")
 
 
-class Signal(NamedTuple):
+class StatusUpdate(NamedTuple):
     state: State
     words: str
 
@@ -31,7 +31,7 @@ class Signal(NamedTuple):
         return text if len(text) <= _LONGEST_DESCRIPTION else text[: _LONGEST_DESCRIPTION - 3] + "..."
 
 
-UNTOUCHED = Signal("success", "No governed file changes")
+UNTOUCHED = StatusUpdate("success", "No governed file changes")
 """The one green that rests on no review and on no rule of the base. ``action/shut.py`` knows its words."""
 
 
@@ -61,29 +61,29 @@ class CommitStatus:
     def is_green(self) -> bool:
         return self.latest is not None and self.latest.state == "success"
 
-    def shows(self, signal: Signal) -> bool:
+    def shows(self, update: StatusUpdate) -> bool:
         latest = self.latest
-        return latest is not None and (latest.state, latest.description) == (signal.state, signal.description)
+        return latest is not None and (latest.state, latest.description) == (update.state, update.description)
 
-    def post(self, signal: Signal, url: str | None, *, again: bool = False) -> None:
+    def post(self, update: StatusUpdate, url: str | None, *, again: bool = False) -> None:
         """Posts nothing if the commit shows it, unless ``again``: GitHub allows 1,000 statuses a commit."""
-        if self.shows(signal) and not again:
+        if self.shows(update) and not again:
             return
-        if status := self.force(signal, self._with_start(url)):
+        if status := self.force(update, self._with_start(url)):
             self.latest = status
             if self._history is not None:
                 self._history.append(status)
         else:
             self._forget()
 
-    def force(self, signal: Signal, url: str | None) -> Status | None:
+    def force(self, update: StatusUpdate, url: str | None) -> Status | None:
         """Posts without reading first."""
 
         def landed() -> bool:
             self._forget()
-            return self.shows(signal)
+            return self.shows(update)
 
-        return self._forge.add_status(self.sha, CONTEXT, signal.state, signal.description, url, landed)
+        return self._forge.add_status(self.sha, CONTEXT, update.state, update.description, url, landed)
 
     def _read(self) -> list[Status]:
         if self._history is None:

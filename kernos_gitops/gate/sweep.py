@@ -18,14 +18,14 @@ from kernos_gitops.forges.client import RateLimitError
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate import reach
 from kernos_gitops.gate.batch import settle_together
-from kernos_gitops.gate.blocking import explained, latest_statuses, shut_greens
+from kernos_gitops.gate.blocking import block_green_merges, explained, latest_statuses
 from kernos_gitops.gate.bulk import PULLS_A_QUERY
 from kernos_gitops.gate.pull_request import Gate
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.verdict import is_untouched
 
-WITHDRAWN = Signal(
+WITHDRAWN = StatusUpdate(
     "pending", "The base changed, so this is checked again. If this stays, comment /kernos recheck"
 )
 _NEVER = datetime.fromtimestamp(0, UTC)
@@ -78,7 +78,7 @@ class _Sweep:
                 self._sort_out(head, status)
         # A stale green does the most harm. Next come those that have waited longest, as the unreached have.
         waiting = [head for head in groups if head not in self._settled]
-        waiting.sort(key=lambda head: (head in run.signals or not dates[head][0], dates[head][1]))
+        waiting.sort(key=lambda head: (head in run.statuses or not dates[head][0], dates[head][1]))
         for heads in self._batches(waiting):
             self._settle(heads)
         if self._failures:
@@ -95,7 +95,7 @@ class _Sweep:
             return False
         rest = [head for head in self._groups if head not in self._settled]
         everything = bool(rest) and self._reach_of_push() == reach.EVERYTHING
-        return shut_greens(self._run, rest, error, untouched_too=everything)
+        return block_green_merges(self._run, rest, error, untouched_too=everything)
 
     def missed(self) -> list[str]:
         groups = (group for head, group in (self._groups or {}).items() if head not in self._settled)
@@ -134,7 +134,7 @@ class _Sweep:
 
     def _withdraw(self, status: CommitStatus) -> None:
         status.post(WITHDRAWN, self._run.forge.env.run_url)
-        self._run.signals[status.sha] = WITHDRAWN
+        self._run.statuses[status.sha] = WITHDRAWN
 
     def _sort_out(self, head: str, status: CommitStatus) -> None:
         """Deals with a green that says that no governed file changes. Git alone shows whether that holds."""
@@ -145,10 +145,10 @@ class _Sweep:
                 self._withdraw(status)
 
     def _is_untouched(self, pull: Pull) -> bool:
-        scratch = self._run.scratch
+        fetched_repo = self._run.fetched_repo
         try:
-            scratch.require(pull.head.sha)
-            return is_untouched(self._run, scratch.tip(pull.trunk), pull.head.sha)
+            fetched_repo.require(pull.head.sha)
+            return is_untouched(self._run, fetched_repo.tip(pull.trunk), pull.head.sha)
         except InputError:
             return False
 

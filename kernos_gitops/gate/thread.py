@@ -8,7 +8,7 @@ from functools import cached_property
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.forges.rest import ACTIONS, Forge, Node
+from kernos_gitops.forges.rest import ACTIONS, Forge, PostDetails
 from kernos_gitops.forges.shapes import Commit, Post, Pull, User
 from kernos_gitops.forges.timeline import Timeline, timeline_of
 from kernos_gitops.review.commands import Command, parse
@@ -53,7 +53,7 @@ class Thread:
         return timeline_of(self.forge, self.number)
 
     @cached_property
-    def nodes(self) -> dict[str, Node] | None:
+    def nodes(self) -> dict[str, PostDetails] | None:
         """Asked after the bodies were read, so "never edited" holds for those very bodies."""
         if not self.forge.env.graphql_url:
             return None

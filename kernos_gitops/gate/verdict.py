@@ -9,7 +9,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate.people import people_of
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, Signal
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.own_commits import own_commits
@@ -22,7 +22,7 @@ from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.state import ReviewState
 
-_NO_NET_CHANGE = Signal("success", "Its commits edit governed files, but its merge changes none")
+_NO_NET_CHANGE = StatusUpdate("success", "Its commits edit governed files, but its merge changes none")
 """Unlike ``UNTOUCHED``, it is withdrawn when the base moves, which can make those edits count."""
 
 
@@ -32,15 +32,15 @@ class Reviewed:
     state: ReviewState
 
 
-Finding = Reviewed | InputError
+ReviewOrError = Reviewed | InputError
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PullVerdict:
     pull: Pull
     base: str
     thread: Thread
-    finding: Finding
+    finding: ReviewOrError
     heard: tuple[list[Comment], People] | None = None
     """None where no comment could matter."""
     edits_cancel_out: bool = False
@@ -48,13 +48,13 @@ class Verdict:
 
     @property
     def changes_nothing(self) -> bool:
-        return signal_of(self.finding) == UNTOUCHED
+        return status_of(self.finding) == UNTOUCHED
 
     @property
-    def signal(self) -> Signal:
-        return _NO_NET_CHANGE if self.edits_cancel_out else signal_of(self.finding)
+    def update(self) -> StatusUpdate:
+        return _NO_NET_CHANGE if self.edits_cancel_out else status_of(self.finding)
 
-    def clocked(self, started: datetime, now: datetime) -> Verdict:
+    def clocked(self, started: datetime, now: datetime) -> PullVerdict:
         """The same, with the clock that the commit's first status has just started."""
         if self.heard is None or isinstance(self.finding, InputError):
             return self
@@ -71,7 +71,7 @@ def judge(
     found: Impact | InputError | None = None,
     *,
     thread: Thread | None = None,
-) -> Verdict:
+) -> PullVerdict:
     """Reviews the pull request's own change against ``base``, or else the items ``found``, by its comments.
 
     Unless ``thread`` holds them, the comments are read after the slow part, to be as fresh as they can.
@@ -79,22 +79,22 @@ def judge(
     found = found or _assessed(run, base, pull.head.sha)
     thread = thread or Thread(run.forge, pull.number)
     if isinstance(found, InputError):
-        return Verdict(pull, base, thread, found)
+        return PullVerdict(pull, base, thread, found)
     if not found.items:
         cancel_out = not found.changed_files and not is_untouched(run, base, pull.head.sha)
-        return Verdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
+        return PullVerdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
     try:
-        people = people_of(run.forge, run.scratch, pull, base, thread)
+        people = people_of(run.forge, run.fetched_repo, pull, base, thread)
     except InputError as error:
-        return Verdict(pull, base, thread, error)
+        return PullVerdict(pull, base, thread, error)
     comments, started = thread.comments(pull), status.started or run.now()
     state = review(found, comments, people, started=started, now=run.now(), opened=pull.created_at)
-    return Verdict(pull, base, thread, Reviewed(found, state), (comments, people))
+    return PullVerdict(pull, base, thread, Reviewed(found, state), (comments, people))
 
 
 def is_untouched(run: Run, base: str, head: str) -> bool:
     """Whether neither a commit of the branch nor its merge changes a governed file, and nothing is wrong."""
-    repository = run.scratch.repository()
+    repository = run.fetched_repo.repository()
     return not (
         merged(repository, base, head).changed_files
         or own_commits(repository, base, head)
@@ -107,22 +107,22 @@ def _assessed(run: Run, base: str, head: str) -> Impact | InputError:
     found = run.assess(base, head)
     if isinstance(found, Impact):
         try:
-            require_same_by_rebase(run.scratch.repository(), base, head)
+            require_same_by_rebase(run.fetched_repo.repository(), base, head)
         except InputError as error:
             return error
     return found
 
 
-def signal_of(finding: Finding) -> Signal:
+def status_of(finding: ReviewOrError) -> StatusUpdate:
     if isinstance(finding, InputError):
-        return Signal("failure", finding.problems[0].headline)
+        return StatusUpdate("failure", finding.problems[0].headline)
     if not finding.impact.changed_files:
         return UNTOUCHED
     report = Report(finding.impact, finding.state)
-    return Signal(finding.state.gate, f"{report.headline}. {report.summary}")
+    return StatusUpdate(finding.state.gate, f"{report.headline}. {report.summary}")
 
 
-def render(finding: Finding, links: Links, limit: int) -> str:
+def render(finding: ReviewOrError, links: Links, limit: int) -> str:
     if isinstance(finding, InputError):
         return markdown.render_failure(finding, links)
     return markdown.render(finding.impact, finding.state, links, limit=limit)

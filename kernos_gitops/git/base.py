@@ -107,5 +107,5 @@ def _contains(repository: Repository, tip: str, commit: str) -> bool:
 
 
 def _edits_a_governed_file(change: Change) -> bool:
-    sides = change.a, change.b
+    sides = change.before, change.after
     return any(side.roles.get(path, "stray") != "stray" for path in change.changed_files for side in sides)

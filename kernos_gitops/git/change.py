@@ -21,22 +21,24 @@ class Change:
     base: str
     head: str | None
     """Commit ids; None is the working tree."""
-    a: Snapshot
-    b: Snapshot
+    before: Snapshot
+    after: Snapshot
 
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
         """Governed files that differ, and files that look meant for us. Reads none of them."""
-        paths = self.a.files.keys() | self.b.files.keys()
-        return tuple(sorted(path for path in paths if self.a.files.get(path) != self.b.files.get(path)))
+        paths = self.before.files.keys() | self.after.files.keys()
+        return tuple(
+            sorted(path for path in paths if self.before.files.get(path) != self.after.files.get(path))
+        )
 
     def require_a_policy(self) -> None:
         """Raises ``InputError`` if neither side has one, unless the change does away with the settings."""
-        is_leaving = SETTINGS_FILE in self.a.files and SETTINGS_FILE not in self.b.files
-        if lacks_policy(self.b) and not self.a.with_role("policy") and not is_leaving:
+        is_leaving = SETTINGS_FILE in self.before.files and SETTINGS_FILE not in self.after.files
+        if lacks_policy(self.after) and not self.before.with_role("policy") and not is_leaving:
             paths = set(self.repository.tree(self.head or self.repository.resolve("HEAD")).paths())
             uncommitted = () if self.head else WorkingTree(self.repository).dirty
-            raise InputError(no_policy(self.b, paths.union(uncommitted)))
+            raise InputError(no_policy(self.after, paths.union(uncommitted)))
 
 
 def between(repository: Repository, old: str, new: str) -> Change:

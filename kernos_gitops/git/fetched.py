@@ -43,7 +43,7 @@ class PullHead(NamedTuple):
     trunk: str
 
 
-class Scratch:
+class FetchedRepository:
     def __init__(
         self, url: str, token: str, variables: Mapping[str, str], path: Path, sleep: Callable[[float], None]
     ) -> None:

@@ -11,7 +11,7 @@ import pygit2
 from pygit2.enums import RepositoryOpenFlag
 
 from kernos_gitops.core.errors import OutsideError
-from kernos_gitops.git import program
+from kernos_gitops.git import runner
 from kernos_gitops.git.repository import Repository, git_errors
 
 _CURE = "`git update-index --no-split-index` or `git sparse-checkout reapply --no-sparse-index`"
@@ -34,7 +34,7 @@ def _open_with_a_plain_copy(repository: Repository) -> None:
     # The copy keeps its time, by which git tells which files may have changed just as it was written.
     copy = shutil.copy2(os.path.join(repository.git.path, "index"), folder)
     try:
-        program.make_index_plain(repository, copy)
+        runner.make_index_plain(repository, copy)
     except OutsideError as error:
         raise OutsideError(
             f"the index is split or sparse, and reading it takes the git program ({error}); "

@@ -10,7 +10,7 @@ from pygit2.enums import FileMode, FileStatus
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
-from kernos_gitops.git import program
+from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
 from kernos_gitops.git.leftovers import is_lock_link
 from kernos_gitops.git.repository import Repository, git_errors
@@ -51,7 +51,7 @@ class WorkingTree:
         status = {
             p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self._top / p)
         }
-        left_out = program.left_out(repository) if sparse else set()
+        left_out = runner.left_out(repository) if sparse else set()
         self.dirty = [p for p, state in status.items() if state != FileStatus.WT_DELETED or p not in left_out]
         self._conflicts = [path for path, state in status.items() if state & FileStatus.CONFLICTED]
 

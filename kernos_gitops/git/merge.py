@@ -10,7 +10,7 @@ from pygit2.enums import MergeFlag
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File
-from kernos_gitops.git import program
+from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
 from kernos_gitops.git.listing import bears_on, marked, visible
 from kernos_gitops.git.merge_inputs import changes
@@ -42,7 +42,7 @@ class Merge:
 def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | None:
     """None if git cannot say, and the two sides have no file in common on which it could differ."""
     try:
-        return repository.tree(program.merged_tree(repository, base, head))
+        return repository.tree(runner.merged_tree(repository, base, head))
     except OutsideError as error:
         if changes(repository, fork, base).keys().isdisjoint(changes(repository, fork, head)):
             return None

@@ -11,7 +11,7 @@ from itertools import combinations
 import pygit2
 from pygit2.enums import DeltaStatus, DiffOption, FileMode
 
-from kernos_gitops.git import program
+from kernos_gitops.git import runner
 from kernos_gitops.git.repository import Repository, git_errors
 
 
@@ -24,7 +24,7 @@ class MergeInputs:
 
 def merge_inputs(repository: Repository, base: str, head: str) -> MergeInputs:
     """A rename bears on a merge only if the other side touched its old name, its new name or its folder."""
-    forks = program.merge_bases(repository, base, head)
+    forks = runner.merge_bases(repository, base, head)
     if len(forks) != 1:
         # The merge bases are first merged with each other. What is alike in all of them is never read.
         commits = [head, *_with_their_own_bases(repository, forks)]
@@ -51,7 +51,7 @@ def changes(repository: Repository, old: str, new: str) -> dict[str, pygit2.Diff
 def _with_their_own_bases(repository: Repository, forks: list[str]) -> set[str]:
     found = set(forks)
     for one, other in combinations(forks, 2):
-        found |= _with_their_own_bases(repository, program.merge_bases(repository, one, other))
+        found |= _with_their_own_bases(repository, runner.merge_bases(repository, one, other))
     return found
 
 

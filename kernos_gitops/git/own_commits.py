@@ -40,8 +40,12 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
         at_fork, at_base, at_head = (
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
-        governed = change.a.files.keys() | change.b.files.keys()
-        governed |= {SETTINGS_FILE, change.a.settings.directory_file, change.b.settings.directory_file}
+        governed = change.before.files.keys() | change.after.files.keys()
+        governed |= {
+            SETTINGS_FILE,
+            change.before.settings.directory_file,
+            change.after.settings.directory_file,
+        }
         governed |= {
             path
             for _, paths in touched
@@ -82,7 +86,7 @@ def _is_own(repository: Repository, commit: pygit2.Commit, paths: Collection[str
     ours, theirs = map(str, commit.parent_ids)
     if repository.git.merge_base(ours, theirs) is None:
         return True
-    automatic = merged(repository, ours, theirs).b.files
+    automatic = merged(repository, ours, theirs).after.files
     made = snapshot(repository.tree(str(commit.id))).files
     # A file that was not governed at that commit is in neither, so nothing shows that it merged cleanly.
     unseen = any(path not in made and path in commit.tree for path in paths)

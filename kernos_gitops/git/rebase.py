@@ -11,7 +11,7 @@ import pygit2
 from pygit2.enums import MergeFlag, SortMode
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.git import program
+from kernos_gitops.git import runner
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.own_commits import OwnCommit, changed_paths, own_commits
 from kernos_gitops.git.repository import Repository, git_errors
@@ -28,7 +28,7 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
         if not own or not (has_edits or _may_differ(repository, base, head, own)):
             return
         results = list(_rebased(repository, base, head))
-    by_merge = merged(repository, base, head).b.files
+    by_merge = merged(repository, base, head).after.files
     for by_rebase in (snapshot(repository.tree(each)).files for each in results):
         for path in sorted(by_merge.keys() | by_rebase.keys()):
             if by_merge.get(path) != by_rebase.get(path):
@@ -102,7 +102,7 @@ def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) ->
     flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(ours, theirs) else MergeFlag(0)
     if repository.git.merge_commits(ours, theirs, flags=flags).conflicts is not None:
         return None
-    return pygit2.Oid(hex=program.merged_tree(repository, ours, theirs))
+    return pygit2.Oid(hex=runner.merged_tree(repository, ours, theirs))
 
 
 def _before(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:

@@ -15,7 +15,7 @@ from kernos_gitops.languages.registry import language_of
 
 def ungoverned_edits(change: Change) -> Iterator[Problem]:
     """Yields a warning for each file. It is no error, because such a file may be an example or test data."""
-    repository, folder = change.repository, change.b.settings.policies
+    repository, folder = change.repository, change.after.settings.policies
     tip = change.head or repository.resolve("HEAD")
     fork = repository.merge_base(change.base, tip)
     paths = set(changes(repository, fork, tip))
@@ -25,9 +25,11 @@ def ungoverned_edits(change: Change) -> Iterator[Problem]:
         after = working = WorkingTree(repository)
         paths.update(working.dirty)
     arrived = {
-        posixpath.basename(f.path) for f in change.b.with_role("policy") if f.path not in change.a.files
+        posixpath.basename(f.path)
+        for f in change.after.with_role("policy")
+        if f.path not in change.before.files
     }
-    for path in sorted(filter(language_of, paths - change.a.files.keys() - change.b.files.keys())):
+    for path in sorted(filter(language_of, paths - change.before.files.keys() - change.after.files.keys())):
         old, new = before.under(path).get(path), after.under(path).get(path)
         file = new or old
         if file is None or old == new or (file.kind == "file" and is_leftover(file)):

@@ -11,40 +11,48 @@ from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
 from kernos_gitops.corpus.cases import decode_rows
-from kernos_gitops.corpus.jobs import Runner
+from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.corpus.reader import batches
 from kernos_gitops.impact.causes import rule_items
-from kernos_gitops.impact.comparison import Comparison, comparisons
+from kernos_gitops.impact.comparison import SetComparison, comparisons
 from kernos_gitops.impact.governance import governance_items, removal_item
 from kernos_gitops.impact.handover import handover_items
-from kernos_gitops.impact.mended import mended_in_set, mended_layout
-from kernos_gitops.impact.model import Authority, Impact, ProofState, SetImpact
-from kernos_gitops.impact.replay import Replayed, replay
+from kernos_gitops.impact.model import ApprovalRules, Impact, ProofState, SetImpact
+from kernos_gitops.impact.repairs import layout_repair_items, repair_items_in_set
+from kernos_gitops.impact.replay import SetReplay, replay
+from kernos_gitops.languages.rules.objections import kernel_objections
 
 _DIRECTIONS = ("loosens", None, "reroutes", "tightens")
 
 
 def assess(
-    a: Side, b: Side, *, base: str, head: str | None, changed_files: Sequence[str], prove: bool, run: Runner
+    before: Side,
+    after: Side,
+    *,
+    base: str,
+    head: str | None,
+    changed_files: Sequence[str],
+    prove: bool,
+    run: JobRunner,
 ) -> Impact:
     """Raises ``InputError`` if side b cannot be read."""
-    _refuse_invalid(b, changed_files)
-    replays = replay(comparisons(a, b), run)
-    items = mended_layout(a, b)
-    proofs: dict[Comparison, ProofState] = {}
+    _refuse_invalid(after, changed_files)
+    replays = replay(comparisons(before, after), run)
+    items = layout_repair_items(before, after)
+    proofs: dict[SetComparison, ProofState] = {}
     for each, replayed in replays.items():
         proofs[each] = "unchanged"
         if each.edits:
             found, proofs[each] = rule_items(each, replayed.flips, prove and each.prove)
             items += found
-        if each.mended and proofs[each] in ("unchanged", "equivalent"):
+        if each.repaired_files and proofs[each] in ("unchanged", "equivalent"):
             proofs[each] = "unknown"
-        items += mended_in_set(each, replayed)
-        lasts = each.name in a.sets and each.name in b.sets
-        if replayed.removed and lasts and not (each.prove and b.sets[each.name].prove):
+        items += repair_items_in_set(each, replayed)
+        lasts = each.name in before.sets and each.name in after.sets
+        if replayed.removed and lasts and not (each.prove and after.sets[each.name].prove):
             items.append(removal_item(each, replayed))
-    items += governance_items(a, b, reviewed={item.set for item in items if item.edits})
-    items += handover_items(a, b, raised={item.id for item in items})
+    items += governance_items(before, after, reviewed={item.set for item in items if item.edits})
+    items += handover_items(before, after, raised={item.id for item in items})
     items.sort(
         key=lambda item: (_DIRECTIONS.index(item.direction), -len(item.flips), item.set or "", item.id)
     )
@@ -58,27 +66,27 @@ def assess(
         changed_files=tuple(changed_files),
         sets=tuple(_set_impact(each, replays[each], proofs[each], item_ids[each.name]) for each in replays),
         items=tuple(items),
-        warnings=tuple(dict.fromkeys(_warnings(b, changed_files, replays))),
-        authority=Authority(a.directory, a.settings.self_review, a.settings_broken),
+        warnings=tuple(dict.fromkeys(_warnings(after, changed_files, replays))),
+        authority=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
     )
 
 
-def _refuse_invalid(b: Side, changed_files: Sequence[str]) -> None:
+def _refuse_invalid(after: Side, changed_files: Sequence[str]) -> None:
     changed = set(changed_files)
     broken = [
-        problem for each in b.policies.values() if each.file.path in changed for problem in each.problems
+        problem for each in after.policies.values() if each.file.path in changed for problem in each.problems
     ]
-    if b.faults or broken:
-        raise InputError(*b.faults, *broken)
-    replayed = {file for each in b.sets.values() for file in each.corpora}
-    for file in b.corpora:
+    if after.faults or broken:
+        raise InputError(*after.faults, *broken)
+    replayed = {file for each in after.sets.values() for file in each.corpora}
+    for file in after.corpora:
         if file.path in changed and file not in replayed:
             for batch in batches(file):
                 batch.through(partial(decode_rows, msgspec.json.Decoder(msgspec.Raw).decode))
 
 
 def _set_impact(
-    comparison: Comparison, replayed: Replayed, proof: ProofState, item_ids: list[str]
+    comparison: SetComparison, replayed: SetReplay, proof: ProofState, item_ids: list[str]
 ) -> SetImpact:
     return SetImpact(
         name=comparison.name,
@@ -98,20 +106,20 @@ def _set_impact(
 
 
 def _warnings(
-    b: Side, changed_files: Sequence[str], replays: Mapping[Comparison, Replayed]
+    after: Side, changed_files: Sequence[str], replays: Mapping[SetComparison, SetReplay]
 ) -> Iterator[Problem]:
-    yield from b.warnings
+    yield from after.warnings
     changed = set(changed_files)
-    for member in b.policies.values():
+    for member in after.policies.values():
         if member.policy and member.file.path in changed:
-            yield from member.language.advisor().kernel_objections(member.policy)
+            yield from kernel_objections(member.policy)
         for problem in member.problems[:1]:
             yield Problem(
                 f"this change leaves a broken policy alone: {problem.cause}", problem.file, problem.line
             )
     for replayed in replays.values():
-        for (file, phrase), count in sorted(replayed.oddities.items()):
-            yield oddity_warning(file, phrase, count)
+        for (file, phrase), count in sorted(replayed.type_warnings.items()):
+            yield type_warning(file, phrase, count)
         yield from map(emptiness_warning, replayed.empty)
 
 
@@ -119,5 +127,5 @@ def emptiness_warning(file: str) -> Problem:
     return Problem("this corpus holds no cases", file)
 
 
-def oddity_warning(file: str, phrase: str, count: int) -> Problem:
+def type_warning(file: str, phrase: str, count: int) -> Problem:
     return Problem(f"in {counted(count, 'row')}, {phrase}", file, hint="such rows are decided as they stand")

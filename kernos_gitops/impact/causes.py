@@ -6,20 +6,23 @@ from typing import TypeAlias
 
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
-from kernos_gitops.impact.comparison import Comparison, content_of
+from kernos_gitops.impact.comparison import SetComparison, content_of
 from kernos_gitops.impact.model import Flip, Item, ProofState
-from kernos_gitops.languages.interface import Edit, Ground, Pair, Proof, Witness, cause_of
+from kernos_gitops.languages.interface import Decision, Edit, PolicyPair, Witness, cause_of
 
 _Cause: TypeAlias = tuple[str, str, str, str]
 
 
-def rule_items(comparison: Comparison, flips: Sequence[Flip], prove: bool) -> tuple[list[Item], ProofState]:
+def rule_items(
+    comparison: SetComparison, flips: Sequence[Flip], prove: bool
+) -> tuple[list[Item], ProofState]:
     """The items, and what the proof came to."""
-    proof = comparison.language.prove(comparison.pair) if prove else Proof()
+    proof = comparison.language.prove(comparison.pair) if prove else None
     recorded: dict[_Cause, list[Flip]] = defaultdict(list)
     for flip in flips:
-        recorded[cause_of(flip.a.ground, flip.b.ground)].append(flip)
-    witnesses = {cause_of(witness.a.ground, witness.b.ground): witness for witness in proof.witnesses}
+        recorded[cause_of(flip.before.decision, flip.after.decision)].append(flip)
+    found = proof.witnesses if proof else ()
+    witnesses = {cause_of(witness.before.decision, witness.after.decision): witness for witness in found}
 
     maker = _Maker(comparison)
     items = [
@@ -27,45 +30,45 @@ def rule_items(comparison: Comparison, flips: Sequence[Flip], prove: bool) -> tu
     ]
     explained = {edit for item in items for edit in item.edits}
     silent = [edit for edit in comparison.edits if edit not in explained]
-    if not prove:
+    if proof is None:
         return items + ([maker.prover_off(silent)] if silent else []), "off"
-    unproven = maker.undecided(proof.doubt) if proof.doubt else maker.differs_alone(silent)
+    unproven = maker.undecided(proof.unknown_reason) if proof.unknown_reason else maker.differs_alone(silent)
     if unproven is None:
         return items, "differs" if items else "equivalent"
     return [*items, unproven], "differs" if items or unproven.witness else "unknown"
 
 
-def unproven_id(name: str, pair: Pair) -> str:
+def unproven_id(name: str, pair: PolicyPair) -> str:
     return content_id("unproven", _rules_id(name, pair))
 
 
-def _rules_id(name: str, pair: Pair) -> str:
+def _rules_id(name: str, pair: PolicyPair) -> str:
     return content_id("rules", name, content_of(pair))
 
 
 class _Maker:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: SetComparison) -> None:
         self._comparison = comparison
         self._rules_id = _rules_id(comparison.name, comparison.pair)
-        self._by_a = {edit.a.key: edit for edit in comparison.edits if edit.a}
-        self._by_b = {edit.b.key: edit for edit in comparison.edits if edit.b}
+        self._by_a = {edit.before.key: edit for edit in comparison.edits if edit.before}
+        self._by_b = {edit.after.key: edit for edit in comparison.edits if edit.after}
 
     def for_cause(self, flips: Sequence[Flip], witness: Witness | None) -> Item:
         comparison, example = self._comparison, flips[0] if flips else witness
         assert example is not None
-        a, b = example.a.ground, example.b.ground
+        before, after = example.before.decision, example.after.decision
         return Item(
-            id=content_id("cause", self._rules_id, cause_of(a, b)),
+            id=content_id("cause", self._rules_id, cause_of(before, after)),
             kind="flips" if flips else "unseen",
             set=comparison.name,
-            sentence=comparison.language.describe(a, b, [flip.row for flip in flips]),
+            sentence=comparison.language.describe(before, after, [flip.row for flip in flips]),
             review=comparison.review,
             language=comparison.language,
-            cause=(a, b),
-            edits=self._edits_behind(a, b),
+            cause=(before, after),
+            edits=self._edits_behind(before, after),
             flips=tuple(flips),
             witness=witness,
-            shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads + comparison.show)),
+            shown=tuple(dict.fromkeys(before.clause.reads + after.clause.reads + comparison.show)),
         )
 
     def prover_off(self, silent: Sequence[Edit]) -> Item:
@@ -75,9 +78,9 @@ class _Maker:
         )
         return self._unproven(sentence, ["Cases that the corpus lacks may flip."], silent)
 
-    def undecided(self, doubt: str) -> Item:
+    def undecided(self, unknown_reason: str) -> Item:
         sentence = "The prover could not tell whether other cases flip"
-        return self._unproven(sentence, [doubt], self._comparison.edits)
+        return self._unproven(sentence, [unknown_reason], self._comparison.edits)
 
     def differs_alone(self, silent: Sequence[Edit]) -> Item | None:
         """The kernel combines policies freely, so an edit that flips nothing here may do so elsewhere."""
@@ -87,31 +90,34 @@ class _Maker:
         for name, pair in self._policies_with(silent) if language.combines else ():
             proof = language.prove(pair, alone=True)
             own = [
-                w for w in proof.witnesses if quiet.intersection(self._edits_behind(w.a.ground, w.b.ground))
+                w
+                for w in proof.witnesses
+                if quiet.intersection(self._edits_behind(w.before.decision, w.after.decision))
             ]
             if own:
-                a, b = own[0].a.ground, own[0].b.ground
-                details.append(
-                    f"Taken alone, {name} gives some cases {_outcome(b)} where it gave {_outcome(a)}."
-                )
-            elif proof.doubt:
-                details.append(f"The prover could not compare {name} taken alone: {proof.doubt}")
+                before, after = own[0].before.decision, own[0].after.decision
+                was, becomes = _outcome(before), _outcome(after)
+                details.append(f"Taken alone, {name} gives some cases {becomes} where it gave {was}.")
+            elif proof.unknown_reason:
+                details.append(f"The prover could not compare {name} taken alone: {proof.unknown_reason}")
             found += own
         if not details:
             return None
         sentence = "A change that flips nothing in this set can flip decisions beside other policies"
         return self._unproven(sentence, details, silent, found[0] if found else None)
 
-    def _policies_with(self, edits: Sequence[Edit]) -> Iterator[tuple[str, Pair]]:
+    def _policies_with(self, edits: Sequence[Edit]) -> Iterator[tuple[str, PolicyPair]]:
         pair = self._comparison.pair
-        files = {clause.file for edit in edits for clause in (edit.a, edit.b) if clause}
-        for name in sorted({policy.name for policy in pair.a + pair.b if policy.file in files}):
-            a, b = (tuple(policy for policy in side if policy.name == name) for side in (pair.a, pair.b))
-            yield name, Pair(a, b)
+        files = {clause.file for edit in edits for clause in (edit.before, edit.after) if clause}
+        for name in sorted({policy.name for policy in pair.before + pair.after if policy.file in files}):
+            before, after = (
+                tuple(policy for policy in side if policy.name == name) for side in (pair.before, pair.after)
+            )
+            yield name, PolicyPair(before, after)
 
-    def _edits_behind(self, a: Ground, b: Ground) -> tuple[Edit, ...]:
+    def _edits_behind(self, before: Decision, after: Decision) -> tuple[Edit, ...]:
         return tuple(
-            dict.fromkeys(filter(None, (self._by_a.get(a.clause.key), self._by_b.get(b.clause.key))))
+            dict.fromkeys(filter(None, (self._by_a.get(before.clause.key), self._by_b.get(after.clause.key))))
         )
 
     def _unproven(
@@ -130,5 +136,5 @@ class _Maker:
         )
 
 
-def _outcome(ground: Ground) -> str:
-    return f"{ground.decision} by {ground.clause.label}" if ground.clause.file else "no matching rule"
+def _outcome(decision: Decision) -> str:
+    return f"{decision.effect} by {decision.clause.label}" if decision.clause.file else "no matching rule"

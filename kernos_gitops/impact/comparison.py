@@ -7,25 +7,25 @@ from functools import cached_property
 
 from kernos_gitops.config.sets import corpora_on
 from kernos_gitops.config.settings import ReviewTerms
-from kernos_gitops.config.side import Member, PolicySet, Side
+from kernos_gitops.config.side import PolicyFile, PolicySet, Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus import reader
-from kernos_gitops.languages.interface import Edit, Language, Pair, Policy
+from kernos_gitops.languages.interface import Edit, Language, Policy, PolicyPair
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class SetComparison:
     name: str
     language: Language
-    pair: Pair
+    pair: PolicyPair
     corpora: tuple[File, ...]
     former_corpora: tuple[File, ...]
     review: ReviewTerms
     prove: bool
     show: tuple[FieldPath, ...]
-    mended: tuple[Member, ...] = ()
+    repaired_files: tuple[PolicyFile, ...] = ()
     """Policies that side a could not read. In ``pair``, their form on side b stands in for them."""
 
     @cached_property
@@ -42,19 +42,19 @@ class Comparison:
         return _difference(self.corpora, self.former_corpora)
 
 
-def content_of(pair: Pair) -> list[list[tuple[str, str]]]:
+def content_of(pair: PolicyPair) -> list[list[tuple[str, str]]]:
     """The name and canonical form of each policy, on each side."""
-    return [[(policy.name, policy.canonical) for policy in side] for side in (pair.a, pair.b)]
+    return [[(policy.name, policy.canonical) for policy in side] for side in (pair.before, pair.after)]
 
 
-def comparisons(a: Side, b: Side) -> list[Comparison]:
+def comparisons(a: Side, b: Side) -> list[SetComparison]:
     """Raises ``InputError`` if a set that changed holds a policy that side b cannot read.
 
     A set that one side lacks is compared with its policies as that side has them, by name. So regrouping
     policies flips nothing, and an edit still goes to the approver of every set that held the policy.
     """
-    found: list[Comparison] = []
-    broken: dict[str, Member] = {}
+    found: list[SetComparison] = []
+    broken: dict[str, PolicyFile] = {}
     for before, after in _matched(a, b):
         known = before or after
         assert known is not None
@@ -67,16 +67,16 @@ def comparisons(a: Side, b: Side) -> list[Comparison]:
             continue
         broken |= {member.name: member for member in new if member.policy is None}
         terms = before or a.settings
-        comparison = Comparison(
+        comparison = SetComparison(
             known.name,
             known.language,
-            Pair(_policies(old, b), _policies(new, b)),
+            PolicyPair(_policies(old, b), _policies(new, b)),
             corpora,
             former,
             terms.review,
             terms.prove,
             terms.show,
-            mended=tuple(member for member in old if member.policy is None),
+            repaired_files=tuple(member for member in old if member.policy is None),
         )
         found.append(comparison)
     if broken:
@@ -93,17 +93,17 @@ def _matched(a: Side, b: Side) -> Iterator[tuple[PolicySet | None, PolicySet | N
             yield before, after
 
 
-def _namesakes(policy_set: PolicySet, side: Side) -> tuple[Member, ...]:
+def _namesakes(policy_set: PolicySet, side: Side) -> tuple[PolicyFile, ...]:
     found = (side.policies.get(member.name) for member in policy_set.members)
     return tuple(member for member in found if member and member.language is policy_set.language)
 
 
-def _meaning(member: Member) -> tuple[str, str]:
+def _meaning(member: PolicyFile) -> tuple[str, str]:
     return member.name, member.policy.canonical if member.policy else member.file.digest
 
 
-def _policies(members: Sequence[Member], b: Side) -> tuple[Policy, ...]:
-    readable = (member if member.policy else b.policies.get(member.name, member) for member in members)
+def _policies(members: Sequence[PolicyFile], after: Side) -> tuple[Policy, ...]:
+    readable = (member if member.policy else after.policies.get(member.name, member) for member in members)
     pairs = zip(members, readable, strict=True)
     return tuple(
         found.policy for member, found in pairs if found.policy and found.language is member.language

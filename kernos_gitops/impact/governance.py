@@ -11,9 +11,9 @@ from kernos_gitops.config.side import PolicySet, Side
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.core.values import Json
-from kernos_gitops.impact.comparison import Comparison
+from kernos_gitops.impact.comparison import SetComparison
 from kernos_gitops.impact.model import Item
-from kernos_gitops.impact.replay import Replayed
+from kernos_gitops.impact.replay import SetReplay
 from kernos_gitops.languages.rules.canonical import who
 from kernos_gitops.languages.rules.literals import write_duration
 
@@ -21,12 +21,12 @@ _UNSET = "not set"
 _DIRECTORY_CHANGES = "The directory of roles and managers changes"
 
 
-def governance_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
+def governance_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
     """``reviewed`` are the sets whose change of rules is an item, which covers policies that come and go."""
-    return [*_settings_items(a, b, reviewed), *_directory_items(a, b)]
+    return [*_settings_items(before, after, reviewed), *_directory_items(before, after)]
 
 
-def removal_item(comparison: Comparison, replayed: Replayed) -> Item:
+def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
     """Without the prover, a set's cases are all that guards it."""
     return Item(
         id=content_id("removal", comparison.name, replayed.removed_digest),
@@ -106,24 +106,26 @@ def _terms(policy_set: PolicySet, side: Side) -> object:
     return general, side.settings.sets.get(policy_set.name), there and there.review
 
 
-def _directory_items(a: Side, b: Side) -> list[Item]:
-    details = list(_directory_changes(a.directory, b.directory))
+def _directory_items(before: Side, after: Side) -> list[Item]:
+    details = list(_directory_changes(before.directory, after.directory))
     if not details:
         return []
     affected = [
-        each for each in a.sets.values() if deciders(each, a.directory) != deciders(each, b.directory)
+        each
+        for each in before.sets.values()
+        if deciders(each, before.directory) != deciders(each, after.directory)
     ]
-    return _for_approvers(affected, a, _DIRECTORY_CHANGES, details, _directory_content(a, b))
+    return _for_approvers(affected, before, _DIRECTORY_CHANGES, details, _directory_content(before, after))
 
 
-def directory_item(a: Side, b: Side, terms: ReviewTerms, sets: list[PolicySet]) -> Item:
+def directory_item(before: Side, after: Side, terms: ReviewTerms, sets: list[PolicySet]) -> Item:
     """Gives the change of the directory as one item for these terms of review."""
-    details = list(_directory_changes(a.directory, b.directory))
-    return _item(terms, sets, _DIRECTORY_CHANGES, details, _directory_content(a, b))
+    details = list(_directory_changes(before.directory, after.directory))
+    return _item(terms, sets, _DIRECTORY_CHANGES, details, _directory_content(before, after))
 
 
-def _directory_content(a: Side, b: Side) -> Json:
-    return ["directory", canonical_directory(a.directory), canonical_directory(b.directory)]
+def _directory_content(before: Side, after: Side) -> Json:
+    return ["directory", canonical_directory(before.directory), canonical_directory(after.directory)]
 
 
 def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
@@ -152,14 +154,14 @@ def deciders(policy_set: PolicySet, directory: Directory) -> object:
 
 
 def _for_approvers(
-    affected: list[PolicySet], a: Side, sentence: str, details: list[str], content: Json
+    affected: list[PolicySet], before: Side, sentence: str, details: list[str], content: Json
 ) -> list[Item]:
     """The same change once for each of the affected sets' terms of review, and for the top level's."""
     groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
     for each in affected:
         if each.review.approver:
             groups[each.review].append(each)
-    general = a.settings.review
+    general = before.settings.review
     if general.approver or not groups:
         groups[general] = []
     return [_item(terms, sets, sentence, details, content) for terms, sets in groups.items()]

@@ -15,19 +15,19 @@ from kernos_gitops.core import ids
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.interface import (
+    Decision,
     Direction,
     Edit,
-    Ground,
     Language,
     Outcome,
-    Pair,
-    Verdict,
+    PolicyPair,
+    ProofVerdict,
     Witness,
     direction_of,
 )
 
 ItemKind: TypeAlias = Literal["flips", "unseen", "unproven", "governance"]
-ProofState: TypeAlias = Verdict | Literal["off", "unchanged"]
+ProofState: TypeAlias = ProofVerdict | Literal["off", "unchanged"]
 
 
 class Flip(msgspec.Struct, frozen=True, gc=False):
@@ -36,8 +36,8 @@ class Flip(msgspec.Struct, frozen=True, gc=False):
     side: Literal["a", "b"]
     """The side whose file holds the row at that line: ``a`` only for a row that the change removes."""
     row: bytes
-    a: Outcome
-    b: Outcome
+    before: Outcome
+    after: Outcome
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Item:
     details: tuple[str, ...] = ()
     """Of ``unproven`` and ``governance``: what changed, a line each."""
     language: Language | None = None
-    cause: tuple[Ground, Ground] | None = None
+    cause: tuple[Decision, Decision] | None = None
     """Of ``flips`` and ``unseen``: what decides on each side."""
     edits: tuple[Edit, ...] = ()
     """The changes to the rules that bear on it."""
@@ -88,7 +88,7 @@ class SetImpact:
     id: str
     item_ids: tuple[str, ...]
     language: Language
-    pair: Pair
+    pair: PolicyPair
     corpora: tuple[str, ...]
     cases: int
     removed_cases: int
@@ -100,7 +100,7 @@ class SetImpact:
 
 
 @dataclass(frozen=True)
-class Authority:
+class ApprovalRules:
     """What side a says of who may approve."""
 
     directory: Directory = field(default_factory=Directory)
@@ -119,4 +119,4 @@ class Impact:
     items: tuple[Item, ...]
     """In the order to show them: loosenings first."""
     warnings: tuple[Problem, ...]
-    authority: Authority
+    authority: ApprovalRules

@@ -13,25 +13,25 @@ from typing import Literal, TypeAlias
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.corpus.jobs import Job, Runner
+from kernos_gitops.corpus.jobs import Job, JobRunner
 from kernos_gitops.corpus.reader import Batch, batches
-from kernos_gitops.impact.comparison import Comparison
+from kernos_gitops.impact.comparison import SetComparison
 from kernos_gitops.impact.model import Flip
 from kernos_gitops.impact.removals import Removals
-from kernos_gitops.languages.interface import Language, Tally
+from kernos_gitops.languages.interface import Language, ReplayResult
 
 _Count: TypeAlias = Callable[[int], None]
-_Group: TypeAlias = tuple[Comparison, ...]
-_Replayers: TypeAlias = Callable[[_Group], Callable[[Rows], list[Tally]]]
+_Group: TypeAlias = tuple[SetComparison, ...]
+_Replayers: TypeAlias = Callable[[_Group], Callable[[Rows], list[ReplayResult]]]
 _MOST_KEPT_BYTES = 300 << 20
 
 
 @dataclass
-class Replayed:
+class SetReplay:
     cases: int = 0
     flips: list[Flip] = field(default_factory=list)
     reached: set[int] = field(default_factory=set)
-    oddities: Counter[tuple[str, str]] = field(default_factory=Counter)
+    type_warnings: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By file and phrase."""
     empty: list[str] = field(default_factory=list)
     """Corpora without a case, as a failed export leaves them."""
@@ -39,20 +39,20 @@ class Replayed:
     removed_digest: str = ""
     unreadable: dict[File, Problem] = field(default_factory=dict)
 
-    def absorb(self, other: Replayed) -> None:
+    def absorb(self, other: SetReplay) -> None:
         self.cases += other.cases
         self.flips += other.flips
         self.reached |= other.reached
-        self.oddities += other.oddities
+        self.type_warnings += other.type_warnings
         self.empty += other.empty
         self.removed += other.removed
         self.removed_digest += other.removed_digest
         self.unreadable |= other.unreadable
 
 
-def replay(comparisons: Sequence[Comparison], run: Runner) -> dict[Comparison, Replayed]:
-    readers: dict[tuple[File, Language], list[Comparison]] = defaultdict(list)
-    losers: dict[tuple[tuple[File, ...], tuple[File, ...], Language], list[Comparison]] = defaultdict(list)
+def replay(comparisons: Sequence[SetComparison], run: JobRunner) -> dict[SetComparison, SetReplay]:
+    readers: dict[tuple[File, Language], list[SetComparison]] = defaultdict(list)
+    losers: dict[tuple[tuple[File, ...], tuple[File, ...], Language], list[SetComparison]] = defaultdict(list)
     for each in comparisons:
         for file in each.corpora:
             readers[file, each.language].append(each)
@@ -69,7 +69,7 @@ def replay(comparisons: Sequence[Comparison], run: Runner) -> dict[Comparison, R
     ]
     with _kept_open({file for dropped, added, _ in losers for file in dropped + added}):
         done = run(jobs)
-    totals = {each: Replayed() for each in comparisons}
+    totals = {each: SetReplay() for each in comparisons}
     for group, results in zip([*readers.values(), *losers.values()], done, strict=True):
         for each, result in zip(group, results, strict=True):
             totals[each].absorb(result)
@@ -85,7 +85,7 @@ def _kept_open(files: Collection[File]) -> Iterator[None]:
         yield
 
 
-def _replay_file(file: File, group: _Group, replayers: _Replayers, count: _Count) -> list[Replayed]:
+def _replay_file(file: File, group: _Group, replayers: _Replayers, count: _Count) -> list[SetReplay]:
     results = _tally(batches(file), "b", group, replayers, count)
     if not results[0].cases:
         results[0].empty.append(file.path)
@@ -94,27 +94,30 @@ def _replay_file(file: File, group: _Group, replayers: _Replayers, count: _Count
 
 def _replay_removed(
     dropped: Sequence[File], added: Sequence[File], group: _Group, replayers: _Replayers, count: _Count
-) -> list[Replayed]:
+) -> list[SetReplay]:
     removals = Removals(dropped, added, group[0].language, replayers(group))
     results = _tally(removals, "a", group, replayers, count)
     digest = hashlib.sha256(b"".join(sorted(removals.digests))).hexdigest()
     for result in results:
         result.removed, result.removed_digest, result.unreadable = result.cases, digest, removals.unreadable
-        result.oddities.clear()
+        result.type_warnings.clear()
     return results
 
 
 def _tally(
     rows: Iterable[Batch], side: Literal["a", "b"], group: _Group, replayers: _Replayers, count: _Count
-) -> list[Replayed]:
-    results = [Replayed() for _ in group]
+) -> list[SetReplay]:
+    results = [SetReplay() for _ in group]
     for batch in rows:
         for result, tally in zip(results, batch.through(replayers(group)), strict=True):
             result.cases += len(batch.rows)
             result.flips += [
-                Flip(batch.file, batch.lines[i], side, batch.rows[i], a, b) for i, a, b in tally.flips
+                Flip(batch.file, batch.lines[i], side, batch.rows[i], before, after)
+                for i, before, after in tally.flips
             ]
             result.reached |= tally.reached
-            result.oddities.update({(batch.file, phrase): n for phrase, n in tally.oddities.items()})
+            result.type_warnings.update(
+                {(batch.file, phrase): n for phrase, n in tally.type_warnings.items()}
+            )
         count(len(batch.rows))
     return results

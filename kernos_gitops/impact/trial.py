@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.reader import Batch
-from kernos_gitops.languages.interface import Language, Outcome, Pair
+from kernos_gitops.languages.interface import Language, Outcome, PolicyPair
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Trial:
     cases: int = 0
     flips: list[tuple[int, str, int, Outcome, Outcome]] = field(default_factory=list)
     """Each flip's index among all the rows, its file and line, and its outcome on each side."""
-    oddities: Counter[tuple[str, str]] = field(default_factory=Counter)
+    type_warnings: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By file and phrase."""
     files: set[str] = field(default_factory=set)
     """The corpora that held a case."""
@@ -23,24 +23,31 @@ class Trial:
         flips = [
             {
                 "index": index,
-                "a": a.ground.decision,
-                "b": b.ground.decision,
-                "rule_a": a.ground.clause.label,
-                "rule_b": b.ground.clause.label,
+                "a": before.decision.effect,
+                "b": after.decision.effect,
+                "rule_a": before.decision.clause.label,
+                "rule_b": after.decision.clause.label,
             }
-            for index, _, _, a, b in self.flips
+            for index, _, _, before, after in self.flips
         ]
         return {"cases": self.cases, "flips": flips}
 
 
 def run_trial(
-    language: Language, pair: Pair, batches: Iterable[Batch], progress: Callable[[int], None] | None = None
+    language: Language,
+    pair: PolicyPair,
+    batches: Iterable[Batch],
+    progress: Callable[[int], None] | None = None,
 ) -> Trial:
     trial, replayer = Trial(), language.replayer([pair])
     for batch in batches:
         [tally] = batch.through(replayer)
-        trial.flips += [(trial.cases + i, batch.file, batch.lines[i], a, b) for i, a, b in tally.flips]
-        trial.oddities.update({(batch.file, phrase): count for phrase, count in tally.oddities.items()})
+        trial.flips += [
+            (trial.cases + i, batch.file, batch.lines[i], before, after) for i, before, after in tally.flips
+        ]
+        trial.type_warnings.update(
+            {(batch.file, phrase): count for phrase, count in tally.type_warnings.items()}
+        )
         trial.files.add(batch.file)
         trial.cases += len(batch.rows)
         if progress:

@@ -15,7 +15,7 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.trial import run_trial
 from kernos_gitops.kernel.shelf import Released, released
-from kernos_gitops.languages.interface import DRAFT, Pair, Policy
+from kernos_gitops.languages.interface import DRAFT, Policy, PolicyPair
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
@@ -59,11 +59,11 @@ class Answers:
             request = msgspec.json.decode(body, type=_Test)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise ApiError(400, "invalid_json", f"the body is not the expected JSON: {error}") from None
-        a, b = self._select(request.policy_a, "policy_a"), self._select(request.policy_b, "policy_b")
+        before, after = self._select(request.policy_a, "policy_a"), self._select(request.policy_b, "policy_b")
         rows = b"[" + b",".join(request.corpus) + b"]"
         corpus = File("corpus.json", "", lambda: len(rows), lambda: io.BufferedReader(io.BytesIO(rows)))
         try:
-            return run_trial(RULES, Pair((a,), (b,)), batches(corpus)).as_json()
+            return run_trial(RULES, PolicyPair((before,), (after,)), batches(corpus)).as_json()
         except InputError as error:
             problem = error.problems[0]
             row = f"row {problem.line - 1} of the corpus: " if problem.line else ""

@@ -8,18 +8,18 @@ from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.text import listed
 from kernos_gitops.kernel.client import OTHER_BYTES, Kernel, Rejected
 from kernos_gitops.kernel.ordering import Update
-from kernos_gitops.kernel.plan import Plan
-from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, label
+from kernos_gitops.kernel.plan import ApplyPlan
+from kernos_gitops.kernel.vetting import NOTHING_SENT, ApplyRefused, label
 
 _HELD = "the kernel already holds it"
 
 
-def apply(kernel: Kernel, plan: Plan, *, dry_run: bool) -> Iterator[str]:
+def apply(kernel: Kernel, plan: ApplyPlan, *, dry_run: bool) -> Iterator[str]:
     """Yields a line for each version as it is dealt with."""
     yield from plan.passed_over
     for tag, found in plan.held.items():
         if kernel.source(tag.policy, tag.version) != found.source:
-            raise Refusal(f"{label(tag)}: {OTHER_BYTES}", NOTHING_SENT)
+            raise ApplyRefused(f"{label(tag)}: {OTHER_BYTES}", NOTHING_SENT)
         yield f"{label(tag)}: {_HELD}"
     yield from _preview(plan) if dry_run else send(kernel, plan.order.updates)
 
@@ -30,14 +30,14 @@ def send(kernel: Kernel, updates: Sequence[Update]) -> Iterator[str]:
         try:
             created = kernel.put(update.name, update.version, update.after.source)
         except Rejected as error:
-            raise Refusal(f"{update.label}: {error}", _unsent(updates[place + 1 :])) from None
+            raise ApplyRefused(f"{update.label}: {error}", _unsent(updates[place + 1 :])) from None
         except OutsideError as error:
             cure = "Run this again to finish; the kernel may have taken this version all the same."
             raise OutsideError(f"{update.label}: {error}\n{_unsent(updates[place + 1 :])}\n{cure}") from None
         yield f"{update.label}: {'applied' if created else _HELD}"
 
 
-def _preview(plan: Plan) -> Iterator[str]:
+def _preview(plan: ApplyPlan) -> Iterator[str]:
     for update in plan.order.updates:
         awaited = [wait.awaited.label for wait in plan.order.kept if wait.update is update]
         yield f"{update.label}: would be applied" + (f", and only after {listed(awaited)}" if awaited else "")

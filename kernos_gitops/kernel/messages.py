@@ -83,5 +83,5 @@ def _evidence(reason: LooserCase | Undecided, when: str, stricter: Sequence[str]
 
 
 def _decided(outcome: Outcome) -> str:
-    clause = outcome.ground.clause
-    return f"{_DECISIONS[outcome.ground.decision]} by {clause.label if clause.file else 'the default'}"
+    clause = outcome.decision.clause
+    return f"{_DECISIONS[outcome.decision.effect]} by {clause.label if clause.file else 'the default'}"

@@ -14,7 +14,7 @@ from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.ordering import Order, Update, find_order
 from kernos_gitops.kernel.renames import successors
 from kernos_gitops.kernel.shelf import Released, released
-from kernos_gitops.kernel.vetting import NOTHING_SENT, Refusal, Vetted, label, vet
+from kernos_gitops.kernel.vetting import NOTHING_SENT, ApplyRefused, Vetted, label, vet
 from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided, find_looser_case
 from kernos_gitops.languages.rules.syntax import RulePolicy
@@ -23,7 +23,7 @@ from kernos_gitops.release.sources import Tag
 
 
 @dataclass(frozen=True)
-class Plan:
+class ApplyPlan:
     passed_over: list[str]
     """A line for each version that will not be sent."""
     warnings: list[list[str]]
@@ -40,8 +40,8 @@ def make_plan(
     confirm: Callable[[Tag], list[str]],
     *,
     allow_looser: bool,
-) -> Plan:
-    """Raises ``Refusal`` if a tag fails, or if the kernel would be too loose and that is not allowed."""
+) -> ApplyPlan:
+    """Raises ``ApplyRefused`` if a tag fails, or if the kernel would be too loose and that is not allowed."""
     versions = Versions(history.repository)
     vetted = vet(history, versions, tags, kernel, confirm)
     passed_over = [
@@ -71,9 +71,9 @@ def make_plan(
         if renamed:
             others = [each for each in order.updates if each not in renamed]
             lines.append(messages.rename_cure([each.name for each in renamed], others))
-        raise Refusal(*lines, *messages.no_safe_order(order), NOTHING_SENT)
+        raise ApplyRefused(*lines, *messages.no_safe_order(order), NOTHING_SENT)
     warnings += map(messages.broken_wait, order.broken)
-    return Plan(passed_over, [*warnings, *_harmless_gaps(order, left_out)], held, order)
+    return ApplyPlan(passed_over, [*warnings, *_harmless_gaps(order, left_out)], held, order)
 
 
 def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: Released) -> Update:

@@ -11,6 +11,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.versions import Versions, tag_name
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.languages.rules.objections import kernel_objections
 from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.release import message
 from kernos_gitops.release.history import GitHistory
@@ -20,7 +21,7 @@ from kernos_gitops.release.verify import find_tag, mismatches
 NOTHING_SENT = "Nothing was sent."
 
 
-class Refusal(Exception):
+class ApplyRefused(Exception):
     """Says why ``apply`` stops. Each argument is one line of the message."""
 
 
@@ -40,7 +41,7 @@ def vet(
     kernel: Kernel,
     confirm: Callable[[Tag], list[str]],
 ) -> Vetted:
-    """Checks the tags without changing the kernel, and raises ``Refusal`` if any of them fails.
+    """Checks the tags without changing the kernel, and raises ``ApplyRefused`` if any of them fails.
 
     ``confirm`` tells what the forge has against a tag. It is asked only about what is new to the kernel, so
     that a comment deleted long after does not stop every other policy.
@@ -73,7 +74,7 @@ def vet(
                 running = None
             causes += [f"{label(tag)}: {cause}" for cause in _weak_ground(history, tag, running, check)]
     if causes:
-        raise Refusal(*causes, NOTHING_SENT)
+        raise ApplyRefused(*causes, NOTHING_SENT)
     return Vetted(wanted, constraints, highest)
 
 
@@ -90,7 +91,7 @@ def _runs(kernel: Kernel, versions: Versions, tag: Tag) -> bool:
 def _objections(tag: Tag, found: Released) -> list[str]:
     try:
         policy = parse(found.source, found.file)
-        problems = [*found.language.advisor().kernel_objections(policy), *excesses(policy, tag.version)]
+        problems = [*kernel_objections(policy), *excesses(policy, tag.version)]
     except InputError as error:
         problems = list(error.problems)
     return ["; ".join(filter(None, (problem.headline, problem.hint))) for problem in problems]

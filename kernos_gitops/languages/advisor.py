@@ -10,13 +10,15 @@ from typing import Literal, Protocol, TypeAlias
 
 import msgspec
 
-from kernos_gitops.config.directory import Directory
+from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Clause, Policy
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
+ApproverLookUp: TypeAlias = Callable[[Approver], tuple[str, str] | None]
+"""It returns a cause and a hint if the directory has nobody for the approver."""
 TraceState: TypeAlias = Literal["matches", "nearly", "misses"]
 
 
@@ -28,7 +30,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 @dataclass
-class Survey:
+class CorpusSurvey:
     """What some corpora hold. A language records only what its own ``lint`` will ask."""
 
     types: dict[FieldPath, set[type]] = field(default_factory=lambda: defaultdict(set))
@@ -36,14 +38,14 @@ class Survey:
     words: dict[FieldPath, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The strings in fields that hold names."""
 
-    def absorb(self, other: Survey) -> None:
+    def absorb(self, other: CorpusSurvey) -> None:
         for path, types in other.types.items():
             self.types[path] |= types
         for path, words in other.words.items():
             self.words[path] |= words
 
 
-class Step(msgspec.Struct, frozen=True):
+class TraceStep(msgspec.Struct, frozen=True):
     """One test that a clause makes of a case."""
 
     text: str
@@ -69,11 +71,11 @@ class Trace(msgspec.Struct, frozen=True):
 
     clause: Clause
     state: TraceState
-    steps: tuple[Step, ...]
+    steps: tuple[TraceStep, ...]
 
 
 @dataclass(frozen=True)
-class Meter:
+class ClauseCounter:
     """Counts the cases for each clause of a set."""
 
     written: Sequence[Clause]
@@ -85,14 +87,11 @@ class Meter:
 
 
 class Advisor(Protocol):
-    def kernel_objections(self, policy: Policy) -> list[Problem]:
-        """What we evaluate though the kernel would refuse to parse it. Quick."""
-
-    def surveyor(self, policies: Sequence[Policy], survey: Survey) -> Callable[[Rows], Counter[str]]:
+    def surveyor(self, policies: Sequence[Policy], survey: CorpusSurvey) -> Callable[[Rows], Counter[str]]:
         """A function that validates rows, adds them to the survey, and counts oddities as ``Tally`` does."""
 
     def lint(
-        self, policy: Policy, source: str, survey: Survey, directory: Directory | None
+        self, policy: Policy, source: str, survey: CorpusSurvey, look_up: ApproverLookUp | None
     ) -> Iterable[Finding]:
         """The likely mistakes in one policy."""
 
@@ -102,4 +101,4 @@ class Advisor(Protocol):
     def traces(self, policies: Sequence[Policy], row: bytes) -> list[Trace]:
         """For a valid row, every clause, in the order of precedence."""
 
-    def meter(self, policies: Sequence[Policy]) -> Meter: ...
+    def meter(self, policies: Sequence[Policy]) -> ClauseCounter: ...

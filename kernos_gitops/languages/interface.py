@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 import msgspec
 
@@ -12,12 +12,8 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
 
-if TYPE_CHECKING:
-    from kernos_gitops.config.directory import Directory
-    from kernos_gitops.languages.advisor import Advisor
-
 Direction: TypeAlias = Literal["loosens", "reroutes", "tightens"]
-Verdict: TypeAlias = Literal["equivalent", "differs", "unknown"]
+ProofVerdict: TypeAlias = Literal["equivalent", "differs", "unknown"]
 
 DRAFT = "draft"
 
@@ -59,11 +55,11 @@ class Clause(msgspec.Struct, frozen=True):
     """The amounts at which it changes its mind, in the units of ``Language.amounts``."""
 
 
-class Ground(msgspec.Struct, frozen=True):
+class Decision(msgspec.Struct, frozen=True):
     """A decision as written, with the clause behind it. Many cases share one."""
 
     clause: Clause
-    decision: str
+    effect: str
     strictness: int
     """0 lets the agent act, 1 asks a person, 2 stops the agent."""
     approver: str | None = None
@@ -75,7 +71,7 @@ class Ground(msgspec.Struct, frozen=True):
 class Outcome(msgspec.Struct, frozen=True):
     """What one case gets. Equal outcomes may be one object, so never change ``result``."""
 
-    ground: Ground
+    decision: Decision
     result: dict[str, Json]
     """The language's own JSON, as ``eval --json`` prints it."""
 
@@ -83,8 +79,8 @@ class Outcome(msgspec.Struct, frozen=True):
 class Edit(msgspec.Struct, frozen=True):
     """A clause that was added, removed, changed or moved."""
 
-    a: Clause | None
-    b: Clause | None
+    before: Clause | None
+    after: Clause | None
     words: str
     """Such as ``cap raised from EUR 150.00 to EUR 200.00``."""
 
@@ -93,32 +89,35 @@ class Witness(msgspec.Struct, frozen=True):
     """A made-up case that flips, with what the real evaluator gives it on each side."""
 
     case: Json
-    a: Outcome
-    b: Outcome
+    before: Outcome
+    after: Outcome
     region: str | None = None
     """Where it is simple, the cases with this cause: ``payment.issue with 5,000 <= amount < 5,100``."""
 
 
 class Proof(msgspec.Struct, frozen=True):
-    """One witness for each cause of a flip; without ``doubt``, there is no other cause."""
+    """What the prover found out about two sides. Every proof states its verdict."""
 
+    verdict: ProofVerdict
     witnesses: tuple[Witness, ...] = ()
-    doubt: str | None = None
-    """Why the list may be incomplete."""
+    """There is one for each cause of a flip that was found."""
+    unknown_reason: str | None = None
+    """This says why other causes may exist. Without it, there are none."""
 
-    @property
-    def verdict(self) -> Verdict:
-        return "differs" if self.witnesses else "unknown" if self.doubt else "equivalent"
+    def __post_init__(self) -> None:
+        supported = "differs" if self.witnesses else "unknown" if self.unknown_reason else "equivalent"
+        if self.verdict != supported:
+            raise ValueError(f"a proof says `{self.verdict}`, but what it holds shows `{supported}`")
 
 
-class Pair(msgspec.Struct, frozen=True):
+class PolicyPair(msgspec.Struct, frozen=True):
     """The policies of a set on both sides. A side is empty where its policies were added or deleted."""
 
-    a: tuple[Policy, ...]
-    b: tuple[Policy, ...]
+    before: tuple[Policy, ...]
+    after: tuple[Policy, ...]
 
 
-class Tally(msgspec.Struct):
+class ReplayResult(msgspec.Struct):
     """What a batch of rows showed for one pair."""
 
     flips: list[tuple[int, Outcome, Outcome]] = []
@@ -126,7 +125,7 @@ class Tally(msgspec.Struct):
     reached: set[int] = set()
     """Indexes into ``Language.edits(pair)``: the edits whose clause applies to some row, on either side.
     Rows of earlier batches may count too."""
-    oddities: Counter[str] = msgspec.field(default_factory=Counter)
+    type_warnings: Counter[str] = msgspec.field(default_factory=Counter)
     """Rows to warn of, counted by a phrase such as ``action.amount is a string, not a number``."""
 
 
@@ -149,36 +148,30 @@ class Language(Protocol):
         """The row with sorted keys and each value as the language reads it. Ids cover it."""
 
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
-        """A function that gives each row its outcome, and counts oddities as a ``Tally`` does."""
+        """A function that gives each row its outcome, and counts oddities as a ``ReplayResult`` does."""
 
-    def resolve(self, outcome: Outcome, directory: Directory) -> dict[str, Json]:
-        """The outcome's result, with whatever the directory adds to it."""
-
-    def edits(self, pair: Pair) -> list[Edit]:
+    def edits(self, pair: PolicyPair) -> list[Edit]:
         """What changed. Empty only if no case can flip."""
 
-    def replayer(self, pairs: Sequence[Pair]) -> Callable[[Rows], list[Tally]]:
+    def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         """A function that validates every row and gives one tally a pair. Pairs may have no edits."""
 
-    def prove(self, pair: Pair, *, alone: bool = False) -> Proof:
+    def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
         """Every cause of a flip. With ``alone``, "no clause matched" is an outcome unlike any other."""
 
-    def describe(self, a: Ground, b: Ground, rows: Rows) -> str:
+    def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
         """One sentence on rows that flip for this cause; with no rows, on cases that would."""
 
     def amounts(self, rows: Rows) -> list[float | None]:
         """Each row's amount of money, in whole units of its currency."""
 
-    def advisor(self) -> Advisor:
-        """Its part in ``check``, ``explain`` and ``coverage``, imported on first use."""
 
-
-def cause_of(a: Ground, b: Ground) -> tuple[str, str, str, str]:
+def cause_of(before: Decision, after: Decision) -> tuple[str, str, str, str]:
     """What flips have in common when they are one item."""
-    return a.clause.key, a.decision, b.clause.key, b.decision
+    return before.clause.key, before.effect, after.clause.key, after.effect
 
 
-def direction_of(a: Ground, b: Ground) -> Direction:
-    if a.strictness == b.strictness:
+def direction_of(before: Decision, after: Decision) -> Direction:
+    if before.strictness == after.strictness:
         return "reroutes"
-    return "loosens" if b.strictness < a.strictness else "tightens"
+    return "loosens" if after.strictness < before.strictness else "tightens"

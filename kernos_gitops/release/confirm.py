@@ -7,27 +7,27 @@ from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.earlier_words import approvals_in
-from kernos_gitops.release.evidence import Evidence, Landing, StepEntry
+from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
 from kernos_gitops.release.judgement import bearing_on, pooled_review
-from kernos_gitops.release.recount import as_recorded
-from kernos_gitops.release.sources import Hearing, History
+from kernos_gitops.release.recheck import as_recorded
+from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.review.inputs import Comment, Permission
 
 
 class Testimony(Protocol):
     """What the forge still has on the landings that a tag records."""
 
-    def landing(self, chain: Sequence[str], index: int) -> Landing:
+    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
         """The pull request or direct commit that brought ``chain[index]``. It lies within the chain."""
 
-    def starts_inside_a_stack(self, landing: Landing) -> bool:
+    def starts_inside_a_stack(self, landing: MergedStep) -> bool:
         """Whether it leaves out lower pull requests that were merged with it."""
 
-    def hearing(self, landing: Landing, started: datetime, *, co_authors: bool) -> Hearing:
+    def hearing(self, landing: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
         """Statuses expire, and with them the forge's own date for the start of the review. So it is given."""
 
     @property
-    def met_todays_gate(self) -> Callable[[Landing], bool]:
+    def met_todays_gate(self) -> Callable[[MergedStep], bool]:
         """Whether the forge shows that a gate with today's rules of review judged it."""
 
 
@@ -85,7 +85,9 @@ def lapsed(
                 yield Doubt(f"{who} has no {needed} permission today", False)
 
 
-def _places(history: History, testimony: Testimony, evidence: Evidence, landing: Landing) -> list[Landing]:
+def _places(
+    history: History, testimony: Testimony, evidence: Evidence, landing: MergedStep
+) -> list[MergedStep]:
     """Where the landing's approvals and makers are found. There are none if the forge tells another story.
 
     A direct push may be recorded for a pull request that the forge was slow to name. Its makers stay barred.
@@ -103,7 +105,7 @@ def _places(history: History, testimony: Testimony, evidence: Evidence, landing:
 def _missing(
     step: StepEntry,
     impact: Impact,
-    landings: Sequence[Landing],
+    landings: Sequence[MergedStep],
     testimony: Testimony,
     now: datetime,
     *,
@@ -130,7 +132,7 @@ def _missing(
     return missing
 
 
-def _as_then(step: StepEntry, hearing: Hearing) -> Hearing:
+def _as_then(step: StepEntry, hearing: ReviewedChange) -> ReviewedChange:
     """With the commands of the recorded comments alone, and with the permissions of that time.
 
     An admin decided because no approver could. That one can today says nothing against it.

@@ -45,7 +45,7 @@ class Content(_Stored, frozen=True):
     """Both of the sets that hold the policy."""
 
 
-class Landing(_Stored, frozen=True):
+class MergedStep(_Stored, frozen=True):
     """A merged pull request or, without one, a commit that was pushed directly."""
 
     base: CommitId
@@ -98,7 +98,7 @@ class Decided(msgspec.Struct, frozen=True):
 class StepEntry(_Stored, frozen=True):
     base: CommitId
     head: CommitId
-    landings: Annotated[tuple[Landing, ...], msgspec.Meta(min_length=1)]
+    landings: Annotated[tuple[MergedStep, ...], msgspec.Meta(min_length=1)]
     sets: tuple[SetEntry, ...]
     items: tuple[ItemEntry, ...]
     records: tuple[dict[str, Json], ...]

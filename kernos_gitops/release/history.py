@@ -112,13 +112,19 @@ class GitHistory:
     def _assess(self, base: str, head: str) -> Impact | InputError:
         """Steps share their sides. Read anew, each would go through every tag again to name its rules."""
         change = between(self.repository, base, head)
-        a, b = (
+        before, after = (
             self.side(commit) if not found.settings_problems else read_side(found, self._version_of)
-            for commit, found in ((base, change.a), (head, change.b))
+            for commit, found in ((base, change.before), (head, change.after))
         )
         try:
             return assess(
-                a, b, base=base, head=head, changed_files=change.changed_files, prove=True, run=parallel.run
+                before,
+                after,
+                base=base,
+                head=head,
+                changed_files=change.changed_files,
+                prove=True,
+                run=parallel.run,
             )
         except InputError as error:
             return error

@@ -8,9 +8,9 @@ from datetime import datetime
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.release.evidence import ItemEntry, Landing, SetEntry, StepEntry
-from kernos_gitops.release.sources import Archive, Hearing, History
-from kernos_gitops.release.steps import Standing, Step, Track
+from kernos_gitops.release.evidence import ItemEntry, MergedStep, SetEntry, StepEntry
+from kernos_gitops.release.sources import Archive, History, ReviewedChange
+from kernos_gitops.release.steps import ReleaseStep, StepState, Track
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
 from kernos_gitops.review.records import records
@@ -21,8 +21,8 @@ _LONGEST_SENTENCE = 300
 
 @dataclass(frozen=True)
 class Judgement:
-    step: Step
-    landings: tuple[Landing, ...]
+    step: ReleaseStep
+    landings: tuple[MergedStep, ...]
     """Those that had a hand in it. A late approval belongs on the last."""
     found: Impact | InputError
     state: ReviewState = field(default_factory=lambda: ReviewState({}))
@@ -37,7 +37,7 @@ class Judgement:
         return [item for item in items if self.state.items[item.id].state != "approved"]
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> StepState:
         return (
             "invalid"
             if isinstance(self.found, InputError)
@@ -73,7 +73,7 @@ class Judgement:
         return StepEntry(step.base, step.head, self.landings, set_entries(impact), items, tuple(chain))
 
 
-def judge(track: Track, name: str | None, step: Step, archive: Archive, now: datetime) -> Judgement:
+def judge(track: Track, name: str | None, step: ReleaseStep, archive: Archive, now: datetime) -> Judgement:
     """For one policy; with no name, for what bears on all."""
     history, makers = track.history, track.makers(step)
     found = history.assess(step.base, step.head)
@@ -99,7 +99,7 @@ def _heard(history: History, name: str | None, bare: Judgement, archive: Archive
 
 
 def _layers(
-    history: History, judgement: Judgement, landing: Landing, archive: Archive
+    history: History, judgement: Judgement, landing: MergedStep, archive: Archive
 ) -> Iterator[Judgement]:
     """The lower pull requests of a stack, unheard. They matter while one of the stack's items is left."""
     left = {item.id for item in judgement.own.items} if judgement.own else set()
@@ -107,7 +107,7 @@ def _layers(
         whole = history.assess(landing.base, landing.head)
         if isinstance(whole, InputError) or any(item.id in left for item in whole.items):
             for each in layers:
-                yield Judgement(Step((each,)), (each,), history.assess_merge(each.base, each.head))
+                yield Judgement(ReleaseStep((each,)), (each,), history.assess_merge(each.base, each.head))
 
 
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
@@ -120,7 +120,7 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     return replace(impact, items=items, sets=tuple(each for each in impact.sets if each.name in named))
 
 
-def pooled_review(impact: Impact, hearings: Sequence[Hearing], now: datetime) -> ReviewState:
+def pooled_review(impact: Impact, hearings: Sequence[ReviewedChange], now: datetime) -> ReviewState:
     """Of joined landings, whoever made any of them approves on none."""
     people = hearings[0].people if len(hearings) == 1 else _pooled([each.people for each in hearings])
     return review(

@@ -43,7 +43,7 @@ _SILENT = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     tag: Tag
     evidence: Evidence | None
 
@@ -76,19 +76,19 @@ class Entry:
                 yield {column: row.get(column) for column in COLUMNS}
 
 
-def entries(tags: Iterable[Tag]) -> list[Entry]:
+def entries(tags: Iterable[Tag]) -> list[LogEntry]:
     """Newest first."""
     ordered = sorted(tags, key=lambda tag: (-tag.date.timestamp(), tag.policy, -tag.version))
-    return [Entry(tag, message.evidence_of(tag)) for tag in ordered]
+    return [LogEntry(tag, message.evidence_of(tag)) for tag in ordered]
 
 
-def as_csv(found: Sequence[Entry]) -> str:
+def as_csv(found: Sequence[LogEntry]) -> str:
     out = io.StringIO()
     csv.writer(out).writerows([COLUMNS, *(map(_cell, row.values()) for each in found for row in each.rows())])
     return out.getvalue()
 
 
-def as_table(found: Sequence[Entry]) -> Iterator[str]:
+def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
     """What flipped, and why that was approved, are sentences; each gets a line under its version's row."""
     head = ("VERSION", "DATE", "COMMIT", "FROM", "FLIPS", "APPROVED BY")
     rows = [(tuple(map(printable, _cells(each))), each) for each in found]
@@ -123,7 +123,7 @@ def _time(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def _cells(entry: Entry) -> tuple[str, ...]:
+def _cells(entry: LogEntry) -> tuple[str, ...]:
     tag, steps = entry.tag, entry.evidence.steps if entry.evidence else ()
     landings = (landing for step in steps for landing in step.landings)
     sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in landings)

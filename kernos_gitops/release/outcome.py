@@ -10,9 +10,9 @@ import msgspec
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import Evidence, Landing
+from kernos_gitops.release.evidence import Evidence, MergedStep
 from kernos_gitops.release.judgement import Judgement, item_entry
-from kernos_gitops.release.plan import Plan
+from kernos_gitops.release.plan import ReleasePlan
 
 _ITEMS_SHOWN = 20
 _NOT_ADOPTED = (
@@ -22,8 +22,8 @@ _NOT_ADOPTED = (
 
 
 @dataclass
-class Outcome:
-    plan: Plan
+class ReleaseResult:
+    plan: ReleasePlan
     dry_run: bool = False
     issues: dict[str, int] = field(default_factory=dict)
     """Those that this run opened, by the commit of their direct push."""
@@ -63,7 +63,7 @@ class Outcome:
             "problems": plan.problems + [cause for each in plan.unreviewed for cause in _faults(each)],
         }
 
-    def _place(self, judgement: Judgement) -> Landing:
+    def _place(self, judgement: Judgement) -> MergedStep:
         last = judgement.landings[-1]
         return msgspec.structs.replace(last, issue=last.issue or self.issues.get(last.head))
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from kernos_gitops.config.side import Member, Side
+from kernos_gitops.config.side import PolicyFile, Side
 from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings
 
-Subject: TypeAlias = tuple[str, str]
+ChangedThing: TypeAlias = tuple[str, str]
 """Something that a step can change and a later step restore: a kind, and a name."""
-View: TypeAlias = dict[Subject, object]
+View: TypeAlias = dict[ChangedThing, object]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Outline:
         """The policies that share a set with this one."""
         return {mate for members in self.sets.values() if name in members for mate in members}
 
-    def keeps_cases_of(self, earlier: Outline, subject: Subject) -> bool:
+    def keeps_cases_of(self, earlier: Outline, subject: ChangedThing) -> bool:
         """Whether the subject is a set's cases, and its files were only added to."""
         kind, name = subject
         if kind != "cases" or name not in earlier.corpora or name not in self.corpora:
@@ -64,11 +64,11 @@ class Outline:
         return all(old.path in files and _extends(files[old.path], old) for old in earlier.corpora[name])
 
 
-def differing(a: View, b: View) -> set[Subject]:
-    return {subject for subject in a.keys() | b.keys() if a.get(subject) != b.get(subject)}
+def differing(before: View, after: View) -> set[ChangedThing]:
+    return {subject for subject in before.keys() | after.keys() if before.get(subject) != after.get(subject)}
 
 
-def parts(side: Side, subject: Subject) -> set[object]:
+def parts(side: Side, subject: ChangedThing) -> set[object]:
     """The rules, settings or people that make up a subject, in no order. Other subjects have no parts."""
     kind, name = subject
     if kind == "settings":
@@ -93,7 +93,7 @@ def _extends(new: File, old: File) -> bool:
         return last.endswith(b"\n")
 
 
-def _meaning(member: Member) -> str:
+def _meaning(member: PolicyFile) -> str:
     if member.policy is None:
         return member.file.digest
     return content_id("policy", member.language.name, member.policy.canonical)

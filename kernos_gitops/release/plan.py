@@ -19,7 +19,7 @@ from kernos_gitops.release.verify import mismatches
 
 
 @dataclass
-class Plan:
+class ReleasePlan:
     commit: str
     adopted: bool = True
     versions: list[Evidence] = field(default_factory=list)
@@ -34,18 +34,20 @@ class Plan:
         return bool(self.held or self.unreviewed or self.problems)
 
 
-def plan(history: History, archive: Archive, commit: str, now: datetime) -> Plan:
-    return _Planner(history, archive, commit, now).run() if history.tags else Plan(commit, adopted=False)
+def plan(history: History, archive: Archive, commit: str, now: datetime) -> ReleasePlan:
+    return (
+        _Planner(history, archive, commit, now).run() if history.tags else ReleasePlan(commit, adopted=False)
+    )
 
 
 class _Planner:
     def __init__(self, history: History, archive: Archive, commit: str, now: datetime) -> None:
         self._history, self._archive, self._commit, self._now = history, archive, commit, now
-        self._plan = Plan(commit)
+        self._plan = ReleasePlan(commit)
         self._latest = {name: tags[-1] for name, tags in history.tags.items()}
         self._is_sound = cache(self._check)
 
-    def run(self) -> Plan:
+    def run(self) -> ReleasePlan:
         result, history = self._plan, self._history
         digests = history.outline(self._commit).digests
         changed = sorted(n for n in {*digests, *self._latest} if digests.get(n) != self._released(n))
@@ -171,8 +173,11 @@ class _Planner:
         # A rename is a deletion and an addition, and the kernel must not get one without the other.
         # The two may be separate commits of one step.
         ends = [map(self._history.outline, (each.step.base, each.step.head)) for each in judgements]
-        for a, b in (*pairwise(outlines), *ends):
-            gone, new = a.digests.keys() - b.digests.keys(), b.digests.keys() - a.digests.keys()
+        for before, after in (*pairwise(outlines), *ends):
+            gone, new = (
+                before.digests.keys() - after.digests.keys(),
+                after.digests.keys() - before.digests.keys(),
+            )
             mates = mates | (new if name in gone else gone if name in new else set())
         return None if refused else judgements, mates
 

@@ -10,7 +10,7 @@ from typing import Protocol
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import Outline
 from kernos_gitops.review.inputs import Comment, People
 
@@ -60,10 +60,10 @@ class History(Protocol):
 
 
 @dataclass(frozen=True)
-class Hearing:
+class ReviewedChange:
     """What the review of one landing is computed from."""
 
-    landing: Landing
+    landing: MergedStep
     """With its issue, if it has one."""
     comments: Sequence[Comment]
     people: People
@@ -74,16 +74,16 @@ class Hearing:
 
 
 class Archive(Protocol):
-    def landing(self, chain: Sequence[str], index: int) -> Landing:
+    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
         """The pull request or direct commit that brought ``chain[index]``. It lies within the chain.
 
         Stacked pull requests that were merged together are one landing, under the number of the highest.
         """
 
-    def below(self, landing: Landing) -> Sequence[Landing]:
+    def below(self, landing: MergedStep) -> Sequence[MergedStep]:
         """The lower pull requests of such a stack, each from the landing's base to its own head."""
 
-    def hearing(self, landing: Landing) -> Hearing: ...
+    def hearing(self, landing: MergedStep) -> ReviewedChange: ...
 
 
 class NoForge:
@@ -92,11 +92,11 @@ class NoForge:
     def __init__(self, now: datetime) -> None:
         self._now = now
 
-    def landing(self, chain: Sequence[str], index: int) -> Landing:
-        return Landing(chain[index - 1], chain[index])
+    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+        return MergedStep(chain[index - 1], chain[index])
 
-    def below(self, landing: Landing) -> Sequence[Landing]:
+    def below(self, landing: MergedStep) -> Sequence[MergedStep]:
         return ()
 
-    def hearing(self, landing: Landing) -> Hearing:
-        return Hearing(landing, (), People(None, frozenset(), lambda _: "none"), self._now, self._now)
+    def hearing(self, landing: MergedStep) -> ReviewedChange:
+        return ReviewedChange(landing, (), People(None, frozenset(), lambda _: "none"), self._now, self._now)

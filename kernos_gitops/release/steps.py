@@ -6,18 +6,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from kernos_gitops.release.evidence import Landing
-from kernos_gitops.release.outline import Subject, differing, parts
+from kernos_gitops.release.evidence import MergedStep
+from kernos_gitops.release.outline import ChangedThing, differing, parts
 from kernos_gitops.release.sources import Archive, History
 
-Standing: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
+StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
 
 
 @dataclass(frozen=True)
-class Step:
+class ReleaseStep:
     """Two commits to compare. More than one landing lies between them where steps were joined."""
 
-    landings: tuple[Landing, ...]
+    landings: tuple[MergedStep, ...]
 
     @property
     def base(self) -> str:
@@ -35,23 +35,27 @@ class Track:
     history: History
     names: Collection[str]
 
-    def changes(self, base: str, head: str) -> set[Subject]:
+    def changes(self, base: str, head: str) -> set[ChangedThing]:
         return differing(*(self.history.outline(commit).view(self.names) for commit in (base, head)))
 
     def moves(self, base: str, head: str) -> bool:
         """Also true where only a comment or the layout of a policy changed."""
-        a, b = self.history.outline(base).digests, self.history.outline(head).digests
-        return bool(self.changes(base, head)) or any(a.get(name) != b.get(name) for name in self.names)
+        before, after = self.history.outline(base).digests, self.history.outline(head).digests
+        return bool(self.changes(base, head)) or any(
+            before.get(name) != after.get(name) for name in self.names
+        )
 
-    def makers(self, step: Step) -> list[Landing]:
+    def makers(self, step: ReleaseStep) -> list[MergedStep]:
         """The landings that had a hand in what remains of a step."""
         net = self.changes(step.base, step.head)
         found = [each for each in step.landings if self.changes(each.base, each.head) & net]
         return found or [step.landings[-1]]
 
-    def steps(self, chain: Sequence[str], archive: Archive, stand: Callable[[Step], Standing]) -> list[Step]:
+    def steps(
+        self, chain: Sequence[str], archive: Archive, stand: Callable[[ReleaseStep], StepState]
+    ) -> list[ReleaseStep]:
         """Between any two of the result, and before and after them, nothing changes in meaning."""
-        kept: list[Step] = []
+        kept: list[ReleaseStep] = []
         places, floor, scanned = {commit: index for index, commit in enumerate(chain)}, 0, 0
         for index in range(1, len(chain)):
             if index <= floor:
@@ -63,7 +67,7 @@ class Track:
             if index > scanned and (scanned := self._last_export(chain, index)) > index:
                 # The last may belong to a pull request that goes on, so the run stops short of it.
                 end = places[archive.landing(chain[floor:], scanned - floor).base]
-                run = Step((Landing(chain[index - 1], chain[end]),))
+                run = ReleaseStep((MergedStep(chain[index - 1], chain[end]),))
                 if end > index and all(stand(step) == "reviewed" for step in (*kept, run)):
                     kept.append(run)
                     floor = end
@@ -91,7 +95,9 @@ class Track:
             last = later if changes else last
         return last
 
-    def _undone(self, kept: Sequence[Step], landing: Landing, stand: Callable[[Step], Standing]) -> int:
+    def _undone(
+        self, kept: Sequence[ReleaseStep], landing: MergedStep, stand: Callable[[ReleaseStep], StepState]
+    ) -> int:
         """The first unreviewed step of which the landing takes something back; else the end.
 
         All from there on is compared as one step, under the settings and directory from before it. So an
@@ -106,7 +112,7 @@ class Track:
                     return index
         return len(kept)
 
-    def _is_restored(self, subject: Subject, step: Step, commit: str) -> bool:
+    def _is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
         """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""
         if subject not in self.changes(step.base, commit):
             return True
@@ -115,14 +121,14 @@ class Track:
         )
         return before != after and (before ^ after).isdisjoint(before ^ now)
 
-    def _join(self, kept: list[Step], first: int, landing: Landing) -> None:
-        joined = Step((*(each for step in kept[first:] for each in step.landings), landing))
+    def _join(self, kept: list[ReleaseStep], first: int, landing: MergedStep) -> None:
+        joined = ReleaseStep((*(each for step in kept[first:] for each in step.landings), landing))
         stays = self.changes if kept[first:] else self.moves
         kept[first:] = [joined] if stays(joined.base, joined.head) else []
 
-    def _without_loops(self, steps: Sequence[Step]) -> list[Step]:
+    def _without_loops(self, steps: Sequence[ReleaseStep]) -> list[ReleaseStep]:
         """Rules that came and went between two releases never ran, whether they were reviewed or not."""
-        kept: list[Step] = []
+        kept: list[ReleaseStep] = []
         settled = 0
         for step in steps:
             kept.append(step)

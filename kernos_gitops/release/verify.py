@@ -7,10 +7,10 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.content import content_of
-from kernos_gitops.release.evidence import Evidence, Landing, StepEntry
+from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
 from kernos_gitops.release.judgement import bearing_on
-from kernos_gitops.release.outline import Subject
-from kernos_gitops.release.recount import recount
+from kernos_gitops.release.outline import ChangedThing
+from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
 from kernos_gitops.release.steps import Track
 
@@ -77,7 +77,11 @@ def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
 
 
 def _gaps(
-    track: Track, start: str, parts: Sequence[StepEntry | Landing], end: str, subjects: set[Subject] | None
+    track: Track,
+    start: str,
+    parts: Sequence[StepEntry | MergedStep],
+    end: str,
+    subjects: set[ChangedThing] | None,
 ) -> Iterator[str]:
     marks = [start, *chain.from_iterable((part.base, part.head) for part in parts), end]
     if not all(map(track.history.contains, marks[1:], marks)):
@@ -96,4 +100,6 @@ def _steps(history: History, evidence: Evidence) -> Iterator[str]:
             yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
         else:
             own = bearing_on(evidence.policy, found, history)
-            yield from (f"{step.label}: {cause}" for cause in recount(step, own, history.side(step.base)))
+            yield from (
+                f"{step.label}: {cause}" for cause in recheck_approvals(step, own, history.side(step.base))
+            )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernos_gitops.impact.model import Item
-from kernos_gitops.languages.interface import Clause, Edit, Ground
+from kernos_gitops.languages.interface import Clause, Decision, Edit
 from kernos_gitops.report.samples import Field, Samples, fields_of, samples_of
 from kernos_gitops.report.standing import Remark, remarks_on
 from kernos_gitops.review.state import ItemReview
@@ -23,14 +23,14 @@ class Citation:
 
 
 @dataclass(frozen=True)
-class Change:
+class EditLine:
     words: str
     clauses: tuple[Citation, ...]
     """Without those that the entry has already cited as deciding."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class ItemBlock:
     item: Item
     review: ItemReview | None
     follows: bool
@@ -55,26 +55,28 @@ class Entry:
         witness = self.item.witness
         if witness is None or not witness.region or witness.region in self.item.sentence:
             return None
-        a, b = decision_word(witness.a.ground), decision_word(witness.b.ground)
-        if a != b:
-            return f"{witness.region}: {a} becomes {b}"
-        return f"{witness.region}: the {a} changes" if self.item.cause else witness.region
+        before, after = decision_word(witness.before.decision), decision_word(witness.after.decision)
+        if before != after:
+            return f"{witness.region}: {before} becomes {after}"
+        return f"{witness.region}: the {before} changes" if self.item.cause else witness.region
 
     @property
     def decisions(self) -> tuple[Citation, ...]:
         """Before and after: of the cause or, without one, of the witness."""
         witness = self.item.witness
-        grounds = self.item.cause or (witness and (witness.a.ground, witness.b.ground))
+        grounds = self.item.cause or (witness and (witness.before.decision, witness.after.decision))
         if not grounds:
             return ()
-        a, b = grounds
-        return Citation("Before", "a", a.clause, _in_words(a)), Citation("After", "b", b.clause, _in_words(b))
+        before, after = grounds
+        return Citation("Before", "a", before.clause, _in_words(before)), Citation(
+            "After", "b", after.clause, _in_words(after)
+        )
 
     @property
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[EditLine, ...]:
         cited = {(citation.side, citation.clause) for citation in self.decisions}
         changes = (
-            Change(edit.words, tuple(c for c in _versions(edit) if (c.side, c.clause) not in cited))
+            EditLine(edit.words, tuple(c for c in _versions(edit) if (c.side, c.clause) not in cited))
             for edit in self.item.edits
         )
         return tuple(change for change in changes if change.clauses or change.words not in self.item.sentence)
@@ -92,19 +94,23 @@ class Entry:
         return samples_of(self.item, count)
 
 
-def decision_word(ground: Ground) -> str:
-    return ground.decision.removesuffix("_required")
+def decision_word(decision: Decision) -> str:
+    return decision.effect.removesuffix("_required")
 
 
-def _in_words(ground: Ground) -> str:
-    parts = ((" by ", ground.approver), (" within ", ground.sla), (", escalating to ", ground.escalation))
-    return decision_word(ground) + "".join(joint + part for joint, part in parts if part)
+def _in_words(decision: Decision) -> str:
+    parts = (
+        (" by ", decision.approver),
+        (" within ", decision.sla),
+        (", escalating to ", decision.escalation),
+    )
+    return decision_word(decision) + "".join(joint + part for joint, part in parts if part)
 
 
 def _versions(edit: Edit) -> list[Citation]:
-    versions = [Citation("Was", "a", edit.a)] if edit.a else []
-    if edit.b:
-        if edit.a and edit.a.text == edit.b.text:  # it only moved
+    versions = [Citation("Was", "a", edit.before)] if edit.before else []
+    if edit.after:
+        if edit.before and edit.before.text == edit.after.text:  # it only moved
             versions.clear()
-        versions.append(Citation("Now", "b", edit.b))
+        versions.append(Citation("Now", "b", edit.after))
     return versions

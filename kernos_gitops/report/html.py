@@ -21,7 +21,7 @@ from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.plot import BINS, amounts_of, plot_of
-from kernos_gitops.report.projection import Projection
+from kernos_gitops.report.projection import ShownFields
 from kernos_gitops.review.state import ReviewState
 
 
@@ -62,7 +62,7 @@ def _environment() -> jinja2.Environment:
 
 def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> Markup:
     """An item's flips, as the JSON that page.js reads."""
-    projection = Projection(item.shown)
+    projection = ShownFields(item.shown)
     corpora = {place: n for n, place in enumerate(dict.fromkeys((f.side, f.corpus) for f in item.flips))}
     data = {
         "names": [printable(name) for name in projection.names],

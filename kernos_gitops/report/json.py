@@ -12,10 +12,10 @@ import msgspec
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import Json
 from kernos_gitops.impact.model import Impact, Item, SetImpact
-from kernos_gitops.languages.interface import Clause, Edit, Ground, Witness
-from kernos_gitops.report.entry import Entry
+from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
+from kernos_gitops.report.entry import ItemBlock
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.projection import Projection
+from kernos_gitops.report.projection import ShownFields
 from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
 
 SCHEMA = "kernos-gitops.report/1"
@@ -51,14 +51,14 @@ def _opened(members: dict[str, Json], last: str) -> bytes:
 
 
 def _flips(item: Item) -> Iterator[bytes]:
-    projection, encode = Projection(item.shown), msgspec.json.Encoder().encode
+    projection, encode = ShownFields(item.shown), msgspec.json.Encoder().encode
     for start in range(0, len(item.flips), _BATCH):
         flips = item.flips[start : start + _BATCH]
         parts = zip(flips, item.ids_of(flips), projection.objects([flip.row for flip in flips]), strict=True)
         yield b",\n" if start else b"\n"
         yield b",\n".join(
             [
-                encode(_Flip(name, f.corpus, f.line, f.side == "a", fields, f.a.result, f.b.result))
+                encode(_Flip(name, f.corpus, f.line, f.side == "a", fields, f.before.result, f.after.result))
                 for f, name, fields in parts
             ]
         )
@@ -108,7 +108,7 @@ def _set(changed: SetImpact) -> Json:
     }
 
 
-def _item(entry: Entry) -> dict[str, Json]:
+def _item(entry: ItemBlock) -> dict[str, Json]:
     item = entry.item
     return {
         "id": item.id,
@@ -126,8 +126,8 @@ def _item(entry: Entry) -> dict[str, Json]:
     }
 
 
-def _ground(ground: Ground) -> Json:
-    return {"decision": ground.decision} | _clause(ground.clause)
+def _ground(decision: Decision) -> Json:
+    return {"decision": decision.effect} | _clause(decision.clause)
 
 
 def _clause(clause: Clause) -> dict[str, Json]:
@@ -135,11 +135,20 @@ def _clause(clause: Clause) -> dict[str, Json]:
 
 
 def _edit(edit: Edit) -> dict[str, Json]:
-    return {"summary": edit.words, "a": edit.a and _clause(edit.a), "b": edit.b and _clause(edit.b)}
+    return {
+        "summary": edit.words,
+        "a": edit.before and _clause(edit.before),
+        "b": edit.after and _clause(edit.after),
+    }
 
 
 def _witness(witness: Witness) -> Json:
-    return {"context": witness.case, "a": witness.a.result, "b": witness.b.result, "region": witness.region}
+    return {
+        "context": witness.case,
+        "a": witness.before.result,
+        "b": witness.after.result,
+        "region": witness.region,
+    }
 
 
 def _review(review: ItemReview) -> Json:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from kernos_gitops.core.errors import InputError, OutsideError, Problem
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.report.entry import Entry
+from kernos_gitops.report.entry import ItemBlock
 from kernos_gitops.report.links import Links
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.parts import SHORTENED, Room, render_part, size_of
@@ -29,7 +29,7 @@ _BYTES_AN_ID = 27
 
 @dataclass(frozen=True)
 class _Section:
-    entry: Entry
+    entry: ItemBlock
     text: str
     whole: bool
 

@@ -12,7 +12,7 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction, Edit
-from kernos_gitops.report.entry import Entry, decision_word
+from kernos_gitops.report.entry import ItemBlock, decision_word
 from kernos_gitops.report.standing import approver_in_words
 from kernos_gitops.review.state import Refusal, ReviewState
 
@@ -32,14 +32,14 @@ _CAVEATS = {
 class Move:
     """How many recorded cases go from one decision to another."""
 
-    a: str
-    b: str
+    before: str
+    after: str
     direction: Direction
     count: int
 
 
 @dataclass(frozen=True)
-class Command:
+class ReadyLine:
     """A line for a reviewer to copy. It ends where their reason starts."""
 
     approver: str | None
@@ -53,13 +53,13 @@ class Report:
     review: ReviewState | None = None
 
     @cached_property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[ItemBlock, ...]:
         entries = []
         told: set[Edit] = set()
         for item in self.impact.items:
             review = self.review.items[item.id] if self.review else None
             follows = item.kind == "unseen" and bool(item.edits) and told.issuperset(item.edits)
-            entries.append(Entry(item, review, follows))
+            entries.append(ItemBlock(item, review, follows))
             told.update(item.edits)
         return tuple(entries)
 
@@ -80,8 +80,8 @@ class Report:
         counts: Counter[tuple[str, str, Direction]] = Counter()
         for item in self.impact.items:
             if item.cause and item.direction and item.flips:
-                a, b = map(decision_word, item.cause)
-                counts[a, b, item.direction] += len(item.flips)
+                before, after = map(decision_word, item.cause)
+                counts[before, after, item.direction] += len(item.flips)
         return tuple(Move(*move, count) for move, count in counts.items())
 
     @property
@@ -140,19 +140,19 @@ class Report:
         """What a reader must know about commands that do not count, without unfolding anything."""
         return [alert for alert in (self.lapse, self.dropped_rejections) if alert]
 
-    def commands(self, shown: Sequence[Entry]) -> list[Command]:
+    def commands(self, shown: Sequence[ItemBlock]) -> list[ReadyLine]:
         """Lines that approve what is outstanding among the entries shown in full, and nothing else."""
         several = len({e.item.review.approver for e in shown if e.state != "approved"} - {None}) > 1
-        groups: dict[Approver | None, list[Entry]] = {}
+        groups: dict[Approver | None, list[ItemBlock]] = {}
         for entry in shown:
             groups.setdefault(entry.item.review.approver if several else None, []).append(entry)
         return [
-            Command(approver_in_words(who) if several else None, f"/kernos approve {' '.join(ids)} ")
+            ReadyLine(approver_in_words(who) if several else None, f"/kernos approve {' '.join(ids)} ")
             for who, entries in groups.items()
             if (ids := self._outstanding(entries))
         ]
 
-    def _outstanding(self, entries: Sequence[Entry]) -> list[str]:
+    def _outstanding(self, entries: Sequence[ItemBlock]) -> list[str]:
         """A set's id stands for its items if all of them are among the entries."""
         here = {entry.item.id for entry in entries}
         sets = {i: s.id for s in self.impact.sets if here.issuperset(s.item_ids) for i in s.item_ids}
@@ -191,7 +191,7 @@ def _notes_on(changed: SetImpact, doubted: bool) -> Iterator[str]:
         yield _CAVEATS[changed.proof]
     elif changed.proof in _ASSURANCES and not doubted:  # a policy that side a cannot read has no edits either
         yield _ASSURANCES[changed.proof]
-    clauses = [clause.label for edit in changed.unreached if (clause := edit.b or edit.a)]
+    clauses = [clause.label for edit in changed.unreached if (clause := edit.after or edit.before)]
     if clauses and changed.cases:
         yield f"No case reaches the changed {'rule' if len(clauses) == 1 else 'rules'} {_some(clauses)}."
 

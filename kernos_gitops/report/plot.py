@@ -43,7 +43,7 @@ class Plot:
 
 def amounts_of(item: Item) -> list[float | None]:
     """Each flip's amount; none at all unless a deciding clause has a limit, and so shows the amount."""
-    if item.language is None or not any(ground.clause.limits for ground in item.cause or ()):
+    if item.language is None or not any(decision.clause.limits for decision in item.cause or ()):
         return []
     amounts = item.language.amounts([flip.row for flip in item.flips])
     return [amount if amount is not None and math.isfinite(amount) else None for amount in amounts]
@@ -82,10 +82,10 @@ def _limits(item: Item) -> dict[float, Literal["old", "new", "unchanged"]]:
     def of(clauses: Iterable[Clause | None]) -> set[float]:
         return {limit for clause in clauses if clause for limit in clause.limits if math.isfinite(limit)}
 
-    old, new = of(edit.a for edit in item.edits), of(edit.b for edit in item.edits)
+    old, new = of(edit.before for edit in item.edits), of(edit.after for edit in item.edits)
     return {
         limit: "unchanged" if (limit in old) == (limit in new) else "old" if limit in old else "new"
-        for limit in old | new | of(ground.clause for ground in item.cause or ())
+        for limit in old | new | of(decision.clause for decision in item.cause or ())
     }
 
 

@@ -19,7 +19,7 @@ _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORE
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-class Projection:
+class ShownFields:
     """Values stay as they were written, so no number loses a digit."""
 
     def __init__(self, paths: Sequence[FieldPath]) -> None:

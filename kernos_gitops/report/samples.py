@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.impact.model import Flip, Item
-from kernos_gitops.report.projection import Projection
+from kernos_gitops.report.projection import ShownFields
 
 Field: TypeAlias = tuple[str, str]
 """A dotted path and its value, as JSON text."""
@@ -33,7 +33,7 @@ def samples_of(item: Item, count: int) -> Samples:
     """At most ``count`` flips, spread evenly from the first to the last."""
     count = min(count, len(item.flips))
     flips = [item.flips[n * (len(item.flips) - 1) // max(1, count - 1)] for n in range(count)]
-    projection = Projection(item.shown)
+    projection = ShownFields(item.shown)
     rows = [list(zip(projection.names, projection.texts(flip.row), strict=True)) for flip in flips]
     shared = set(rows[0]).intersection(*rows) if count > 1 else set()
     return Samples(

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.report.entry import Citation, Entry
+from kernos_gitops.report.entry import Citation, ItemBlock
 from kernos_gitops.report.escape import clip
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.samples import Field
@@ -65,7 +65,7 @@ def _lines(report: Report) -> Iterator[_Line]:
         yield f"  {command.line.rstrip()}", _BOLD  # four spaces, pasted along, would make it a code block
 
 
-def _entry(entry: Entry) -> Iterator[_Line]:
+def _entry(entry: ItemBlock) -> Iterator[_Line]:
     item = entry.item
     yield f"{entry.label}: {item.sentence}", f"{_BOLD};{_COLOURS[entry.category]}"
     yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), _DIM)
@@ -89,7 +89,7 @@ def _entry(entry: Entry) -> Iterator[_Line]:
         )
 
 
-def _samples(entry: Entry) -> Iterator[_Line]:
+def _samples(entry: ItemBlock) -> Iterator[_Line]:
     samples = entry.samples(_SAMPLES)
     if samples.shared:
         yield _row("Samples", f"each with {_fields(samples.shared)}")

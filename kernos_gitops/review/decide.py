@@ -14,7 +14,7 @@ from kernos_gitops.review.commands import Command, Mistake
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
-from kernos_gitops.review.panel import Panel
+from kernos_gitops.review.reviewers import Reviewers
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
 
@@ -54,7 +54,7 @@ class _Hearing:
         self._self_review = impact.authority.self_review
         self._targets = Targets(impact)
         self._panels = {
-            item.id: Panel(item.id, item.review, impact.authority, people) for item in impact.items
+            item.id: Reviewers(item.id, item.review, impact.authority, people) for item in impact.items
         }
         self._votes: dict[str, list[Vote]] = {item.id: [] for item in impact.items}
         self._escalated: dict[str, bool] = {}

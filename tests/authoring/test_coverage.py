@@ -47,7 +47,7 @@ def test_counts_are_those_of_the_reference_evaluator(repo, measured):
     source += f"allow when action.kind in {json.dumps(workload.KINDS[:9])}\n"
     repo.write({POLICY: source, CORPUS: b"".join(rows[:300]), "corpora/more.jsonl": b"".join(rows[300:])})
     policy, cases = RULES.parse(source, POLICY), list(map(json.loads, rows))
-    winners = Counter(reference.decide([policy], case).ground.clause.key for case in cases)
+    winners = Counter(reference.decide([policy], case).decision.clause.key for case in cases)
     assert len(winners) > 5
     assert counts(measured()["sets"][0]["clauses"]) == [
         (sum(reference.matches(rule, case) for case in cases), winners[f"finance#{number}"])

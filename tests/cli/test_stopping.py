@@ -29,7 +29,7 @@ main()
 """
 ENDLESS_REPLAY = """
 import itertools, os
-from kernos_gitops import parallel
+from kernos_gitops.corpus import parallel
 from kernos_gitops.impact import replay
 def endless(*arguments):
     os.write(1, b"%d\\n" % os.getpid())
@@ -38,7 +38,7 @@ replay._replay_file, parallel._WORTH_FORKING_BYTES = endless, 0
 os.sched_getaffinity = lambda pid: {0, 1}
 """
 ENDLESS_PROOF = """
-from kernos_gitops.rules.proof import causes, reach
+from kernos_gitops.languages.rules.proof import causes, reach
 causes.STEPS_TO_PROVE = reach.STEPS = 40_000_000_000
 """
 

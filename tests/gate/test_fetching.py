@@ -12,7 +12,7 @@ from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.forges.environment import Environment
 from kernos_gitops.git.change import between, merged
-from kernos_gitops.git.fetched import PullHead, Scratch
+from kernos_gitops.git.fetched import FetchedRepository, PullHead
 from kernos_gitops.git.repository import Repository
 from tests.support.fake_github.traffic import failure
 from tests.support.gate import CORPUS, NAMED, POLICY, RAISE, SETTINGS, limit
@@ -41,9 +41,9 @@ def fetches(hub):
 
 def scratch_of(hub, folder, pulls=()):
     env = Environment.read(hub.runner_env | {"PATH": os.environ["PATH"]})
-    scratch = Scratch(env.web_url, env.token, env.variables, folder, lambda _: None)
-    scratch.fetch(["main"], [PullHead(pull.number, pull.head, "main") for pull in pulls])
-    return scratch
+    fetched_repo = FetchedRepository(env.web_url, env.token, env.variables, folder, lambda _: None)
+    fetched_repo.fetch(["main"], [PullHead(pull.number, pull.head, "main") for pull in pulls])
+    return fetched_repo
 
 
 @pytest.mark.parametrize("behind", [False, True])
@@ -123,9 +123,9 @@ def test_a_hundred_pull_requests_share_a_few_round_trips(start, tmp_path):
         for number, name in enumerate(names)
     ]
     hub.commit({"NEWS": "a\n\n\nc\n"})
-    scratch = scratch_of(hub, tmp_path / "scratch.git", pulls)
+    fetched_repo = scratch_of(hub, tmp_path / "scratch.git", pulls)
     for pull in pulls:
-        impact = Analysis(merged(scratch.repository(), hub.tip(), pull.head)).assess(prove=False)
+        impact = Analysis(merged(fetched_repo.repository(), hub.tip(), pull.head)).assess(prove=False)
         assert [len(item.flips) for item in impact.items] == [2]
     assert len(fetches(hub)) <= 9
 
@@ -169,12 +169,12 @@ def test_a_file_that_cannot_be_fetched_is_a_failure_and_never_a_verdict(start, l
 
 def test_a_file_that_only_another_pull_request_needs_may_be_lost(gate, hub, pull, tmp_path):
     other = hub.open_pull(limit(1))
-    scratch = scratch_of(hub, tmp_path / "scratch.git", [pull, other])
+    fetched_repo = scratch_of(hub, tmp_path / "scratch.git", [pull, other])
     oid = str(hub.history.git.revparse_single(f"{other.head}:{POLICY}").id)
     (hub.history.path / "objects" / oid[:2] / oid[2:]).unlink()
-    assert Analysis(merged(scratch.repository(), hub.tip(), pull.head)).assess().items
+    assert Analysis(merged(fetched_repo.repository(), hub.tip(), pull.head)).assess().items
     with pytest.raises(OutsideError, match=re.escape(POLICY)):
-        Analysis(between(scratch.repository(), hub.tip(), other.head)).assess()
+        Analysis(between(fetched_repo.repository(), hub.tip(), other.head)).assess()
 
 
 def test_a_server_that_ignores_filters_sends_everything_at_once(gate, hub, pull, tmp_path):
@@ -238,7 +238,7 @@ def edited(rng, files):
 
 
 def outcome(repository, base, head):
-    files = merged(repository, base, head).b.files
+    files = merged(repository, base, head).after.files
     return {path: file.kind if file.kind != "file" else file.read(10**6) for path, file in files.items()}
 
 
@@ -261,11 +261,11 @@ def test_a_merge_gives_what_it_gives_in_a_full_clone(start, tmp_path):
                 commit([head, base], theirs, edited(rng, theirs)),
             )
         hub.set_branch("main", base)
-        scratch = scratch_of(hub, tmp_path / f"{seed}.git")
+        fetched_repo = scratch_of(hub, tmp_path / f"{seed}.git")
         hub.set_branch("topic", head)
-        scratch.require(head)
+        fetched_repo.require(head)
         expected = outcome(full, base, head)
-        assert outcome(scratch.repository(), base, head) == expected, seed
+        assert outcome(fetched_repo.repository(), base, head) == expected, seed
         kinds |= {each if isinstance(each, str) else "clean" for each in expected.values()}
     assert kinds == {"clean", "conflict", "ambiguous"}
 

@@ -43,7 +43,7 @@ def test_flips_are_grouped_by_the_approver_as_written(repo):
         repo, {POLICY: "", CORPUS: jsonl(cases)}, {POLICY: "require approval when true"}, prove=False
     )
     [item] = impact.items
-    assert [flip.b.result["approver"]["value"] for flip in item.flips] == ["u-1", "u-2", "admin"]
+    assert [flip.after.result["approver"]["value"] for flip in item.flips] == ["u-1", "u-2", "admin"]
 
 
 def test_a_limit_that_no_case_reaches_is_unseen_or_without_the_prover_unproven(repo):
@@ -189,7 +189,7 @@ def test_an_amount_in_quotes_is_decided_as_the_kernel_would_and_counted(repo):
 
 def test_a_changed_rule_that_no_case_reaches_is_noted(repo):
     impact = change(repo, FINANCE, {POLICY: limit_policy(10000) + 'deny when action.kind == "x"'})
-    assert [edit.b.text for edit in impact.sets[0].unreached] == ['deny when action.kind == "x"']
+    assert [edit.after.text for edit in impact.sets[0].unreached] == ['deny when action.kind == "x"']
 
 
 def test_an_added_or_deleted_policy_replays_the_rows_of_both_sides(repo):

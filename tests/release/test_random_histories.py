@@ -8,10 +8,10 @@ import pytest
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.release.baseline import baseline
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
-from kernos_gitops.release.sources import Hearing
+from kernos_gitops.release.sources import ReviewedChange
 from kernos_gitops.review.inputs import Comment, People
 from tests.support.fake_github.history import History
 from tests.support.gate import DIRECTORY, SETTINGS, directory
@@ -62,14 +62,14 @@ class World:
         said.append(Comment(f"comment/{len(said)}", login, body, NOW))
 
     def landing(self, chain, index):
-        return Landing(chain[index - 1], chain[index], 1 if chain[index] in self.pulls else None)
+        return MergedStep(chain[index - 1], chain[index], 1 if chain[index] in self.pulls else None)
 
     def below(self, landing):
         return ()
 
     def hearing(self, landing):
         people = People("author", frozenset(), lambda _: "write")
-        return Hearing(landing, self.said.get(landing.head, []), people, NOW, NOW)
+        return ReviewedChange(landing, self.said.get(landing.head, []), people, NOW, NOW)
 
     def release(self):
         history = self.history()

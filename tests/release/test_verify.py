@@ -152,7 +152,7 @@ def test_a_reason_is_kept_whole_and_steers_no_terminal(released):
 def test_other_words_and_a_stronger_prover_leave_a_tag_verified_and_confirmed(start, monkeypatch):
     releases, hub = start()
     with monkeypatch.context() as earlier:
-        earlier.setattr(Rules, "prove", lambda *_, **__: Proof(doubt="too hard"))
+        earlier.setattr(Rules, "prove", lambda *_, **__: Proof("unknown", (), "too hard"))
         earlier.setattr(Rules, "describe", lambda *_: "Words of another time")
         pull = hub.open_pull(RAISE)
         releases.judge(pull)
@@ -169,11 +169,13 @@ def test_a_prover_that_gives_up_sooner_is_excused_only_where_the_doubt_was_appro
     releases.land(RAISE)
     releases.release()
     prove = Rules.prove
-    monkeypatch.setattr(Rules, "prove", lambda *a, **k: Proof(prove(*a, **k).witnesses, "too hard"))
+    monkeypatch.setattr(
+        Rules, "prove", lambda *a, **k: Proof("differs", prove(*a, **k).witnesses, "too hard")
+    )
     releases.land(limit(11000))
     monkeypatch.setattr("kernos_gitops.release.plan.mismatches", lambda *_: [])
     assert releases.release() == ["finance/v3"]
-    monkeypatch.setattr(Rules, "prove", lambda *_, **__: Proof(doubt="too hard"))
+    monkeypatch.setattr(Rules, "prove", lambda *_, **__: Proof("unknown", (), "too hard"))
     assert list(failures(hub.history.path)) == [V2]
 
 

@@ -10,8 +10,8 @@ from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.impact.model import Authority, Flip, Impact, Item, SetImpact
-from kernos_gitops.languages.interface import Clause, Edit, Ground, Outcome, Pair, Witness, cause_of
+from kernos_gitops.impact.model import ApprovalRules, Flip, Impact, Item, SetImpact
+from kernos_gitops.languages.interface import Clause, Decision, Edit, Outcome, PolicyPair, Witness, cause_of
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.report.links import Links
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
@@ -27,15 +27,15 @@ PAYMENTS = [payment(n) for n in (100, 4999, 5500, 7000, 8200, 9800, 12000)]
 def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=None):
     """A set and its items. By default the limit rises from 5,000 to 10,000."""
     sources = old or limit_policy(5000), new or limit_policy(10000)
-    pair = Pair(*((RULES.parse(source, f"policies/{name}.policy"),) for source in sources))
+    pair = PolicyPair(*((RULES.parse(source, f"policies/{name}.policy"),) for source in sources))
     rows = [case if isinstance(case, bytes) else json.dumps(case).encode() for case in cases]
     corpus, edits = f"corpora/{name}.jsonl", tuple(RULES.edits(pair))
     by_cause = defaultdict(list)
     for index, a, b in RULES.replayer([pair])(rows)[0].flips:
-        by_cause[cause_of(a.ground, b.ground)].append(Flip(corpus, index + 1, "b", rows[index], a, b))
+        by_cause[cause_of(a.decision, b.decision)].append(Flip(corpus, index + 1, "b", rows[index], a, b))
     items = []
     for cause, flips in by_cause.items():
-        a, b = flips[0].a.ground, flips[0].b.ground
+        a, b = flips[0].before.decision, flips[0].after.decision
         items.append(
             Item(
                 content_id("item", name, sources, cause),
@@ -45,7 +45,7 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
                 ReviewTerms(approver),
                 language=RULES,
                 cause=(a, b),
-                edits=tuple(edit for edit in edits if edit.a == a.clause or edit.b == b.clause),
+                edits=tuple(edit for edit in edits if edit.before == a.clause or edit.after == b.clause),
                 flips=tuple(flips),
                 shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads)),
             )
@@ -60,7 +60,7 @@ def impact_of(*changed, extra=(), warnings=(), authority=None):
     sets = tuple(each for each, _ in changed)
     items = (*(item for _, items in changed for item in items), *extra)
     files = tuple(f"policies/{each.name}.policy" for each in sets)
-    return Impact("a" * 40, "b" * 40, files, sets, items, tuple(warnings), authority or Authority())
+    return Impact("a" * 40, "b" * 40, files, sets, items, tuple(warnings), authority or ApprovalRules())
 
 
 def governance(*details):
@@ -86,8 +86,8 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     """An impact and its review with ``text`` wherever users' text can be, and each list ``repeats`` long."""
     who, name = Approver("role", text), text.encode(errors="replace").decode()
     clause = Clause("key", text, text, name, 1, reads=((name,),))
-    a, b = Ground(clause, "approval_required", 1, text, text, text), Ground(clause, "allow", 0)
-    outcomes = Outcome(a, {"decision": a.decision}), Outcome(b, {"decision": b.decision})
+    a, b = Decision(clause, "approval_required", 1, text, text, text), Decision(clause, "allow", 0)
+    outcomes = Outcome(a, {"decision": a.effect}), Outcome(b, {"decision": b.effect})
     edits = (Edit(replace(clause, line=2), replace(clause, line=3, text=f"{text} too"), text),) * repeats
     flips = tuple(Flip(name, n, "b", json.dumps({name: name + str(n)}).encode(), *outcomes) for n in (1, 2))
     witness = Witness({text: [text]}, *outcomes, region=f"{text} region")
@@ -97,9 +97,9 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
         Item("b" * 26, "unseen", *common, (), witness),
     )
     ids = tuple(item.id for item in items)
-    changed = SetImpact(text, "c" * 26, ids, RULES, Pair((), ()), (name,), 2, 1, edits, edits, "off")
+    changed = SetImpact(text, "c" * 26, ids, RULES, PolicyPair((), ()), (name,), 2, 1, edits, edits, "off")
     warnings = (Problem(text, text, 1, hint=text),) * repeats
-    impact = Impact("a" * 40, "b" * 40, (name,), (changed,) * repeats, items, warnings, Authority())
+    impact = Impact("a" * 40, "b" * 40, (name,), (changed,) * repeats, items, warnings, ApprovalRules())
     rulings = tuple(Ruling(text, "approved", f"{n} {text}", NOON, "admin", "1", url) for n in range(repeats))
     waiting = ItemReview("open", rulings, 1, (text,) * repeats, True, NOON, who)
     refusals = (Refusal(text, text, "2", url, lapsed=True),) * repeats

@@ -11,7 +11,7 @@ import pytest
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.report import html, markdown, text
 from kernos_gitops.report.json import write
-from kernos_gitops.report.projection import Projection
+from kernos_gitops.report.projection import ShownFields
 from tests.report.impacts import NOON, changed_set, filled_with, governance, impact_of, review_of
 from tests.support.repos import ROOT, payment
 
@@ -37,8 +37,8 @@ def test_every_flip_is_there_with_its_id_place_and_results():
         "line": 3,
         "removed": False,
         "fields": {"action.kind": "payment.issue", "action.amount": 5500},
-        "a": impact.items[0].flips[0].a.result,
-        "b": impact.items[0].flips[0].b.result,
+        "a": impact.items[0].flips[0].before.result,
+        "b": impact.items[0].flips[0].after.result,
     }
 
 
@@ -96,7 +96,7 @@ def test_no_format_shows_a_field_that_it_was_not_given(render):
     ids=lambda value: value[:30],
 )
 def test_any_valid_row_can_be_shown(row, shown):
-    assert Projection([("a", "b")]).texts(row.encode()) == [shown]
+    assert ShownFields([("a", "b")]).texts(row.encode()) == [shown]
 
 
 def test_text_and_json_load_no_template_engine():
@@ -112,7 +112,7 @@ def test_text_and_json_load_no_template_engine():
 def test_many_rows_are_projected_as_one_is(odd):
     rows = [b'{"x": 1, "a": {"c": {"e": [1.0]}, "b": 12345678901234567890123}}'] * 50 + [odd.encode()]
     for paths in ([("a", "b"), ("d",), ("a", "c", "e")], [("a",), ("a", "b")], [("d",)]):
-        projection = Projection(paths)
+        projection = ShownFields(paths)
         quick, plain = (
             msgspec.json.encode(each) for each in (projection.objects(rows), list(map(projection, rows)))
         )

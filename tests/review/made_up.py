@@ -8,8 +8,8 @@ from kernos_gitops.config.directory import Directory, Person
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.impact.model import Authority, Flip, Impact, Item, SetImpact
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.impact.model import ApprovalRules, Flip, Impact, Item, SetImpact
+from kernos_gitops.languages.interface import PolicyPair
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
@@ -39,9 +39,9 @@ def item(name, terms=ANY_WRITER, amounts=(5500, 7000), kind="flips"):
 
 def change(*items, **authority):
     finance = SetImpact(
-        "finance", SET, tuple(i.id for i in items), RULES, Pair((), ()), (), 9, 0, (), (), "off"
+        "finance", SET, tuple(i.id for i in items), RULES, PolicyPair((), ()), (), 9, 0, (), (), "off"
     )
-    trusted = Authority(**{"directory": DIRECTORY} | authority)
+    trusted = ApprovalRules(**{"directory": DIRECTORY} | authority)
     return Impact("a" * 40, "b" * 40, ("policies/finance.policy",), (finance,), items, (), trusted)
 
 

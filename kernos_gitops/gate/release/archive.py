@@ -20,12 +20,12 @@ from kernos_gitops.gate.release.stacks import Stacks
 from kernos_gitops.gate.status import CommitStatus
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import merged
-from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.own_commits import governing_commits
 from kernos_gitops.git.snapshot import snapshot
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
-from kernos_gitops.release.sources import Hearing
+from kernos_gitops.release.sources import ReviewedChange
 from kernos_gitops.review.inputs import People
 
 LONG_AGO = datetime.fromtimestamp(0, UTC)
@@ -36,29 +36,33 @@ class ForgeArchive:
     """Fetches the branch, and asks the forge each question once. Make a new one to look again."""
 
     def __init__(
-        self, forge: Forge, scratch: Scratch, now: Callable[[], datetime], sleep: Callable[[float], None]
+        self,
+        forge: Forge,
+        fetched_repo: FetchedRepository,
+        now: Callable[[], datetime],
+        sleep: Callable[[float], None],
     ) -> None:
-        self.forge, self._scratch, self._now = forge, scratch, now
+        self.forge, self._scratch, self._now = forge, fetched_repo, now
         branch = forge.default_branch
-        scratch.fetch([branch])
-        self.tip, self.history = scratch.tip(branch), GitHistory(scratch.repository())
+        fetched_repo.fetch([branch])
+        self.tip, self.history = fetched_repo.tip(branch), GitHistory(fetched_repo.repository())
         self.issues = Issues(forge)
         self.threads: dict[int, Thread] = {}
         self._heard: set[int] = set()
-        self.merges = Merges(forge, scratch, self.history, self.thread, now, sleep)
+        self.merges = Merges(forge, fetched_repo, self.history, self.thread, now, sleep)
         self.stacks = Stacks(self.merges, self.history)
         (self._pushes,) = tee(forge.pushes(branch), 1)
         self.hearing = cache(self._hearing)
         self.below = cache(self.stacks.below)
 
-    def landing(self, chain: Sequence[str], index: int) -> Landing:
+    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
         while True:
             pull = self.merges.first_pull(chain, index)
             found = pull and self.stacks.landing_of(pull, chain)
             if found and found.base in chain[:index]:
                 return found
             if not self.merges.waited_for(chain[index]):
-                return Landing(chain[index - 1], chain[index])
+                return MergedStep(chain[index - 1], chain[index])
 
     def thread(self, number: int, *, reviews: bool = True) -> Thread:
         return self.threads.setdefault(number, Thread(self.forge, number, reviews=reviews))
@@ -67,7 +71,7 @@ class ForgeArchive:
         """Whether a command was added, edited or deleted on a page that a hearing has read."""
         return any(self.threads[number].has_moved() for number in sorted(self._heard))
 
-    def people(self, landing: Landing, *, co_authors: bool = True) -> People:
+    def people(self, landing: MergedStep, *, co_authors: bool = True) -> People:
         """Who had a hand in the landing. Versions before this one did not count co-authors."""
         if landing.pull_request is None:
             return People(None, self._pushers_and_makers(landing, co_authors), self.forge.permission)
@@ -79,32 +83,33 @@ class ForgeArchive:
             people = people.with_makers(self._pushers_and_makers(landing, co_authors))
         return people
 
-    def _hearing(self, landing: Landing) -> Hearing:
+    def _hearing(self, landing: MergedStep) -> ReviewedChange:
         people = self.people(landing)
         if landing.pull_request is None:
             issue = self.issues.numbered(landing.issue) if landing.issue else self.issues.about(landing.head)
             if issue is None:
-                return Hearing(landing, (), people, self._now(), LONG_AGO)
+                return ReviewedChange(landing, (), people, self._now(), LONG_AGO)
             self._heard.add(issue.number)
             comments = self.thread(issue.number, reviews=False).comments()
             landing = msgspec.structs.replace(landing, issue=issue.number)
-            return Hearing(landing, comments, people, issue.created_at, LONG_AGO)
+            return ReviewedChange(landing, comments, people, issue.created_at, LONG_AGO)
         pull = self.merges.fetched(landing.pull_request)
         merged_at = pull.merged_at or self._now()  # The forge may be slow to close the lower part of a stack.
         self._heard.add(pull.number)
         comments = self.thread(pull.number).comments(pull)
         started = CommitStatus(self.forge, pull.head.sha).started
         started = started or min([merged_at, *(c.at for c in comments if c.key != "description")])
-        return Hearing(landing, comments, people, started, merged_at, pull.created_at)
+        return ReviewedChange(landing, comments, people, started, merged_at, pull.created_at)
 
-    def _is_as_proposed(self, landing: Landing, head: str) -> bool:
+    def _is_as_proposed(self, landing: MergedStep, head: str) -> bool:
         """False where whoever merged it by hand put something of their own into the merge."""
         repository = self.history.repository
         return landing.head == head or (
-            merged(repository, landing.base, head).b.files == snapshot(repository.tree(landing.head)).files
+            merged(repository, landing.base, head).after.files
+            == snapshot(repository.tree(landing.head)).files
         )
 
-    def _pushers_and_makers(self, landing: Landing, co_authors: bool) -> frozenset[str]:
+    def _pushers_and_makers(self, landing: MergedStep, co_authors: bool) -> frozenset[str]:
         """Anyone can put any address on a commit, so the forge is also asked who pushed it."""
         pusher = None
         pushes: Iterator[Push] = copy(self._pushes)  # The copies share the pages that have been read.

@@ -23,7 +23,7 @@ def release_on(run: Run, event: str, payload: Payload) -> int:
     def warn(text: str) -> None:
         runner.annotate("warning", [Problem(text)])
 
-    outcome = Publisher(run.forge, run.scratch, run.now, run.sleep, warn).release(payload.after)
+    outcome = Publisher(run.forge, run.fetched_repo, run.now, run.sleep, warn).release(payload.after)
     runner.outputs["versions"] = json.dumps(outcome.tags)
     lines = list(outcome.lines())
     runner.log("\n".join(lines))

@@ -14,8 +14,8 @@ from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import MergedPull
 from kernos_gitops.gate.thread import Thread
-from kernos_gitops.git.fetched import Scratch
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.git.fetched import FetchedRepository
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
 
 _RECENT = timedelta(minutes=5)
@@ -28,13 +28,13 @@ class Merges:
     def __init__(
         self,
         forge: Forge,
-        scratch: Scratch,
+        fetched_repo: FetchedRepository,
         history: GitHistory,
         thread: Callable[[int], Thread],
         now: Callable[[], datetime],
         sleep: Callable[[float], None],
     ) -> None:
-        self.forge, self._scratch, self._history = forge, scratch, history
+        self.forge, self._scratch, self._history = forge, fetched_repo, history
         self._thread, self._now, self._sleep = thread, now, sleep
         self.branch = forge.default_branch
         self.pulls: dict[int, MergedPull] = {}
@@ -87,7 +87,7 @@ class Merges:
         pull = next(filter(None, map(self.pull_of, chain[index : last + 1])), None)
         return pull if pull and pull.merge_commit_sha in chain[index:] else None
 
-    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> Landing:
+    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
         """The commits of the chain that the pull request brought by itself."""
         end = start = chain.index(pull.merge_commit_sha)
         if len(self.commit(chain[end]).parent_ids) == 1:
@@ -96,7 +96,7 @@ class Merges:
             while start > 0 and marks[mark := _mark(self.commit(chain[start]))] > 0:
                 marks[mark] -= 1
                 start -= 1
-        return Landing(chain[min(start, end - 1)], chain[end], pull.number)
+        return MergedStep(chain[min(start, end - 1)], chain[end], pull.number)
 
     def fetch_heads(self, numbers: Iterable[int]) -> None:
         """Fetches those that the forge has, all at once."""

@@ -10,9 +10,9 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.gate import replies
 from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.thread import Thread
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.judgement import Judgement
-from kernos_gitops.release.outcome import Outcome
+from kernos_gitops.release.outcome import ReleaseResult
 from kernos_gitops.report import markdown
 from kernos_gitops.report.links import Links
 
@@ -28,8 +28,8 @@ _MOST_PLACES = 10
 """The others get their turn as these are cleared."""
 
 
-def notify(archive: ForgeArchive, outcome: Outcome) -> None:
-    places: dict[Landing, list[Judgement]] = defaultdict(list)
+def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
+    places: dict[MergedStep, list[Judgement]] = defaultdict(list)
     for judgement in outcome.plan.unreviewed:
         places[judgement.landings[-1]].append(judgement)
     for landing, judgements in list(places.items())[:_MOST_PLACES]:
@@ -44,7 +44,7 @@ def notify(archive: ForgeArchive, outcome: Outcome) -> None:
     _close_cleared(archive, outcome)
 
 
-def _close_cleared(archive: ForgeArchive, outcome: Outcome) -> None:
+def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
     """While a release is refused, not every step may have been looked at."""
     if not outcome.plan.refused:
         for commit, issue in archive.issues.by_commit.items():

@@ -13,7 +13,7 @@ from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import Base, MergedPull, NamedHead, User
 from kernos_gitops.gate.bulk import PULLS_A_QUERY, THREAD_FRAGMENTS, thread_from
 from kernos_gitops.gate.release.archive import ForgeArchive
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 
 _COMMITS_A_QUERY = 100
 _LAST_COMMITS = 40
@@ -26,7 +26,7 @@ _ORIGIN = """fragment Origin on Commit {
     author { __typename login } mergeCommit { oid } } } }"""
 
 
-def preview(archive: ForgeArchive, landings: Sequence[Landing]) -> None:
+def preview(archive: ForgeArchive, landings: Sequence[MergedStep]) -> None:
     """Fills the archive's answers. Whatever is left out, the archive asks for on its own."""
     numbered = [each for each in landings if each.pull_request]
     archive.merges.fetch_heads({each.pull_request or 0 for each in numbered})
@@ -38,7 +38,7 @@ def preview(archive: ForgeArchive, landings: Sequence[Landing]) -> None:
                 raise ForgeError(f"GraphQL: the reply has an unexpected shape: {error}") from None
 
 
-def _batches(archive: ForgeArchive, landings: Sequence[Landing]) -> Iterator[tuple[set[int], set[str]]]:
+def _batches(archive: ForgeArchive, landings: Sequence[MergedStep]) -> Iterator[tuple[set[int], set[str]]]:
     numbers, commits = set[int](), set[str]()
     for landing in landings:
         chain = archive.history.chain(landing.base, landing.head)

@@ -14,10 +14,10 @@ from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.release.notices import notify
 from kernos_gitops.gate.release.refusal import refusal
 from kernos_gitops.gate.thread import MovedError
-from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.obstacles import clashes, refuse_obstacles
-from kernos_gitops.release.outcome import Outcome
-from kernos_gitops.release.plan import Plan, plan
+from kernos_gitops.release.outcome import ReleaseResult
+from kernos_gitops.release.plan import ReleasePlan, plan
 
 _ATTEMPTS = 4
 
@@ -25,22 +25,22 @@ _ATTEMPTS = 4
 @dataclass
 class Publisher:
     forge: Forge
-    scratch: Scratch
+    fetched_repo: FetchedRepository
     now: Callable[[], datetime]
     sleep: Callable[[float], None]
     warn: Callable[[str], None]
 
     def look(self) -> ForgeArchive:
-        return ForgeArchive(self.forge, self.scratch, self.now, self.sleep)
+        return ForgeArchive(self.forge, self.fetched_repo, self.now, self.sleep)
 
-    def release(self, commit: str | None = None, *, dry_run: bool = False) -> Outcome:
+    def release(self, commit: str | None = None, *, dry_run: bool = False) -> ReleaseResult:
         """Evaluates ``commit``; or the branch's tip, if there is none or it has been overtaken."""
         failure = OutsideError("the branch or its comments kept changing during the release; run it again")
         for _ in range(_ATTEMPTS):
             archive = self.look()
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
-                outcome = Outcome(plan(archive.history, archive, commit, self.now()), dry_run)
+                outcome = ReleaseResult(plan(archive.history, archive, commit, self.now()), dry_run)
                 self._require_room(outcome.tags)
                 if dry_run or not outcome.plan.adopted:
                     return outcome
@@ -60,9 +60,9 @@ class Publisher:
 
     def _require_room(self, names: list[str]) -> None:
         """A repository that has been adopted has no tag `policy`, so the fetched tags are all that matter."""
-        refuse_obstacles(clashes(names, self.scratch.repository().git.references))
+        refuse_obstacles(clashes(names, self.fetched_repo.repository().git.references))
 
-    def _push(self, archive: ForgeArchive, planned: Plan) -> None:
+    def _push(self, archive: ForgeArchive, planned: ReleasePlan) -> None:
         if not planned.versions:
             return
         if _is_undone(self.look(), archive, planned) or archive.has_moved():
@@ -70,7 +70,7 @@ class Publisher:
         ours = {each.tag: archive.history.write_tag(each, self.now()) for each in planned.versions}
         specs = [f"{oid}:refs/tags/{name}" for name, oid in ours.items()]
         try:
-            self.scratch.git("push", "--quiet", "--atomic", "--", self.scratch.url, *specs)
+            self.fetched_repo.git("push", "--quiet", "--atomic", "--", self.fetched_repo.url, *specs)
         except OutsideError as error:
             there = {tag.name: tag.id for tags in self.look().history.tags.values() for tag in tags}
             if not ours.items() <= there.items():  # Else only the reply was lost.
@@ -92,7 +92,7 @@ def _is_current(archive: ForgeArchive, commit: str) -> bool:
     return commit == archive.tip or not archive.stacks.straddles(*history.chain(commit, archive.tip)[:2])
 
 
-def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: Plan) -> bool:
+def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: ReleasePlan) -> bool:
     """Whether the branch has since dropped the commit, or taken one of its policies back.
 
     The run for that push may already be over, having found nothing to release.

@@ -14,7 +14,7 @@ from kernos_gitops.forges.dialect import GITHUB, dialect_of
 from kernos_gitops.forges.environment import Environment
 from kernos_gitops.forges.rest import Forge
 from kernos_gitops.gate.release.publish import Publisher
-from kernos_gitops.git.fetched import Scratch
+from kernos_gitops.git.fetched import FetchedRepository
 
 
 @contextmanager
@@ -27,8 +27,10 @@ def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iter
         tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder,
         closing(Client(env, now, time.sleep)) as client,
     ):
-        scratch = Scratch(env.web_url, env.token, variables, Path(folder, "scratch.git"), time.sleep)
-        yield Publisher(Forge(env, client), scratch, now, time.sleep, warn)
+        fetched_repo = FetchedRepository(
+            env.web_url, env.token, variables, Path(folder, "scratch.git"), time.sleep
+        )
+        yield Publisher(Forge(env, client), fetched_repo, now, time.sleep, warn)
 
 
 def _graphql_url(variables: Mapping[str, str]) -> str:

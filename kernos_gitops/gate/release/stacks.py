@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from kernos_gitops.forges.shapes import MergedPull
 from kernos_gitops.gate.release.merges import Merges
-from kernos_gitops.release.evidence import Landing
+from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.sources import History
 
 
@@ -20,7 +20,7 @@ class Stacks:
     def __init__(self, merges: Merges, history: History) -> None:
         self._merges, self._history = merges, history
 
-    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> Landing:
+    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
         """The commits of the chain that the pull request brought, with those of its stack."""
         top, end = pull, chain.index(pull.merge_commit_sha)
         while top.stack and (above := self._above(top, chain[end + 1 :])):
@@ -30,31 +30,31 @@ class Stacks:
         lowest, start = top, end - 1
         while start > 0 and (found := self._same_or_below(lowest, chain[start])):
             lowest, start = found, start - 1
-        return Landing(chain[start], chain[end], top.number)
+        return MergedStep(chain[start], chain[end], top.number)
 
     def straddles(self, commit: str, following: str) -> bool:
         """Whether one stack brought both a commit and the next."""
         upper = self._merges.pull_of(following)
         return bool(upper and upper.base.ref != self._merges.branch and self._same_or_below(upper, commit))
 
-    def below(self, landing: Landing) -> list[Landing]:
+    def below(self, landing: MergedStep) -> list[MergedStep]:
         """The lower pull requests that landed with this one, lowest first, each up to its own head.
 
         One that the forge no longer shows may have been rejected. All then counts as a direct push too.
         """
-        merges, layers = self._merges, list[Landing]()
+        merges, layers = self._merges, list[MergedStep]()
         upper = merges.fetched(landing.pull_request) if landing.pull_request else None
         while upper and upper.base.ref != merges.branch:
             lower = self._lower(upper, landing)
             if lower is None or any(each.pull_request == lower.number for each in layers):
-                return [Landing(landing.base, landing.head), *layers]
+                return [MergedStep(landing.base, landing.head), *layers]
             if lower.merged_at and self._history.contains(
                 landing.base, lower.merge_commit_sha or landing.head
             ):
                 break
             merges.pulls.setdefault(lower.number, lower)
             upper = merges.fetched(lower.number)
-            layers.insert(0, Landing(landing.base, upper.head.sha, upper.number))
+            layers.insert(0, MergedStep(landing.base, upper.head.sha, upper.number))
         return layers
 
     def _above(self, pull: MergedPull, later: Sequence[str]) -> MergedPull | None:
@@ -71,7 +71,7 @@ class Stacks:
         tied = merges.tied(commit)
         return next((p for p in tied if p.number == pull.number or merges.rests_on(pull, p)), None)
 
-    def _lower(self, upper: MergedPull, landing: Landing) -> MergedPull | None:
+    def _lower(self, upper: MergedPull, landing: MergedStep) -> MergedPull | None:
         """Where one merge commit brings a whole stack, the forge may tie it to the highest alone."""
         merges, history = self._merges, self._history
         tied = (

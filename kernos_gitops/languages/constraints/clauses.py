@@ -8,7 +8,7 @@ from kernos_gitops.languages.constraints.model import ConstraintPolicy
 from kernos_gitops.languages.constraints.money import whole_units
 from kernos_gitops.languages.constraints.reference import ALLOW, Result
 from kernos_gitops.languages.constraints.words import grant, stated
-from kernos_gitops.languages.interface import Clause, Ground, Outcome
+from kernos_gitops.languages.interface import Clause, Decision, Outcome
 
 # Besides these, each constraint is a clause under its path, and a policy without payment has ``PAYMENT``.
 ACTION = "action"
@@ -19,7 +19,7 @@ NO_POLICY = "none"
 _MONEY: tuple[FieldPath, ...] = ((PAYMENT, "amount"), (PAYMENT, "currency"))
 
 
-class FlipGround(Ground, frozen=True):
+class FlipGround(Decision, frozen=True):
     change: str = ""
     """The edit that is to blame, in words."""
 
@@ -60,7 +60,7 @@ class Clauses:
 
     def outcome(self, result: Result, key: str, change: str | None = None) -> Outcome:
         parts = self.by_key[key], result.decision, 0 if result.decision == ALLOW else 2
-        return Outcome(FlipGround(*parts, change=change) if change else Ground(*parts), result.as_json())
+        return Outcome(FlipGround(*parts, change=change) if change else Decision(*parts), result.as_json())
 
 
 def _constraint_clause(policy: ConstraintPolicy, path: str) -> Clause:

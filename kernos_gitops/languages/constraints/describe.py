@@ -6,17 +6,19 @@ from kernos_gitops.languages.constraints.batch import Batch, Payment
 from kernos_gitops.languages.constraints.clauses import FlipGround
 from kernos_gitops.languages.constraints.money import money, whole_units
 from kernos_gitops.languages.constraints.reference import ALLOW, DENY, INDETERMINATE
-from kernos_gitops.languages.interface import Ground
+from kernos_gitops.languages.interface import Decision
 
 _PARTICIPLES = {ALLOW: "allowed", INDETERMINATE: "indeterminate", DENY: "denied"}
 
 
-def describe(a: Ground, b: Ground, rows: Rows) -> str:
+def describe(before: Decision, after: Decision, rows: Rows) -> str:
     """``3 cases from EUR 155.00 to EUR 199.00 are now allowed instead of denied (cap raised from ...)``."""
     subject = counted(len(rows), "case") + _money_in_words(rows) if rows else "Some cases"
     verb = "is" if len(rows) == 1 else "are"
-    change = f" ({b.change})" if isinstance(b, FlipGround) else ""
-    return f"{subject} {verb} now {_PARTICIPLES[b.decision]} instead of {_PARTICIPLES[a.decision]}{change}"
+    change = f" ({after.change})" if isinstance(after, FlipGround) else ""
+    return (
+        f"{subject} {verb} now {_PARTICIPLES[after.effect]} instead of {_PARTICIPLES[before.effect]}{change}"
+    )
 
 
 def amounts(rows: Rows) -> list[float | None]:

@@ -9,32 +9,34 @@ from kernos_gitops.languages.constraints.words import Stated, stated
 from kernos_gitops.languages.interface import Edit
 
 
-def edits(a: Clauses, b: Clauses) -> list[Edit]:
+def edits(before: Clauses, after: Clauses) -> list[Edit]:
     """Empty exactly when the canonical forms are equal."""
-    if a.policy and b.policy:
-        changes = _changes(a.policy, b.policy)
-        return [Edit(a.by_key.get(old), b.by_key.get(new), words) for old, new, words in changes]
-    if b.policy:
-        return [Edit(None, b.by_key[ALL], f"policy added for {b.policy.action}")]
-    if a.policy:
-        return [Edit(a.by_key[ALL], None, f"policy for {a.policy.action} deleted")]
+    if before.policy and after.policy:
+        changes = _changes(before.policy, after.policy)
+        return [Edit(before.by_key.get(old), after.by_key.get(new), words) for old, new, words in changes]
+    if after.policy:
+        return [Edit(None, after.by_key[ALL], f"policy added for {after.policy.action}")]
+    if before.policy:
+        return [Edit(before.by_key[ALL], None, f"policy for {before.policy.action} deleted")]
     return []
 
 
-def changed_paths(a: ConstraintPolicy, b: ConstraintPolicy) -> list[str]:
+def changed_paths(before: ConstraintPolicy, after: ConstraintPolicy) -> list[str]:
     """The paths whose constraint was added, removed or changed, in order."""
-    old, new = ({(path, each.canonical) for path, each in side.constraints.items()} for side in (a, b))
+    old, new = (
+        {(path, each.canonical) for path, each in side.constraints.items()} for side in (before, after)
+    )
     return sorted({path for path, _ in old ^ new})
 
 
-def _changes(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[tuple[str, str, str]]:
+def _changes(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[tuple[str, str, str]]:
     """The key of the clause on each side, which may lack it, and the words."""
-    if a.action != b.action:
-        yield ACTION, ACTION, f"action changed from {a.action} to {b.action}"
-    for path in changed_paths(a, b):
-        old, new = stated(a, path), stated(b, path)
+    if before.action != after.action:
+        yield ACTION, ACTION, f"action changed from {before.action} to {after.action}"
+    for path in changed_paths(before, after):
+        old, new = stated(before, path), stated(after, path)
         if old and new:
-            yield path, path, _currency(a, b) if path == CURRENCY else _changed(old, new)
+            yield path, path, _currency(before, after) if path == CURRENCY else _changed(old, new)
         elif new and path == AMOUNT:
             yield PAYMENT, AMOUNT, f"payment added: {new.demand}, where none was allowed"
         elif old and path == AMOUNT:
@@ -45,8 +47,8 @@ def _changes(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[tuple[str, st
             yield path, path, f"constraint removed: {path} no longer has to be {old.demand}"
 
 
-def _currency(a: ConstraintPolicy, b: ConstraintPolicy) -> str:
-    old, new = stated(a, AMOUNT), stated(b, AMOUNT)
+def _currency(before: ConstraintPolicy, after: ConstraintPolicy) -> str:
+    old, new = stated(before, AMOUNT), stated(after, AMOUNT)
     assert old is not None
     assert new is not None
     return f"currency changed from {old.currency} to {new.currency}: {old.demand} becomes {new.demand}"

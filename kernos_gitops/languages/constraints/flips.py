@@ -16,9 +16,9 @@ _COUNTERPARTS = {PAYMENT: AMOUNT, AMOUNT: PAYMENT, NO_POLICY: ALL}
 class Sides:
     """The policy of a set before and after a change."""
 
-    def __init__(self, a: ConstraintPolicy | None, b: ConstraintPolicy | None) -> None:
-        self.a, self.b = a, b
-        self._clauses = Clauses(a), Clauses(b)
+    def __init__(self, before: ConstraintPolicy | None, after: ConstraintPolicy | None) -> None:
+        self.before, self.after = before, after
+        self._clauses = Clauses(before), Clauses(after)
         self._flips: dict[tuple[Result, Result], tuple[Outcome, Outcome]] = {}
 
     @cached_property
@@ -27,25 +27,25 @@ class Sides:
 
     def flip(self, case: Json) -> tuple[Outcome, Outcome] | None:
         """A case's outcome on each side, if its decision differs."""
-        results = decide(self.a, case), decide(self.b, case)
+        results = decide(self.before, case), decide(self.after, case)
         if results[0].decision == results[1].decision:
             return None
         if results not in self._flips:
             self._flips[results] = self._blame(*results)
         return self._flips[results]
 
-    def _blame(self, a: Result, b: Result) -> tuple[Outcome, Outcome]:
+    def _blame(self, before: Result, after: Result) -> tuple[Outcome, Outcome]:
         """The stricter side objects to something that the other lets pass, so its first reason was edited."""
         clauses_a, clauses_b = self._clauses
-        if DECISIONS.index(a.decision) > DECISIONS.index(b.decision):
-            key_a = clauses_a.deciding_key(a)
-            key_b = _answering_key(key_a, b, clauses_b)
-            edit = next(e for e in self.edits if (e.a.key if e.a else NO_POLICY) == key_a)
+        if DECISIONS.index(before.decision) > DECISIONS.index(after.decision):
+            key_a = clauses_a.deciding_key(before)
+            key_b = _answering_key(key_a, after, clauses_b)
+            edit = next(e for e in self.edits if (e.before.key if e.before else NO_POLICY) == key_a)
         else:
-            key_b = clauses_b.deciding_key(b)
-            key_a = _answering_key(key_b, a, clauses_a)
-            edit = next(e for e in self.edits if (e.b.key if e.b else NO_POLICY) == key_b)
-        return clauses_a.outcome(a, key_a, edit.words), clauses_b.outcome(b, key_b, edit.words)
+            key_b = clauses_b.deciding_key(after)
+            key_a = _answering_key(key_b, before, clauses_a)
+            edit = next(e for e in self.edits if (e.after.key if e.after else NO_POLICY) == key_b)
+        return clauses_a.outcome(before, key_a, edit.words), clauses_b.outcome(after, key_b, edit.words)
 
 
 def _answering_key(blamed: str, milder: Result, clauses: Clauses) -> str:

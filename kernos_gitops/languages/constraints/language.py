@@ -9,13 +9,19 @@ from typing import TYPE_CHECKING
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import stem_of
-from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.interface import DRAFT, Edit, Ground, Outcome, Pair, Policy, Proof, Tally
+from kernos_gitops.languages.interface import (
+    DRAFT,
+    Decision,
+    Edit,
+    Outcome,
+    Policy,
+    PolicyPair,
+    Proof,
+    ReplayResult,
+)
 
 if TYPE_CHECKING:
-    from kernos_gitops.config.directory import Directory
-    from kernos_gitops.languages.advisor import Advisor
     from kernos_gitops.languages.constraints.flips import Sides
     from kernos_gitops.languages.constraints.model import ConstraintPolicy
 
@@ -50,37 +56,29 @@ class ConstraintLanguage:
 
         return Decider(_only(policies))
 
-    def resolve(self, outcome: Outcome, directory: Directory) -> dict[str, Json]:
-        return outcome.result
-
-    def edits(self, pair: Pair) -> list[Edit]:
+    def edits(self, pair: PolicyPair) -> list[Edit]:
         return _sides(pair).edits
 
-    def replayer(self, pairs: Sequence[Pair]) -> Callable[[Rows], list[Tally]]:
+    def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         from kernos_gitops.languages.constraints.replay import Replayer
 
         return Replayer([_sides(pair) for pair in pairs])
 
-    def prove(self, pair: Pair, *, alone: bool = False) -> Proof:
+    def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
         """``alone`` changes nothing: a constraint policy always stands alone."""
         from kernos_gitops.languages.constraints.proof import prove
 
         return prove(_sides(pair))
 
-    def describe(self, a: Ground, b: Ground, rows: Rows) -> str:
+    def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
         from kernos_gitops.languages.constraints.describe import describe
 
-        return describe(a, b, rows)
+        return describe(before, after, rows)
 
     def amounts(self, rows: Rows) -> list[float | None]:
         from kernos_gitops.languages.constraints.describe import amounts
 
         return amounts(rows)
-
-    def advisor(self) -> Advisor:
-        from kernos_gitops.languages.constraints.advice import ConstraintAdvisor
-
-        return ConstraintAdvisor()
 
 
 def _only(policies: Sequence[Policy]) -> ConstraintPolicy | None:
@@ -97,10 +95,10 @@ def _only(policies: Sequence[Policy]) -> ConstraintPolicy | None:
     return policies[0]
 
 
-def _sides(pair: Pair) -> Sides:
+def _sides(pair: PolicyPair) -> Sides:
     from kernos_gitops.languages.constraints.flips import Sides
 
-    return Sides(_only(pair.a), _only(pair.b))
+    return Sides(_only(pair.before), _only(pair.after))
 
 
 CONSTRAINTS = ConstraintLanguage()

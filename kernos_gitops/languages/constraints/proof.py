@@ -33,41 +33,43 @@ Standing = tuple[int, ...]
 def prove(sides: Sides) -> Proof:
     """Each witness has been through the real evaluator, which is what finds its cause."""
     witnesses: dict[tuple[str, ...], Witness] = {}
-    for case in _trials(sides.a, sides.b):
+    for case in _trials(sides.before, sides.after):
         if (flip := sides.flip(case)) and (
-            cause := cause_of(flip[0].ground, flip[1].ground)
+            cause := cause_of(flip[0].decision, flip[1].decision)
         ) not in witnesses:
             witnesses[cause] = Witness(case, *flip, region(sides, *flip))
-    return Proof(tuple(witnesses.values()))
+    return Proof("differs" if witnesses else "equivalent", tuple(witnesses.values()))
 
 
-def _trials(a: ConstraintPolicy | None, b: ConstraintPolicy | None) -> Iterator[Json]:
-    if a and b and a.action == b.action:
-        yield from _trials_of_one_action(a, b)
+def _trials(before: ConstraintPolicy | None, after: ConstraintPolicy | None) -> Iterator[Json]:
+    if before and after and before.action == after.action:
+        yield from _trials_of_one_action(before, after)
         return
     # Each side denies all that the other does not.
-    for policy in filter(None, (a, b)):
+    for policy in filter(None, (before, after)):
         yield _case(policy, _backdrop(_classes(policy, policy), 0))
         yield _case(policy, {})
 
 
-def _trials_of_one_action(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Json]:
-    classes = _classes(a, b)
-    backdrops = [(a, _backdrop(classes, 0)), (b, _backdrop(classes, 1)), (a, {})]
+def _trials_of_one_action(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Json]:
+    classes = _classes(before, after)
+    backdrops = [(before, _backdrop(classes, 0)), (after, _backdrop(classes, 1)), (before, {})]
     for (policy, backdrop), field in product(backdrops, classes):
         for standings, value in classes[field].items():
             if standings[0] != standings[1]:
                 yield _case(policy, _within_limit(backdrop | {field: value}, policy, field))
 
 
-def _classes(a: ConstraintPolicy, b: ConstraintPolicy) -> dict[str, dict[tuple[Standing, Standing], Json]]:
+def _classes(
+    before: ConstraintPolicy, after: ConstraintPolicy
+) -> dict[str, dict[tuple[Standing, Standing], Json]]:
     """For each field, in the order of paths: one value for each way in which the two sides can take it."""
-    paths = sorted(path for path in {*a.constraints, *b.constraints} if path.startswith(ATTRIBUTE))
+    paths = sorted(path for path in {*before.constraints, *after.constraints} if path.startswith(ATTRIBUTE))
     classes: dict[str, dict[tuple[Standing, Standing], Json]] = {}
     for field in (*paths, PAYMENT):
         found = classes[field] = {}
-        for value in _payments(a, b) if field == PAYMENT else (None, *_values(field, a, b)):
-            found.setdefault((_standing(a, field, value), _standing(b, field, value)), value)
+        for value in _payments(before, after) if field == PAYMENT else (None, *_values(field, before, after)):
+            found.setdefault((_standing(before, field, value), _standing(after, field, value)), value)
     return classes
 
 
@@ -113,23 +115,23 @@ def _case(policy: ConstraintPolicy, fields: Fields) -> Json:
     return case
 
 
-def _payments(a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Json]:
+def _payments(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Json]:
     """Whole payments come first, since they make the more natural witnesses."""
     yield None
-    amounts = [amount for amount in _values(AMOUNT, a, b) if int(amount) > 0]
-    stated = [side.constraints[CURRENCY].operands[0] for side in (a, b) if side.pays]
+    amounts = [amount for amount in _values(AMOUNT, before, after) if int(amount) > 0]
+    stated = [side.constraints[CURRENCY].operands[0] for side in (before, after) if side.pays]
     currencies = [*stated, next(code for code in ("USD", "EUR", "GBP") if code not in stated)]
     yield from ({"amount": amount, "currency": code} for amount, code in product(amounts, currencies))
     yield from ({"amount": amount} for amount in amounts)
     yield from ({"currency": code} for code in currencies)
 
 
-def _values(path: str, a: ConstraintPolicy, b: ConstraintPolicy) -> Iterator[Scalar]:
+def _values(path: str, before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Scalar]:
     """The values that either side states for a path, then their neighbours.
 
     A value of yet another type is not needed: both sides take it as they take a missing one.
     """
-    constraints = [side.constraints[path] for side in (b, a) if path in side.constraints]
+    constraints = [side.constraints[path] for side in (after, before) if path in side.constraints]
     stated = [value for constraint in constraints for value in constraint.operands]
     yield from stated
     dated = any(constraint.dated for constraint in constraints)

@@ -12,21 +12,21 @@ _MOST_VALUES = 10
 _TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
 
 
-def region(sides: Sides, a: Outcome, b: Outcome) -> str | None:
+def region(sides: Sides, before: Outcome, after: Outcome) -> str | None:
     """Speaks of the blamed field, and takes the others to be in order. None where that is not simple."""
-    milder, stricter, mild, strict = sides.a, sides.b, a.ground, b.ground
-    if DECISIONS.index(mild.decision) > DECISIONS.index(strict.decision):
+    milder, stricter, mild, strict = sides.before, sides.after, before.decision, after.decision
+    if DECISIONS.index(mild.effect) > DECISIONS.index(strict.effect):
         milder, stricter, mild, strict = stricter, milder, strict, mild
     assert milder is not None
     key = strict.clause.key
     if stricter is None or key in (ACTION, NO_POLICY):
-        if mild.decision == ALLOW:
+        if mild.effect == ALLOW:
             return grant(milder)
         return f"{milder.action if stricter else 'a case'} that is ill-formed or lacks a constrained value"
-    if mild.decision != ALLOW and mild.clause.key != FORM:
+    if mild.effect != ALLOW and mild.clause.key != FORM:
         return None
-    words = _field(milder, stricter, key, denied=strict.decision == DENY)
-    rest = "" if mild.decision == ALLOW else ", and another constrained value missing or of another type"
+    words = _field(milder, stricter, key, denied=strict.effect == DENY)
+    rest = "" if mild.effect == ALLOW else ", and another constrained value missing or of another type"
     return f"{milder.action} {words}{rest}"
 
 

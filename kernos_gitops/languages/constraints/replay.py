@@ -16,7 +16,7 @@ from kernos_gitops.languages.constraints.form import FAULTS, action_fault, body_
 from kernos_gitops.languages.constraints.model import Constraint, ConstraintPolicy
 from kernos_gitops.languages.constraints.reference import Result, decide
 from kernos_gitops.languages.constraints.rows import decode
-from kernos_gitops.languages.interface import Outcome, Tally
+from kernos_gitops.languages.interface import Outcome, ReplayResult
 
 T = TypeVar("T")
 
@@ -45,14 +45,16 @@ class Replayer:
     def __init__(self, pairs: Sequence[Sides]) -> None:
         self._pairs = pairs
 
-    def __call__(self, rows: Rows) -> list[Tally]:
+    def __call__(self, rows: Rows) -> list[ReplayResult]:
         batch = Batch(rows)
         faults = {index: _faults(case) for index, case in batch.irregular.items()}
-        oddities = Counter(FAULTS[code] for found in faults.values() for code in found)
+        type_warnings = Counter(FAULTS[code] for found in faults.values() for code in found)
         well_formed = {index: batch.irregular[index] for index, found in faults.items() if not found}
         actions = {case.action for case in batch.cases} | {case["action"] for case in well_formed.values()}
         return [
-            Tally(_flips(sides, rows, batch, well_formed), _reached(sides, actions), oddities.copy())
+            ReplayResult(
+                _flips(sides, rows, batch, well_formed), _reached(sides, actions), type_warnings.copy()
+            )
             for sides in self._pairs
         ]
 
@@ -64,8 +66,10 @@ def _faults(case: Json) -> set[str]:
 
 def _reached(sides: Sides, actions: set[str]) -> set[int]:
     """A constraint applies to every well-formed case of its policy's action."""
-    on_a, on_b = (policy is not None and policy.action in actions for policy in (sides.a, sides.b))
-    return {index for index, edit in enumerate(sides.edits) if (on_a and edit.a) or (on_b and edit.b)}
+    on_a, on_b = (policy is not None and policy.action in actions for policy in (sides.before, sides.after))
+    return {
+        index for index, edit in enumerate(sides.edits) if (on_a and edit.before) or (on_b and edit.after)
+    }
 
 
 def _flips(
@@ -74,25 +78,25 @@ def _flips(
     if not sides.edits:
         return []
     indexes, cases, irregular = batch.indexes, batch.cases, batch.irregular
-    if sides.a and sides.b and sides.a.action == sides.b.action:
+    if sides.before and sides.after and sides.before.action == sides.after.action:
         irregular = well_formed  # the rest are decided before any constraint is looked at
-        if suspects := _suspects(sides.a, sides.b, cases):
+        if suspects := _suspects(sides.before, sides.after, cases):
             indexes, cases = list(compress(indexes, suspects)), list(compress(cases, suspects))
-    answers = _answers(sides.flip, _constraints(sides.a, sides.b), rows, indexes, cases)
+    answers = _answers(sides.flip, _constraints(sides.before, sides.after), rows, indexes, cases)
     flips = [(index, *flip) for index, flip in zip(indexes, answers, strict=True) if flip]
     flips += [(index, *flip) for index, case in irregular.items() if (flip := sides.flip(case))]
     return sorted(flips, key=itemgetter(0))
 
 
-def _suspects(a: ConstraintPolicy, b: ConstraintPolicy, cases: Sequence[Case]) -> list[bool] | None:
+def _suspects(before: ConstraintPolicy, after: ConstraintPolicy, cases: Sequence[Case]) -> list[bool] | None:
     """Whether an edited constraint gives each case another code; None if every case needs a closer look."""
-    if a.pays != b.pays:
+    if before.pays != after.pays:
         return None
     differences = []
-    for path in changed_paths(a, b):
+    for path in changed_paths(before, after):
         old, new = (
             codes(side.constraints[path], cases) if path in side.constraints else [None] * len(cases)
-            for side in (a, b)
+            for side in (before, after)
         )
         differences.append(map(ne, old, new))
     return list(map(any, zip(*differences, strict=True)))

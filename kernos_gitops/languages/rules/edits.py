@@ -24,13 +24,13 @@ _LIKENESSES: tuple[_Likeness, ...] = (
 """What makes a new rule an edit of an old one, strongest first."""
 
 
-def changed(a: Sequence[RulePolicy], b: Sequence[RulePolicy]) -> tuple[list[Decider], list[Decider]]:
+def changed(before: Sequence[RulePolicy], after: Sequence[RulePolicy]) -> tuple[list[Decider], list[Decider]]:
     """Each side's added, removed, edited and moved rules, whichever policy holds them.
 
     The other rules are the same on both sides, in the same order of precedence. So a case can flip only
     if one of these decides it.
     """
-    return _unmatched(a, b, lambda decider: decider.rule.canonical)
+    return _unmatched(before, after, lambda decider: decider.rule.canonical)
 
 
 def paired(a: Sequence[RulePolicy], b: Sequence[RulePolicy]) -> list[tuple[Decider | None, Decider | None]]:
@@ -54,9 +54,9 @@ def without_numbers(text: str) -> str:
 
 
 def _unmatched(
-    a: Sequence[RulePolicy], b: Sequence[RulePolicy], key: _Likeness
+    before: Sequence[RulePolicy], after: Sequence[RulePolicy], key: _Likeness
 ) -> tuple[list[Decider], list[Decider]]:
-    left, right = outcomes.deciders(a), outcomes.deciders(b)
+    left, right = outcomes.deciders(before), outcomes.deciders(after)
     old: list[Decider] = []
     new: list[Decider] = []
     matcher = SequenceMatcher(None, list(map(key, left)), list(map(key, right)))

@@ -78,7 +78,7 @@ class Frame:
                 groups[kind].append(index)
         return groups
 
-    def oddities(self, paths: Iterable[FieldPath]) -> Counter[str]:
+    def type_warnings(self, paths: Iterable[FieldPath]) -> Counter[str]:
         """Counts the rows in which one of these fields is not of its documented type."""
         total: Counter[str] = Counter()
         for path in sorted(DOCUMENTED.keys() & {KIND, *paths}):

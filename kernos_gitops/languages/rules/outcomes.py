@@ -9,7 +9,7 @@ from functools import cached_property
 
 from kernos_gitops.core.approvers import REPORTING_LINE, Approver
 from kernos_gitops.core.values import FieldPath, Json
-from kernos_gitops.languages.interface import Clause, Ground, Outcome
+from kernos_gitops.languages.interface import Clause, Decision, Outcome
 from kernos_gitops.languages.rules import canonical, literals
 from kernos_gitops.languages.rules.fields import AMOUNT, AUTONOMY, KIND, MANAGER, WRITES
 from kernos_gitops.languages.rules.syntax import (
@@ -40,7 +40,7 @@ class Decider:
     rule: Rule
 
     @cached_property
-    def ground(self) -> Ground:
+    def decision(self) -> Decision:
         policy, rule = self.policy, self.rule
         clause = Clause(
             key=f"{policy.name}#{self.index}",
@@ -67,7 +67,7 @@ def people_paths(terms: Terms | None) -> list[FieldPath]:
 
 
 def outcome(decider: Decider, field: Callable[[FieldPath], Json]) -> Outcome:
-    return _outcome(decider.ground, decider.policy, decider.rule.terms, field)
+    return _outcome(decider.decision, decider.policy, decider.rule.terms, field)
 
 
 def default_outcome(field: Callable[[FieldPath], Json]) -> Outcome:
@@ -76,8 +76,8 @@ def default_outcome(field: Callable[[FieldPath], Json]) -> Outcome:
     return _outcome(DEFAULT_ALLOW, None, None, field)
 
 
-def flips(a: Outcome, b: Outcome) -> bool:
-    x, y = a.result, b.result
+def flips(before: Outcome, after: Outcome) -> bool:
+    x, y = before.result, after.result
     return bool(
         x["decision"] != y["decision"]
         or x["approver"] != y["approver"]
@@ -95,18 +95,18 @@ def in_words(target: Who | str) -> str:
 
 
 def _outcome(
-    ground: Ground, policy: RulePolicy | None, terms: Terms | None, field: Callable[[FieldPath], Json]
+    decision: Decision, policy: RulePolicy | None, terms: Terms | None, field: Callable[[FieldPath], Json]
 ) -> Outcome:
     result = {
-        "decision": ground.decision,
-        "rule": ground.clause.label,
+        "decision": decision.effect,
+        "rule": decision.clause.label,
         "policy": policy and policy.name,
         "policy_version": policy and policy.version,
         "approver": terms and _resolve(terms.approver, field),
         "sla_seconds": terms and terms.sla_seconds,
         "escalate_to": terms and _resolve(terms.escalate_to, field),
     }
-    return Outcome(ground, result)
+    return Outcome(decision, result)
 
 
 def _resolve(target: Who | str, field: Callable[[FieldPath], Json]) -> Json:
@@ -116,11 +116,11 @@ def _resolve(target: Who | str, field: Callable[[FieldPath], Json]) -> Json:
     return target.as_json() if isinstance(target, Approver) else REPORTING_LINE
 
 
-def _ground(clause: Clause, effect: Effect, terms: Terms | None) -> Ground:
+def _ground(clause: Clause, effect: Effect, terms: Terms | None) -> Decision:
     if terms is None:
-        return Ground(clause, effect, _STRICTNESS[effect])
+        return Decision(clause, effect, _STRICTNESS[effect])
     sla = literals.write_duration(terms.sla_seconds)
-    return Ground(
+    return Decision(
         clause, effect, _STRICTNESS[effect], in_words(terms.approver), sla, in_words(terms.escalate_to)
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.interface import Ground
+from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules import canonical
 from kernos_gitops.languages.rules.edits import without_numbers
 from kernos_gitops.languages.rules.fields import AMOUNT, CURRENCY, KIND
@@ -23,15 +23,16 @@ def amounts(rows: Rows) -> list[float | None]:
     return [amount if type(amount) is float else None for amount in _GIST.frame(rows).column(AMOUNT)]
 
 
-def sentence(a: Ground, b: Ground, rows: Rows) -> str:
+def sentence(before: Decision, after: Decision, rows: Rows) -> str:
     """Such as ``4 payments from 5,500 to 9,800 USD no longer need finance_admin``."""
     if not rows:
-        return f"Some actions {_predicate(a, b, 'are', '')}"
+        return f"Some actions {_predicate(before, after, 'are', '')}"
     frame = _GIST.frame(rows)
     subject = _subject(frame)
-    if AMOUNT in a.clause.reads + b.clause.reads:
+    if AMOUNT in before.clause.reads + after.clause.reads:
         subject += _amounts_in_words(frame)
-    return f"{subject} {_predicate(a, b, 'is', 's') if len(rows) == 1 else _predicate(a, b, 'are', '')}"
+    verb, ending = ("is", "s") if len(rows) == 1 else ("are", "")
+    return f"{subject} {_predicate(before, after, verb, ending)}"
 
 
 def _subject(frame: Frame) -> str:
@@ -56,24 +57,24 @@ def _amounts_in_words(frame: Frame) -> str:
     return (f" of {low} {unit}" if low == high else f" from {low} to {high} {unit}").rstrip()
 
 
-def _predicate(a: Ground, b: Ground, be: str, s: str) -> str:
-    match a.decision, b.decision:
+def _predicate(before: Decision, after: Decision, be: str, s: str) -> str:
+    match before.effect, after.effect:
         case "approval_required", "allow":
-            return f"no longer need{s} {a.approver}"
+            return f"no longer need{s} {before.approver}"
         case "deny", "allow":
             return f"{be} no longer denied, and need{s} no approval"
         case "deny", "approval_required":
-            return f"{be} no longer denied, but need{s} {b.approver}"
+            return f"{be} no longer denied, but need{s} {after.approver}"
         case "allow", "approval_required":
-            return f"now need{s} {b.approver}"
+            return f"now need{s} {after.approver}"
         case "allow", "deny":
             return f"{be} now denied"
         case "approval_required", "deny":
-            return f"{be} now denied instead of going to {a.approver}"
+            return f"{be} now denied instead of going to {before.approver}"
     parts = [
-        (f"now need{s}", a.approver, b.approver),
-        (f"now fall{s} due after", a.sla, b.sla),
-        (f"now escalate{s} to", a.escalation, b.escalation),
+        (f"now need{s}", before.approver, after.approver),
+        (f"now fall{s} due after", before.sla, after.sla),
+        (f"now escalate{s} to", before.escalation, after.escalation),
     ]
     changes = [f"{verb} {new} instead of {old}" for verb, old, new in parts if old != new]
     return listed(changes) or f"now go{'es' if s else ''} to someone else"
@@ -84,9 +85,9 @@ def edit_in_words(before: Decider | None, after: Decider | None) -> str:
         return "rule added" if after else "rule removed"
     if before.policy.name != after.policy.name:
         return f"rule moved from {before.policy.name} to {after.policy.name}"
-    a, b = before.ground, after.ground
+    a, b = before.decision, after.decision
     changes = list(_condition_changes(before.rule.condition, after.rule.condition))
-    if a.decision != b.decision:
+    if a.effect != b.effect:
         changes.append(
             f"{canonical.KEYWORDS[before.rule.effect]} became {canonical.KEYWORDS[after.rule.effect]}"
         )

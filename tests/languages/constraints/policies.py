@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.languages.constraints.language import CONSTRAINTS
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.interface import PolicyPair
 
 BOOKING = {
     "city": ("eq", "Lisbon"),
@@ -36,7 +36,7 @@ def policy(constraints, action="hotel.book"):
 
 
 def pair(a, b):
-    return Pair(*(() if side is None else (policy(side),) for side in (a, b)))
+    return PolicyPair(*(() if side is None else (policy(side),) for side in (a, b)))
 
 
 def problems(source, file="p.constraints.yml"):
@@ -110,4 +110,4 @@ def pairs(draw, names="xy"):
     sides = [(policy(old),), (policy(new, action),)]
     if (absent := draw(st.integers(0, 19))) > 17:
         sides[absent % 2] = ()
-    return Pair(*sides)
+    return PolicyPair(*sides)

@@ -201,7 +201,7 @@ def test_what_no_constraint_names_is_ignored():
 
 def test_each_purchase_is_capped_by_itself():
     outcomes, _ = CONSTRAINTS.decider([HOTEL])([row(booking(amount=15000))] * 3)
-    assert [outcome.ground.decision for outcome in outcomes] == ["ALLOW"] * 3
+    assert [outcome.decision.effect for outcome in outcomes] == ["ALLOW"] * 3
 
 
 @pytest.mark.parametrize("given", [booking(), {}, None])

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from kernos_gitops.languages.constraints import batch, form, proof  # noqa: F401 - batch is built with the real limit
 from kernos_gitops.languages.constraints.language import CONSTRAINTS
-from kernos_gitops.languages.interface import Pair, cause_of
+from kernos_gitops.languages.interface import PolicyPair, cause_of
 from tests.languages.constraints.policies import (
     AMOUNTS,
     BOOKING,
@@ -33,12 +33,12 @@ def world(**values):
 def check(sides, rows):
     found = CONSTRAINTS.prove(sides)
     for witness in found.witnesses:
-        a, b = (result(*side or [None], witness.case) for side in (sides.a, sides.b))
-        assert (a, b) == (witness.a.result, witness.b.result)
+        a, b = (result(*side or [None], witness.case) for side in (sides.before, sides.after))
+        assert (a, b) == (witness.before.result, witness.after.result)
         assert a["decision"] != b["decision"]
     (tally,) = CONSTRAINTS.replayer([sides])(rows)
-    expected = {cause_of(a.ground, b.ground) for _, a, b in tally.flips}
-    assert sorted(cause_of(w.a.ground, w.b.ground) for w in found.witnesses) == sorted(expected)
+    expected = {cause_of(a.decision, b.decision) for _, a, b in tally.flips}
+    assert sorted(cause_of(w.before.decision, w.after.decision) for w in found.witnesses) == sorted(expected)
     assert found.verdict == ("differs" if expected else "equivalent")
 
 
@@ -83,7 +83,7 @@ def test_32_constraints_against_32_others():
     a, b = ({f"{letter}{n:02}": ("between", [0, 5]) for n in range(32)} for letter in "ab")
     witnesses = CONSTRAINTS.prove(pair(a, b)).witnesses
     # Whatever one side allows leaves no room for the other's attributes, so ALLOW never meets DENY.
-    assert all({w.a.ground.decision, w.b.ground.decision} != {"ALLOW", "DENY"} for w in witnesses)
+    assert all({w.before.decision.effect, w.after.decision.effect} != {"ALLOW", "DENY"} for w in witnesses)
     assert len(witnesses) == 2 * (1 + 32)
 
 
@@ -108,7 +108,7 @@ def test_a_rewrite_is_equivalent(a, b):
 def test_a_string_that_is_no_date_tells_eq_from_a_window_of_one_day():
     day = "9999-12-31"
     (witness,) = CONSTRAINTS.prove(pair({"x": ("eq", day)}, {"x": ("date_between", [day, day])})).witnesses
-    assert (witness.a.ground.decision, witness.b.ground.decision) == ("DENY", "INDETERMINATE")
+    assert (witness.before.decision.effect, witness.after.decision.effect) == ("DENY", "INDETERMINATE")
 
 
 def test_a_raised_cap_has_its_witness_on_the_new_cap():
@@ -139,10 +139,14 @@ def test_a_raised_cap_has_its_witness_on_the_new_cap():
 )
 def test_the_region_that_is_no_longer_allowed(a, b, region):
     witnesses = CONSTRAINTS.prove(pair(BOOKING | {"x": a}, BOOKING | {"x": b})).witnesses
-    found = [w.region for w in witnesses if (w.a.ground.decision, w.b.ground.decision) == ("ALLOW", "DENY")]
+    found = [
+        w.region
+        for w in witnesses
+        if (w.before.decision.effect, w.after.decision.effect) == ("ALLOW", "DENY")
+    ]
     assert found == [f"hotel.book with attributes.x {region}"]
 
 
 def test_an_added_policy_has_two_causes():
-    witnesses = CONSTRAINTS.prove(Pair((), (policy(BOOKING),))).witnesses
-    assert [witness.b.ground.decision for witness in witnesses] == ["ALLOW", "INDETERMINATE"]
+    witnesses = CONSTRAINTS.prove(PolicyPair((), (policy(BOOKING),))).witnesses
+    assert [witness.after.decision.effect for witness in witnesses] == ["ALLOW", "INDETERMINATE"]

@@ -10,7 +10,7 @@ from kernos_gitops.corpus.cases import BadRow
 from kernos_gitops.languages.constraints import rows
 from kernos_gitops.languages.constraints.language import CONSTRAINTS
 from kernos_gitops.languages.constraints.reference import decide
-from kernos_gitops.languages.interface import Pair, cause_of, direction_of
+from kernos_gitops.languages.interface import PolicyPair, cause_of, direction_of
 from tests.languages.constraints.policies import (
     AMOUNTS,
     BOOKING,
@@ -48,8 +48,10 @@ def random_cases(random, count):
 def test_the_fast_path_agrees_with_the_plain_evaluator(sides, random):
     cases = list(random_cases(random, 200))
     batch = [row(case) for case in cases]
-    a, b = ([decide(*side or [None], case).as_json() for case in cases] for side in (sides.a, sides.b))
-    assert [outcome.result for outcome in CONSTRAINTS.decider(sides.a)(batch)[0]] == a
+    a, b = (
+        [decide(*side or [None], case).as_json() for case in cases] for side in (sides.before, sides.after)
+    )
+    assert [outcome.result for outcome in CONSTRAINTS.decider(sides.before)(batch)[0]] == a
     (tally,) = CONSTRAINTS.replayer([sides])(batch)
     assert [(index, old.result, new.result) for index, old, new in tally.flips] == [
         (index, a[index], b[index])
@@ -60,7 +62,10 @@ def test_the_fast_path_agrees_with_the_plain_evaluator(sides, random):
 
 def flips(sides, cases):
     (tally,) = CONSTRAINTS.replayer([sides])([row(case) for case in cases])
-    return [(at, cause_of(a.ground, b.ground), direction_of(a.ground, b.ground)) for at, a, b in tally.flips]
+    return [
+        (at, cause_of(a.decision, b.decision), direction_of(a.decision, b.decision))
+        for at, a, b in tally.flips
+    ]
 
 
 def test_a_raised_cap_is_blamed_on_both_sides_and_another_reason_alone_is_no_flip():
@@ -96,11 +101,11 @@ def test_a_deleted_policy_denies_everything():
 def test_an_edit_is_reached_only_by_a_well_formed_case_of_its_action():
     replay = CONSTRAINTS.replayer([pair(BOOKING, RAISED), pair(BOOKING, BOOKING)])
     missed, _ = replay([row(booking(action="hotel.cancel")), row(booking(amount=149.0))])
-    assert (missed.reached, missed.oddities) == (set(), {"payment.amount is not a positive integer": 1})
+    assert (missed.reached, missed.type_warnings) == (set(), {"payment.amount is not a positive integer": 1})
     assert [tally.reached for tally in replay([row(booking())])] == [{0}, set()]
 
 
-@pytest.mark.parametrize("sides", [[], [Pair((policy(BOOKING),), (policy(BOOKING),))]])
+@pytest.mark.parametrize("sides", [[], [PolicyPair((policy(BOOKING),), (policy(BOOKING),))]])
 def test_rows_are_validated_when_nothing_changed(sides):
     with pytest.raises(BadRow):
         CONSTRAINTS.replayer(sides)([b'{"action": "a", "id": [}'])

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from kernos_gitops.languages.constraints.language import CONSTRAINTS
 from kernos_gitops.languages.constraints.money import money
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.interface import PolicyPair
 from tests.languages.constraints.policies import BOOKING, booking, pair, pairs, policy, row
 
 
@@ -70,13 +70,13 @@ def test_a_change_of_type_alone_is_an_edit():
 
 
 def test_a_changed_action():
-    (edit,) = CONSTRAINTS.edits(Pair((policy(BOOKING),), (policy(BOOKING, "hotel.hold"),)))
+    (edit,) = CONSTRAINTS.edits(PolicyPair((policy(BOOKING),), (policy(BOOKING, "hotel.hold"),)))
     assert edit.words == "action changed from hotel.book to hotel.hold"
 
 
 def test_an_added_policy_is_quoted_whole():
     (edit,) = CONSTRAINTS.edits(pair(None, BOOKING))
-    assert edit.b.text == (
+    assert edit.after.text == (
         "allow hotel.book when attributes.check_in is from 2026-11-01 to 2026-11-30; "
         'attributes.city is "Lisbon"; payment.amount is at most EUR 150.00'
     )
@@ -85,10 +85,13 @@ def test_an_added_policy_is_quoted_whole():
 @given(pairs())
 def test_every_cause_cites_a_clause_of_an_edit(sides):
     edits = CONSTRAINTS.edits(sides)
-    assert bool(edits) == ([p.canonical for p in sides.a] != [p.canonical for p in sides.b])
+    assert bool(edits) == ([p.canonical for p in sides.before] != [p.canonical for p in sides.after])
     for witness in CONSTRAINTS.prove(sides).witnesses:
-        cited = any(e.a == witness.a.ground.clause or e.b == witness.b.ground.clause for e in edits)
-        assert cited or not (sides.a and sides.b)
+        cited = any(
+            e.before == witness.before.decision.clause or e.after == witness.after.decision.clause
+            for e in edits
+        )
+        assert cited or not (sides.before and sides.after)
 
 
 @pytest.mark.parametrize(
@@ -103,10 +106,13 @@ def test_every_cause_cites_a_clause_of_an_edit(sides):
 )
 def test_describe(cases, subject):
     witness, _ = CONSTRAINTS.prove(pair(BOOKING, BOOKING | {"amount": ("max", 20000)})).witnesses
-    assert CONSTRAINTS.describe(witness.a.ground, witness.b.ground, [row(each) for each in cases]) == (
-        f"{subject} now allowed instead of denied (cap raised from EUR 150.00 to EUR 200.00)"
+    assert CONSTRAINTS.describe(
+        witness.before.decision, witness.after.decision, [row(each) for each in cases]
+    ) == (f"{subject} now allowed instead of denied (cap raised from EUR 150.00 to EUR 200.00)")
+    assert (witness.before.decision.clause.limits, witness.after.decision.clause.limits) == (
+        (150.0,),
+        (200.0,),
     )
-    assert (witness.a.ground.clause.limits, witness.b.ground.clause.limits) == ((150.0,), (200.0,))
 
 
 def test_amounts_are_in_whole_units():

@@ -8,7 +8,7 @@ import pytest
 
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.interface import PolicyPair
 from kernos_gitops.languages.rules import reference
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.languages.rules.parser import parse
@@ -33,7 +33,7 @@ def test_both_evaluators_give_every_decision():
         fast, _ = RULES.decider(policies)(rows(case["context"] for case in group["cases"]))
         for case, outcome in zip(group["cases"], fast, strict=True):
             assert reference.decide(policies, case["context"]).result == case["decision"], case
-            assert RULES.resolve(outcome, directory) == case["decision"] | {
+            assert directory.resolve(outcome.result) == case["decision"] | {
                 "escalates_to": case["escalates_to"]
             }
             checked += 1
@@ -42,7 +42,7 @@ def test_both_evaluators_give_every_decision():
 
 @pytest.mark.parametrize("pair", lines("flips.jsonl.gz"), ids=lambda pair: pair["edit"])
 def test_replay_gives_the_flips(pair):
-    sides = Pair((parse(pair["a"], "p.policy"),), (parse(pair["b"], "p.policy"),))
+    sides = PolicyPair((parse(pair["a"], "p.policy"),), (parse(pair["b"], "p.policy"),))
     [tally] = RULES.replayer([sides])(rows(pair["corpus"]))
     assert pair["flips"] == [
         {

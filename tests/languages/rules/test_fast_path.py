@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.interface import PolicyPair
 from kernos_gitops.languages.rules import edits, outcomes, reference, replay
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.languages.rules.parser import parse
@@ -20,7 +20,7 @@ def policies(rng, rules):
 
 def change(rng):
     before = made.rules(rng)
-    return Pair(policies(rng, before), policies(rng, made.edited(rng, before)))
+    return PolicyPair(policies(rng, before), policies(rng, made.edited(rng, before)))
 
 
 def rows(cases):
@@ -36,7 +36,8 @@ def test_replay_finds_exactly_the_flips_of_the_reference(seed, monkeypatch):
         cases, pairs = [made.case(rng) for _ in range(60)], [change(rng) for _ in range(rng.randint(1, 3))]
         for pair, tally in zip(pairs, RULES.replayer(pairs)(rows(cases)), strict=True):
             decided = [
-                (reference.decide(pair.a, c).result, reference.decide(pair.b, c).result) for c in cases
+                (reference.decide(pair.before, c).result, reference.decide(pair.after, c).result)
+                for c in cases
             ]
             expected = [
                 (index, a, b)
@@ -46,7 +47,7 @@ def test_replay_finds_exactly_the_flips_of_the_reference(seed, monkeypatch):
             assert [(index, a.result, b.result) for index, a, b in tally.flips] == expected, pair
             assert tally.reached == {
                 number
-                for number, sides in enumerate(edits.paired(pair.a, pair.b))
+                for number, sides in enumerate(edits.paired(pair.before, pair.after))
                 if any(reference.matches(side.rule, case) for side in sides if side for case in cases)
             }
             flips += len(expected)
@@ -80,9 +81,10 @@ def test_every_edit_can_be_put_in_words():
     rng = random.Random(2)
     for pair in [change(rng) for _ in range(200)]:
         found = RULES.edits(pair)
-        assert all(edit.words and (edit.a or edit.b) for edit in found)
+        assert all(edit.words and (edit.before or edit.after) for edit in found)
         a, b = (
-            [(d.policy.name, d.rule.canonical) for d in outcomes.deciders(side)] for side in (pair.a, pair.b)
+            [(d.policy.name, d.rule.canonical) for d in outcomes.deciders(side)]
+            for side in (pair.before, pair.after)
         )
         assert bool(found) == (a != b)
 
@@ -90,13 +92,13 @@ def test_every_edit_can_be_put_in_words():
 def test_of_a_repeated_key_the_last_counts_as_in_the_kernel():
     decide = RULES.decider([parse("deny when action.amount > 5", "p.policy")])
     found, _ = decide([b'{"action": {"amount": 9, "amount": 1}}', b'{"action": {"amount": 9}, "action": {}}'])
-    assert [each.ground.decision for each in found] == ["allow", "allow"]
+    assert [each.decision.effect for each in found] == ["allow", "allow"]
 
 
 def test_an_escaped_key_is_the_same_key():
     decide = RULES.decider([parse("deny when action.amount > 5 and größe", "p.policy")])
     [found], _ = decide([rb'{"\u0061ction": {"amount": 9}, "gr\u00f6\u00dfe": 1}'])
-    assert found.ground.decision == "deny"
+    assert found.decision.effect == "deny"
 
 
 @pytest.mark.parametrize(
@@ -108,9 +110,9 @@ def test_a_flat_condition_of_5000_terms_works(term):
         {"action": {"target": f"t{n}", "amount": n + 1}, "run": {"remit": {"grants": [f"g{n}"]}}}
         for n in (0, 4998, 4999, 5000)
     ]
-    [tally] = RULES.replayer([Pair((a,), (b,))])(rows(cases))
+    [tally] = RULES.replayer([PolicyPair((a,), (b,))])(rows(cases))
     assert [index for index, _, _ in tally.flips] == [2]
-    assert [reference.decide([a], case).ground.decision for case in cases] == [
+    assert [reference.decide([a], case).decision.effect for case in cases] == [
         "deny",
         "deny",
         "deny",

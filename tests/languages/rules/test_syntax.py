@@ -86,7 +86,7 @@ def test_the_name_is_the_header_or_else_the_stem(source, file, name):
 
 def test_the_documented_role_field_is_read():
     policy = parse('deny when run.requested_by.role == "clerk"', "p.policy")
-    assert reference.decide([policy], {"run": {"requested_by": {"role": "clerk"}}}).ground.decision == "deny"
+    assert reference.decide([policy], {"run": {"requested_by": {"role": "clerk"}}}).decision.effect == "deny"
 
 
 @pytest.mark.parametrize(
@@ -97,5 +97,5 @@ def test_nesting_works_up_to_the_limit_and_is_refused_past_it(opening, closing):
         return f"deny when {opening * depth}a{closing * depth}"
 
     [found], _ = RULES.decider([parse(nested(limits.NESTING), "p.policy")])([b'{"a": 1}'])
-    assert found.ground.decision == "deny"
+    assert found.decision.effect == "deny"
     assert "limit of 64" in problem(nested(limits.NESTING + 1)).cause

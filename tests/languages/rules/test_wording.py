@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kernos_gitops.languages.interface import Pair
+from kernos_gitops.languages.interface import PolicyPair
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.languages.rules.parser import parse
 from tests.support.repos import payment
@@ -11,7 +11,7 @@ ASK = 'require approval when action.amount > 0 -> approver: role("boss")'
 
 
 def pair(a, b):
-    return Pair((parse(a, "p.policy"),), (parse(b, "p.policy"),))
+    return PolicyPair((parse(a, "p.policy"),), (parse(b, "p.policy"),))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_flips_are_put_in_one_sentence(a, b, cases, sentence):
     rows = [json.dumps(case).encode() for case in cases]
     [tally] = RULES.replayer([pair(a, b)])(rows)
     assert len(tally.flips) == len(rows)
-    assert RULES.describe(tally.flips[0][1].ground, tally.flips[0][2].ground, rows) == sentence
+    assert RULES.describe(tally.flips[0][1].decision, tally.flips[0][2].decision, rows) == sentence
 
 
 @pytest.mark.parametrize(

@@ -4,27 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
-from kernos_gitops.config.directory import Directory
-from kernos_gitops.core.errors import Problem
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.advisor import Finding, Meter, Survey, Trace
+from kernos_gitops.languages.advisor import ApproverLookUp, ClauseCounter, CorpusSurvey, Finding, Trace
 from kernos_gitops.languages.constraints.language import _only
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
 from kernos_gitops.languages.interface import Policy
 
 
 class ConstraintAdvisor:
-    def kernel_objections(self, policy: Policy) -> list[Problem]:
-        """None: no kernel is sent these policies."""
-        return []
-
-    def surveyor(self, policies: Sequence[Policy], survey: Survey) -> Callable[[Rows], Counter[str]]:
+    def surveyor(self, policies: Sequence[Policy], survey: CorpusSurvey) -> Callable[[Rows], Counter[str]]:
         from kernos_gitops.languages.constraints.advice.survey import surveyor
 
         return surveyor(cast(Sequence[ConstraintPolicy], policies), survey)
 
     def lint(
-        self, policy: Policy, source: str, survey: Survey, directory: Directory | None
+        self, policy: Policy, source: str, survey: CorpusSurvey, look_up: ApproverLookUp | None
     ) -> Iterable[Finding]:
         from kernos_gitops.languages.constraints.advice.lint import Linter
 
@@ -39,7 +33,7 @@ class ConstraintAdvisor:
 
         return [trace(_only(policies), row)]
 
-    def meter(self, policies: Sequence[Policy]) -> Meter:
+    def meter(self, policies: Sequence[Policy]) -> ClauseCounter:
         from kernos_gitops.languages.constraints.advice.cases import meter
 
         policy = _only(policies)

@@ -5,7 +5,7 @@ from functools import partial
 
 from kernos_gitops.core.values import Json, look_up
 from kernos_gitops.corpus.cases import Rows, decode_rows
-from kernos_gitops.languages.advisor import Meter, Step, Trace, TraceState, shown_values
+from kernos_gitops.languages.advisor import ClauseCounter, Trace, TraceState, TraceStep, shown_values
 from kernos_gitops.languages.constraints.batch import Batch, signatures
 from kernos_gitops.languages.constraints.clauses import ACTION, ALL, FORM, NO_POLICY, Clauses
 from kernos_gitops.languages.constraints.form import FAULTS, PAYMENT, action_fault, body_faults
@@ -20,12 +20,14 @@ def trace(policy: ConstraintPolicy | None, row: bytes) -> Trace:
     if policy is None:
         return Trace(clauses[NO_POLICY], "matches", ())
     steps = [
-        Step(clauses[key].text, holds, shown_values(case, [tuple(key.split("."))]))
+        TraceStep(clauses[key].text, holds, shown_values(case, [tuple(key.split("."))]))
         for key, holds in _tests(policy, case).items()
     ]
     result = decide(policy, case)
     steps += [
-        Step(f"the case is ill-formed: {FAULTS[code]}", None, shown_values(case, [tuple(path.split(".", 1))]))
+        TraceStep(
+            f"the case is ill-formed: {FAULTS[code]}", None, shown_values(case, [tuple(path.split(".", 1))])
+        )
         for code, path in result.reasons
         if code in FAULTS and path != ACTION
     ]
@@ -48,11 +50,11 @@ def _tests(policy: ConstraintPolicy, case: Json) -> dict[str, bool | None]:
     return tests
 
 
-def meter(policy: ConstraintPolicy) -> Meter:
+def meter(policy: ConstraintPolicy) -> ClauseCounter:
     clauses = Clauses(policy).by_key
     written = sorted((clauses[path] for path in policy.constraints), key=lambda clause: clause.line or 0)
     implied = [clause for key, clause in clauses.items() if key not in policy.constraints]
-    return Meter(written, implied, partial(_count, policy))
+    return ClauseCounter(written, implied, partial(_count, policy))
 
 
 def _count(policy: ConstraintPolicy, rows: Rows) -> tuple[Counter[str], Counter[str]]:

@@ -7,7 +7,7 @@ from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_y
 from kernos_gitops.core.documents.places import underlined
 from kernos_gitops.core.spelling import Speller, deceptive_character
 from kernos_gitops.core.text import listed
-from kernos_gitops.languages.advisor import Finding, Severity, Survey
+from kernos_gitops.languages.advisor import CorpusSurvey, Finding, Severity
 from kernos_gitops.languages.constraints.advice.survey import ACTIONS
 from kernos_gitops.languages.constraints.form import ATTRIBUTE, CURRENCY
 from kernos_gitops.languages.constraints.model import Constraint, ConstraintPolicy
@@ -17,7 +17,7 @@ _TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
 
 
 class Linter:
-    def __init__(self, policy: ConstraintPolicy, source: str, survey: Survey) -> None:
+    def __init__(self, policy: ConstraintPolicy, source: str, survey: CorpusSurvey) -> None:
         self._policy, self._source, self._survey = policy, Source(source, policy.file), survey
 
     def findings(self) -> Iterator[Finding]:

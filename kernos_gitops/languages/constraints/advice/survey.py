@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.advisor import Survey
+from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.constraints.batch import Batch
 from kernos_gitops.languages.constraints.form import FAULTS, action_fault, body_faults
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
@@ -13,7 +13,7 @@ from kernos_gitops.languages.constraints.model import ConstraintPolicy
 ACTIONS: FieldPath = ()
 
 
-def surveyor(policies: Sequence[ConstraintPolicy], survey: Survey) -> Callable[[Rows], Counter[str]]:
+def surveyor(policies: Sequence[ConstraintPolicy], survey: CorpusSurvey) -> Callable[[Rows], Counter[str]]:
     actions = {policy.action for policy in policies}
     named = {
         (policy.action, each.field[1])
@@ -35,10 +35,10 @@ def surveyor(policies: Sequence[ConstraintPolicy], survey: Survey) -> Callable[[
             survey.types[action, name].add(kind)
             if isinstance(value, str) and (action, name) in named:
                 survey.words[action, name].add(value)
-        oddities: Counter[str] = Counter()
+        type_warnings: Counter[str] = Counter()
         for case in batch.irregular.values():
             faults = [fault] if (fault := action_fault(case)) else body_faults(case)
-            oddities.update({FAULTS[each.code] for each in faults})
-        return oddities
+            type_warnings.update({FAULTS[each.code] for each in faults})
+        return type_warnings
 
     return read

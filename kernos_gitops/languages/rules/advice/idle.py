@@ -8,7 +8,7 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.interface import Clause
 from kernos_gitops.languages.rules import fields, outcomes, proof
-from kernos_gitops.languages.rules.advice.places import problem_in
+from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import Expr, Path, RulePolicy
 
 _MOST_NAMED = 4
@@ -18,7 +18,7 @@ _TYPED = {path for path, kind in fields.DOCUMENTED.items() if kind is not list a
 
 
 def idle_rules(policies: Sequence[RulePolicy]) -> Iterator[tuple[Finding, range]]:
-    deciders = {decider.ground.clause.key: decider for decider in outcomes.deciders(policies)}
+    deciders = {decider.decision.clause.key: decider for decider in outcomes.deciders(policies)}
     for key, unreachable in proof.reachability(list(map(_untyped, policies))).items():
         policy, rule = deciders[key].policy, deciders[key].rule
         if others := unreachable.shadowed_by:

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import chain
 
-from kernos_gitops.config.directory import Directory, absent_approver
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.spelling import deceptive_character
-from kernos_gitops.languages.advisor import Finding, Survey
+from kernos_gitops.languages.advisor import ApproverLookUp, CorpusSurvey, Finding
 from kernos_gitops.languages.rules.advice.names import Names
 from kernos_gitops.languages.rules.advice.operands import Types
-from kernos_gitops.languages.rules.advice.places import Remark, people_in, problem_in
+from kernos_gitops.languages.rules.places import Remark, people_in, problem_in
 from kernos_gitops.languages.rules.syntax import RulePolicy, Span
 
 
-def lint(policy: RulePolicy, survey: Survey, directory: Directory | None) -> Iterator[Finding]:
-    names, types, doubt = Names(survey), Types(survey), cache(partial(_doubt, directory))
+def lint(policy: RulePolicy, survey: CorpusSurvey, look_up: ApproverLookUp | None) -> Iterator[Finding]:
+    names, types, doubt = Names(survey), Types(survey), cache(partial(_doubt, look_up))
     for rule in policy.rules:
         people = [
             Remark(found[0], span, *found[1:])
@@ -28,11 +27,11 @@ def lint(policy: RulePolicy, survey: Survey, directory: Directory | None) -> Ite
                 yield Finding(remark.code, problem_in(policy, rule, *remark[1:]))
 
 
-def _doubt(directory: Directory | None, who: Approver) -> tuple[str, str, str] | None:
+def _doubt(look_up: ApproverLookUp | None, who: Approver) -> tuple[str, str, str] | None:
     """A code, a cause and a hint."""
-    if directory and directory.members(who):
+    absent = look_up(who) if look_up else None
+    if look_up and not absent:
         return None
     if odd := deceptive_character(who.value):
         return "deceptive-character", f"this name holds {odd}", "type it again"
-    absent = absent_approver(who, directory) if directory else None
     return ("unknown-approver", *absent) if absent else None

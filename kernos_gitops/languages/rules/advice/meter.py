@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.advisor import Meter
+from kernos_gitops.languages.advisor import ClauseCounter
 from kernos_gitops.languages.interface import Clause
 from kernos_gitops.languages.rules import outcomes
 from kernos_gitops.languages.rules.frame import Projection
@@ -14,9 +14,9 @@ from kernos_gitops.languages.rules.syntax import RulePolicy
 _DEFAULT = Clause("default", "default", "no rule matches")
 
 
-def meter(policies: Sequence[RulePolicy]) -> Meter:
+def meter(policies: Sequence[RulePolicy]) -> ClauseCounter:
     deciders = outcomes.deciders(policies)
-    program, keys = Program(deciders), [decider.ground.clause.key for decider in deciders]
+    program, keys = Program(deciders), [decider.decision.clause.key for decider in deciders]
     projection = Projection(program.condition_paths())
 
     def count(rows: Rows) -> tuple[Counter[str], Counter[str]]:
@@ -32,4 +32,4 @@ def meter(policies: Sequence[RulePolicy]) -> Meter:
         return matches, decides
 
     written = sorted(deciders, key=lambda decider: (policies.index(decider.policy), decider.index))
-    return Meter([decider.ground.clause for decider in written], [_DEFAULT], count)
+    return ClauseCounter([decider.decision.clause for decider in written], [_DEFAULT], count)

@@ -7,11 +7,11 @@ from functools import cache
 from kernos_gitops.core.spelling import Speller, deceptive_character
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.core.values import FieldPath
-from kernos_gitops.languages.advisor import Survey
-from kernos_gitops.languages.rules.advice.places import Remark, paths_in
+from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.rules.advice.survey import BRANCHES, NAMING
 from kernos_gitops.languages.rules.fields import AUTONOMIES, AUTONOMY, DOCUMENTED, KIND
 from kernos_gitops.languages.rules.literals import write_string
+from kernos_gitops.languages.rules.places import Remark, paths_in
 from kernos_gitops.languages.rules.syntax import (
     CALLS,
     Call,
@@ -30,7 +30,7 @@ _BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
 
 
 class Names:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: CorpusSurvey) -> None:
         self._words = survey.words
         self._fields = {*DOCUMENTED, *BRANCHES, *survey.types}
         self._speller = cache(lambda path: Speller(self._words.get(path, ())))

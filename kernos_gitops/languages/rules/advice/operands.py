@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from kernos_gitops.core.text import listed
-from kernos_gitops.languages.advisor import Survey
+from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.rules import canonical
-from kernos_gitops.languages.rules.advice.places import Remark, people_in
 from kernos_gitops.languages.rules.advice.survey import BRANCHES
 from kernos_gitops.languages.rules.fields import AUTONOMY, DOCUMENTED, TYPE_NAMES
+from kernos_gitops.languages.rules.places import Remark, people_in
 from kernos_gitops.languages.rules.syntax import (
     Call,
     Compare,
@@ -36,7 +36,7 @@ _SHOWN = 60
 class Types:
     """A field has its documented type, else those that the corpus gives it, else any."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: CorpusSurvey) -> None:
         self._recorded = survey.types
 
     def remarks(self, rule: Rule) -> Iterator[Remark]:

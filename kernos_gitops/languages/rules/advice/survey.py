@@ -8,10 +8,10 @@ import msgspec
 
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.advisor import Survey
+from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.rules import fields
-from kernos_gitops.languages.rules.advice.places import paths_in
 from kernos_gitops.languages.rules.frame import Projection
+from kernos_gitops.languages.rules.places import paths_in
 from kernos_gitops.languages.rules.syntax import RulePolicy, paths_read
 
 BRANCHES = frozenset(path[:depth] for path in fields.DOCUMENTED for depth in range(1, len(path)))
@@ -33,7 +33,7 @@ _decode = msgspec.json.Decoder(float_hook=float).decode
 class Surveyor:
     """Its work grows with the size of the rows, and not with the number of rules."""
 
-    def __init__(self, policies: Sequence[RulePolicy], survey: Survey) -> None:
+    def __init__(self, policies: Sequence[RulePolicy], survey: CorpusSurvey) -> None:
         rules = [rule for policy in policies for rule in policy.rules]
         self._read = {path for rule in rules for path in paths_read(rule.condition)}
         self._read |= {path.segments for rule in rules for path in paths_in(rule)}
@@ -50,7 +50,7 @@ class Surveyor:
             self._survey.words[path].update(value for value in values if type(value) is str)
         if self._sought:
             self._record((), list(_decoded(rows)))
-        return frame.oddities(self._read)
+        return frame.type_warnings(self._read)
 
     def _record(self, parent: FieldPath, objects: list[Json]) -> None:
         types = self._survey.types

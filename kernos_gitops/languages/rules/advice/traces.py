@@ -6,7 +6,7 @@ import msgspec
 
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import decode_rows
-from kernos_gitops.languages.advisor import Step, Trace, TraceState, shown_values
+from kernos_gitops.languages.advisor import Trace, TraceState, TraceStep, shown_values
 from kernos_gitops.languages.rules import canonical, outcomes, reference, values
 from kernos_gitops.languages.rules.compiler import required_kinds
 from kernos_gitops.languages.rules.syntax import Expr, Logic, Not, RulePolicy, paths_read
@@ -21,17 +21,19 @@ def traces(policies: Sequence[RulePolicy], row: bytes) -> list[Trace]:
     for decider in outcomes.deciders(policies):
         distance, steps = _follow(decider.rule.condition, True, case)
         if not distance and (people := outcomes.people_paths(decider.rule.terms)):
-            steps.append(Step("whom to ask", True, shown_values(case, people)))
+            steps.append(TraceStep("whom to ask", True, shown_values(case, people)))
         state: TraceState = "matches" if not distance else "nearly" if distance < _FAR else "misses"
-        found.append(Trace(decider.ground.clause, state, tuple(steps)))
+        found.append(Trace(decider.decision.clause, state, tuple(steps)))
     if all(trace.state != "matches" for trace in found):
         reads = outcomes.DEFAULT_APPROVAL.clause.reads[1:]
-        default = reference.decide(policies, case).ground.clause
-        found.append(Trace(default, "matches", (Step("no rule matches", True, shown_values(case, reads)),)))
+        default = reference.decide(policies, case).decision.clause
+        found.append(
+            Trace(default, "matches", (TraceStep("no rule matches", True, shown_values(case, reads)),))
+        )
     return found
 
 
-def _follow(expr: Expr, wanted: bool, case: Json) -> tuple[int, list[Step]]:
+def _follow(expr: Expr, wanted: bool, case: Json) -> tuple[int, list[TraceStep]]:
     """How many tests stand between the expression and this truth value, and the tests that tell."""
     if isinstance(expr, Not):
         return _follow(expr.operand, not wanted, case)
@@ -44,4 +46,4 @@ def _follow(expr: Expr, wanted: bool, case: Json) -> tuple[int, list[Step]]:
     holds = values.truthy(reference.evaluate(expr, case)) == wanted
     text = canonical.expression(expr if wanted else Not(expr, expr.span))
     distance = 0 if holds else _FAR if wanted and required_kinds(expr) is not None else 1
-    return distance, [Step(text, holds, shown_values(case, paths_read(expr)))]
+    return distance, [TraceStep(text, holds, shown_values(case, paths_read(expr)))]

@@ -32,30 +32,30 @@ STEPS_TO_DESCRIBE = 200_000_000
 MOST_CAUSES = 1_000
 
 
-def prove(a: Sequence[RulePolicy], b: Sequence[RulePolicy], *, alone: bool = False) -> Proof:
+def prove(before: Sequence[RulePolicy], after: Sequence[RulePolicy], *, alone: bool = False) -> Proof:
     """A witness for every cause under which some case flips, in the order of precedence of their rules.
 
     With ``alone``, "no rule matched" is an outcome unlike any other. Where the list may be incomplete,
     ``doubt`` says why.
     """
-    edited = edits.changed(a, b)
+    edited = edits.changed(before, after)
     if not any(edited):
-        return Proof()
+        return Proof("equivalent")
     engine = Engine(STEPS_TO_PROVE)
-    prover = _Prover([Rulebook(a), Rulebook(b)], edited, alone, engine)
+    prover = _Prover([Rulebook(before), Rulebook(after)], edited, alone, engine)
     return prover.conclude(stoppable(engine, prover.search))
 
 
 @dataclass
 class _Finding:
-    a: Choice
-    b: Choice
+    before: Choice
+    after: Choice
     case: Json = None
     region: str | None = None
 
     @property
     def deciders(self) -> list[Decider]:
-        return [choice.decider for choice in (self.a, self.b) if choice.decider]
+        return [choice.decider for choice in (self.before, self.after) if choice.decider]
 
 
 class _Prover:
@@ -97,7 +97,7 @@ class _Prover:
         return self._comparisons[-1]
 
     def _settle(self, comparison: Comparison, cause: Cause) -> None:
-        finding = _Finding(comparison.a[cause[0]], comparison.b[cause[1]])
+        finding = _Finding(comparison.before[cause[0]], comparison.after[cause[1]])
         try:
             finding.case = comparison.search.find(comparison.goal(cause), partial(self._shows, finding))
         except Inexact:
@@ -109,13 +109,15 @@ class _Prover:
             self._engine.spend(steps_per_character(finding.case) * sum(book.size for book in self._books))
 
     def _shows(self, finding: _Finding, case: Json) -> bool:
-        a, b = (book.decide(case, self._engine.budget) for book in self._books)
-        return self._confirms(finding, a, b) and witnesses.in_domain(case)
+        before, after = (book.decide(case, self._engine.budget) for book in self._books)
+        return self._confirms(finding, before, after) and witnesses.in_domain(case)
 
-    def _confirms(self, finding: _Finding, a: Outcome, b: Outcome) -> bool:
+    def _confirms(self, finding: _Finding, before: Outcome, after: Outcome) -> bool:
         one_unmatched = self._alone and len(finding.deciders) == 1
-        same_cause = cause_of(a.ground, b.ground) == cause_of(finding.a.ground, finding.b.ground)
-        return same_cause and (one_unmatched or outcomes.flips(a, b))
+        same_cause = cause_of(before.decision, after.decision) == cause_of(
+            finding.before.decision, finding.after.decision
+        )
+        return same_cause and (one_unmatched or outcomes.flips(before, after))
 
     def _bearing_on(self, finding: _Finding) -> tuple[list[Decider], list[Decider]]:
         """The rules that decide the witness or were edited, and the other rules of its kind."""
@@ -151,19 +153,21 @@ class _Prover:
 
         def precedence(finding: _Finding) -> list[int]:
             return [
-                ranks[c.decider] if c.decider else len(ranks) + (not c.terms) for c in (finding.a, finding.b)
+                ranks[c.decider] if c.decider else len(ranks) + (not c.terms)
+                for c in (finding.before, finding.after)
             ]
 
         shown, unsettled = [], list(self._unsettled.values())
         for finding in sorted(self._found.values(), key=precedence):
             case = witnesses.as_written(finding.case)
-            a, b = (reference.decide(book.policies, case) for book in self._books)
-            if self._confirms(finding, a, b):
-                shown.append(Witness(case, a, b, finding.region))
+            before, after = (reference.decide(book.policies, case) for book in self._books)
+            if self._confirms(finding, before, after):
+                shown.append(Witness(case, before, after, finding.region))
             else:
                 unsettled.append(finding)
         doubts = [stopped, _could_not_tell(sorted(unsettled, key=precedence))]
-        return Proof(tuple(shown), "; ".join(filter(None, doubts)) or None)
+        reason = "; ".join(filter(None, doubts)) or None
+        return Proof("differs" if shown else "unknown" if reason else "equivalent", tuple(shown), reason)
 
 
 def _where(scope: Scope) -> str:
@@ -177,6 +181,10 @@ def _where(scope: Scope) -> str:
 def _could_not_tell(unsettled: Sequence[_Finding]) -> str | None:
     if not unsettled:
         return None
-    a, b = (c.ground.clause.label if c.decider else "the default" for c in (unsettled[0].a, unsettled[0].b))
+    before, after = (
+        c.decision.clause.label if c.decider else "the default"
+        for c in (unsettled[0].before, unsettled[0].after)
+    )
     more = f", and likewise for {counted(len(unsettled) - 1, 'more pair')} of rules" if unsettled[1:] else ""
-    return f"the prover could neither find nor rule out a flip that {a} decides before and {b} after{more}"
+    flip = f"a flip that {before} decides before and {after} after"
+    return f"the prover could neither find nor rule out {flip}{more}"

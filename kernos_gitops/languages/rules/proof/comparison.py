@@ -22,28 +22,35 @@ class Comparison:
         f = self.search.formulas
         self._inside = scope.formula(f)
         f.require(self._inside)
-        self.a, self.b = (
+        self.before, self.after = (
             {c.decider or bool(c.terms): c for c in decisions.choices(f, book.within(scope))}
             for book in books
         )
 
     def goal(self, cause: Cause) -> list[Formula]:
         """What holds of exactly the cases that flip for this cause."""
-        a, b = self.a[cause[0]], self.b[cause[1]]
-        differ = decisions.pair_flips(self.search.formulas, a, b, self._alone)
-        return [a.matches, b.matches, self._inside, differ, a.decides, b.decides]
+        before, after = self.before[cause[0]], self.after[cause[1]]
+        differ = decisions.pair_flips(self.search.formulas, before, after, self._alone)
+        return [before.matches, after.matches, self._inside, differ, before.decides, after.decides]
 
     def suspects(self, edited: Container[Place], known: Sequence[Cause]) -> Iterator[Cause]:
         """Every cause that is not known yet and that the solver cannot rule out, once."""
         f, solver = self.search.formulas, self.search.solver
         asking = f.fresh()
-        f.require(-asking, decisions.flip(f, list(self.a.values()), list(self.b.values()), self._alone))
+        f.require(
+            -asking, decisions.flip(f, list(self.before.values()), list(self.after.values()), self._alone)
+        )
         # This follows from the clause above, but the solver would have to find that out rule by rule.
-        f.require(-asking, *(side[at].decides for side in (self.a, self.b) for at in side if at in edited))
-        for a, b in known:
-            if a in self.a and b in self.b:
-                f.require(-asking, -self.a[a].decides, -self.b[b].decides)
+        f.require(
+            -asking, *(side[at].decides for side in (self.before, self.after) for at in side if at in edited)
+        )
+        for before, after in known:
+            if before in self.before and after in self.after:
+                f.require(-asking, -self.before[before].decides, -self.after[after].decides)
         while solver.check([asking]):
-            a, b = (next(at for at in side if solver.holds(side[at].decides)) for side in (self.a, self.b))
-            f.require(-asking, -self.a[a].decides, -self.b[b].decides)
-            yield a, b
+            before, after = (
+                next(at for at in side if solver.holds(side[at].decides))
+                for side in (self.before, self.after)
+            )
+            f.require(-asking, -self.before[before].decides, -self.after[after].decides)
+            yield before, after

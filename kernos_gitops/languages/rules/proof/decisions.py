@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kernos_gitops.core.approvers import Approver
-from kernos_gitops.languages.interface import Ground
+from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules import outcomes
 from kernos_gitops.languages.rules.fields import AUTONOMY, WRITES
 from kernos_gitops.languages.rules.outcomes import Decider
@@ -28,9 +28,9 @@ class Choice:
     decides: Formula
 
     @property
-    def ground(self) -> Ground:
+    def decision(self) -> Decision:
         if self.decider:
-            return self.decider.ground
+            return self.decider.decision
         return outcomes.DEFAULT_APPROVAL if self.terms else outcomes.DEFAULT_ALLOW
 
 
@@ -49,27 +49,29 @@ def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
     return found + [Choice(None, terms, when, f.all((when, undecided))) for terms, when in defaults]
 
 
-def flip(f: Formulas, a: Sequence[Choice], b: Sequence[Choice], alone: bool) -> Formula:
+def flip(f: Formulas, before: Sequence[Choice], after: Sequence[Choice], alone: bool) -> Formula:
     """When the outcomes differ. Its size is that of the two sides, not that of their product."""
     groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
-    for side, options in enumerate((a, b)):
+    for side, options in enumerate((before, after)):
         for choice in options:
-            effect = choice.decider.rule.effect if choice.decider else choice.ground.decision
+            effect = choice.decider.rule.effect if choice.decider else choice.decision.effect
             fixed = effect, choice.terms and choice.terms.sla_seconds, alone and choice.decider is None
             groups.setdefault(fixed, ([], []))[side].append(choice)
     return -f.any(_agree(f, *group) for group in groups.values() if all(group))
 
 
-def pair_flips(f: Formulas, a: Choice, b: Choice, alone: bool) -> Formula:
+def pair_flips(f: Formulas, before: Choice, after: Choice, alone: bool) -> Formula:
     """When the outcomes differ, given that these two decide."""
-    return flip(f, [replace(a, decides=TRUE)], [replace(b, decides=TRUE)], alone)
+    return flip(f, [replace(before, decides=TRUE)], [replace(after, decides=TRUE)], alone)
 
 
-def _agree(f: Formulas, a: list[Choice], b: list[Choice]) -> Formula:
+def _agree(f: Formulas, before: list[Choice], after: list[Choice]) -> Formula:
     """For choices of one decision and SLA: when one of each side decides, and names the same people."""
-    if a[0].terms is None:
-        return f.all(f.any(choice.decides for choice in side) for side in (a, b))
-    return f.all(f.equal(_people(f, a, part), _people(f, b, part)) for part in ("approver", "escalate_to"))
+    if before[0].terms is None:
+        return f.all(f.any(choice.decides for choice in side) for side in (before, after))
+    return f.all(
+        f.equal(_people(f, before, part), _people(f, after, part)) for part in ("approver", "escalate_to")
+    )
 
 
 def _people(f: Formulas, side: list[Choice], part: str) -> Value:

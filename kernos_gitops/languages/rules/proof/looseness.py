@@ -35,7 +35,7 @@ class LooserCase:
     @property
     def needs_an_allow(self) -> bool:
         """Whether the default still asks for approval, so that it is looser only beside an ``allow``."""
-        return any(self.outcome.ground.strictness == each.ground.strictness for each in self.stricter)
+        return any(self.outcome.decision.strictness == each.decision.strictness for each in self.stricter)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _goals(f: Formulas, books: Sequence[Rulebook], scope: Scope) -> tuple[Formul
 
 
 def _shows(books: Sequence[Rulebook], engine: Engine, beside_allow: bool, case: Json) -> bool:
-    grounds = (book.decide(case, engine.budget).ground for book in books)
+    grounds = (book.decide(case, engine.budget).decision for book in books)
     own, *others = (0 if beside_allow and g is outcomes.DEFAULT_APPROVAL else g.strictness for g in grounds)
     return own < min(others) and witnesses.in_domain(case)
 

@@ -52,9 +52,9 @@ def _unreachable(book: Rulebook, engine: Engine) -> dict[str, Unreachable]:
                 earlier.setdefault(-choice.matches, decider)
     ranks = {decider: rank for rank, decider in enumerate(book.deciders)}
     return {
-        decider.ground.clause.key: Unreachable(
-            decider.ground.clause,
-            tuple(other.ground.clause for other in sorted(others, key=ranks.__getitem__)),
+        decider.decision.clause.key: Unreachable(
+            decider.decision.clause,
+            tuple(other.decision.clause for other in sorted(others, key=ranks.__getitem__)),
         )
         for decider, others in shadows.items()
         if not open_scopes[decider]

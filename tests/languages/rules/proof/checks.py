@@ -39,7 +39,7 @@ def cause_shown(a, b, case, alone=False):
     before, after = reference.decide(a, case), reference.decide(b, case)
     one_unmatched = (before.result["rule"] == "default") != (after.result["rule"] == "default")
     flips = outcomes.flips(before, after) or (alone and one_unmatched)
-    return cause_of(before.ground, after.ground) if flips else None
+    return cause_of(before.decision, after.decision) if flips else None
 
 
 def is_typed(case):
@@ -60,14 +60,16 @@ def hold_against(a_source, b_source, cases, alone=False):
     regions = {}
     for witness in result.witnesses:
         case = json.loads(json.dumps(witness.case, allow_nan=False))
-        cause = cause_of(witness.a.ground, witness.b.ground)
+        cause = cause_of(witness.before.decision, witness.after.decision)
         assert is_typed(case), f"{change}{case} is outside the domain"
         assert cause_shown(a, b, case, alone) == cause, f"{change}{case} is a false witness"
         assert cause not in regions, f"{change}{cause} is listed twice"
         regions[cause] = _read_region(witness.region)
     for case in [*cases, *(witness.case for witness in result.witnesses)]:
         cause = cause_shown(a, b, case, alone)
-        assert cause is None or cause in regions or result.doubt, f"{change}{case} shows the missed {cause}"
+        assert cause is None or cause in regions or result.unknown_reason, (
+            f"{change}{case} shows the missed {cause}"
+        )
         for other, (words, rule, exact) in regions.items():
             if other == cause or exact:
                 assert reference.matches(rule, case) == (other == cause), f"{change}{case} belies {words!r}"

@@ -12,7 +12,7 @@ from tests.languages.rules.proof.random_changes import Author, pins
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_everyday_edit_has_every_cause_found_and_no_doubt(seed):
     author = Author(Random(seed))
-    assert hold_against(*author.change(), author.cases(600), alone=seed % 4 == 0).doubt is None
+    assert hold_against(*author.change(), author.cases(600), alone=seed % 4 == 0).unknown_reason is None
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -37,7 +37,7 @@ def test_a_rule_that_is_called_unreachable_decides_no_case(seed):
     rules = {f"p#{index}": rule for index, rule in enumerate(policy.rules)}
     dead = proof.reachability(policies)
     for case in author.cases(200):
-        assert reference.decide(policies, case).ground.clause.key not in dead
+        assert reference.decide(policies, case).decision.clause.key not in dead
         for key, finding in dead.items():
             if reference.matches(rules[key], case):
                 assert any(reference.matches(rules[other.key], case) for other in finding.shadowed_by)

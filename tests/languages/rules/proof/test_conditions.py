@@ -120,10 +120,10 @@ def test_apart(a, b, case):
     sources = [f"deny when {condition}" for condition in (a, b)]
     assert len({reference.matches(side(source)[0].rules[0], case) for source in sources}) == 2
     proof = hold_against(*sources, [case])
-    assert (proof.verdict, proof.doubt) == ("differs", None)
+    assert (proof.verdict, proof.unknown_reason) == ("differs", None)
 
 
 def test_what_can_be_neither_built_nor_refuted_is_unknown():
     proof = denying("x in y and y in x")
     assert proof.verdict == "unknown"
-    assert "neither find nor rule out a flip that p@draft#0 decides before" in proof.doubt
+    assert "neither find nor rule out a flip that p@draft#0 decides before" in proof.unknown_reason

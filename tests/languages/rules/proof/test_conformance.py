@@ -22,7 +22,7 @@ def test_the_typed_pairs_are_in_the_domain_and_nine_flip():
 def test_every_cause_of_a_recorded_flip_is_found(pair):
     proof = hold_against(pair["a"], pair["b"], list(filter(is_typed, pair["corpus"])))
     if pair["typed"]:
-        assert proof.doubt is None
-        found = {(witness.a.result["rule"], witness.b.result["rule"]) for witness in proof.witnesses}
+        assert proof.unknown_reason is None
+        found = {(witness.before.result["rule"], witness.after.result["rule"]) for witness in proof.witnesses}
         assert {(flip["rule_a"], flip["rule_b"]) for flip in pair["flips"]} <= found
         assert proof.verdict == "differs" or not pair["flips"]

@@ -40,7 +40,7 @@ def nested(template):
 
 
 def found(proof):
-    return {cause_of(witness.a.ground, witness.b.ground) for witness in proof.witnesses}
+    return {cause_of(witness.before.decision, witness.after.decision) for witness in proof.witnesses}
 
 
 def test_a_budget_that_runs_out_anywhere_leaves_a_doubt(monkeypatch):
@@ -48,7 +48,7 @@ def test_a_budget_that_runs_out_anywhere_leaves_a_doubt(monkeypatch):
     for steps in (1, *(10_000 * 2**power for power in range(9))):
         monkeypatch.setattr(causes, "STEPS_TO_PROVE", steps)
         proof = hold_against(*EDITED, [])
-        assert found(proof) == whole or (found(proof) < whole and "limit of work" in proof.doubt)
+        assert found(proof) == whole or (found(proof) < whole and "limit of work" in proof.unknown_reason)
         assert proof.verdict == ("differs" if proof.witnesses else "unknown")
         sizes.add(len(proof.witnesses))
     assert 0 in sizes
@@ -61,14 +61,14 @@ def test_running_out_while_polishing_loses_no_cause(monkeypatch, stage, steps):
     whole = found(prove(*EDITED))
     monkeypatch.setattr(causes, stage, steps)
     proof = hold_against(*EDITED, [])
-    assert (found(proof), proof.doubt) == (whole, None)
+    assert (found(proof), proof.unknown_reason) == (whole, None)
 
 
 def test_causes_past_the_most_that_are_listed_leave_a_doubt(monkeypatch):
     monkeypatch.setattr(causes, "MOST_CAUSES", 3)
     proof = prove(*EDITED)
     assert len(proof.witnesses) == 3
-    assert "more causes of flips than the 3" in proof.doubt
+    assert "more causes of flips than the 3" in proof.unknown_reason
 
 
 def test_z3_stops_at_its_resource_limit(monkeypatch):
@@ -82,14 +82,14 @@ def test_z3_stops_at_its_resource_limit(monkeypatch):
 def test_every_rule_of_200_edited():
     rules = workload.rules(200)
     proof = prove(workload.policy(rules), workload.policy(workload.all_edited(rules)))
-    assert proof.doubt is None
+    assert proof.unknown_reason is None
     assert len(proof.witnesses) > 200
 
 
 def test_an_or_of_5000_terms():
     listed = ", ".join(f'"t{n}"' for n in range(5000))
     proof = denying(joined("or", 'action.target == "t{n}"', range(5001)), f"action.target in [{listed}]")
-    assert ({witness.case["action"]["target"] for witness in proof.witnesses}, proof.doubt) == (
+    assert ({witness.case["action"]["target"] for witness in proof.witnesses}, proof.unknown_reason) == (
         {"t5000"},
         None,
     )
@@ -115,7 +115,7 @@ def test_nesting_at_the_limit(template):
 )
 def test_globs_of_many_stars(a, b):
     proof = denying(*(f'action.touches_path("{glob}")' for glob in (a, b)))
-    assert (proof.verdict, proof.doubt) == ("differs", None)
+    assert (proof.verdict, proof.unknown_reason) == ("differs", None)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_globs_of_many_stars(a, b):
 )
 def test_work_outside_z3_is_paid_for_too(monkeypatch, condition):
     monkeypatch.setattr(causes, "STEPS_TO_PROVE", 20_000_000)
-    assert "limit of work" in denying(condition).doubt
+    assert "limit of work" in denying(condition).unknown_reason
 
 
 def test_a_proof_depends_on_no_hash_seed_no_garbage_and_no_earlier_proof():

@@ -17,9 +17,11 @@ def asking(terms, when="true"):
 
 def causes(a, b, **options):
     found = hold_against(a, b, [], **options)
-    assert found.doubt is None
+    assert found.unknown_reason is None
     return [
-        tuple(f"{each.ground.clause.key} {each.ground.decision}" for each in (witness.a, witness.b))
+        tuple(
+            f"{each.decision.clause.key} {each.decision.effect}" for each in (witness.before, witness.after)
+        )
         for witness in found.witnesses
     ]
 
@@ -58,23 +60,25 @@ def test_equivalent(a, b):
 )
 def test_each_part_of_an_approval_can_flip_by_itself(a, b, key):
     [witness] = prove(asking(a), asking(b)).witnesses
-    assert [each for each, value in witness.a.result.items() if witness.b.result[each] != value] == [key]
+    assert [each for each, value in witness.before.result.items() if witness.after.result[each] != value] == [
+        key
+    ]
 
 
 def test_the_admin_fallback_is_not_the_admin_role():
     [witness] = prove(*(asking(who, f"not {MANAGER}") for who in (MANAGER, 'role("admin")'))).witnesses
-    assert witness.a.result["approver"] == FALLBACK
+    assert witness.before.result["approver"] == FALLBACK
 
 
 def test_an_empty_string_names_nobody():
     [witness] = prove(*(asking(who, 'x == ""') for who in ("x", 'user("")'))).witnesses
-    assert (witness.case, witness.a.result["approver"]) == ({"x": ""}, FALLBACK)
+    assert (witness.case, witness.before.result["approver"]) == ({"x": ""}, FALLBACK)
 
 
 def test_every_autonomy_can_name_a_user():
     when = 'run.remit.autonomy == "supervised"'
     [witness] = prove(asking("run.remit.autonomy", when), asking("action.amount", when)).witnesses
-    assert witness.a.result["approver"] == {"type": "user", "value": "supervised"}
+    assert witness.before.result["approver"] == {"type": "user", "value": "supervised"}
 
 
 def test_each_half_of_the_default_is_a_cause():

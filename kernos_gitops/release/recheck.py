@@ -18,7 +18,7 @@ from kernos_gitops.release.judgement import item_entry
 from kernos_gitops.review.records import intact
 
 
-def recount(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
+def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
     """``impact`` holds only what bears on the tag's policy."""
     recorded = {entry.id: entry for entry in step.items}
     doubted = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in recorded}

@@ -8,7 +8,7 @@ from functools import cached_property
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import ADMIN, Approver
 from kernos_gitops.core.text import listed
-from kernos_gitops.impact.model import Authority
+from kernos_gitops.impact.model import ApprovalRules
 from kernos_gitops.review.inputs import People
 from kernos_gitops.review.state import Basis
 
@@ -16,10 +16,10 @@ _NAMES_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Panel:
+class Reviewers:
     item_id: str
     terms: ReviewTerms
-    authority: Authority
+    authority: ApprovalRules
     people: People
 
     @cached_property

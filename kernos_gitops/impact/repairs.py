@@ -7,16 +7,16 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
-from kernos_gitops.impact.comparison import Comparison, content_of
+from kernos_gitops.impact.comparison import SetComparison, content_of
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 from kernos_gitops.impact.model import Item
-from kernos_gitops.impact.replay import Replayed
+from kernos_gitops.impact.replay import SetReplay
 from kernos_gitops.languages.registry import language_of
 
 
-def mended_in_set(comparison: Comparison, replayed: Replayed) -> Iterator[Item]:
+def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Iterator[Item]:
     # A broken file has no canonical form, so its bytes stand in.
-    broken = {member.file: member.problems[0] for member in comparison.mended} | replayed.unreadable
+    broken = {member.file: member.problems[0] for member in comparison.repaired_files} | replayed.unreadable
     if broken:
         yield Item(
             id=content_id(
@@ -30,25 +30,28 @@ def mended_in_set(comparison: Comparison, replayed: Replayed) -> Iterator[Item]:
         )
 
 
-def mended_layout(a: Side, b: Side) -> list[Item]:
+def layout_repair_items(before: Side, after: Side) -> list[Item]:
     """For a fault of side a's settings, directory, names or links, which may hide any set's rules."""
-    if not a.faults:
+    if not before.faults:
         return []
-    paths = sorted({problem.file or "" for problem in a.faults})
+    paths = sorted({problem.file or "" for problem in before.faults})
     content = (
-        [(path, a.files[path].digest) for path in paths if path in a.files],
-        canonical_settings(b.settings),
-        canonical_directory(b.directory),
-        {name: member.policy and member.policy.canonical for name, member in b.policies.items()},
+        [(path, before.files[path].digest) for path in paths if path in before.files],
+        canonical_settings(after.settings),
+        canonical_directory(after.directory),
+        {name: member.policy and member.policy.canonical for name, member in after.policies.items()},
     )
-    owners = [a.settings.review, *(a.settings.sets[name].review for name in sorted(a.faulty_sets))]
+    owners = [
+        before.settings.review,
+        *(before.settings.sets[name].review for name in sorted(before.faulty_sets)),
+    ]
     # A policy file with a doubled name is in no set, though a set's pattern may match it.
-    unread = FileIndex(a.files[path] for path in paths if path in a.files and language_of(path))
-    hides_roles = folded(a.settings.directory_file) in map(folded, paths)
+    unread = FileIndex(before.files[path] for path in paths if path in before.files and language_of(path))
+    hides_roles = folded(before.settings.directory_file) in map(folded, paths)
     claimants = [
         each.review
-        for name, each in a.settings.sets.items()
-        if hides_roles or name in a.split_sets or any(map(unread.matching, each.policies))
+        for name, each in before.settings.sets.items()
+        if hides_roles or name in before.split_sets or any(map(unread.matching, each.policies))
     ]
     return [
         Item(
@@ -57,7 +60,7 @@ def mended_layout(a: Side, b: Side) -> list[Item]:
             set=None,
             sentence=_sentence(paths),
             review=terms,
-            details=_details(a.faults),
+            details=_details(before.faults),
             added_later=terms not in owners,
         )
         for terms in dict.fromkeys(filter(None, owners + claimants))

@@ -15,13 +15,13 @@ from kernos_gitops.release.verify import find_tag, mismatches
 _HEAD = re.compile(r"^ref: refs/heads/(\S+)\tHEAD$", re.MULTILINE)
 
 
-class Witness:
+class TagConfirmer:
     def __init__(self, publisher: Publisher) -> None:
-        forge, scratch = publisher.forge, publisher.scratch
+        forge, fetched_repo = publisher.forge, publisher.fetched_repo
         # A check writes nothing. So its token may be a reviewer's own, and is not the gate's.
         forge.account = None
         # Git's answer costs none of the token's requests.
-        if head := _HEAD.search(scratch.remote("ls-remote", "--symref", "--", scratch.url, "HEAD")):
+        if head := _HEAD.search(fetched_repo.remote("ls-remote", "--symref", "--", fetched_repo.url, "HEAD")):
             forge.default_branch = head[1]
         self._archive, self._now = publisher.look(), publisher.now
         self._testimony = Recollection(self._archive)
