@@ -150,6 +150,9 @@ class Language(Protocol):
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
         """A function that gives each row its outcome, and counts oddities as a ``ReplayResult`` does."""
 
+    def case_decider(self, policies: Sequence[Policy]) -> Callable[[bytes], Outcome]:
+        """Returns a thread-safe function that decides one row, exactly as ``decider`` would."""
+
     def edits(self, pair: PolicyPair) -> list[Edit]:
         """What changed. Empty only if no case can flip."""
 

@@ -56,6 +56,10 @@ class ConstraintLanguage:
 
         return Decider(_only(policies))
 
+    def case_decider(self, policies: Sequence[Policy]) -> Callable[[bytes], Outcome]:
+        decide = self.decider(policies)
+        return lambda row: decide([row])[0][0]
+
     def edits(self, pair: PolicyPair) -> list[Edit]:
         return _sides(pair).edits
 

@@ -42,6 +42,10 @@ class Rules:
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
         return BatchDecider(_own(policies))
 
+    def case_decider(self, policies: Sequence[Policy]) -> Callable[[bytes], Outcome]:
+        decide = self.decider(policies)
+        return lambda row: decide([row])[0][0]
+
     def edits(self, pair: PolicyPair) -> list[Edit]:
         return [
             Edit(
