@@ -49,20 +49,23 @@ def required_kinds(expr: Expr) -> frozenset[str] | None:
 
 
 def _listed_kinds(expr: Expr) -> frozenset[str] | None:
-    path, options = _options(expr) or ((), [])
+    path, options = allowed_values(expr) or ((), [])
     return frozenset(options) if path == KIND and all(type(option) is str for option in options) else None
 
 
+def conjuncts_within_kinds(expr: Expr) -> list[Expr]:
+    """Returns what must still hold of a case that has one of the condition's ``required_kinds``."""
+    conjuncts = expr.operands if isinstance(expr, Logic) and expr.operator == "and" else [expr]
+    return [each for each in conjuncts if _listed_kinds(each) is None]
+
+
 def selector_within_kinds(condition: Expr) -> Select:
-    """For rows that are known to have one of the condition's ``required_kinds``."""
-    conjuncts = (
-        condition.operands if isinstance(condition, Logic) and condition.operator == "and" else [condition]
-    )
-    return _all_of([_selector(each) for each in conjuncts if _listed_kinds(each) is None])
+    """Compiles the condition, for rows that are known to have one of its ``required_kinds``."""
+    return _all_of(list(map(_selector, conjuncts_within_kinds(condition))))
 
 
 def _selector(expr: Expr) -> Select:
-    if options := _options(expr):
+    if options := allowed_values(expr):
         return _one_of(*options)
     match expr:
         case Logic(operator="and"):
@@ -84,7 +87,7 @@ def _selector(expr: Expr) -> Select:
     ]
 
 
-def _options(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
+def allowed_values(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
     """The field and the constants, if the condition is that the field equals one of them."""
     match expr:
         case (
@@ -135,7 +138,7 @@ def _any_of(operands: tuple[Expr, ...]) -> Select:
     parts: list[Select] = []
     listed: dict[FieldPath, list[Json]] = defaultdict(list)
     for operand in operands:
-        if options := _options(operand):
+        if options := allowed_values(operand):
             listed[options[0]] += options[1]
         else:
             parts.append(_selector(operand))

@@ -34,6 +34,10 @@ class Projection:
     def frame(self, rows: Rows) -> Frame:
         return Frame(self, decode_rows(self._decode, rows))
 
+    def case(self, row: bytes) -> Json:
+        """Returns the row as plain JSON values, cut down to the given fields. A missing one is None."""
+        return msgspec.to_builtins(decode_rows(self._decode, [row])[0])
+
     def _struct(self, prefix: FieldPath, paths: set[FieldPath]) -> Any:
         self.objects.add(prefix)
         below = defaultdict(set)

@@ -17,6 +17,7 @@ from kernos_gitops.languages.interface import (
 )
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
 from kernos_gitops.languages.rules.replay import BatchDecider, Replayer
+from kernos_gitops.languages.rules.single_case import CaseDecider
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
 
@@ -43,8 +44,7 @@ class Rules:
         return BatchDecider(_own(policies))
 
     def case_decider(self, policies: Sequence[Policy]) -> Callable[[bytes], Outcome]:
-        decide = self.decider(policies)
-        return lambda row: decide([row])[0][0]
+        return CaseDecider(_own(policies))
 
     def edits(self, pair: PolicyPair) -> list[Edit]:
         return [

@@ -26,11 +26,13 @@ _paths_read, _required_kinds, _compiled = (
 class Program:
     def __init__(self, deciders: Sequence[Decider]) -> None:
         self.deciders = deciders
-        self._for_kind: dict[str, list[int]] = defaultdict(list)
-        self._for_any: list[int] = []
+        self.for_kind: dict[str, list[int]] = defaultdict(list)
+        self.for_any_kind: list[int] = []
         for position, decider in enumerate(deciders):
             kinds = _required_kinds(decider.rule.condition)
-            for positions in [self._for_any] if kinds is None else [self._for_kind[kind] for kind in kinds]:
+            for positions in (
+                [self.for_any_kind] if kinds is None else [self.for_kind[kind] for kind in kinds]
+            ):
                 positions.append(position)
         self._people = [outcomes.people_paths(decider.rule.terms) for decider in deciders]
         self._selectors: dict[int, Select] = {}
@@ -44,9 +46,9 @@ class Program:
 
     def matches(self, frame: Frame, skip: Container[int] = ()) -> Iterator[tuple[int, list[int]]]:
         """Positions of rules with rows that they match. A rule for several kinds comes once for each."""
-        groups = frame.by_kind if self._for_kind else {}
-        work = [(self._for_kind[kind], groups[kind]) for kind in self._for_kind.keys() & groups.keys()]
-        for positions, rows in [(self._for_any, frame.indexes), *work]:
+        groups = frame.by_kind if self.for_kind else {}
+        work = [(self.for_kind[kind], groups[kind]) for kind in self.for_kind.keys() & groups.keys()]
+        for positions, rows in [(self.for_any_kind, frame.indexes), *work]:
             for position in positions:
                 if position not in skip and (hits := self._selector(position)(frame, rows)):
                     yield position, hits
@@ -56,9 +58,9 @@ class Program:
         default = len(self.deciders)
         winners = dict.fromkeys(rows, default)
         groups = frame.by_kind if len(rows) == len(frame.indexes) else frame.group_by_kind(rows)
-        for kind in self._for_kind.keys() & groups.keys():
-            self._contest(frame, self._for_kind[kind], groups[kind], winners)
-        self._contest(frame, self._for_any, rows, winners)
+        for kind in self.for_kind.keys() & groups.keys():
+            self._contest(frame, self.for_kind[kind], groups[kind], winners)
+        self._contest(frame, self.for_any_kind, rows, winners)
         writes, autonomies, managers = map(frame.column, DEFAULT_PATHS)
         known, decided = self._outcomes, []
         for row, position in winners.items():

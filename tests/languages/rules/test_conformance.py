@@ -25,12 +25,13 @@ def rows(cases):
     return [json.dumps(case).encode() for case in cases]
 
 
-def test_both_evaluators_give_every_decision():
+def test_every_evaluator_gives_every_decision():
     checked = 0
     for group in lines("decisions.jsonl.gz"):
         policies = [parse(p["source"], f"{p['name']}.policy", p["version"]) for p in group["policies"]]
         directory = parse_directory(json.dumps(group["directory"]), "directory.json")
         fast, _ = RULES.decider(policies)(rows(case["context"] for case in group["cases"]))
+        assert list(map(RULES.case_decider(policies), rows(c["context"] for c in group["cases"]))) == fast
         for case, outcome in zip(group["cases"], fast, strict=True):
             assert reference.decide(policies, case["context"]).result == case["decision"], case
             assert directory.resolve(outcome.result) == case["decision"] | {

@@ -112,6 +112,7 @@ def test_a_flat_condition_of_5000_terms_works(term):
     ]
     [tally] = RULES.replayer([PolicyPair((a,), (b,))])(rows(cases))
     assert [index for index, _, _ in tally.flips] == [2]
+    assert list(map(RULES.case_decider([a]), rows(cases))) == [reference.decide([a], case) for case in cases]
     assert [reference.decide([a], case).decision.effect for case in cases] == [
         "deny",
         "deny",

@@ -96,6 +96,8 @@ def test_nesting_works_up_to_the_limit_and_is_refused_past_it(opening, closing):
     def nested(depth):
         return f"deny when {opening * depth}a{closing * depth}"
 
-    [found], _ = RULES.decider([parse(nested(limits.NESTING), "p.policy")])([b'{"a": 1}'])
+    policies = [parse(nested(limits.NESTING), "p.policy")]
+    [found], _ = RULES.decider(policies)([b'{"a": 1}'])
+    assert RULES.case_decider(policies)(b'{"a": 1}') == found
     assert found.decision.effect == "deny"
     assert "limit of 64" in problem(nested(limits.NESTING + 1)).cause

@@ -1,0 +1,84 @@
+"""This module makes a seeded policy whose rules overlap, as real ones do, and rows for it.
+
+There are only four kinds of action, with thresholds, lists of vendors and globs.
+"""
+
+import json
+import random
+from collections.abc import Iterator
+
+_KINDS = ["payment.issue", "refund.issue", "code.merge", "vendor.update"]
+_DEPARTMENTS = [f"dept{i}" for i in range(25)]
+_CURRENCIES = ["USD", "EUR", "GBP", "JPY"]
+_LIMITS = [100, 250, 500, 1000, 2500, 5000, 10000, 25000, 50000]
+_FOLDERS = [f"svc{i}" for i in range(40)]
+_GLOBS = ["{}/**", "{}/infra/**", "**/{}/*.sql", "{}/*.tf"]
+_CLASSES = ["personal", *(f"class{i}" for i in range(12))]
+
+
+def policy(count: int, seed: int = 1) -> str:
+    """Returns the source of a policy with this many rules."""
+    rng = random.Random(seed)
+    rules = [
+        f'deny when action.kind == "payment.issue" and action.target in {_vendors(rng)}',
+        'deny when action.kind == "payment.issue" and action.amount > 100000',
+        'deny when action.touches_data_class("personal") and not run.remit.grants("pii")',
+        'require approval when action.kind == "code.merge" and action.touches_path("infra/**")'
+        ' -> approver: role("platform")',
+    ]
+    while len(rules) < count:
+        condition, draw = _condition(rng), rng.random()
+        if draw < 0.35:
+            rules.append(f"{'deny' if draw < 0.15 else 'allow'} when {condition}")
+        else:
+            terms = f'approver: role("r{rng.randrange(10)}"), sla: {rng.choice([4, 8, 24])}h'
+            rules.append(f"require approval when {condition} -> {terms}")
+    return "\n".join(rules) + "\n"
+
+
+def _condition(rng: random.Random) -> str:
+    kind = rng.choice(_KINDS)
+    tests = [f'action.kind == "{kind}"']
+    if kind == "code.merge":
+        tests.append(f'action.touches_path("{rng.choice(_GLOBS).format(rng.choice(_FOLDERS))}")')
+    else:
+        tests.append(f"action.amount >= {rng.choice(_LIMITS)}")
+        if rng.random() < 0.5:
+            tests.append(f'action.currency == "{rng.choice(_CURRENCIES)}"')
+        if rng.random() < 0.1:
+            tests.append(f"action.target in {_vendors(rng)}")
+    if rng.random() < 0.8:
+        tests.append(f'run.department == "{rng.choice(_DEPARTMENTS)}"')
+    else:
+        tests.append(f'action.touches_data_class("class{rng.randrange(12)}")')
+    return " and ".join(tests)
+
+
+def _vendors(rng: random.Random) -> str:
+    return json.dumps([f"v{i}" for i in sorted(rng.sample(range(5000), 500))])
+
+
+def rows(count: int, seed: int = 2) -> Iterator[bytes]:
+    """Yields rows of about 530 bytes each."""
+    rng = random.Random(seed)
+    for i in range(count):
+        action = {
+            "kind": rng.choice(_KINDS),
+            "amount": round(10 ** rng.uniform(1, 5.3), 2),
+            "currency": rng.choice(_CURRENCIES),
+            "target": f"v{rng.randrange(5000)}",
+            "writes_to_system_of_record": True,
+            "paths": [f"{rng.choice([*_FOLDERS, 'infra'])}/x.tf"],
+            "data_classes": [rng.choice(_CLASSES)] if rng.random() < 0.2 else [],
+            "idempotency_key": f"k{i}",
+            "summary": f"Settle item {i} with supplier {rng.randrange(9999)}",
+        }
+        run = {
+            "id": f"run_{rng.getrandbits(104):026x}",
+            "department": rng.choice(_DEPARTMENTS),
+            "workflow": "intake",
+            "bundle": {"name": "acme.finance.intake", "version": "1.0.0"},
+            "remit": {"autonomy": "supervised", "grants": []},
+            "requested_by": {"id": f"u-{i % 500}", "role": "clerk", "manager": f"u-m{i % 50}"},
+        }
+        yield json.dumps({"action": action, "run": run}).encode() + b"\n"
