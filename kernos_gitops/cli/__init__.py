@@ -1,1 +1,1 @@
-"""Thin commands, one module each."""
+"""This package is the command line. Each command is a thin module of its own name."""

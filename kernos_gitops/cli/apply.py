@@ -1,3 +1,5 @@
+"""`apply` sends released versions to a kernel."""
+
 import sys
 from contextlib import closing
 
@@ -64,13 +66,15 @@ def command(
     tags = list(dict.fromkeys(tags[-1] for tags in groups))
     if len({tag.policy for tag in tags}) < len(tags):
         raise click.UsageError("name one version of a policy: runs use only the highest")
-    with closing(Kernel(server, token)) as kernel, released.witness(offline=offline) as witness:
+    with closing(Kernel(server, token)) as kernel, released.confirmer(offline=offline) as confirmer:
 
         def confirm(tag: Tag) -> list[str]:
-            if witness is None:
+            if confirmer is None:
                 return []
             hint = "if they had it then, name them with --former-approver"
-            return witness.objections(tag) or [f"{doubt}; {hint}" for doubt in witness.doubts(tag, former)]
+            return confirmer.objections(tag) or [
+                f"{doubt}; {hint}" for doubt in confirmer.doubts(tag, former)
+            ]
 
         try:
             plan = make_plan(history, tags, kernel, confirm, allow_looser=allow_looser)

@@ -1,21 +1,20 @@
+"""`diff` shows what a change would flip."""
+
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
 import msgspec
 
-from kernos_gitops.api import Analysis
+from kernos_gitops.api import Analysis, assess_proposal
 from kernos_gitops.cli import terminal
-from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.corpus import reader
 from kernos_gitops.git.base import proposed
 from kernos_gitops.git.change import Change
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
-from kernos_gitops.git.ungoverned import ungoverned_edits
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.languages.interface import Witness
 
@@ -39,15 +38,10 @@ def command(
     if save_witnesses and (no_prove or not save_witnesses.lower().endswith(".jsonl")):
         raise click.UsageError("--save-witnesses takes a .jsonl file, and needs the prover")
     proposal = proposed(Repository(), base, head)
-    change = proposal.change
-    change.require_a_policy()
     with terminal.progress() as progress:
-        impact = Analysis(change).assess(prove=not no_prove, progress=progress)
-    if proposal.blind_spot and not impact.items:
-        raise InputError(proposal.blind_spot)
-    impact = replace(impact, warnings=(*impact.warnings, *ungoverned_edits(change)))
+        impact = assess_proposal(proposal, prove=not no_prove, progress=progress)
     if save_witnesses:
-        _save_witnesses(_unseen(change, impact, save_witnesses), save_witnesses)
+        _save_witnesses(_unseen(proposal.change, impact, save_witnesses), save_witnesses)
     _print(impact, form)
     sys.stdout.flush()
     terminal.say(proposal.about_the_base, err=form != "text")
@@ -77,7 +71,7 @@ def _print(impact: Impact, form: str) -> None:
 
 
 def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
-    """The witnesses that no case shows, in the language of the sets that replay the file, if any do."""
+    """Returns the witnesses that no case shows, in the language of any set that replays the file."""
     items = [item for item in impact.items if item.witness and not item.flips]
     top, path = Path(change.repository.git.workdir or "."), Path(name).resolve()
     readers = [
@@ -90,7 +84,7 @@ def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
 
 
 def _save_witnesses(witnesses: list[Witness], name: str) -> None:
-    """Appends those that the file lacks."""
+    """Appends the witnesses that the corpus does not hold yet."""
     path = Path(name)
     held = [row for batch in reader.batches(on_disk(name)) for row in batch.rows] if path.exists() else []
     known = {row.strip() for row in held}
@@ -102,7 +96,7 @@ def _save_witnesses(witnesses: list[Witness], name: str) -> None:
 
 
 def _append(path: Path, data: bytes) -> None:
-    """Leaves no half row behind if the disk is full."""
+    """Appends to a file, and leaves no half row behind if the disk is full."""
     path.touch()
     size = path.stat().st_size
     try:

@@ -1,24 +1,20 @@
+"""`eval` decides each case of a corpus."""
+
 from collections import Counter
 
 import click
 import msgspec
 
 from kernos_gitops.cli import terminal
-from kernos_gitops.cli.inputs import (
-    CORPUS_HELP,
-    DIRECTORY_HELP,
-    POLICY_HELP,
-    read_corpora,
-    read_directory,
-    read_policies,
-)
-from kernos_gitops.corpus.reader import batches
+from kernos_gitops.cli.inputs import DIRECTORY_HELP, POLICY_HELP, corpus_option, read_corpora, read_policies
+from kernos_gitops.corpus.reader import scan
+from kernos_gitops.git.named import read_directory
 from kernos_gitops.impact.assess import emptiness_warning, type_warning
 
 
 @click.command("eval")
 @click.option("--policy", "names", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
-@click.option("--corpus", "corpora", multiple=True, required=True, metavar="FILE", help=CORPUS_HELP)
+@corpus_option
 @click.option("--directory", "directory_file", metavar="FILE", help=DIRECTORY_HELP)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a case.")
 def command(
@@ -35,18 +31,15 @@ def command(
     decide = language.decider([policy for policy in policies if policy])
     for file in read_corpora(corpora):
         type_warnings: Counter[str] = Counter()
-        outcomes = None
-        for batch in batches(file):
-            outcomes, odd = batch.through(decide)
-            type_warnings += odd
+        batch = None
+        for batch, (outcomes, warnings) in scan(file, decide):
+            type_warnings += warnings
             if as_json:
-                lines = msgspec.json.Encoder().encode_lines(
-                    [directory.resolve(each.result) for each in outcomes]
-                )
-                click.echo(lines, nl=False)
+                results = [directory.resolve(each.result) for each in outcomes]
+                click.echo(msgspec.json.Encoder().encode_lines(results), nl=False)
             else:
                 for line, outcome in zip(batch.lines, outcomes, strict=True):
                     terminal.say(f"{file.path}:{line}: {terminal.decided(outcome)}")
         terminal.warn(type_warning(file.path, *each) for each in type_warnings.items())
-        if outcomes is None:
+        if batch is None:
             terminal.warn([emptiness_warning(file.path)])

@@ -1,4 +1,4 @@
-"""``github``: the Action's one entry point."""
+"""`github` is the Action's one entry point."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ import traceback
 
 import click
 
+from kernos_gitops.cli import verbose
 from kernos_gitops.core.errors import InputError, OutsideError
 
 
@@ -28,6 +29,8 @@ def command() -> None:
     from kernos_gitops.gate.events import handle
     from kernos_gitops.gate.runner import inert
 
+    if os.environ.get("RUNNER_DEBUG") == "1":
+        verbose.turn_on()
     # A cancelled job gets a few seconds, which are enough to shut the gate.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Messages hold users' text, and the runner looks for commands on standard error too.

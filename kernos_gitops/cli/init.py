@@ -1,3 +1,5 @@
+"""`init` writes the files that a repository needs to start."""
+
 import re
 
 import click

@@ -1,3 +1,5 @@
+"""`log` lists the released versions."""
+
 import click
 
 from kernos_gitops.cli import released, terminal

@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns failures into messages and exit codes."""
+"""This module is the entry point. It finds the command, and turns failures into messages and exit codes."""
 
 import gc
 import importlib
@@ -11,7 +11,7 @@ import click
 import pygit2
 
 from kernos_gitops import __version__
-from kernos_gitops.cli import repeats, writing
+from kernos_gitops.cli import repeats, verbose, writing
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.text import printable
 
@@ -21,11 +21,20 @@ COMMANDS = (
     *("github", "release", "verify", "log", "apply", "serve"),
 )
 _INTERRUPTED = 130
-"""As a shell reports Ctrl-C. Click would exit 1, which here means that something was found."""
+"""This is how a shell reports Ctrl-C. Click would exit 1, which here means that something was found."""
+
+
+_VERBOSE = click.Option(
+    ["--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=lambda _context, _option, wanted: verbose.turn_on() if wanted else None,
+    help="Log each stage, git call and request with its time.",
+)
 
 
 class _Commands(click.Group):
-    """Imports only the command that runs: ``command`` in the module of its name."""
+    """This group imports only the command that runs, which is ``command`` in the module of its name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -35,6 +44,8 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"kernos_gitops.cli.{cmd_name}").command
         command.short_help = (command.help or "").partition("\n")[0]  # which click would cut, not wrap
+        if _VERBOSE not in command.params:
+            command.params.append(_VERBOSE)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -59,7 +70,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    params=[_VERBOSE],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
     "-C", "folder", type=click.Path(exists=True, file_okay=False), metavar="DIR", help="Run in DIR."

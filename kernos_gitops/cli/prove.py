@@ -1,10 +1,11 @@
+"""`prove` compares two policies on every possible case."""
+
 import sys
 
 import click
 import msgspec
 
-from kernos_gitops.cli import terminal
-from kernos_gitops.cli.inputs import OTHER_POLICY_HELP, POLICY_HELP, read_pair
+from kernos_gitops.cli import inputs, terminal
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.interface import Proof
@@ -16,18 +17,18 @@ _NOT_ALONE = (
 
 
 @click.command("prove")
-@click.option("--a", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
-@click.option("--b", multiple=True, required=True, metavar="POLICY", help=OTHER_POLICY_HELP)
+@inputs.before_option
+@inputs.after_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--exit-code", is_flag=True, help="Exit 1 unless they are proved equivalent.")
-def command(a: tuple[str, ...], b: tuple[str, ...], as_json: bool, exit_code: bool) -> None:
+def command(before: tuple[str, ...], after: tuple[str, ...], as_json: bool, exit_code: bool) -> None:
     """Find a case for every way in which two policies differ, or prove that there is none.
 
     \b
     Example:
       kernos-gitops prove --a finance@1 --b policies/finance.policy
     """
-    language, pair = read_pair(a, b)
+    language, pair = inputs.read_pair(before, after)
     proof = language.prove(pair)
     equivalent = proof.verdict == "equivalent"
     note = _NOT_ALONE if equivalent and language.prove(pair, alone=True).verdict != "equivalent" else None

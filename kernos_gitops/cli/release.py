@@ -1,3 +1,5 @@
+"""`release` tags the policies whose changes were reviewed."""
+
 import re
 import sys
 from datetime import UTC, datetime
@@ -68,7 +70,7 @@ def _locally(adopt: bool, numbers: tuple[str, ...], dry_run: bool) -> ReleaseRes
 
 
 def _head(history: GitHistory) -> str:
-    """A tag is for ever, so it goes on nothing but what the default branch has committed."""
+    """Returns HEAD if it is on the default branch with no uncommitted edits, since a tag is for ever."""
     repository = history.repository
     head, branch = repository.resolve("HEAD"), repository.default_branch().removeprefix("origin/")
     names = (name for name in (branch, f"origin/{branch}") if name in repository.git.branches)

@@ -1,9 +1,8 @@
-"""What ``release``, ``verify``, ``log`` and ``apply`` share: naming versions, and asking the forge."""
+"""This module finds versions and connects to the forge, for `release`, `verify`, `log` and `apply`."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from kernos_gitops.cli import terminal
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import nearest
+from kernos_gitops.git.named import version_named
 from kernos_gitops.release.sources import History, Tag
 
 if TYPE_CHECKING:
@@ -19,13 +19,10 @@ if TYPE_CHECKING:
 
 FORGE_VARIABLES = "GITHUB_TOKEN, GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_SERVER_URL"
 
-_VERSION = re.compile(r"(?:refs/tags/)?policy/(.+)/v([0-9]{1,18})|(.+)@v?([0-9]{1,18})")
-
 
 def tags_named(history: History, argument: str) -> list[Tag]:
-    """The one version that a tag or ``NAME@VERSION`` names; or all of a policy, ascending."""
-    found = None if argument in history.tags else _VERSION.fullmatch(argument)
-    name, number = (found[1] or found[3], int(found[2] or found[4])) if found else (argument, None)
+    """Returns the version that a tag or ``NAME@VERSION`` names, or all of a policy's, ascending."""
+    name, number = version_named(argument, history.tags)
     if tags := [tag for tag in history.tags.get(name, []) if number in (None, tag.version)]:
         return tags
     meant = None if name in history.tags else nearest(name, history.tags)
@@ -42,7 +39,7 @@ def all_tags(history: History) -> dict[str, list[Tag]]:
 
 @contextmanager
 def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
-    """None unless the environment names a repository on a forge, and a token."""
+    """Connects to the forge. Yields None unless the environment names a repository there, and a token."""
     if offline or not all(os.environ.get(name, "").strip() for name in ("GITHUB_TOKEN", "GITHUB_REPOSITORY")):
         yield None
         return
@@ -57,7 +54,8 @@ def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
 
 
 @contextmanager
-def witness(*, offline: bool) -> Iterator[TagConfirmer | None]:
+def confirmer(*, offline: bool) -> Iterator[TagConfirmer | None]:
+    """Yields what confirms tags with the forge, or says that the forge is not asked and yields None."""
     with forge(offline=offline) as publisher:
         if publisher is None:
             note = "note: the forge was not asked, so this shows consistency, not who made a tag"

@@ -1,4 +1,4 @@
-"""Refuses an option of one value that is given several. Left to itself, click keeps the last in silence."""
+"""This module refuses an option of one value that is given several. Click would keep the last in silence."""
 
 from collections.abc import Sequence
 

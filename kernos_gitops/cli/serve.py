@@ -1,3 +1,5 @@
+"""`serve` answers the kernel's policy routes from version tags."""
+
 import socket
 
 import click

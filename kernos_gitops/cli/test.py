@@ -1,33 +1,28 @@
+"""`test` compares two policies on recorded cases."""
+
 import sys
 
 import click
 
-from kernos_gitops.cli import terminal
-from kernos_gitops.cli.inputs import (
-    CORPUS_HELP,
-    DIRECTORY_HELP,
-    OTHER_POLICY_HELP,
-    POLICY_HELP,
-    read_corpora,
-    read_directory,
-    read_pair,
-)
+from kernos_gitops.cli import inputs, terminal
+from kernos_gitops.cli.inputs import DIRECTORY_HELP
 from kernos_gitops.core.text import counted
 from kernos_gitops.corpus.reader import batches
+from kernos_gitops.git.named import read_directory
 from kernos_gitops.impact.assess import emptiness_warning, type_warning
 from kernos_gitops.impact.trial import run_trial
 
 
 @click.command("test")
-@click.option("--a", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
-@click.option("--b", multiple=True, required=True, metavar="POLICY", help=OTHER_POLICY_HELP)
-@click.option("--corpus", "corpora", multiple=True, required=True, metavar="FILE", help=CORPUS_HELP)
+@inputs.before_option
+@inputs.after_option
+@inputs.corpus_option
 @click.option("--directory", metavar="FILE", help=f"{DIRECTORY_HELP} It is checked; no flip depends on it.")
 @click.option("--json", "as_json", is_flag=True, help="Print the kernel's own JSON.")
 @click.option("--exit-code", is_flag=True, help="Exit 1 if a case flips.")
 def command(
-    a: tuple[str, ...],
-    b: tuple[str, ...],
+    before: tuple[str, ...],
+    after: tuple[str, ...],
     corpora: tuple[str, ...],
     directory: str | None,
     as_json: bool,
@@ -39,9 +34,9 @@ def command(
     Example:
       kernos-gitops test --a finance@1 --b policies/finance.policy --corpus corpora/finance.jsonl
     """
-    language, pair = read_pair(a, b)
+    language, pair = inputs.read_pair(before, after)
     read_directory(directory)
-    files = read_corpora(corpora)
+    files = inputs.read_corpora(corpora)
     with terminal.progress() as progress:
         trial = run_trial(language, pair, (batch for file in files for batch in batches(file)), progress)
     terminal.warn(type_warning(*where, count) for where, count in trial.type_warnings.items())
@@ -49,7 +44,7 @@ def command(
     if as_json:
         terminal.print_json(trial.as_json())
     else:
-        for _, corpus, line, before, after in trial.flips:
-            terminal.say(f"{corpus}:{line}: {terminal.decided(before)} -> {terminal.decided(after)}")
+        for _, corpus, line, old, new in trial.flips:
+            terminal.say(f"{corpus}:{line}: {terminal.decided(old)} -> {terminal.decided(new)}")
         terminal.say(f"{counted(len(trial.flips), 'flip')} in {counted(trial.cases, 'case')}")
     sys.exit(1 if exit_code and trial.flips else 0)

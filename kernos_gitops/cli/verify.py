@@ -1,3 +1,5 @@
+"""`verify` works out the evidence of version tags again."""
+
 from __future__ import annotations
 
 import sys
@@ -35,11 +37,11 @@ def command(names: tuple[str, ...], offline: bool) -> None:
     history, failed = GitHistory(Repository()), False
     groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
     tags = list(dict.fromkeys(tag for each in groups for tag in each))
-    with released.witness(offline=offline) as witness:
-        if witness:
-            witness.expect(tags)
+    with released.confirmer(offline=offline) as confirmer:
+        if confirmer:
+            confirmer.expect(tags)
         for tag in tags:
-            verdict, lines = _checked(history, witness, tag)
+            verdict, lines = _checked(history, confirmer, tag)
             terminal.say(f"{tag.name}: {verdict}")
             for line in lines:
                 terminal.say(f"  {line}")
@@ -47,16 +49,16 @@ def command(names: tuple[str, ...], offline: bool) -> None:
     sys.exit(int(failed))
 
 
-def _checked(history: GitHistory, witness: TagConfirmer | None, tag: Tag) -> tuple[str, list[str]]:
-    """The verdict on a tag, and the lines that explain it."""
+def _checked(history: GitHistory, confirmer: TagConfirmer | None, tag: Tag) -> tuple[str, list[str]]:
+    """Returns the verdict on a tag, and the lines that explain it."""
     if wrong := mismatches(history, tag):
         return _FAILED, wrong
-    if witness is None:
+    if confirmer is None:
         return "verified", []
-    found = witness.confirmation(tag)
+    found = confirmer.confirmation(tag)
     if found.objections:
         return _FAILED, found.objections
-    doubts = witness.lapses(tag)
+    doubts = confirmer.lapses(tag)
     lines = [f"note: {note}" for note in found.notes]
     lines += [f"not confirmed: {d.words}; {_CURE}" if d.unanswered else f"warning: {d.words}" for d in doubts]
     if any(doubt.unanswered for doubt in doubts):

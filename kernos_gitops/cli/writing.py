@@ -1,4 +1,4 @@
-"""Makes sure that a write which fails is noticed, and says in one line what failed."""
+"""This module makes sure that a write which fails is noticed, and says in one line what failed."""
 
 import errno
 import io
@@ -22,14 +22,14 @@ class _NamedOutput(io.FileIO):
 
 
 def guard_standard_output() -> None:
-    """Gives it a name for errors, and a buffer: under PYTHONUNBUFFERED, Python ignores a partial write."""
+    """Names standard output in errors, and buffers it: unbuffered, Python ignores a partial write."""
     if isinstance(old := sys.stdout, io.TextIOWrapper):
         buffer = io.BufferedWriter(_NamedOutput(old.fileno(), "w", closefd=False))
         sys.stdout = io.TextIOWrapper(buffer, old.encoding, old.errors, line_buffering=True)
 
 
 def drop_unwritten() -> None:
-    """Python would try once more at exit, print the error again, and replace the exit code with its own."""
+    """Discards output that cannot be written. Python would try again at exit, and change the exit code."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -39,7 +39,7 @@ def drop_unwritten() -> None:
 
 
 def failed_write(error: OSError) -> str | None:
-    """The message, if the error is the machine's failure to store something."""
+    """Returns the message for an error that is the machine's failure to store something."""
     if isinstance(error, shutil.Error) and isinstance(error.args[0], list):
         _, target, reason = error.args[0][0]  # of a copied folder, each file's error comes as text
         return f"cannot write {target}: {reason.partition('] ')[2].partition(':')[0] or reason}; {_CURE}"

@@ -1,15 +1,27 @@
-"""Decoding rows, for every language."""
+"""This module turns rows into cases and cases into rows, and says what is wrong with a bad one."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import TypeAlias, TypeVar
 
 import msgspec
 
+from kernos_gitops.core import limits
+
 T = TypeVar("T")
 Rows: TypeAlias = Sequence[bytes]
-"""A batch of cases, each as UTF-8 JSON text. Whatever decodes one that is bad raises ``BadRow``."""
+"""Rows are cases as UTF-8 JSON text. Whatever decodes one that is bad raises ``BadRow``."""
 
+TOO_LONG = f"the row is longer than the limit of {limits.size_in_words(limits.ROW_BYTES)}"
+TOO_DEEP = f"a row is nested deeper than the limit of {limits.ROW_NESTING}"
+
+# This one refuses NaN and Decimal. msgspec would write null and a string, which could slip past a limit.
+_STRICT_JSON = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+)
+_STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 _BYTE = re.compile(r" \(byte (\d+)\)$")
 _WHOLE_PAIRS = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..", re.IGNORECASE)
 _HALF_PAIR = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
@@ -32,7 +44,7 @@ class BadRow(Exception):
 
 
 def decode_rows(decode: Callable[[bytes], T], rows: Rows) -> list[T]:
-    """Every row through a msgspec decoder. Raises ``BadRow`` for the first that it refuses."""
+    """Passes every row through a msgspec decoder. Raises ``BadRow`` for the first that it refuses."""
     decoded: list[T] = []
     try:
         decoded.extend(map(decode, rows))  # keeps what came before a failure, which gives its index
@@ -40,6 +52,34 @@ def decode_rows(decode: Callable[[bytes], T], rows: Rows) -> list[T]:
         index = len(decoded)
         raise BadRow(index, *_explain(error, rows[index])) from None
     return decoded
+
+
+def encode_case(case: object) -> bytes:
+    """Returns a program's case as a row. Raises ``BadRow`` if a corpus could not hold it."""
+    try:
+        row = _STRICT_JSON.encode(case).encode(errors="backslashreplace")
+    except RecursionError:
+        raise BadRow(0, TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise BadRow(0, f"the case is not plain JSON: {error}") from None
+    if len(row) > 2 * limits.ROW_NESTING and (excess := row_excess(row)):
+        raise BadRow(0, excess)
+    return row
+
+
+def row_excess(row: bytes) -> str | None:
+    """Says which limit a row is past, if any. A row of up to twice ``ROW_NESTING`` bytes is past none."""
+    if len(row) > limits.ROW_BYTES and is_too_long(row):
+        return TOO_LONG
+    if row.count(b"{") + row.count(b"[") <= limits.ROW_NESTING:
+        return None
+    steps = (1 if bracket in b"[{" else -1 for bracket in _STRINGS_AND_SCALARS.sub(b"", row))
+    return TOO_DEEP if max(accumulate(steps), default=0) > limits.ROW_NESTING else None
+
+
+def is_too_long(row: bytes) -> bool:
+    """Whether a row is past the limit. Its line end does not count."""
+    return len(row.removesuffix(b"\n").removesuffix(b"\r")) > limits.ROW_BYTES
 
 
 def require_json(rows: Rows) -> None:
@@ -66,6 +106,6 @@ def _explain(error: msgspec.DecodeError, row: bytes) -> tuple[str, int | None]:
 
 
 def json_hint(line: str) -> str | None:
-    """The cure for a usual slip, if a line that is not valid JSON has one."""
+    """Returns the cure for a usual mistake, if this line of invalid JSON has one."""
     bare = _STRING.sub('""', line)
     return next((hint for slip, hint in _SLIPS.items() if re.search(slip, bare)), None)

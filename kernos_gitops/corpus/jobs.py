@@ -9,14 +9,14 @@ from kernos_gitops.core.files import File
 
 @dataclass(frozen=True)
 class Job:
-    """Work that is independent of all other."""
+    """A job reads some files, and depends on no other job."""
 
     files: Sequence[File]
     run: Callable[[Callable[[int], None]], Any]
-    """Takes a function to tell of each batch's number of rows."""
+    """This does the work. It calls its argument with the number of rows in each batch that it reads."""
 
 
 JobRunner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
 
 Progress: TypeAlias = Callable[[int], None]
-"""Told how many rows have been read so far."""
+"""This function is told how many rows have been read so far."""

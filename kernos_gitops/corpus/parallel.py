@@ -1,4 +1,4 @@
-"""Runs the jobs of a replay, on several cores where that pays."""
+"""This module runs the jobs of a replay, on several cores where that pays."""
 
 import os
 import sys
@@ -14,8 +14,8 @@ _MOST_WORKERS = 4
 """Each worker holds a whole file, so more of them cost memory."""
 
 
-def run(jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
-    """Each job's result, in order. Of several failures, that of the earliest job is raised."""
+def run(jobs: Sequence[Job], progress: Progress | None = None, *, fork: bool = True) -> list[Any]:
+    """Returns each job's result, in order. Of several failures, that of the earliest job is raised."""
     report = progress or (lambda rows: None)
     total = 0
 
@@ -26,7 +26,7 @@ def run(jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
 
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # fork is safe on Linux alone
     processes = min(cores, len(jobs), _MOST_WORKERS)
-    if processes > 1 and _bytes_to_share(jobs) > _WORTH_FORKING_BYTES:
+    if fork and processes > 1 and _bytes_to_share(jobs) > _WORTH_FORKING_BYTES:
         from kernos_gitops.corpus import workers  # loads multiprocessing
 
         return workers.run(jobs, processes, count)
@@ -34,7 +34,7 @@ def run(jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
 
 
 def _bytes_to_share(jobs: Sequence[Job]) -> int:
-    """Roughly, what the largest job does not read."""
+    """Estimates how many bytes other workers could read while one does the largest job."""
     files = {file for job in jobs for file in job.files}
     sizes = {file: file.size() * (_USUAL_PACKING if is_packed(file.path) else 1) for file in files}
     return sum(sizes.values()) - max(sum(sizes[file] for file in job.files) for job in jobs)

@@ -1,15 +1,13 @@
-"""A corpus file as batches of rows. What a row means is left to the language that decodes it."""
+"""This module reads a corpus as batches of rows. What a row means is left to the language that decodes it."""
 
 from __future__ import annotations
 
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import TypeVar
 
 import msgspec
@@ -17,7 +15,16 @@ import msgspec
 from kernos_gitops.core import limits, packing, text
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File
-from kernos_gitops.corpus.cases import BadRow, Rows, byte_offset, json_hint
+from kernos_gitops.corpus.cases import (
+    TOO_DEEP,
+    TOO_LONG,
+    BadRow,
+    Rows,
+    byte_offset,
+    is_too_long,
+    json_hint,
+    row_excess,
+)
 
 T = TypeVar("T")
 
@@ -27,18 +34,19 @@ _CHUNK_BYTES = 1 << 20
 _LINE_BYTES = limits.ROW_BYTES + len(b"\r\n")
 _ARRAY_BATCH = 2000
 _ONE_ARRAY = "a .json corpus is one array of cases; name a file with one case a line .jsonl"
-_STRINGS_AND_SCALARS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Batch:
+    """A batch holds some rows of one corpus, with their places."""
+
     file: str
     rows: list[bytes]
     lines: Sequence[int]
-    """Of each row, from 1. In a JSON array it is the row's number."""
+    """These are the rows' line numbers, from 1. In a JSON array they count rows instead."""
 
     def through(self, function: Callable[[Rows], T]) -> T:
-        """The function's result for the rows, with a bad row as an error that gives its place."""
+        """Returns what the function makes of the rows. A bad row becomes an error that gives its place."""
         try:
             return function(self.rows)
         except BadRow as error:
@@ -59,7 +67,7 @@ def is_array(path: str) -> bool:
 
 
 def batches(file: File) -> Iterator[Batch]:
-    """Every row but blank lines. A name that is none of ``SUFFIXES`` is read as JSON Lines."""
+    """Yields every row but blank lines. A name that ends in none of ``SUFFIXES`` is read as JSON Lines."""
     chunks = _chunks(file)
     for batch in (
         _array_batches(file.path, chunks) if is_array(file.path) else _line_batches(file.path, chunks)
@@ -84,7 +92,7 @@ def scan(
 
 
 def _chunks(file: File) -> Iterator[bytes]:
-    """The unpacked bytes, cut at line ends unless a line is longer than any row may be."""
+    """Yields the unpacked bytes, cut at line ends unless a line is longer than any row may be."""
     limit, size = limits.ARRAY_BYTES if is_array(file.path) else limits.CORPUS_BYTES, file.size()
     if size > limit:
         raise text.too_large(file.path, limit)
@@ -122,7 +130,7 @@ def _line_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
         if line - 1 + lines > limits.CORPUS_PARTS:
             raise _too_many(path, "lines")
         batch = Batch(path, rows, range(line, line + len(rows)))
-        if rows and _is_too_long(rows[-1]):  # cut in mid-line, perhaps in mid-character
+        if rows and is_too_long(rows[-1]):  # cut in mid-line, perhaps in mid-character
             _check_sizes(batch)
         _check_utf8(chunk, path, line)
         line += lines
@@ -143,7 +151,7 @@ def _array_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
     try:
         rows = msgspec.json.decode(data, type=list[msgspec.Raw])
     except RecursionError:
-        raise _too_deep(path, None) from None
+        raise InputError.at(path, TOO_DEEP) from None
     except msgspec.DecodeError as error:
         offset = byte_offset(error)
         line = None if offset is None else data.count(b"\n", 0, offset) + 1
@@ -155,7 +163,7 @@ def _array_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
 
 
 def _check_utf8(data: bytes | bytearray, path: str, line: int) -> None:
-    """A decoder does not look inside the strings that it skips."""
+    """Refuses other encodings, which a JSON decoder would miss inside the strings that it skips."""
     try:
         if not data.isascii():
             data.decode()
@@ -167,27 +175,14 @@ def _check_sizes(batch: Batch) -> None:
     if max(map(len, batch.rows)) <= limits.ROW_NESTING * 2:  # too short to nest that deep and close again
         return
     for row, line in zip(batch.rows, batch.lines, strict=True):
-        if len(row) > limits.ROW_BYTES and _is_too_long(row):
-            cause = f"the row is longer than the limit of {limits.size_in_words(limits.ROW_BYTES)}"
-            raise InputError.at(batch.file, cause, line=line, hint="a row is one case, on one line")
-        if len(row) > 2 * limits.ROW_NESTING and row.count(b"{") + row.count(b"[") > limits.ROW_NESTING:
-            steps = (1 if bracket in b"[{" else -1 for bracket in _STRINGS_AND_SCALARS.sub(b"", row))
-            if max(accumulate(steps), default=0) > limits.ROW_NESTING:
-                raise _too_deep(batch.file, line)
-
-
-def _is_too_long(row: bytes) -> bool:
-    """A row's line end is no part of it."""
-    return len(row.removesuffix(b"\n").removesuffix(b"\r")) > limits.ROW_BYTES
+        if len(row) > 2 * limits.ROW_NESTING and (excess := row_excess(row)):
+            hint = "a row is one case, on one line" if excess == TOO_LONG else None
+            raise InputError.at(batch.file, excess, line=line, hint=hint)
 
 
 def _too_many(path: str, parts: str) -> InputError:
     cause = f"the file has more than the limit of {limits.CORPUS_PARTS:,} {parts}"
     return InputError.at(path, cause, hint="split it")
-
-
-def _too_deep(path: str, line: int | None) -> InputError:
-    return InputError.at(path, f"a row is nested deeper than the limit of {limits.ROW_NESTING}", line=line)
 
 
 def _hint(row: bytes, path: str) -> str:

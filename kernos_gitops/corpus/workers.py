@@ -1,4 +1,4 @@
-"""Forked processes that run jobs, and that end when their parent ends or stops waiting. For Linux alone.
+"""This module runs jobs in forked processes, which end when their parent ends or gives up. It needs Linux.
 
 Python's own pools do not fit: their workers outlive a killed parent, and their locks need room in /dev/shm.
 """
@@ -27,7 +27,7 @@ class _Finished(NamedTuple):
 
 
 def run(jobs: Sequence[Job], workers: int, count: Callable[[int], None]) -> list[Any]:
-    """Each job's result, in order. Of several failures, that of the earliest job is raised."""
+    """Returns each job's result, in order. Of several failures, that of the earliest job is raised."""
     waiting = iter(range(len(jobs)))
     finished: dict[int, _Finished] = {}
     results = []
@@ -51,7 +51,7 @@ def run(jobs: Sequence[Job], workers: int, count: Callable[[int], None]) -> list
 
 
 def _hand_out(pipe: Connection, waiting: Iterator[int]) -> None:
-    """Jobs hold compiled rules, which cannot be pickled. So they cross by fork, and are sent as numbers."""
+    """Sends a worker the next job's number. The job itself cannot be pickled, so it crossed in the fork."""
     if (number := next(waiting, None)) is not None:
         with _expecting_a_worker():
             pipe.send(number)
@@ -67,7 +67,7 @@ def _expecting_a_worker() -> Iterator[None]:
 
 @contextmanager
 def _started(jobs: Sequence[Job], workers: int) -> Iterator[list[Connection]]:
-    """A pipe to each worker. However the block ends, the workers are killed: they hold nothing to save."""
+    """Yields a pipe to each worker. However the block ends, the workers are killed, and nothing is lost."""
     context = multiprocessing.get_context("fork")
     processes, pipes = [], []
     try:
@@ -92,7 +92,7 @@ def _started(jobs: Sequence[Job], workers: int) -> Iterator[list[Connection]]:
 
 @contextmanager
 def _stop_signals_blocked() -> Iterator[None]:
-    """They arrive after the block. A process that is forked inside it starts with them blocked."""
+    """Holds back Ctrl-C and SIGTERM until the block ends, also in a process that is forked inside it."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
         yield

@@ -1,1 +1,1 @@
-"""From the two sides of a change to the items that need review."""
+"""This package compares the two sides of a change, and makes the items that need review."""

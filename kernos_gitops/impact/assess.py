@@ -1,18 +1,16 @@
-"""Two sides in, everything that needs review out."""
+"""This module takes two sides through replay and proof, and collects everything that needs review."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-
-import msgspec
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
-from kernos_gitops.corpus.cases import decode_rows
+from kernos_gitops.core.trace import timed
+from kernos_gitops.corpus.cases import require_json
 from kernos_gitops.corpus.jobs import JobRunner
-from kernos_gitops.corpus.reader import batches
+from kernos_gitops.corpus.reader import scan
 from kernos_gitops.impact.causes import rule_items
 from kernos_gitops.impact.comparison import SetComparison, comparisons
 from kernos_gitops.impact.governance import governance_items, removal_item
@@ -28,22 +26,24 @@ _DIRECTIONS = ("loosens", None, "reroutes", "tightens")
 def assess(
     before: Side,
     after: Side,
-    *,
     base: str,
     head: str | None,
     changed_files: Sequence[str],
+    *,
     prove: bool,
     run: JobRunner,
 ) -> Impact:
-    """Raises ``InputError`` if side b cannot be read."""
+    """Returns what the change does. Raises ``InputError`` if the side after it cannot be read."""
     _refuse_invalid(after, changed_files)
-    replays = replay(comparisons(before, after), run)
+    with timed("replaying the corpora"):
+        replays = replay(comparisons(before, after), run)
     items = layout_repair_items(before, after)
     proofs: dict[SetComparison, ProofState] = {}
     for each, replayed in replays.items():
         proofs[each] = "unchanged"
         if each.edits:
-            found, proofs[each] = rule_items(each, replayed.flips, prove and each.prove)
+            with timed(f"proving set {each.name} and making its items"):
+                found, proofs[each] = rule_items(each, replayed.flips, prove and each.prove)
             items += found
         if each.repaired_files and proofs[each] in ("unchanged", "equivalent"):
             proofs[each] = "unknown"
@@ -81,8 +81,8 @@ def _refuse_invalid(after: Side, changed_files: Sequence[str]) -> None:
     replayed = {file for each in after.sets.values() for file in each.corpora}
     for file in after.corpora:
         if file.path in changed and file not in replayed:
-            for batch in batches(file):
-                batch.through(partial(decode_rows, msgspec.json.Decoder(msgspec.Raw).decode))
+            for _ in scan(file, require_json):
+                pass
 
 
 def _set_impact(

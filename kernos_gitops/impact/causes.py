@@ -1,4 +1,4 @@
-"""The items that a change of rules yields: one for each cause of a flip, and one for what is not proved."""
+"""This module makes the items for edited rules: one for each cause of a flip, and one for what is in doubt."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,21 +10,21 @@ from kernos_gitops.impact.comparison import SetComparison, content_of
 from kernos_gitops.impact.model import Flip, Item, ProofState
 from kernos_gitops.languages.interface import Decision, Edit, PolicyPair, Witness, cause_of
 
-_Cause: TypeAlias = tuple[str, str, str, str]
+_FlipCause: TypeAlias = tuple[str, str, str, str]
 
 
 def rule_items(
     comparison: SetComparison, flips: Sequence[Flip], prove: bool
 ) -> tuple[list[Item], ProofState]:
-    """The items, and what the proof came to."""
+    """Returns the items of one set, and what its proof came to."""
     proof = comparison.language.prove(comparison.pair) if prove else None
-    recorded: dict[_Cause, list[Flip]] = defaultdict(list)
+    recorded: dict[_FlipCause, list[Flip]] = defaultdict(list)
     for flip in flips:
         recorded[cause_of(flip.before.decision, flip.after.decision)].append(flip)
     found = proof.witnesses if proof else ()
     witnesses = {cause_of(witness.before.decision, witness.after.decision): witness for witness in found}
 
-    maker = _Maker(comparison)
+    maker = _ItemMaker(comparison)
     items = [
         maker.for_cause(recorded.get(cause, []), witnesses.get(cause)) for cause in {**recorded, **witnesses}
     ]
@@ -39,6 +39,7 @@ def rule_items(
 
 
 def unproven_id(name: str, pair: PolicyPair) -> str:
+    """Returns the id of the item that a set gets when its change cannot be proved."""
     return content_id("unproven", _rules_id(name, pair))
 
 
@@ -46,12 +47,14 @@ def _rules_id(name: str, pair: PolicyPair) -> str:
     return content_id("rules", name, content_of(pair))
 
 
-class _Maker:
+class _ItemMaker:
+    """This makes the items of one set, each with its id."""
+
     def __init__(self, comparison: SetComparison) -> None:
         self._comparison = comparison
         self._rules_id = _rules_id(comparison.name, comparison.pair)
-        self._by_a = {edit.before.key: edit for edit in comparison.edits if edit.before}
-        self._by_b = {edit.after.key: edit for edit in comparison.edits if edit.after}
+        self._by_old = {edit.before.key: edit for edit in comparison.edits if edit.before}
+        self._by_new = {edit.after.key: edit for edit in comparison.edits if edit.after}
 
     def for_cause(self, flips: Sequence[Flip], witness: Witness | None) -> Item:
         comparison, example = self._comparison, flips[0] if flips else witness
@@ -83,7 +86,7 @@ class _Maker:
         return self._unproven(sentence, [unknown_reason], self._comparison.edits)
 
     def differs_alone(self, silent: Sequence[Edit]) -> Item | None:
-        """The kernel combines policies freely, so an edit that flips nothing here may do so elsewhere."""
+        """Returns an item for edits that flip nothing in this set, but would beside other policies."""
         language, quiet = self._comparison.language, set(silent)
         details: list[str] = []
         found: list[Witness] = []
@@ -117,7 +120,9 @@ class _Maker:
 
     def _edits_behind(self, before: Decision, after: Decision) -> tuple[Edit, ...]:
         return tuple(
-            dict.fromkeys(filter(None, (self._by_a.get(before.clause.key), self._by_b.get(after.clause.key))))
+            dict.fromkeys(
+                filter(None, (self._by_old.get(before.clause.key), self._by_new.get(after.clause.key)))
+            )
         )
 
     def _unproven(

@@ -1,4 +1,4 @@
-"""Which sets a change touches, and what each is compared with."""
+"""This module works out which sets a change touches, and what each is compared with."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ from kernos_gitops.languages.interface import Edit, Language, Policy, PolicyPair
 
 @dataclass(frozen=True, eq=False)
 class SetComparison:
+    """This holds one set before and after the change, with its corpora and its terms of review."""
+
     name: str
     language: Language
     pair: PolicyPair
@@ -26,7 +28,7 @@ class SetComparison:
     prove: bool
     show: tuple[FieldPath, ...]
     repaired_files: tuple[PolicyFile, ...] = ()
-    """Policies that side a could not read. In ``pair``, their form on side b stands in for them."""
+    """These could not be read before the change. In ``pair``, their new form stands in for them."""
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
@@ -34,43 +36,44 @@ class SetComparison:
 
     @property
     def dropped(self) -> tuple[File, ...]:
-        """The corpora that only side a has in this form."""
+        """Returns the corpora that the change edits or removes, as they were before it."""
         return _difference(self.former_corpora, self.corpora)
 
     @property
     def added(self) -> tuple[File, ...]:
+        """Returns the corpora that the change edits or adds, as they are after it."""
         return _difference(self.corpora, self.former_corpora)
 
 
 def content_of(pair: PolicyPair) -> list[list[tuple[str, str]]]:
-    """The name and canonical form of each policy, on each side."""
+    """Returns the name and canonical form of each policy, on each side."""
     return [[(policy.name, policy.canonical) for policy in side] for side in (pair.before, pair.after)]
 
 
-def comparisons(a: Side, b: Side) -> list[SetComparison]:
-    """Raises ``InputError`` if a set that changed holds a policy that side b cannot read.
+def comparisons(before: Side, after: Side) -> list[SetComparison]:
+    """Returns the sets that changed. Raises ``InputError`` if one is left with a policy that is broken.
 
     A set that one side lacks is compared with its policies as that side has them, by name. So regrouping
     policies flips nothing, and an edit still goes to the approver of every set that held the policy.
     """
     found: list[SetComparison] = []
     broken: dict[str, PolicyFile] = {}
-    for before, after in _matched(a, b):
-        known = before or after
+    for old_set, new_set in _matched(before, after):
+        known = old_set or new_set
         assert known is not None
-        old = before.members if before else _namesakes(known, a)
-        new = after.members if after else _namesakes(known, b)
-        corpora = after.corpora if after else corpora_on(b, known)
-        former = before.corpora if before else corpora_on(a, known)
+        old = old_set.members if old_set else _namesakes(known, before)
+        new = new_set.members if new_set else _namesakes(known, after)
+        corpora = new_set.corpora if new_set else corpora_on(after, known)
+        former = old_set.corpora if old_set else corpora_on(before, known)
         same_rows = not _difference(corpora, former) and not _difference(former, corpora)
         if same_rows and list(map(_meaning, old)) == list(map(_meaning, new)):
             continue
         broken |= {member.name: member for member in new if member.policy is None}
-        terms = before or a.settings
+        terms = old_set or before.settings
         comparison = SetComparison(
             known.name,
             known.language,
-            PolicyPair(_policies(old, b), _policies(new, b)),
+            PolicyPair(_policies(old, after), _policies(new, after)),
             corpora,
             former,
             terms.review,
@@ -84,13 +87,13 @@ def comparisons(a: Side, b: Side) -> list[SetComparison]:
     return found
 
 
-def _matched(a: Side, b: Side) -> Iterator[tuple[PolicySet | None, PolicySet | None]]:
-    for name in sorted(a.sets.keys() | b.sets.keys()):
-        before, after = a.sets.get(name), b.sets.get(name)
-        if before and after and before.language is not after.language:
-            yield from ((before, None), (None, after))
+def _matched(before: Side, after: Side) -> Iterator[tuple[PolicySet | None, PolicySet | None]]:
+    for name in sorted(before.sets.keys() | after.sets.keys()):
+        old_set, new_set = before.sets.get(name), after.sets.get(name)
+        if old_set and new_set and old_set.language is not new_set.language:
+            yield from ((old_set, None), (None, new_set))
         else:
-            yield before, after
+            yield old_set, new_set
 
 
 def _namesakes(policy_set: PolicySet, side: Side) -> tuple[PolicyFile, ...]:
@@ -111,7 +114,7 @@ def _policies(members: Sequence[PolicyFile], after: Side) -> tuple[Policy, ...]:
 
 
 def _difference(files: Sequence[File], others: Sequence[File]) -> tuple[File, ...]:
-    """Files are alike if they hold the same rows, wherever they lie."""
+    """Returns the files that ``others`` lacks. Files with the same content are alike, wherever they lie."""
 
     def content(file: File) -> tuple[str, bool, bool]:
         return file.digest, reader.is_array(file.path), reader.is_packed(file.path)

@@ -1,4 +1,4 @@
-"""Items for changes to who approves, and to what is compared."""
+"""This module makes the items for changes to who approves, and to what is compared."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
@@ -22,12 +22,15 @@ _DIRECTORY_CHANGES = "The directory of roles and managers changes"
 
 
 def governance_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
-    """``reviewed`` are the sets whose change of rules is an item, which covers policies that come and go."""
+    """Returns the items for the settings and the directory.
+
+    ``reviewed`` are the sets whose change of rules is an item, which covers policies that come and go.
+    """
     return [*_settings_items(before, after, reviewed), *_directory_items(before, after)]
 
 
 def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
-    """Without the prover, a set's cases are all that guards it."""
+    """Returns the item for cases that a set loses while its prover is off, so that only they guard it."""
     return Item(
         id=content_id("removal", comparison.name, replayed.removed_digest),
         kind="governance",
@@ -39,7 +42,7 @@ def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
 
 
 def canonical_settings(settings: Settings) -> dict[str, str]:
-    """Each setting that differs from its default, by its dotted key. Ids cover this."""
+    """Returns each setting that differs from its default, by its dotted key. Ids cover this."""
     defaults = dict(_flattened(Settings()))
     flat = {key: value for key, value in _flattened(settings) if defaults.get(key) != value}
     for name, each in settings.sets.items():
@@ -68,8 +71,8 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
             yield key, msgspec.json.encode(plain).decode()
 
 
-def _settings_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[Item]:
-    old, new = canonical_settings(a.settings), canonical_settings(b.settings)
+def _settings_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
+    old, new = canonical_settings(before.settings), canonical_settings(after.settings)
     defaults = dict(_flattened(Settings()))
     was, becomes = defaults | old, defaults | new
     details = [
@@ -78,29 +81,31 @@ def _settings_items(a: Side, b: Side, reviewed: Container[str | None]) -> list[I
         if old.get(key) != new.get(key)
     ]
     # A pattern can gain or lose a policy with no edit to the settings, when a file moves.
-    lasting = a.policies.keys() & b.policies.keys()
+    lasting = before.policies.keys() & after.policies.keys()
     regrouped = {}
-    for name in sorted(a.settings.sets.keys() & a.sets.keys() & b.sets.keys()):
-        before, after = (
+    for name in sorted(before.settings.sets.keys() & before.sets.keys() & after.sets.keys()):
+        held, holds = (
             [each.name for each in side.sets[name].members if each.name in lasting or name not in reviewed]
-            for side in (a, b)
+            for side in (before, after)
         )
-        if before != after:
-            regrouped[name] = before, after
+        if held != holds:
+            regrouped[name] = held, holds
             details.append(
-                f"Set {name} held {listed(before) or 'nothing'}, and holds {listed(after) or 'nothing'}"
+                f"Set {name} held {listed(held) or 'nothing'}, and holds {listed(holds) or 'nothing'}"
             )
     if not details:
         return []
     affected = [
-        each for each in a.sets.values() if each.name in regrouped or _terms(each, a) != _terms(each, b)
+        each
+        for each in before.sets.values()
+        if each.name in regrouped or _terms(each, before) != _terms(each, after)
     ]
     sentence = "The settings change" if old != new else "A set gains or loses a policy"
-    return _for_approvers(affected, a, sentence, details, ["settings", old, new, regrouped])
+    return _for_approvers(affected, before, sentence, details, ["settings", old, new, regrouped])
 
 
 def _terms(policy_set: PolicySet, side: Side) -> object:
-    """All that a side's settings say of a set."""
+    """Returns all that a side's settings say of a set."""
     general = msgspec.structs.replace(side.settings, sets={}, review=ReviewTerms())
     there = side.sets.get(policy_set.name)
     return general, side.settings.sets.get(policy_set.name), there and there.review
@@ -144,7 +149,7 @@ def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
 
 
 def deciders(policy_set: PolicySet, directory: Directory) -> object:
-    """Who may approve a change to the set, and who an action that its rules hold up."""
+    """Returns who may approve a change to the set, and who may approve an action that its rules hold up."""
     review = policy_set.review
     if review.approver is None:
         return None
@@ -156,7 +161,7 @@ def deciders(policy_set: PolicySet, directory: Directory) -> object:
 def _for_approvers(
     affected: list[PolicySet], before: Side, sentence: str, details: list[str], content: Json
 ) -> list[Item]:
-    """The same change once for each of the affected sets' terms of review, and for the top level's."""
+    """Returns the same item once for each of the affected sets' terms of review, and for the top level's."""
     groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
     for each in affected:
         if each.review.approver:

@@ -1,4 +1,4 @@
-"""Items for the ways in which a policy gets other approvers, and that no other item covers.
+"""This module makes items for the ways in which a policy gets other approvers that no other item covers.
 
 The id of a change to the settings covers their text, but not which files a new set's patterns match. A change
 to the directory goes to the sets that name a role today, but not to those that name it after the change.
@@ -6,9 +6,8 @@ Released ids and tags cannot change, so these items stand beside those.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.settings import ReviewTerms
@@ -19,40 +18,37 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.impact.governance import canonical_terms, deciders, directory_item
 from kernos_gitops.impact.model import Item
 
-_Homes: TypeAlias = Mapping[str, Sequence[PolicySet]]
-"""The sets that hold each policy, by the policy's name."""
 
-
-def handover_items(a: Side, b: Side, raised: Container[str]) -> list[Item]:
+def handover_items(before: Side, after: Side, raised: Container[str]) -> list[Item]:
     """Gives the items of this kind, leaving out any whose id is already ``raised``.
 
     They belong to no set, since a set's id covers its items.
     """
-    before, after = _homes(a), _homes(b)
     found = (
-        *_regrouping_items(a, b, before, after),
-        *_successor_items(a, b, before, after),
-        *_new_role_items(a, b, after),
+        *_regrouping_items(before, after),
+        *_successor_items(before, after),
+        *_new_role_items(before, after),
     )
     return [replace(item, set=None, added_later=True) for item in found if item.id not in raised]
 
 
-def _homes(side: Side) -> _Homes:
-    homes = defaultdict(list)
+def _sets_by_policy(side: Side) -> dict[str, list[PolicySet]]:
+    found = defaultdict(list)
     for each in side.sets.values():
         for member in each.members:
-            homes[member.name].append(each)
-    return homes
+            found[member.name].append(each)
+    return found
 
 
-def _regrouping_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[Item]:
+def _regrouping_items(before: Side, after: Side) -> Iterator[Item]:
     """Names the guarded policies that get other terms through a named set that only one side has."""
-    if not b.settings.sets:
+    if not after.settings.sets:
         return  # Every policy gets the top level's terms, and the change to the settings says so.
-    one_sided = a.settings.sets.keys() ^ b.settings.sets.keys()
+    old_sets, new_sets = _sets_by_policy(before), _sets_by_policy(after)
+    one_sided = before.settings.sets.keys() ^ after.settings.sets.keys()
     moves: dict[ReviewTerms, dict[str, tuple[list[str], list[str]]]] = defaultdict(dict)
-    for name in sorted(before.keys() & after.keys()):
-        old, new = before[name], after[name]
+    for name in sorted(old_sets.keys() & new_sets.keys()):
+        old, new = old_sets[name], new_sets[name]
         if any(each.name in one_sided for each in (*old, *new)) and _terms(old) != _terms(new):
             for each in old:
                 if each.review.approver or (each.prove and not any(other.prove for other in new)):
@@ -82,40 +78,41 @@ def _terms(sets: Sequence[PolicySet]) -> list[str]:
     return sorted(spelt)
 
 
-def _takeovers(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[tuple[PolicySet, PolicySet]]:
-    """Pairs each set of side a with the sets of side b that take over a policy from it.
+def _takeovers(before: Side, after: Side) -> Iterator[tuple[PolicySet, PolicySet]]:
+    """Pairs each set before the change with the sets after it that take over a policy from it.
 
     A set that changes its language takes over from itself, since its two forms are compared apart.
     """
-    for new in b.sets.values():
+    old_sets, new_sets = _sets_by_policy(before), _sets_by_policy(after)
+    for new in after.sets.values():
         former = {
             old.name: old
             for member in new.members
-            for old in before.get(member.name, ())
-            if all(each.name != old.name for each in after[member.name])
+            for old in old_sets.get(member.name, ())
+            if all(each.name != old.name for each in new_sets[member.name])
         }
-        if (namesake := a.sets.get(new.name)) and namesake.language is not new.language:
+        if (namesake := before.sets.get(new.name)) and namesake.language is not new.language:
             former[new.name] = namesake
         yield from ((old, new) for old in former.values())
 
 
-def _successor_items(a: Side, b: Side, before: _Homes, after: _Homes) -> Iterator[Item]:
+def _successor_items(before: Side, after: Side) -> Iterator[Item]:
     """Asks a set's approver about the set that takes over, where that set's own items would not do.
 
-    Those are judged by side a's terms for it, or by the top level's if side a lacks it in that language.
+    Those are judged by the base's terms for it, or by the top level's if the base lacks it in that language.
     So they may go to someone who decides neither before the change nor after it.
     """
-    for old, new in _takeovers(a, b, before, after):
-        namesake = a.sets.get(new.name)
-        judge = namesake if namesake and namesake.language is new.language else a.settings
+    for old, new in _takeovers(before, after):
+        namesake = before.sets.get(new.name)
+        judge = namesake if namesake and namesake.language is new.language else before.settings
         asks_a_stranger = old.review.approver and judge.review not in (old.review, new.review)
         skips_the_proof = old.prove and new.prove and not judge.prove
-        # A set that goes is compared with its policies as side b has them, so its items cover their edits.
-        compares_edits = old.name not in b.sets and new.language is old.language
-        is_covered = compares_edits and new.name not in b.settings.sets
+        # A set that goes is compared with its policies as they now are, so its items cover their edits.
+        compares_edits = old.name not in after.sets and new.language is old.language
+        is_covered = compares_edits and new.name not in after.settings.sets
         if (asks_a_stranger or skips_the_proof) and not is_covered:
             yield from _other_policies(old, new, compares_edits)
-        if not (old.prove and new.prove) and (old.name not in b.sets or new.name not in a.sets):
+        if not (old.prove and new.prove) and (old.name not in after.sets or new.name not in before.sets):
             yield from _lost_rows(old, new)
 
 
@@ -154,22 +151,25 @@ def _lost_rows(old: PolicySet, new: PolicySet) -> Iterator[Item]:
         )
 
 
-def _new_role_items(a: Side, b: Side, after: _Homes) -> Iterator[Item]:
+def _new_role_items(before: Side, after: Side) -> Iterator[Item]:
     """Sends a change of the directory to a set's present approver, if it bears on the set as it will be."""
-    if a.directory == b.directory:
+    if before.directory == after.directory:
         return
     affected = {
-        name for name, each in b.sets.items() if _asked(each, a.directory) != _asked(each, b.directory)
+        name
+        for name, each in after.sets.items()
+        if _asked(each, before.directory) != _asked(each, after.directory)
     }
     # A policy that cannot be read may name any role.
-    affected |= {name for name, each in a.sets.items() if any(m.policy is None for m in each.members)}
+    affected |= {name for name, each in before.sets.items() if any(m.policy is None for m in each.members)}
     groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
-    for each in a.sets.values():
-        successors = {each.name, *(later.name for m in each.members for later in after.get(m.name, ()))}
+    new_sets = _sets_by_policy(after)
+    for each in before.sets.values():
+        successors = {each.name, *(later.name for m in each.members for later in new_sets.get(m.name, ()))}
         if each.review.approver and successors & affected:
             groups[each.review].append(each)
     for review, sets in groups.items():
-        yield directory_item(a, b, review, sets)
+        yield directory_item(before, after, review, sets)
 
 
 def _asked(policy_set: PolicySet, directory: Directory) -> object:

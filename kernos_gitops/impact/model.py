@@ -1,4 +1,4 @@
-"""What a change does: the result of replay and proof, before anyone has reviewed it."""
+"""This module describes what a change does: the result of replay and proof, before anyone has reviewed it."""
 
 from __future__ import annotations
 
@@ -31,10 +31,12 @@ ProofState: TypeAlias = ProofVerdict | Literal["off", "unchanged"]
 
 
 class Flip(msgspec.Struct, frozen=True, gc=False):
+    """A flip is a recorded case that the two sides decide differently."""
+
     corpus: str
     line: int
     side: Literal["a", "b"]
-    """The side whose file holds the row at that line: ``a`` only for a row that the change removes."""
+    """This is ``a`` if the change removes the row, so that ``line`` is in the file as it was before."""
     row: bytes
     before: Outcome
     after: Outcome
@@ -42,26 +44,26 @@ class Flip(msgspec.Struct, frozen=True, gc=False):
 
 @dataclass(frozen=True)
 class Item:
-    """One thing to approve. All its text is plain, and may hold users' text."""
+    """An item is one thing to approve. All its text is plain, and may hold users' text."""
 
     id: str
     kind: ItemKind
     set: str | None
     sentence: str
     review: ReviewTerms
-    """Who must approve it, by the settings of side a."""
+    """This says who must approve it, by the settings before the change."""
     details: tuple[str, ...] = ()
-    """Of ``unproven`` and ``governance``: what changed, a line each."""
+    """An ``unproven`` or ``governance`` item says here what changed, a line each."""
     language: Language | None = None
     cause: tuple[Decision, Decision] | None = None
-    """Of ``flips`` and ``unseen``: what decides on each side."""
+    """A ``flips`` or ``unseen`` item says here what decides on each side."""
     edits: tuple[Edit, ...] = ()
-    """The changes to the rules that bear on it."""
+    """These are the changes to the rules that bear on it."""
     flips: tuple[Flip, ...] = ()
     witness: Witness | None = None
-    """Always on ``unseen``; on ``flips`` when the prover ran; on ``unproven`` when a policy differs alone."""
+    """This is a made-up case that flips. An ``unseen`` item always has one, and others may."""
     shown: tuple[FieldPath, ...] = ()
-    """The only fields of a recorded case that a report may show."""
+    """These are the only fields of a recorded case that a report may show."""
     added_later: bool = False
     """Whether the first released version raised no such item, so that its tags rightly lack it."""
 
@@ -76,13 +78,13 @@ class Item:
 
     @cached_property
     def flip_ids(self) -> tuple[str, ...]:
-        """In the order of ``flips``; a repeated row repeats its id. Costs microseconds a flip."""
+        """Returns the ids in the order of ``flips``. A repeated row repeats its id."""
         return tuple(self.ids_of(self.flips))
 
 
 @dataclass(frozen=True)
 class SetImpact:
-    """A set whose policies or corpora changed."""
+    """This sums up one set whose policies or corpora changed."""
 
     name: str
     id: str
@@ -94,29 +96,31 @@ class SetImpact:
     removed_cases: int
     edits: tuple[Edit, ...]
     unreached: tuple[Edit, ...]
-    """The edits whose clause no case reaches."""
+    """These are the edits whose rule or constraint no recorded case reaches."""
     proof: ProofState
-    """``equivalent`` only if every changed policy is, taken alone; ``unchanged`` if there are no edits."""
+    """It is ``equivalent`` only if each changed policy is so by itself, and ``unchanged`` without edits."""
 
 
 @dataclass(frozen=True)
 class ApprovalRules:
-    """What side a says of who may approve."""
+    """These are what the base says of who may approve, beyond each item's own terms."""
 
     directory: Directory = field(default_factory=Directory)
     self_review: bool = False
     broken: bool = False
-    """Side a's settings cannot be read, so nobody qualifies but a repository admin."""
+    """Whether the base's settings cannot be read, so that nobody qualifies but a repository admin."""
 
 
 @dataclass(frozen=True)
 class Impact:
+    """An impact is all that one change does, and what the reports and the review start from."""
+
     base: str
     head: str | None
-    """Commit ids; None is the working tree."""
+    """Like ``base``, this is a commit's id. None stands for the working tree."""
     changed_files: tuple[str, ...]
     sets: tuple[SetImpact, ...]
     items: tuple[Item, ...]
-    """In the order to show them: loosenings first."""
+    """They are in the order to show them, which puts loosenings first."""
     warnings: tuple[Problem, ...]
     authority: ApprovalRules

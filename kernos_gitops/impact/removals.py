@@ -1,4 +1,4 @@
-"""The rows that side a has and side b lacks, found without decoding the rows that both spell alike."""
+"""This module finds the rows that a change removes, without decoding those that both sides spell alike."""
 
 import hashlib
 from collections import Counter
@@ -15,7 +15,7 @@ Key = TypeVar("Key", int, bytes)
 
 
 class Removals:
-    """Iterates over the removed rows. A row that side a has n times more often than side b comes n times."""
+    """Iterates over the removed rows. A row that is there n times fewer after the change comes n times."""
 
     def __init__(
         self,
@@ -28,9 +28,9 @@ class Removals:
         self._dropped, self._added, self._language = dropped, added, language
         self._validate, self._replay = language.replayer([]), replay
         self.digests: list[bytes] = []
-        """Of the canonical form of each row that has come so far."""
+        """These are the hashes of the canonical form of each row that has come so far."""
         self.unreadable: dict[File, Problem] = {}
-        """Files of side a, with their first problem."""
+        """These corpora had a problem before the change, and each has its first one here."""
 
     def __iter__(self) -> Iterator[Batch]:
         # A row's text is known by its 64-bit hash, whose key is new in every process.
@@ -63,7 +63,7 @@ class Removals:
                 self.unreadable.setdefault(file, error.problems[0])
 
     def _readable(self, batch: Batch) -> Batch:
-        """The batch without its bad rows, so that one of them hides no other."""
+        """Returns the batch without its bad rows, so that one of them hides no other."""
         try:
             batch.through(self._replay)
         except InputError as error:

@@ -1,4 +1,4 @@
-"""Items for what side a could not read. A mend must be able to land, but nothing shows what it changes."""
+"""This module makes items for repairs of broken files, since nothing can show what such a repair changes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ from kernos_gitops.languages.registry import language_of
 
 
 def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Iterator[Item]:
+    """Yields an item if one of the set's policies or corpora could not be read before the change."""
     # A broken file has no canonical form, so its bytes stand in.
     broken = {member.file: member.problems[0] for member in comparison.repaired_files} | replayed.unreadable
     if broken:
@@ -31,7 +32,7 @@ def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Itera
 
 
 def layout_repair_items(before: Side, after: Side) -> list[Item]:
-    """For a fault of side a's settings, directory, names or links, which may hide any set's rules."""
+    """Returns items for the base's broken settings, directory, names or links, which may hide any rule."""
     if not before.faults:
         return []
     paths = sorted({problem.file or "" for problem in before.faults})

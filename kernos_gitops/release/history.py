@@ -1,4 +1,4 @@
-"""A repository's commits and version tags, as a release reads them."""
+"""This module answers a release's questions about commits and version tags from a real repository."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -11,13 +11,11 @@ from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.layout import read_side
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, OutsideError
-from kernos_gitops.corpus import parallel
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.git.tagging import create_tags
 from kernos_gitops.git.versions import Versions, tag_name
-from kernos_gitops.impact.assess import assess
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence
@@ -27,11 +25,11 @@ from kernos_gitops.release.sources import Tag
 _KEPT = 32
 """Sides and impacts are large, so only the last few stay in memory."""
 _LAST_SECOND = 253_402_300_799
-"""Of the year 9999. Git takes later dates, and Python does not."""
+"""This is the end of the year 9999. Git takes later dates, and Python does not."""
 
 
 class GitHistory:
-    """The tags are as they were when first asked for."""
+    """This is the ``History`` of a clone. Its tags stay as they were when first asked for."""
 
     def __init__(self, repository: Repository) -> None:
         self.repository, self._versions = repository, Versions(repository)
@@ -74,9 +72,6 @@ class GitHistory:
         """Makes all or none, and never replaces one."""
         create_tags(self.repository, {each.tag: self.write_tag(each, now) for each in versions})
 
-    def add_tag(self, evidence: Evidence, now: datetime) -> None:
-        self.add_tags([evidence], now)
-
     def _tag(self, policy: str, version: int) -> Tag:
         name, git = tag_name(policy, version), self.repository.git
         try:
@@ -100,7 +95,7 @@ class GitHistory:
         return read_side(self._snapshot(commit), self._version_of)
 
     def _outline(self, commit: str) -> Outline:
-        """Most commits share an outline, since corpora matter only where the prover is off."""
+        """Returns the commit's outline. Most commits share one: corpora count only with the prover off."""
         found = self._snapshot(commit)
         proves = found.settings.prove and all(s.prove is not False for s in found.settings.sets.values())
         files = found.files.items()
@@ -110,22 +105,14 @@ class GitHistory:
         return self._outlines[key]
 
     def _assess(self, base: str, head: str) -> Impact | InputError:
-        """Steps share their sides. Read anew, each would go through every tag again to name its rules."""
+        """Assesses a step. Steps share their sides, since naming a side's versions goes through every tag."""
         change = between(self.repository, base, head)
         before, after = (
             self.side(commit) if not found.settings_problems else read_side(found, self._version_of)
             for commit, found in ((base, change.before), (head, change.after))
         )
         try:
-            return assess(
-                before,
-                after,
-                base=base,
-                head=head,
-                changed_files=change.changed_files,
-                prove=True,
-                run=parallel.run,
-            )
+            return Analysis(change, (before, after)).assess()
         except InputError as error:
             return error
 
@@ -146,7 +133,7 @@ class GitHistory:
             return known and (commit == other or git.descendant_of(commit, other))
 
     def _chain(self, start: str, end: str) -> list[str]:
-        """``start`` is no first parent where someone merged the branch into their own and pushed that."""
+        """Follows first parents. They miss ``start`` if someone pushed their own merge of the branch."""
         with git_errors("read the history"):
             walker = self.repository.git.walk(end)
             walker.hide(start)

@@ -68,6 +68,13 @@ def test_an_example_runs(line, playground, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("program", blocks("python"), ids=lambda text: text.splitlines()[-1][:40])
+def test_a_python_example_runs(program, playground, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(playground.path, tmp_path / "repo"))
+    assert "assert " in program
+    exec(program, {})
+
+
 def test_the_rule_policies_parse():
     assert all([parse(text, "p.policy").rules for text in blocks("policy")] or [False])
 

@@ -42,7 +42,7 @@ class World:
         self.files = {path: values[0] for path, values in HONEST.items()}
         self.tip = self.git.commit([], {path: text for path, text in self.files.items() if text}, "owner")
         for evidence in baseline(self.history(), self.tip, {}):
-            self.history().add_tag(evidence, NOW)
+            self.history().add_tags([evidence], NOW)
 
     def history(self):
         return GitHistory(Repository(self.git.path))
@@ -75,7 +75,7 @@ class World:
         history = self.history()
         planned = plan(history, self, self.tip, NOW)
         for evidence in planned.versions:
-            history.add_tag(evidence, NOW)
+            history.add_tags([evidence], NOW)
         return planned
 
 

@@ -268,7 +268,7 @@ def test_an_audit_does_not_go_through_every_tag_for_each_tag(start, monkeypatch)
     for number in range(12):
         history = GitHistory(Repository(hub.history.path))
         head = hub.commit({POLICY: f"# {number}\n" + limit_policy(5000)})
-        history.add_tag(plan(history, NoForge(hub.now), head, hub.now).versions[0], hub.now)
+        history.add_tags(plan(history, NoForge(hub.now), head, hub.now).versions[:1], hub.now)
     read, tree = [], Repository.tree
     monkeypatch.setattr(Repository, "tree", lambda self, commit: read.append(commit) or tree(self, commit))
     assert failures(hub.history.path) == {}

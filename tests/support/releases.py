@@ -111,7 +111,7 @@ class Releases(Gate):
     def adopt(self, **numbers):
         history = GitHistory(Repository(self.hub.history.path))
         for evidence in baseline(history, self.hub.tip(), numbers):
-            history.add_tag(evidence, self.hub.tick())
+            history.add_tags([evidence], self.hub.tick())
 
     def release(self, event=None, code=0, **env):
         """The tags that the run says it made, less their common prefix."""
