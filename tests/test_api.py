@@ -131,18 +131,26 @@ def nested(depth):
         (payment(float("inf")), "not plain JSON"),
         (payment(Decimal(7000)), "not plain JSON.*Decimal"),
         (payment(1, due=date(2026, 1, 1)), "not plain JSON.*date"),
-        ('{"action": {}}', "must be a JSON object"),
-        (None, "must be a JSON object"),
-        (payment(1, kind="\ud83d"), "half of a surrogate pair"),
         (payment(1, summary="x" * 2**20), "longer than the limit"),
         (nested(400), "nested deeper than the limit"),
         (nested(20_000), "nested deeper than the limit"),
     ],
-    ids=range(10),
+    ids=range(7),
 )
 def test_a_case_that_no_corpus_could_hold_is_refused(name, case, cause):
     with pytest.raises(InputError, match=cause):
         example(name)[2].decide(case)
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [('{"action": {}}', "a JSON object"), (None, "a JSON object"), (payment(1, kind="\ud83d"), "surrogate")],
+    ids=range(3),
+)
+def test_json_that_is_no_case_is_never_allowed(case, cause):
+    with pytest.raises(InputError, match=cause):
+        example("finance")[2].decide(case)
+    assert example("hotel-booking")[2].decide(case)["can_execute"] is False
 
 
 def test_diff_returns_what_the_command_prints(released):

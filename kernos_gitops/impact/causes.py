@@ -1,4 +1,4 @@
-"""This module makes the items for edited rules: one for each cause of a flip, and one for what is in doubt."""
+"""This module makes the items for edited rules: one for each cause of a flip, and one for any doubt."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
