@@ -11,6 +11,7 @@ from kernos_gitops.languages.interface import Outcome
 from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided
 
 FLAG = "--allow-looser"
+UNREVIEWED_CURE = f"Release a version that is as strict as the kernel's, or pass {FLAG} to loosen it."
 
 _DECISIONS = {"allow": "allowed", "approval_required": "held for approval", "deny": "denied"}
 
@@ -61,6 +62,16 @@ def emptied(update: Update, successors: Sequence[str], reason: LooserCase | Unde
     headline = (
         f"{update.label} is empty, because {update.name} {fate}. "
         f"It switches these rules off for every remit that still names {update.name}."
+    )
+    return [headline, *_evidence(reason, "after", ("before",))]
+
+
+def unreviewed(update: Update, running: int, reason: LooserCase | Undecided) -> list[str]:
+    """Says how an update loosens rules that the kernel did not get from this repository."""
+    verb = "is" if isinstance(reason, LooserCase) else "may be"
+    headline = (
+        f"{update.label} {verb} looser than the kernel's {update.name}@{running}. "
+        "That is not a version that this repository released, so no review has compared the two."
     )
     return [headline, *_evidence(reason, "after", ("before",))]
 

@@ -47,14 +47,19 @@ def make_plan(
     passed_over = [
         f"{label(tag)}: passed over, because no kernel runs a constraint policy" for tag in vetted.constraints
     ]
-    held, updates, warnings, renamed = {}, [], [], {}
+    held, updates, warnings, renamed, unreviewed = {}, [], [], {}, {}
     for tag, found in vetted.wanted.items():
         if vetted.highest.get(tag.policy) == tag.version:
             held[tag] = found
             continue
         update = _update(kernel, vetted, tag, found)
+        if loss := _unreviewed_loss(update, vetted.reviewed_from.get(tag.policy)):
+            updates.append(update)
+            warnings.append(messages.unreviewed(update, vetted.highest[tag.policy], loss))
+            unreviewed[update] = warnings[-1]
+            continue
         is_empty = not update.after.rules  # To a kernel, a file that holds only a comment is a deletion.
-        loss = _loss(update) if is_empty else None
+        loss = _loss(update.before, update.after) if is_empty else None
         new_names = successors(history, tag) if loss or (is_empty and update.is_new) else []
         if new_names and update.is_new and not allow_looser:
             passed_over.append(f"{label(tag)}: passed over, because the kernel never had this former name")
@@ -66,10 +71,11 @@ def make_plan(
                 renamed[update] = warnings[-1]
     left_out = list(_left_out(history, versions, kernel, vetted)) if updates else []
     order = find_order(updates, left_out)
-    if (renamed or order.broken) and not allow_looser:
-        lines = [line for warning in renamed.values() for line in warning]
+    if (unreviewed or renamed or order.broken) and not allow_looser:
+        lines = [line for warning in unreviewed.values() for line in (*warning, messages.UNREVIEWED_CURE)]
+        lines += [line for warning in renamed.values() for line in warning]
         if renamed:
-            others = [each for each in order.updates if each not in renamed]
+            others = [each for each in order.updates if each not in renamed and each not in unreviewed]
             lines.append(messages.rename_cure([each.name for each in renamed], others))
         raise ApplyRefused(*lines, *messages.no_safe_order(order), NOTHING_SENT)
     warnings += map(messages.broken_wait, order.broken)
@@ -92,11 +98,22 @@ def _parsed(source: str, file: str, name: str, version: int) -> RulePolicy:
     return RulePolicy(name, file, str(version), parse(source, file).rules, source)
 
 
-def _loss(deletion: Update) -> LooserCase | Undecided | None:
-    """Looks for a case that a deleted or emptied policy guards in the kernel."""
-    if deletion.before is None:
+def _loss(running: RulePolicy | None, replacement: RulePolicy) -> LooserCase | Undecided | None:
+    """Looks for a case that the replacement decides more loosely than the policy that the kernel runs."""
+    if running is None:
         return Undecided("the version that the kernel runs cannot be read here")
-    return find_looser_case([deletion.after], [[deletion.before]])
+    return find_looser_case([replacement], [[running]])
+
+
+def _unreviewed_loss(update: Update, start: Released | None) -> LooserCase | Undecided | None:
+    """Looks for a case that the update loosens, unless the reviews have covered every such case.
+
+    They compared released versions, from ``start`` on. So they speak for the kernel's rules only if ``start``
+    is nowhere looser than those.
+    """
+    if update.is_new or (start and not _loss(update.before, parse(start.source, start.file))):
+        return None
+    return _loss(update.before, update.after)
 
 
 def _left_out(history: GitHistory, versions: Versions, kernel: Kernel, vetted: Vetted) -> Iterator[Update]:

@@ -32,6 +32,11 @@ class Vetted:
     """The tags of constraint policies, which no kernel runs."""
     highest: dict[str, int]
     """By name, the version that the kernel runs."""
+    reviewed_from: dict[str, Released]
+    """This holds, by name, the first version from the kernel's number on, if it verifies.
+
+    Every change from it to the wanted version was reviewed. It need not be what the kernel runs.
+    """
 
 
 def vet(
@@ -64,6 +69,7 @@ def vet(
         elif found:
             wanted[tag] = found
     highest = kernel.highest_versions() if wanted and not causes else {}
+    reviewed_from = {}
     for tag in wanted if not causes else ():
         held = highest.get(tag.policy, 0)
         if held > tag.version:
@@ -73,9 +79,12 @@ def vet(
             if running and (verify(running) or not _runs(kernel, versions, running)):
                 running = None
             causes += [f"{label(tag)}: {cause}" for cause in _weak_ground(history, tag, running, check)]
+            first = next(each for each in history.tags[tag.policy] if each.version >= held)
+            if not verify(first) and (start := released(versions, first.policy, first.version)):
+                reviewed_from[tag.policy] = start
     if causes:
         raise ApplyRefused(*causes, NOTHING_SENT)
-    return Vetted(wanted, constraints, highest)
+    return Vetted(wanted, constraints, highest, reviewed_from)
 
 
 def label(tag: Tag) -> str:

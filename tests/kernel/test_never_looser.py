@@ -137,7 +137,8 @@ def test_with_the_flag_the_warning_comes_before_the_first_request(released, kern
 def test_the_old_state_is_what_the_kernel_runs_and_not_what_the_tags_say(released, kernel):
     clone = released({"a": KEEP, "b": WIPE}, {"a": KEEP + "# Checked\n", "b": DROP + WIPE})
     kernel.policies["a", 1] = DROP + KEEP
-    assert clone.cli("apply", env=kernel.env).returncode == 0
+    assert clone.cli("apply", env=kernel.env).returncode == 1  # No review saw the rule leave `a`.
+    assert clone.cli("apply", "--allow-looser", env=kernel.env).returncode == 0
     assert always_holds(kernel, DROP)
 
 
