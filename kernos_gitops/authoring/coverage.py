@@ -15,6 +15,7 @@ from kernos_gitops.corpus.reader import batches
 from kernos_gitops.languages.advisor import ClauseCounter
 from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Clause
+from kernos_gitops.report.styling import table
 
 _TEXT_WIDTH = 70
 
@@ -104,24 +105,21 @@ class Coverage:
 
     def as_lines(self) -> Iterator[str]:
         for each in self._sets:
-            counts, written = each.counts, each.meter.written
-            places = [f"{clause.file}:{clause.line}" for clause in written]
-            width = max(map(len, places), default=0)
+            counts = each.counts
             yield f"{each.name}: {counted(counts.cases, 'case')}"
             yield "    matches    decides"
-            for clause, place in zip(written, places, strict=True):
-                remark = "" if counts.reaches(clause) else "NOT REACHED: "
-                yield _row(clause, counts, f"{place:{width}}  {remark}")
-            yield from (
-                _row(c, counts, " " * (width + 2)) for c in each.meter.implied if counts.decides[c.key]
+            rows = [_row(c, counts, f"{c.file}:{c.line}") for c in each.meter.written]
+            yield from table(
+                rows + [_row(c, counts, "") for c in each.meter.implied if counts.decides[c.key]]
             )
             yield ""
         yield f"Cases reach {self.reached:,} of {self.total:,} rules and constraints ({self.percent:g}%)"
 
 
-def _row(clause: Clause, counts: Counts, lead: str) -> str:
+def _row(clause: Clause, counts: Counts, place: str) -> tuple[str, str, str]:
     text = clause.text if len(clause.text) <= _TEXT_WIDTH else f"{clause.text[: _TEXT_WIDTH - 3]}..."
-    return f"{counts.matches[clause.key]:11,}{counts.decides[clause.key]:11,}  {lead}{text}"
+    remark = "" if counts.reaches(clause) else "NOT REACHED: "
+    return f"{counts.matches[clause.key]:11,}{counts.decides[clause.key]:11,}", place, remark + text
 
 
 def _clause(clause: Clause, counts: Counts) -> Json:

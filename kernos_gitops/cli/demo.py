@@ -1,7 +1,6 @@
 """The main job in a scratch repository. Only the comments are made up; all else is the code of the Action."""
 
 import shutil
-import sys
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,7 +59,7 @@ def _play(folder: Path) -> None:
     _heading("2. The Action replays the corpus, proves the rest, and reports")
     comments: list[Comment] = []
     state = _review(impact, comments)
-    click.echo(text.render(impact, state, colour=sys.stdout.isatty()))
+    click.echo(text.render(impact, state, colour=terminal.has_colour()))
     _gate(impact, state)
 
     approval = f"/kernos approve {' '.join(each.id for each in impact.sets)} Agreed in the budget review"
@@ -114,11 +113,12 @@ def _review(impact: Impact, comments: list[Comment]) -> ReviewState:
 
 
 def _heading(words: str) -> None:
-    click.secho(f"\n{words}\n", bold=True)
+    for line in "", words, "":
+        terminal.say(line, style="bold")
 
 
 def _gate(impact: Impact, state: ReviewState) -> None:
     passed = state.gate == "success"
     verdict = "the merge can go ahead" if passed else "the merge is blocked"
     line = f"kernos/flips: {state.gate} ({Report(impact, state).headline}): {verdict}"
-    click.secho(line, fg="green" if passed else "yellow", bold=True)
+    terminal.say(line, style="bold green" if passed else "bold yellow")

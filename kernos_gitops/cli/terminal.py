@@ -1,9 +1,10 @@
-"""What several commands print."""
+"""This module prints what several commands have in common."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import click
 import msgspec
@@ -13,14 +14,19 @@ from kernos_gitops.core.text import printable
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.jobs import Progress
 from kernos_gitops.languages.interface import Outcome
+from kernos_gitops.report.styling import styled
 
 _PATIENCE_SECONDS = 0.5
-_CLEAR_LINE = "\r\x1b[K"
 
 
-def say(line: str, *, err: bool = False) -> None:
-    """One line, in which users' text cannot steer the terminal."""
-    click.echo(printable(line), err=err)
+def has_colour() -> bool:
+    """Whether standard output is a terminal whose user has not set ``NO_COLOR``."""
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def say(line: str, *, err: bool = False, style: str = "") -> None:
+    """Prints one line, in which users' text cannot steer the terminal."""
+    click.echo(styled(printable(line), style if style and has_colour() else ""), err=err)
 
 
 def warn(problems: Iterable[Problem]) -> None:
@@ -29,6 +35,7 @@ def warn(problems: Iterable[Problem]) -> None:
 
 
 def decided(outcome: Outcome) -> str:
+    """Returns a decision in words, with the rule that made it."""
     decision = outcome.decision
     terms = f" ({decision.approver}, {decision.sla})" if decision.approver else ""
     return f"{decision.effect}{terms} by {decision.clause.label}"
@@ -40,20 +47,32 @@ def print_json(value: Json) -> None:
 
 @contextmanager
 def progress() -> Iterator[Progress | None]:
-    """A count of rows on standard error, if that is a terminal and the run is long."""
+    """Yields a function that shows a count of rows once the run is long, or None without a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
-    started, shown = time.monotonic(), False
+    started, live = time.monotonic(), None
 
     def show(rows: int) -> None:
-        nonlocal shown
-        if time.monotonic() - started > _PATIENCE_SECONDS:
-            shown = True
-            click.echo(f"{_CLEAR_LINE}Replayed {rows:,} rows", err=True, nl=False)
+        nonlocal live
+        if time.monotonic() - started <= _PATIENCE_SECONDS:
+            return
+        if live is None:
+            from rich.console import Console  # rich is slow to load, and a short run shows nothing
+            from rich.live import Live
 
-    try:
+            # A replay forks, so rich may neither start a thread to refresh nor take over the streams.
+            console = Console(stderr=True, highlight=False)
+            live = Live(
+                console=console,
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            stack.enter_context(live)
+            console.show_cursor()  # a killed run could not bring it back
+        live.update(f"Replayed {rows:,} rows", refresh=True)
+
+    with ExitStack() as stack:
         yield show
-    finally:
-        if shown:
-            click.echo(_CLEAR_LINE, err=True, nl=False)

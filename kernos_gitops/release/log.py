@@ -16,6 +16,7 @@ from kernos_gitops.core.values import Json
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence, ItemEntry, StepEntry
 from kernos_gitops.release.sources import Tag
+from kernos_gitops.report.styling import table
 
 COLUMNS = (
     *("policy", "version", "date", "commit", "change", "pull_request", "issue"),
@@ -89,13 +90,11 @@ def as_csv(found: Sequence[LogEntry]) -> str:
 
 
 def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
-    """What flipped, and why that was approved, are sentences; each gets a line under its version's row."""
-    head = ("VERSION", "DATE", "COMMIT", "FROM", "FLIPS", "APPROVED BY")
-    rows = [(tuple(map(printable, _cells(each))), each) for each in found]
-    widths = [max(map(len, column)) for column in zip(head, *(cells for cells, _ in rows), strict=True)]
-    yield "  ".join(map(str.ljust, head, widths)).rstrip()
-    for cells, entry in rows:
-        yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+    """Yields a row for each version, with lines under it that say what flipped and why that was approved."""
+    head, *rows = table([("VERSION", "DATE", "COMMIT", "FROM", "FLIPS", "APPROVED BY"), *map(_cells, found)])
+    yield head
+    for row, entry in zip(rows, found, strict=True):
+        yield row
         items = entry.as_json()["items"]
         if not items or entry.change == "deleted":
             yield f"    {'deleted' if items else _SILENT[entry.change]}"

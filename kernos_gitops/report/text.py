@@ -11,16 +11,16 @@ from kernos_gitops.report.entry import Citation, ItemBlock
 from kernos_gitops.report.escape import clip
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.samples import Field
+from kernos_gitops.report.styling import styled
 from kernos_gitops.review.state import ReviewState
 
 _SAMPLES = 5
 _VALUE_WIDTH = 80
-_BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _COLOURS = {
-    **dict.fromkeys(["failure", "rejected", "loosens"], _RED),
-    **dict.fromkeys(["success", "approved"], _GREEN),
-    **dict.fromkeys(["reroutes", "tightens"], _CYAN),
-    **dict.fromkeys(["pending", "open", "unproven", "governance"], _YELLOW),
+    **dict.fromkeys(["failure", "rejected", "loosens"], "red"),
+    **dict.fromkeys(["success", "approved"], "green"),
+    **dict.fromkeys(["reroutes", "tightens"], "cyan"),
+    **dict.fromkeys(["pending", "open", "unproven", "governance"], "yellow"),
 }
 
 _Line: TypeAlias = tuple[str, str]
@@ -38,23 +38,23 @@ def _paint(text: str, style: str) -> str:
     text = printable(text).replace("##[", r"##\[")
     if text.lstrip().startswith("::"):
         text = text.replace("::", r"\::", 1)
-    return f"\x1b[{style}m{text}\x1b[0m\n" if style else f"{text}\n"
+    return styled(text, style) + "\n"
 
 
 def _lines(report: Report) -> Iterator[_Line]:
-    yield report.headline, f"{_BOLD};{_COLOURS[report.gate]}"
+    yield report.headline, f"bold {_COLOURS[report.gate]}"
     yield report.summary, ""
     for alert in report.alerts:
-        yield alert, _YELLOW
+        yield alert, "yellow"
     for refusal in report.refusals:
-        yield f"Not counted, from {refusal.login}: {refusal.explanation}", _YELLOW
+        yield f"Not counted, from {refusal.login}: {refusal.explanation}", "yellow"
     for entry in report.entries:
         yield _BLANK
         yield from _entry(entry)
     notes = [(f"Set {name}: {note}", "") for name, note in report.set_notes]
     for warning in report.impact.warnings:
         notes.append(
-            (f"Warning: {warning.headline}" + (f" ({warning.hint})" if warning.hint else ""), _YELLOW)
+            (f"Warning: {warning.headline}" + (f" ({warning.hint})" if warning.hint else ""), "yellow")
         )
     if notes:
         yield _BLANK
@@ -62,24 +62,24 @@ def _lines(report: Report) -> Iterator[_Line]:
     for command in report.commands(report.entries):
         yield _BLANK
         yield f"To approve, {command.approver or 'a reviewer'} comments this line, followed by a reason:", ""
-        yield f"  {command.line.rstrip()}", _BOLD  # four spaces, pasted along, would make it a code block
+        yield f"  {command.line.rstrip()}", "bold"  # four spaces, pasted along, would make it a code block
 
 
 def _entry(entry: ItemBlock) -> Iterator[_Line]:
     item = entry.item
-    yield f"{entry.label}: {item.sentence}", f"{_BOLD};{_COLOURS[entry.category]}"
-    yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), _DIM)
+    yield f"{entry.label}: {item.sentence}", f"bold {_COLOURS[entry.category]}"
+    yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), "dim")
     if entry.region:
         yield _row("Covers", entry.region)
     for detail in item.details:
         yield f"  - {detail}", ""
     for citation in entry.decisions:
         yield _row(citation.lead, citation.decision or "")
-        yield _row("", _clause(citation), _DIM)
+        yield _row("", _clause(citation), "dim")
     for change in entry.changes:
         yield _row("Changed", change.words)
         for citation in change.clauses:
-            yield _row("", f"{citation.lead.lower()} {_clause(citation)}", _DIM)
+            yield _row("", f"{citation.lead.lower()} {_clause(citation)}", "dim")
     if entry.witness:
         yield _row("Witness", f"{_fields(entry.witness, None)} (made up, and checked on both sides)")
     yield from _samples(entry)
@@ -98,7 +98,7 @@ def _samples(entry: ItemBlock) -> Iterator[_Line]:
         lead = "" if index or samples.shared else "Samples"
         yield _row(lead, "  ".join(filter(None, [sample.id, place, _fields(sample.fields)])))
     if rest := len(entry.item.flips) - len(samples.cases):
-        yield _row("", f"and {rest:,} more, which --format json and --format html list", _DIM)
+        yield _row("", f"and {rest:,} more, which --format json and --format html list", "dim")
 
 
 def _row(lead: str, text: str, style: str = "") -> _Line:

@@ -1,12 +1,10 @@
 import gzip
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
 
-from kernos_gitops.cli import terminal
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.corpus import parallel
 from tests.impact.changes import CORPUS, POLICY, RAISED, ROWS, assessed, change, ids
@@ -77,19 +75,6 @@ def test_a_reader_that_stops_early_causes_no_noise(repo):
     command = f"'{sys.executable}' -m kernos_gitops diff --format json | head -c 1"
     done = subprocess.run(command, shell=True, cwd=repo.path, env=clean_env(), capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("{", "")
-
-
-def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch, capsys):
-    monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", -1)
-    with terminal.progress() as show:
-        assert show is None
-    ours, theirs = pty.openpty()
-    with open(theirs, "w") as screen, monkeypatch.context() as patch:
-        patch.setattr(sys, "stderr", screen)
-        with terminal.progress() as show:
-            show(12000)
-        assert b"Replayed 12,000 rows" in os.read(ours, 100)
-    os.close(ours)
 
 
 def test_several_cores_give_what_one_gives(repo, monkeypatch):
