@@ -65,9 +65,7 @@ def _print(impact: Impact, form: str) -> None:
     else:
         from kernos_gitops.report import text
 
-        click.echo(
-            text.render(impact, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")).rstrip("\n")
-        )
+        click.echo(text.render(impact, colour=terminal.has_colour()).rstrip("\n"))
 
 
 def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
