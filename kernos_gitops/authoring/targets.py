@@ -57,7 +57,7 @@ def _by_id(change: Change, wanted: str) -> CaseToExplain:
 
 
 def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> CaseToExplain:
-    found = next(each for each in impact.sets if item.id in each.item_ids)
+    found = next(each for each in impact.sets if (each.name, each.language) == (item.set, item.language))
     return CaseToExplain(found.name, found.language, found.pair, case, removed)
 
 
@@ -76,17 +76,20 @@ def _by_place(change: Change, typed: str, line: int) -> list[CaseToExplain]:
             break
     else:
         raise InputError.at(path, "there is no case at this line", line=line)
+    # A set that changes its language is compared once in each, so its name alone is no key.
     found = {
-        each.name: CaseToExplain(each.name, each.language, each.pair, case, side is before)
+        (each.name, each.language): CaseToExplain(each.name, each.language, each.pair, case, side is before)
         for each in comparisons(before, after)
         if any(file.path == path for file in (*each.corpora, *each.former_corpora))
     }
     for name, same in after.sets.items():
-        if name not in found and any(file.path == path for file in same.corpora):
+        if (name, same.language) not in found and any(file.path == path for file in same.corpora):
             if problems := [problem for member in same.members for problem in member.problems]:
                 raise InputError(*problems)
             policies = tuple(member.policy for member in same.members if member.policy)
-            found[name] = CaseToExplain(name, same.language, PolicyPair(policies, policies), case)
+            found[name, same.language] = CaseToExplain(
+                name, same.language, PolicyPair(policies, policies), case
+            )
     if not found:
         raise InputError.at(path, "no set replays this corpus", hint="see `kernos-gitops check`")
     return list(found.values())

@@ -142,3 +142,19 @@ def test_an_id_without_a_case_and_a_broken_policy_are_refused(repo, raised, repo
     assert "governance item" in refusal("explain", settings["id"])
     repo.write({POLICY: "deny"})
     assert refusal("explain", f"{CORPUS}:1").startswith(f"{POLICY}:1:")
+
+
+def test_a_policy_that_changes_its_language_is_explained_as_the_report_has_it(repo, report, explained):
+    booking = {"action": "hotel.book", "attributes": {"n": 1}}
+    grant = "action: hotel.book\nconstraints:\n  - {path: attributes.n, op: max, value: 5}\n"
+    repo.commit({"policies/x.policy": limit_policy(5000), "corpora/x.jsonl": jsonl([payment(7000), booking])})
+    repo.write({"policies/x.policy": None, "policies/x.constraints.yml": grant})
+    items = [item for item in report()["items"] if item["direction"]]
+    assert {flip["line"] for item in items for flip in item["flips"]} == {1, 2}
+    for item in items:
+        [case] = explained(item["id"])
+        assert case["direction"] == item["direction"]
+        for flip in item["flips"]:
+            [case] = explained(flip["id"])
+            assert case in explained(f"{flip['corpus']}:{flip['line']}")
+            assert [case[side]["result"]["decision"] for side in "ab"] == [flip[s]["decision"] for s in "ab"]
