@@ -12,40 +12,52 @@ from kernos_gitops.core import limits
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.documents import Node, Source, read_yaml
 from kernos_gitops.core.documents.places import underlined
-from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File
 from kernos_gitops.core.spelling import Speller
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.rules.diagnostics import problem_at
 
 _LONGEST_CYCLE_SHOWN = 6
-_STRING_OR_ENTRY = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:\s*\{)?')
+_STRING_OR_BRACKET = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[][{}]')
 
 
 def directory_findings(directory: Directory, file: File) -> Iterator[Finding]:
+    """Yields each reporting cycle, at its first user, and each unknown manager, where it is first named."""
     source = file.text(limits.DIRECTORY_BYTES)
-
-    @cache
-    def entries() -> dict[str, tuple[int, int]]:
-        return {json.loads(m[1]): m.span(1) for m in _STRING_OR_ENTRY.finditer(source) if m[2]}
-
-    def at(user: str, cause: str, hint: str) -> Problem:
-        return problem_at(source, file.path, entries()[user], cause, hint)
-
+    spans = cache(lambda: dict(_spans(source)))  # most directories have no finding, and need none
     for cycle in _cycles(directory):
         shown = cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:_LONGEST_CYCLE_SHOWN], "..."]
         cause = f"the reporting line is a cycle: {' -> '.join([*shown, cycle[0]])}"
-        yield Finding(
-            "reporting-cycle", at(cycle[0], cause, "give whoever is at the top a `manager` of null")
-        )
+        hint = "give whoever is at the top a `manager` of null"
+        yield Finding("reporting-cycle", problem_at(source, file.path, spans()[cycle[0], "id"], cause, hint))
     speller = Speller(directory.users)
     reports = {person.manager: user for user, person in reversed(directory.users.items())}
     for manager, user in reports.items():
         if manager and manager not in directory.users:
             meant = speller.meant(manager)
             hint = f"did you mean `{meant}`?" if meant else "add the manager, to whom approvals escalate"
-            problem = at(user, f"the directory has no user `{manager}`, who manages `{user}`", hint)
+            cause = f"the directory has no user `{manager}`, who manages `{user}`"
+            problem = problem_at(source, file.path, spans()[user, "manager"], cause, hint)
             yield Finding("unknown-manager", problem, "warning" if meant else "note")
+
+
+def _spans(source: str) -> Iterator[tuple[tuple[str, str], tuple[int, int]]]:
+    """Yields where each user's ``id`` and ``manager`` are written in a valid directory.
+
+    ``read_json`` would refuse the floats and the depth that a directory may have in keys that we do not read.
+    """
+    keys: list[str] = []  # the latest key of each object or array that is open
+    for token in _STRING_OR_BRACKET.finditer(source):
+        string, colon = token.groups()
+        if not string:
+            keys = [*keys, ""] if token[0] in "[{" else keys[:-1]
+        elif colon:
+            keys[-1] = json.loads(string)
+        match keys:
+            case ["users", user] if colon:
+                yield (user, "id"), token.span(1)
+            case ["users", user, "manager"] if string and not colon:
+                yield (user, "manager"), token.span(1)
 
 
 def _cycles(directory: Directory) -> Iterator[list[str]]:

@@ -41,7 +41,10 @@ class CheckedFiles:
 def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> CheckedFiles:
     versions = Versions(repository)
     side = read_side(files, versions.version_of)
-    return CheckedFiles(side, wanted, next(iter(files.with_role("directory")), None), versions.numbers)
+    # Of directories whose names differ only in case, the side holds the last that has no fault.
+    faulty = {problem.file for problem in side.faults}
+    used = (file for file in reversed(files.with_role("directory")) if file.path not in faulty)
+    return CheckedFiles(side, wanted, next(used, None), versions.numbers)
 
 
 def subjects(

@@ -137,6 +137,36 @@ def test_a_missing_manager_is_a_warning_only_if_it_looks_like_a_slip(findings):
     ]
 
 
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ("", ', "z": {"notes": {"a": {"manager": "x"}}}}'),
+        ("", '}, "teams": {"a": {"manager": "x"}, "b": {}}'),
+        ("", '}, "a": {}, "old": [{"users": {"a": {}, "b": {"manager": "x"}}}]'),
+        ('"a": {}, "note": "\\"users\\": {[", "rate": [1.5, NaN],', "}"),
+    ],
+)
+def test_a_finding_in_the_directory_is_at_its_user_whatever_else_has_that_name(findings, first, last):
+    lines = [
+        f'\ufeff{{{first} "users": {{',
+        '"\\u0061": {"manager": "a"},',
+        '"b": {"role": "manager", "former": {"manager": "a"},',
+        '  "manager": "gone", "more": {"manager": "a"}}',
+        f"{last}}}",
+    ]
+    found = findings({DIRECTORY: "\r\n".join(lines)})
+    assert [(each["code"], each["line"], each["column"]) for each in found] == [
+        ("reporting-cycle", 2, 1),
+        ("unknown-manager", 4, 14),
+    ]
+
+
+def test_of_two_directories_findings_are_in_the_one_that_is_used(findings):
+    spare = "policies/Directory.json"
+    found = findings({DIRECTORY: users(a={"manager": "a"}), spare: users(b={}, a={})})
+    assert places(found) == [(spare, None, "error", "invalid"), (DIRECTORY, 3, "warning", "reporting-cycle")]
+
+
 def test_an_approver_in_the_settings_needs_a_user_with_a_login(findings):
     settings = (
         'review: {approver: role("finance_admin"), escalate_to: reporting_line}\n'
