@@ -1,1 +1,1 @@
-"""Tools for the people who write policies: ``init``, ``check``, ``explain`` and ``coverage``."""
+"""This package helps to write policies, with ``init``, ``check``, ``explain`` and ``coverage``."""

@@ -1,11 +1,11 @@
-"""What ``check`` says of the files that a pull request changes."""
+"""This module shows what ``check`` finds in the files that a pull request changes."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
 from kernos_gitops.authoring.check import check
-from kernos_gitops.authoring.subject import governed
+from kernos_gitops.authoring.checked_files import governed
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.core.errors import InputError, OutsideError, Problem
 from kernos_gitops.git.change import merged
@@ -16,7 +16,7 @@ Show = Callable[[Literal["warning", "notice"], Iterable[Problem]], None]
 
 
 def annotate(show: Show, repository: Repository, base: str, head: str, said: Collection[Problem]) -> None:
-    """Shows the warnings and notes, but for those already ``said``. Errors are the gate's to report.
+    """Shows the warnings and notes that are not among those ``said``. Errors are the gate's to report.
 
     This is advice, so a failure here is only noted.
     """

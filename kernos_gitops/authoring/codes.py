@@ -1,4 +1,4 @@
-"""The kinds of finding. Users store a code in ignore comments and dashboards, so none is ever renamed."""
+"""This module lists the codes of findings. Users keep them in comments and dashboards, so none is renamed."""
 
 CODES = {
     "invalid": "A policy, corpus, directory or settings file cannot be read, or there is no policy.",

@@ -1,36 +1,34 @@
-"""Reads each corpus once, to validate it and to learn what it holds."""
+"""This module reads each corpus once, to validate it and to learn what it holds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-
-import msgspec
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
-from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.corpus.cases import require_json
 from kernos_gitops.corpus.jobs import Job, JobRunner
-from kernos_gitops.corpus.reader import batches
+from kernos_gitops.corpus.reader import scan
 from kernos_gitops.impact.assess import type_warning
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding
 from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Language, Policy
 
 
-@dataclass
-class Reading:
-    survey: CorpusSurvey = field(default_factory=CorpusSurvey)
-    findings: list[Finding] = field(default_factory=list)
-    whole: bool = True
-    """False if a bad row stopped it."""
+@dataclass(frozen=True)
+class CheckedCorpus:
+    survey: CorpusSurvey
+    findings: list[Finding]
+    whole: bool
+    """Whether every row was read. A bad row stops the reading."""
 
 
 def read_corpora(
     side: Side, wanted: Collection[str], run: JobRunner
-) -> dict[tuple[File, Language | None], Reading]:
-    """The wanted corpora, and those of the wanted policies. The language is None where no set replays one."""
+) -> dict[tuple[File, Language | None], CheckedCorpus]:
+    """Reads the wanted corpora and those of the wanted policies. One that no set replays has no language."""
     readers: dict[tuple[File, Language | None], dict[str, Policy]] = defaultdict(dict)
     for each in side.sets.values():
         policies = {member.name: member.policy for member in each.members if member.policy}
@@ -49,21 +47,15 @@ def read_corpora(
 
 def _read(
     file: File, language: Language | None, policies: Sequence[Policy], count: Callable[[int], None]
-) -> Reading:
-    reading, type_warnings = Reading(), Counter[str]()
-    read = ADVISORS[language.name].surveyor(policies, reading.survey) if language else _validate
+) -> CheckedCorpus:
+    survey, type_warnings = CorpusSurvey(), Counter[str]()
+    read = ADVISORS[language.name].surveyor(policies, survey) if language else require_json
     try:
-        for batch in batches(file):
-            type_warnings += batch.through(read)
-            count(len(batch.rows))
+        for _, found in scan(file, read, count):
+            type_warnings += found or Counter()
     except InputError as error:
-        return Reading(reading.survey, [Finding("invalid", each, "error") for each in error.problems], False)
-    reading.findings = [
-        Finding("odd-rows", type_warning(file.path, *each), "note") for each in sorted(type_warnings.items())
-    ]
-    return reading
-
-
-def _validate(rows: Rows) -> Counter[str]:
-    decode_rows(msgspec.json.Decoder(msgspec.Raw).decode, rows)
-    return Counter()
+        return CheckedCorpus(
+            survey, [Finding("invalid", each, "error") for each in error.problems], whole=False
+        )
+    problems = (type_warning(file.path, *each) for each in sorted(type_warnings.items()))
+    return CheckedCorpus(survey, [Finding("odd-rows", each, "note") for each in problems], whole=True)

@@ -1,17 +1,18 @@
-"""How many recorded cases each rule or constraint matches and decides."""
+"""This module counts how many recorded cases each rule or constraint matches and decides."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from kernos_gitops.authoring.subject import CheckedFiles
+from kernos_gitops.authoring.checked_files import CheckedFiles
+from kernos_gitops.authoring.formats import clause_as_json
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.jobs import Job, JobRunner
-from kernos_gitops.corpus.reader import batches
+from kernos_gitops.corpus.reader import scan
 from kernos_gitops.languages.advisor import ClauseCounter
 from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import Clause
@@ -38,26 +39,24 @@ class Counts:
 @dataclass(frozen=True)
 class SetCoverage:
     name: str
-    meter: ClauseCounter
+    counter: ClauseCounter
     counts: Counts = field(default_factory=Counts)
 
 
-def measure(subject: CheckedFiles, run: JobRunner) -> list[SetCoverage]:
-    """Of each set with a wanted file. Raises ``InputError``: what cannot be read has no figure."""
-    side = subject.side
+def measure(checked: CheckedFiles, run: JobRunner) -> list[SetCoverage]:
+    """Returns the coverage of each set with a wanted file. Raises ``InputError`` if a file cannot be read."""
+    side = checked.side
     sets = [
         each
         for each in side.sets.values()
-        if any(file.path in subject.wanted for file in (*each.corpora, *(m.file for m in each.members)))
+        if any(file.path in checked.wanted for file in (*each.corpora, *(m.file for m in each.members)))
     ]
     if problems := [*side.faults, *(p for each in sets for m in each.members for p in m.problems)]:
         raise InputError(*dict.fromkeys(problems))
     found, readers = [], defaultdict[File, list[SetCoverage]](list)
     for each in sorted(sets, key=lambda each: each.name):
-        meter = ADVISORS[each.language.name].meter(
-            [member.policy for member in each.members if member.policy]
-        )
-        found.append(SetCoverage(each.name, meter))
+        policies = [member.policy for member in each.members if member.policy]
+        found.append(SetCoverage(each.name, ADVISORS[each.language.name].meter(policies)))
         for file in each.corpora:
             readers[file].append(found[-1])
     jobs = [Job([file], partial(_count, file, group)) for file, group in readers.items()]
@@ -69,25 +68,24 @@ def measure(subject: CheckedFiles, run: JobRunner) -> list[SetCoverage]:
 
 def _count(file: File, group: Sequence[SetCoverage], progress: Callable[[int], None]) -> list[Counts]:
     results = [Counts() for _ in group]
-    for batch in batches(file):
-        for each, counts in zip(group, results, strict=True):
-            counts.add(len(batch.rows), *batch.through(each.meter.count))
-        progress(len(batch.rows))
+    for batch, found in scan(file, lambda rows: [each.counter.count(rows) for each in group], progress):
+        for counts, (matches, decides) in zip(results, found, strict=True):
+            counts.add(len(batch.rows), matches, decides)
     return results
 
 
 class Coverage:
-    """In the totals, a clause that several sets hold counts once, and is reached if any reaches it."""
+    """This sums up several sets. A clause that they share counts once, and is reached if any reaches it."""
 
     def __init__(self, sets: Sequence[SetCoverage]) -> None:
         self._sets = sets
-        written = [(clause, each.counts) for each in sets for clause in each.meter.written]
+        written = [(clause, each.counts) for each in sets for clause in each.counter.written]
         self.total = len({clause for clause, _ in written})
         self.reached = len({clause for clause, counts in written if counts.reaches(clause)})
 
     @property
     def percent(self) -> float:
-        """Rounded down, so that 100 means all."""
+        """Returns the share of clauses that are reached, rounded down so that 100 means all."""
         return self.reached * 1000 // self.total / 10 if self.total else 100.0
 
     def as_json(self) -> Json:
@@ -95,8 +93,8 @@ class Coverage:
             {
                 "name": each.name,
                 "cases": each.counts.cases,
-                "clauses": [_clause(clause, each.counts) for clause in each.meter.written],
-                "implied": [_clause(clause, each.counts) for clause in each.meter.implied],
+                "clauses": [_clause(clause, each.counts) for clause in each.counter.written],
+                "implied": [_clause(clause, each.counts) for clause in each.counter.implied],
             }
             for each in self._sets
         ]
@@ -108,9 +106,9 @@ class Coverage:
             counts = each.counts
             yield f"{each.name}: {counted(counts.cases, 'case')}"
             yield "    matches    decides"
-            rows = [_row(c, counts, f"{c.file}:{c.line}") for c in each.meter.written]
+            rows = [_row(c, counts, f"{c.file}:{c.line}") for c in each.counter.written]
             yield from table(
-                rows + [_row(c, counts, "") for c in each.meter.implied if counts.decides[c.key]]
+                rows + [_row(c, counts, "") for c in each.counter.implied if counts.decides[c.key]]
             )
             yield ""
         yield f"Cases reach {self.reached:,} of {self.total:,} rules and constraints ({self.percent:g}%)"
@@ -123,12 +121,5 @@ def _row(clause: Clause, counts: Counts, place: str) -> tuple[str, str, str]:
 
 
 def _clause(clause: Clause, counts: Counts) -> Json:
-    return {
-        "label": clause.label,
-        "file": clause.file,
-        "line": clause.line,
-        "text": clause.text,
-        "matches": counts.matches[clause.key],
-        "decides": counts.decides[clause.key],
-        "reached": counts.reaches(clause),
-    }
+    cases = {"matches": counts.matches[clause.key], "decides": counts.decides[clause.key]}
+    return clause_as_json(clause) | cases | {"reached": counts.reaches(clause)}

@@ -1,11 +1,12 @@
-"""Why each side decides one case as it does."""
+"""This module explains why each side decides one case as it does."""
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from kernos_gitops.authoring.targets import CaseToExplain
+from kernos_gitops.authoring.cases_to_explain import CaseToExplain
+from kernos_gitops.authoring.formats import clause_as_json
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
@@ -20,8 +21,8 @@ _STATES = {"matches": "also matches", "nearly": "nearly matches", "misses": "doe
 
 
 @dataclass(frozen=True)
-class Account:
-    """One side's."""
+class _ExplainedSide:
+    """This holds how one side decides the case, and the clauses to show for it."""
 
     outcome: Outcome
     traces: list[Trace]
@@ -34,9 +35,9 @@ class Account:
 class Explanation:
     def __init__(self, target: CaseToExplain, everything: bool) -> None:
         self._target, language, pair = target, target.language, target.pair
-        [tally] = target.case.through(language.replayer([pair]))
+        [replayed] = target.case.through(language.replayer([pair]))
         self.direction: Direction | None = next(
-            (direction_of(before.decision, after.decision) for _, before, after in tally.flips), None
+            (direction_of(before.decision, after.decision) for _, before, after in replayed.flips), None
         )
         before, after = (
             target.case.through(partial(self._follow, policies)) for policies in (pair.before, pair.after)
@@ -45,10 +46,10 @@ class Explanation:
             (e.before.key if e.before else None, e.after.key if e.after else None)
             for e in language.edits(pair)
         ]
-        self.before = _account(
+        self.before = _explained(
             *before, _counterparts([(new, old) for old, new in edits], after[1]), everything
         )
-        self.after = _account(*after, _counterparts(edits, before[1]), everything)
+        self.after = _explained(*after, _counterparts(edits, before[1]), everything)
 
     def _follow(self, policies: Sequence[Policy], rows: Rows) -> tuple[Outcome, list[Trace]]:
         language = self._target.language
@@ -61,8 +62,8 @@ class Explanation:
             "corpus": case.file or None,
             "line": case.lines[0] if case.file else None,
             "direction": self.direction,
-            "a": _side(self.before),
-            "b": _side(self.after),
+            "a": _side_as_json(self.before),
+            "b": _side_as_json(self.after),
         }
 
     def as_lines(self) -> Iterator[str]:
@@ -72,24 +73,22 @@ class Explanation:
         yield f"{place}{' (as the base has it)' * target.removed} in set {target.set}: {verdict}"
         if not case.file:
             yield f"  {case.rows[0].decode()}"
-        sides = (
-            {"Both sides": self.after}
-            if self.before == self.after
-            else {"Before": self.before, "After": self.after}
-        )
-        for name, account in sides.items():
+        same = self.before == self.after
+        sides = {"Both sides": self.after} if same else {"Before": self.before, "After": self.after}
+        for name, side in sides.items():
             yield ""
-            yield f"{name}: {_decision(account.outcome)}"
-            for trace in account.traces:
-                yield from _trace_lines(trace, account.state(trace))
-            if account.left_out:
-                yield f"  {counted(account.left_out, 'other rule')} without a match; --all shows every rule"
+            yield f"{name}: {_decision(side.outcome)}"
+            for trace in side.traces:
+                yield from _trace_lines(trace, side.state(trace))
+            if side.left_out:
+                yield f"  {counted(side.left_out, 'other rule')} without a match; --all shows every rule"
 
 
 def _counterparts(edits: Sequence[tuple[str | None, str | None]], traces: list[Trace]) -> set[str]:
-    """What became of the rules that match on one side: the reader looks for these, however far off they are.
+    """Returns the keys, on the other side, of the rules that match on this one.
 
-    A rule that is gone may have become any of those that only the other side has.
+    A reader looks for these, however far they are from matching. A rule that is gone may have become any of
+    those that only the other side has.
     """
     matched = {trace.clause.key for trace in traces if trace.state == "matches"}
     became = {there for here, there in edits if here in matched}
@@ -97,7 +96,7 @@ def _counterparts(edits: Sequence[tuple[str | None, str | None]], traces: list[T
     return {key for key in (*became, *unpaired[:_MOST_NEAR_MISSES]) if key}
 
 
-def _account(outcome: Outcome, traces: list[Trace], changed: set[str], everything: bool) -> Account:
+def _explained(outcome: Outcome, traces: list[Trace], changed: set[str], everything: bool) -> _ExplainedSide:
     near = {each.clause.key for each in [t for t in traces if t.state == "nearly"][:_MOST_NEAR_MISSES]}
     shown = [
         trace
@@ -105,7 +104,7 @@ def _account(outcome: Outcome, traces: list[Trace], changed: set[str], everythin
         if everything or len(traces) == 1 or trace.state == "matches" or trace.clause.key in near | changed
     ]
     shown.sort(key=lambda trace: list(_STATES).index(trace.state))
-    return Account(outcome, shown, len(traces) - len(shown))
+    return _ExplainedSide(outcome, shown, len(traces) - len(shown))
 
 
 def _decision(outcome: Outcome) -> str:
@@ -127,14 +126,11 @@ def _cut(value: str) -> str:
     return value if len(value) <= _VALUE_WIDTH else f"{value[:_VALUE_WIDTH]}..."
 
 
-def _side(account: Account) -> Json:
+def _side_as_json(side: _ExplainedSide) -> Json:
     clauses = [
         {
-            "label": trace.clause.label,
-            "file": trace.clause.file,
-            "line": trace.clause.line,
-            "text": trace.clause.text,
-            "state": account.state(trace),
+            **clause_as_json(trace.clause),
+            "state": side.state(trace),
             "steps": [
                 {
                     "text": step.text,
@@ -144,6 +140,6 @@ def _side(account: Account) -> Json:
                 for step in trace.steps
             ],
         }
-        for trace in account.traces
+        for trace in side.traces
     ]
-    return {"result": account.outcome.result, "clauses": clauses}
+    return {"result": side.outcome.result, "clauses": clauses}

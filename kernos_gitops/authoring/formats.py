@@ -1,4 +1,4 @@
-"""Findings as text, as our JSON, and as SARIF 2.1.0."""
+"""This module writes findings as text, as our JSON, and as SARIF 2.1.0."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.text import counted, listed, printable
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.advisor import Finding
+from kernos_gitops.languages.interface import Clause
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -19,9 +20,8 @@ _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/sche
 def as_lines(findings: Sequence[Finding], files: int) -> Iterator[str]:
     for finding in findings:
         problem = _one_line(finding.problem)
-        yield from str(replace(problem, cause=f"{finding.severity}: {problem.cause} [{finding.code}]")).split(
-            "\n"
-        )
+        cause = f"{finding.severity}: {problem.cause} [{finding.code}]"
+        yield from str(replace(problem, cause=cause)).split("\n")
     counts = Counter(finding.severity for finding in findings)
     totals = [counted(counts[each], each) for each in ("error", "warning", "note") if counts[each]]
     yield f"{listed(totals) or 'No findings'} in {counted(files, 'file')}"
@@ -42,8 +42,12 @@ def as_sarif(findings: Sequence[Finding]) -> Json:
     return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
+def clause_as_json(clause: Clause) -> dict[str, Json]:
+    return {"label": clause.label, "file": clause.file, "line": clause.line, "text": clause.text}
+
+
 def _one_line(problem: Problem) -> Problem:
-    """Users' words may hold line ends, and halves of surrogate pairs, which JSON cannot carry."""
+    """Spells out line ends in users' words, and halves of surrogate pairs, which JSON cannot carry."""
     file, hint = (text and printable(text) for text in (problem.file, problem.hint))
     return replace(problem, cause=printable(problem.cause), file=file, hint=hint)
 
@@ -79,6 +83,6 @@ def _result(finding: Finding) -> Json:
 
 
 def _width(problem: Problem) -> int:
-    """A place that runs over several lines is cut at the end of the first."""
+    """Returns how many columns to underline. A place of several lines is cut at the end of the first."""
     room = len((problem.excerpt or "").rstrip()) - (problem.column or 1) + 1
     return max(1, min(problem.width, room))

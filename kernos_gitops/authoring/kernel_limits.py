@@ -1,19 +1,19 @@
-"""Finds what is too large for a kernel. ``check`` warns of it, and ``apply`` does not send it."""
+"""This module finds what is too large for a kernel. ``check`` warns of it, and ``apply`` does not send it."""
 
 from collections.abc import Iterator
 
 import msgspec
 
-from kernos_gitops.authoring.waivers import waivers
+from kernos_gitops.authoring.ignore_comments import ignored_codes
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import Expr, Logic, RulePolicy, Sum, children
 
 BODY_BYTES = 2 * limits.MIB
-"""The largest request body that Kernos 0.1.0 reads."""
+"""This is the largest request body that Kernos 0.1.0 reads."""
 CHAIN_LENGTH = 1_000
-"""The longest chain of operators that is trusted to fit a kernel's stack. The kernel states no limit."""
+"""A chain of this many operators is trusted to fit a kernel's stack. The kernel states no limit."""
 
 _SHORTEST_LINK = len("+1")
 
@@ -33,8 +33,8 @@ def excesses(policy: RulePolicy, version: int) -> Iterator[Problem]:
         )
         hint = "shorten it or split it in two; each quote, backslash, tab and line end counts twice"
         yield Problem(cause, policy.file, hint=hint)
-    waived = waivers(policy.source)
-    yield from (each for each in _long_chains(policy) if "kernel-refuses" not in waived[each.line or 0])
+    ignored = ignored_codes(policy.source)
+    yield from (each for each in _long_chains(policy) if "kernel-refuses" not in ignored[each.line or 0])
 
 
 def _long_chains(policy: RulePolicy) -> Iterator[Problem]:

@@ -1,4 +1,4 @@
-"""Mistakes in who is asked: the directory's reporting lines, and the approvers in the settings."""
+"""This module finds mistakes in the directory's reporting lines, and in the approvers of the settings."""
 
 import json
 import re
@@ -74,14 +74,15 @@ def _cycles(directory: Directory) -> Iterator[list[str]]:
 
 
 def settings_findings(settings: Settings, file: File, directory: Directory) -> Iterator[Finding]:
+    """Yields each approver in the settings for whom the directory has nobody who could review."""
     source = Source(file.text(limits.DOCUMENT_BYTES), file.path)
     root = read_yaml(source.text, file.path)
     sets = _children(_children(root).get("sets"))
     for owner, terms in [(root, settings.review), *((sets[n], s.review) for n, s in settings.sets.items())]:
         for key, node in _children(_children(owner).get("review")).items():
             who = getattr(terms, key, None)
-            if isinstance(who, Approver) and (doubt := _cannot_review(who, directory)):
-                yield Finding("unknown-approver", underlined(source, node, *doubt))
+            if isinstance(who, Approver) and (cause_and_hint := _cannot_review(who, directory)):
+                yield Finding("unknown-approver", underlined(source, node, *cause_and_hint))
 
 
 def _cannot_review(who: Approver, directory: Directory) -> tuple[str, str] | None:

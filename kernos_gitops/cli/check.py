@@ -1,3 +1,5 @@
+"""This module is the `check` command."""
+
 import sys
 from functools import partial
 
@@ -5,7 +7,7 @@ import click
 
 from kernos_gitops.authoring import formats
 from kernos_gitops.authoring.check import check, in_order
-from kernos_gitops.authoring.subject import subjects
+from kernos_gitops.authoring.checked_files import files_to_check
 from kernos_gitops.cli import terminal
 from kernos_gitops.corpus import parallel
 
@@ -31,7 +33,7 @@ def command(
     Example:
       kernos-gitops check policies/finance.policy
     """
-    checked = subjects(names, corpora, directory)
+    checked = files_to_check(names, corpora, directory)
     with terminal.progress() as progress:
         run = partial(parallel.run, progress=progress)
         findings = in_order(found for each in checked for found in check(each, prove=not no_prove, run=run))

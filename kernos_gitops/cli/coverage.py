@@ -1,11 +1,13 @@
+"""This module is the `coverage` command."""
+
 import math
 import sys
 from functools import partial
 
 import click
 
+from kernos_gitops.authoring.checked_files import files_to_check
 from kernos_gitops.authoring.coverage import Coverage, measure
-from kernos_gitops.authoring.subject import subjects
 from kernos_gitops.cli import terminal
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.corpus import parallel
@@ -35,7 +37,7 @@ def command(names: tuple[str, ...], form: str, corpora: tuple[str, ...], fail_un
         raise click.BadParameter("give a number from 0 to 100", param_hint="--fail-under")
     with terminal.progress() as progress:
         run = partial(parallel.run, progress=progress)
-        sets = [found for each in subjects(names, corpora) for found in measure(each, run)]
+        sets = [found for each in files_to_check(names, corpora) for found in measure(each, run)]
     if not sets:
         raise InputError.at(
             None, "there is no policy to measure", hint="name one, or see `kernos-gitops check`"

@@ -1,4 +1,4 @@
-"""The main job in a scratch repository. Only the comments are made up; all else is the code of the Action."""
+"""This module is the `demo` command. Only the comments are made up; all else is the code of the Action."""
 
 import shutil
 import tempfile
@@ -76,9 +76,8 @@ def _play(folder: Path) -> None:
 
 def _scratch_repository(folder: Path) -> Repository:
     package = Path(__file__).parents[1]
-    examples = (
-        package / "examples" if (package / "examples").is_dir() else package.parent
-    )  # a wheel, or a clone
+    in_wheel, in_clone = package / "examples", package.parent
+    examples = in_wheel if in_wheel.is_dir() else in_clone
     for name in ("policies", "corpora"):
         shutil.copytree(examples / name, folder / name)
     (folder / SETTINGS_FILE).parent.mkdir()
@@ -96,14 +95,8 @@ def _commit(git: pygit2.Repository, message: str) -> None:
     git.index.add_all()
     git.index.write()
     author = pygit2.Signature(_AUTHOR, "author@example.com")
-    git.create_commit(
-        "HEAD",
-        author,
-        author,
-        message,
-        git.index.write_tree(),
-        [] if git.head_is_unborn else [git.head.target],
-    )
+    parents = [] if git.head_is_unborn else [git.head.target]
+    git.create_commit("HEAD", author, author, message, git.index.write_tree(), parents)
 
 
 def _review(impact: Impact, comments: list[Comment]) -> ReviewState:

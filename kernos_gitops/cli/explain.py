@@ -1,7 +1,9 @@
+"""This module is the `explain` command."""
+
 import click
 
+from kernos_gitops.authoring.cases_to_explain import cases_to_explain
 from kernos_gitops.authoring.explain import Explanation
-from kernos_gitops.authoring.targets import targets
 from kernos_gitops.cli import terminal
 from kernos_gitops.git.base import proposed
 from kernos_gitops.git.repository import Repository
@@ -23,7 +25,7 @@ def command(name: str, base: str | None, head: str | None, form: str, everything
       kernos-gitops explain corpora/finance.jsonl:5
     """
     change = proposed(Repository(), base, head).change
-    explanations = [Explanation(target, everything) for target in targets(change, name.strip())]
+    explanations = [Explanation(target, everything) for target in cases_to_explain(change, name.strip())]
     if form == "json":
         sets = [each.as_json() for each in explanations]
         terminal.print_json({"schema": "kernos-gitops.explanation/1", "sets": sets})

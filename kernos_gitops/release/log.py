@@ -1,6 +1,4 @@
-"""The versions as rows: what flipped, who approved it, and why. It reads tags and verifies none."""
-
-from __future__ import annotations
+"""This module lists versions, with what flipped, who approved it, and why. It verifies no tag."""
 
 import csv
 import io
@@ -18,23 +16,12 @@ from kernos_gitops.release.evidence import Evidence, ItemEntry, StepEntry
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.report.styling import table
 
-COLUMNS = (
-    *("policy", "version", "date", "commit", "change", "pull_request", "issue"),
-    *(
-        "item",
-        "kind",
-        "direction",
-        "flips",
-        "sentence",
-        "approved_by",
-        "approved_at",
-        "basis",
-        "late",
-        "reason",
-    ),
-)
+_OF_VERSION = ("policy", "version", "date", "commit", "change")
+_OF_ITEM = ("pull_request", "issue", "item", "kind", "direction", "flips", "sentence")
+_OF_APPROVAL = ("approved_by", "approved_at", "basis", "late", "reason")
+COLUMNS = (*_OF_VERSION, *_OF_ITEM, *_OF_APPROVAL)
 _FORMULA = re.compile(r"""(?:^|;)(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
-_SILENT = {
+_WITHOUT_ITEMS = {
     "baseline": "baseline, not reviewed",
     "added": "added; no decision changes",
     "changed": "no decision changes",
@@ -52,9 +39,9 @@ class LogEntry:
     def change(self) -> str:
         if self.evidence is None or self.evidence.since is None:
             return "baseline" if self.evidence else "unreadable"
-        return (
-            "deleted" if not self.evidence.content.file else "changed" if self.evidence.previous else "added"
-        )
+        if not self.evidence.content.file:
+            return "deleted"
+        return "changed" if self.evidence.previous else "added"
 
     def as_json(self) -> dict[str, Json]:
         tag, steps = self.tag, self.evidence.steps if self.evidence else ()
@@ -69,7 +56,7 @@ class LogEntry:
         }
 
     def rows(self) -> Iterator[dict[str, Json]]:
-        """One for each approval; a version without any has one all the same."""
+        """Yields a row for each approval. An item or a version without any gets one all the same."""
         version = self.as_json()
         for item in version["items"] or [{}]:
             for approval in item.get("approvals") or [{}]:
@@ -78,7 +65,7 @@ class LogEntry:
 
 
 def entries(tags: Iterable[Tag]) -> list[LogEntry]:
-    """Newest first."""
+    """Returns an entry for each tag, the newest first."""
     ordered = sorted(tags, key=lambda tag: (-tag.date.timestamp(), tag.policy, -tag.version))
     return [LogEntry(tag, message.evidence_of(tag)) for tag in ordered]
 
@@ -97,7 +84,7 @@ def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
         yield row
         items = entry.as_json()["items"]
         if not items or entry.change == "deleted":
-            yield f"    {'deleted' if items else _SILENT[entry.change]}"
+            yield f"    {'deleted' if items else _WITHOUT_ITEMS[entry.change]}"
         yield from (f"    {item['direction'] or item['kind']}: {item['sentence']}" for item in items)
         yield from dict.fromkeys(_why(approval) for item in items for approval in item["approvals"])
 
@@ -124,8 +111,8 @@ def _time(moment: datetime) -> str:
 
 def _cells(entry: LogEntry) -> tuple[str, ...]:
     tag, steps = entry.tag, entry.evidence.steps if entry.evidence else ()
-    landings = (landing for step in steps for landing in step.landings)
-    sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in landings)
+    merges = (each for step in steps for each in step.landings)
+    sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in merges)
     people = dict.fromkeys(decided.login for step in steps for decided in step.decisions())
     flips = f"{sum(item.count for step in steps for item in step.items):,}" if steps else "-"
     version, date = f"{tag.policy}@{tag.version}", f"{tag.date:%Y-%m-%d}"
@@ -134,13 +121,11 @@ def _cells(entry: LogEntry) -> tuple[str, ...]:
 
 def _why(approval: dict[str, Json]) -> str:
     marks = [*(["late"] if approval["late"] else []), *({approval["basis"]} - {"writer", "approver"})]
-    return (
-        f"    approved by {approval['approved_by']}{''.join(f', {m}' for m in marks)}: {approval['reason']}"
-    )
+    return f"    approved by {', '.join([approval['approved_by'], *marks])}: {approval['reason']}"
 
 
 def _cell(value: Json) -> str:
-    """A spreadsheet runs a cell that starts with a sign, and may also cut the line at a semicolon."""
+    """Returns a cell that is no formula. A spreadsheet runs a leading sign, also one after a semicolon."""
     if not isinstance(value, str):
         return "" if value is None else str(value).lower()
     return _FORMULA.sub(r"\g<0>'", printable(value))

@@ -1,1 +1,1 @@
-"""One report, as text, Markdown, HTML and JSON."""
+"""This package renders one report as text, Markdown, HTML and JSON."""

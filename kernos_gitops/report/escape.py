@@ -1,4 +1,4 @@
-"""Plain text as Markdown that shows that text and does nothing else.
+"""This module turns plain text into Markdown that shows that text and does nothing else.
 
 Backslashes are not enough: a forge looks for mentions, references and emoji after it has rendered the
 Markdown. It skips only code, so whatever is not plainly harmless goes into a code span.
@@ -24,7 +24,7 @@ _TOO_MANY_BACKTICKS = re.compile(r"`{32,}")
 
 
 def prose(text: str) -> str:
-    """One line of words. It may stand anywhere in a paragraph or heading, but not in a table or raw HTML."""
+    """Returns one line that may stand anywhere in a paragraph or heading, but not in a table or raw HTML."""
     words = list(enumerate(printable(text).split()))
     parts = []
     for harmless, run in groupby(words, lambda word: _is_harmless(*word)):
@@ -39,7 +39,7 @@ def prose(text: str) -> str:
 
 
 def code(text: str) -> str:
-    """One code span."""
+    """Returns the text as one code span."""
     text = _spelt_out(text)
     ticks = "`" * (_longest_backticks(text) + 1)
     padding = " " if text.strip() != text or "`" in text else ""
@@ -47,14 +47,14 @@ def code(text: str) -> str:
 
 
 def block(text: str) -> str:
-    """A fenced block, for text whose lines and columns matter. It must start a line."""
+    """Returns a fenced block, for text whose lines and columns matter. It must start a line."""
     body = "\n".join(map(_spelt_out, text.split("\n")))
     fence = "`" * max(3, _longest_backticks(body) + 1)
     return f"{fence}text\n{body}\n{fence}"
 
 
 def clip(text: str, width: int) -> str:
-    """One printable line of at most ``width`` characters. Clip first and escape after, never the reverse."""
+    """Returns one printable line of at most ``width`` characters. Always clip first and escape after."""
     text = printable(text[: width + 1])
     return text if len(text) <= width else text[: width - 1] + "…"
 

@@ -1,9 +1,7 @@
-"""The report as one page that needs no network, for changes too large to read in a comment.
+"""This module writes the report as one page that needs no network, for changes too large for a comment.
 
 The items are in the markup. Their flips are data beside it, of which the script shows a page at a time.
 """
-
-from __future__ import annotations
 
 import base64
 import hashlib
@@ -21,7 +19,7 @@ from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.plot import BINS, amounts_of, plot_of
-from kernos_gitops.report.projection import ShownFields
+from kernos_gitops.report.shown_fields import ShownFields
 from kernos_gitops.review.state import ReviewState
 
 
@@ -29,18 +27,15 @@ def write(
     impact: Impact, out: BinaryIO, review: ReviewState | None = None, links: Links | None = None
 ) -> None:
     style, script = _asset("page.css"), _asset("page.js")
-    chunks = (
-        _environment()
-        .get_template("page.html.jinja")
-        .generate(
-            report=Report(impact, review),
-            set_ids={item_id: changed.id for changed in impact.sets for item_id in changed.item_ids},
-            links=links,
-            style=style,
-            script=script,
-            policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
-            f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
-        )
+    page = _environment().get_template("page.html.jinja")
+    chunks = page.generate(
+        report=Report(impact, review),
+        set_ids={item_id: changed.id for changed in impact.sets for item_id in changed.item_ids},
+        links=links,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
     )
     out.writelines(chunk.encode() for chunk in chunks)
 
@@ -61,11 +56,11 @@ def _environment() -> jinja2.Environment:
 
 
 def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> Markup:
-    """An item's flips, as the JSON that page.js reads."""
-    projection = ShownFields(item.shown)
+    """Returns an item's flips, as the JSON that page.js reads."""
+    shown = ShownFields(item.shown)
     corpora = {place: n for n, place in enumerate(dict.fromkeys((f.side, f.corpus) for f in item.flips))}
     data = {
-        "names": [printable(name) for name in projection.names],
+        "names": [printable(name) for name in shown.names],
         "corpora": [
             {
                 "name": printable(corpus),
@@ -77,7 +72,7 @@ def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> 
         ],
         "amounts": amounts,
         "rows": [
-            (name, corpora[f.side, f.corpus], f.line, *map(printable, projection.texts(f.row)))
+            (name, corpora[f.side, f.corpus], f.line, *map(printable, shown.texts(f.row)))
             for f, name in zip(item.flips, item.flip_ids, strict=True)
         ],
     }

@@ -1,6 +1,4 @@
-"""The report for programs, with every flip. docs/report.md lists its keys, which never go away."""
-
-from __future__ import annotations
+"""This module writes the report as JSON, with every flip. docs/report.md lists its keys, which all stay."""
 
 import json
 from collections.abc import Iterator
@@ -13,9 +11,9 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import Json
 from kernos_gitops.impact.model import Impact, Item, SetImpact
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
-from kernos_gitops.report.entry import ItemBlock
+from kernos_gitops.report.item_block import ItemBlock
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.projection import ShownFields
+from kernos_gitops.report.shown_fields import ShownFields
 from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
 
 SCHEMA = "kernos-gitops.report/1"
@@ -23,7 +21,7 @@ SCHEMA = "kernos-gitops.report/1"
 _BATCH = 500
 
 
-class _Flip(msgspec.Struct, gc=False):
+class _JsonFlip(msgspec.Struct, gc=False):
     id: str
     corpus: str
     line: int
@@ -34,33 +32,31 @@ class _Flip(msgspec.Struct, gc=False):
 
 
 def write(impact: Impact, out: BinaryIO, review: ReviewState | None = None) -> None:
-    """One JSON document in UTF-8, a flip a line. It is never held whole."""
+    """Writes one JSON document in UTF-8, with a flip on each line, and never holds all of it in memory."""
     report = Report(impact, review)
     out.write(_opened(_head(report), "items"))
-    for index, entry in enumerate(report.entries):
-        out.write((b",\n" if index else b"\n") + _opened(_item(entry), "flips"))
-        out.writelines(_flips(entry.item))
+    for index, block in enumerate(report.blocks):
+        out.write((b",\n" if index else b"\n") + _opened(_item(block), "flips"))
+        out.writelines(_flips(block.item))
         out.write(b"]}")
     out.write(b"]}\n")
 
 
 def _opened(members: dict[str, Json], last: str) -> bytes:
-    """An object, up to the opening bracket of its last member."""
+    """Returns an object's JSON up to the opening bracket of its last member, which is a list."""
     text = json.dumps(members | {last: []}, ensure_ascii=False)
     return text.removesuffix("]}").encode(errors="backslashreplace")
 
 
 def _flips(item: Item) -> Iterator[bytes]:
-    projection, encode = ShownFields(item.shown), msgspec.json.Encoder().encode
+    shown, encode = ShownFields(item.shown), msgspec.json.Encoder().encode
     for start in range(0, len(item.flips), _BATCH):
         flips = item.flips[start : start + _BATCH]
-        parts = zip(flips, item.ids_of(flips), projection.objects([flip.row for flip in flips]), strict=True)
+        parts = zip(flips, item.ids_of(flips), shown.objects([flip.row for flip in flips]), strict=True)
         yield b",\n" if start else b"\n"
         yield b",\n".join(
-            [
-                encode(_Flip(name, f.corpus, f.line, f.side == "a", fields, f.before.result, f.after.result))
-                for f, name, fields in parts
-            ]
+            encode(_JsonFlip(name, f.corpus, f.line, f.side == "a", row, f.before.result, f.after.result))
+            for f, name, row in parts
         )
 
 
@@ -72,7 +68,7 @@ def _head(report: Report) -> dict[str, Json]:
         "head": impact.head,
         "state": report.gate,
         "counts": {
-            "items": len(report.entries),
+            "items": len(report.blocks),
             **{state: report.states[state] for state in ("open", "approved", "rejected")},
             "cases": report.cases,
             "flips": sum(report.flips.values()),
@@ -108,8 +104,8 @@ def _set(changed: SetImpact) -> Json:
     }
 
 
-def _item(entry: ItemBlock) -> dict[str, Json]:
-    item = entry.item
+def _item(block: ItemBlock) -> dict[str, Json]:
+    item = block.item
     return {
         "id": item.id,
         "kind": item.kind,
@@ -118,15 +114,15 @@ def _item(entry: ItemBlock) -> dict[str, Json]:
         "count": len(item.flips),
         "sentence": item.sentence,
         "details": item.details,
-        "cause": item.cause and {"a": _ground(item.cause[0]), "b": _ground(item.cause[1])},
+        "cause": item.cause and {"a": _decision(item.cause[0]), "b": _decision(item.cause[1])},
         "edits": [_edit(edit) for edit in item.edits],
         "witness": item.witness and _witness(item.witness),
         "approver": item.review.approver and item.review.approver.as_json(),
-        "review": entry.review and _review(entry.review),
+        "review": block.review and _review(block.review),
     }
 
 
-def _ground(decision: Decision) -> Json:
+def _decision(decision: Decision) -> Json:
     return {"decision": decision.effect} | _clause(decision.clause)
 
 

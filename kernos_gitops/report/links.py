@@ -1,6 +1,4 @@
-"""Where a report sends its reader."""
-
-from __future__ import annotations
+"""This module makes the links of a report."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,9 +9,9 @@ from urllib.parse import quote
 class Links:
     blob_a: str
     blob_b: str
-    """For each side, the URL to which ``/PATH#LLINE`` is added."""
+    """These are the URLs, before and after the change, to which ``/PATH#LLINE`` is added."""
     run: str | None = None
-    """The page of the run that holds the job summary and the other reports."""
+    """This is the page of the run that holds the job summary and the other reports."""
 
     def to_file(self, side: Literal["a", "b"], path: str, line: int | None = None) -> str:
         blob = self.blob_a if side == "a" else self.blob_b
@@ -26,7 +24,7 @@ def has_lines(corpus: str) -> bool:
 
 
 def web_address(url: str | None) -> str | None:
-    """The URL in a form that can stand in Markdown and HTML; None unless it leads to a web page."""
+    """Returns the URL in a form that is safe in Markdown and HTML, or None unless it leads to a web page."""
     if not url or not url.lower().startswith(("https://", "http://")):
         return None
     return quote(url, safe="/:#?=&%+", errors="replace")

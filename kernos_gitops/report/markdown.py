@@ -1,17 +1,15 @@
-"""The report as a pull request's comment, or as a job summary.
+"""This module renders the report as a pull request's comment, or as a job summary.
 
 Finished Markdown is never cut. A part that is too long is rendered again with less in it, and an item for
 which there is no room is left out whole and counted.
 """
-
-from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernos_gitops.core.errors import InputError, OutsideError, Problem
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.report.entry import ItemBlock
+from kernos_gitops.report.item_block import ItemBlock
 from kernos_gitops.report.links import Links
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.parts import SHORTENED, Room, render_part, size_of
@@ -29,7 +27,7 @@ _BYTES_AN_ID = 27
 
 @dataclass(frozen=True)
 class _Section:
-    entry: ItemBlock
+    block: ItemBlock
     text: str
     whole: bool
 
@@ -41,21 +39,21 @@ def render(
     *,
     limit: int = COMMENT_LIMIT,
 ) -> str:
-    """Markdown of fewer than ``limit`` bytes, which depends on nothing but the arguments."""
+    """Returns Markdown of fewer than ``limit`` bytes, which depends on nothing but the arguments."""
     report = Report(impact, review)
     head, refusals, notes = (
         render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
     )
 
     def assemble(sections: Sequence[_Section]) -> str:
-        shown = {section.entry.item.id: section for section in sections}
+        shown = {section.block.item.id: section for section in sections}
         closing, _ = render_part(
             "closing",
             limit,
             links,
             [Room(width=200)],
-            commands=report.commands([section.entry for section in sections if section.whole]),
-            left_out=[entry for entry in report.entries if entry.item.id not in shown],
+            commands=report.commands([section.block for section in sections if section.whole]),
+            left_out=[block for block in report.blocks if block.item.id not in shown],
             shortened=sum(not section.whole for section in sections),
             is_comment=limit <= COMMENT_LIMIT,
         )
@@ -69,7 +67,7 @@ def render(
 
 
 def render_failure(error: InputError | OutsideError | str, links: Links | None = None) -> str:
-    """The comment for a run that has no report."""
+    """Returns the comment for a run that has no report."""
     invalid = isinstance(error, InputError)
     problems = error.problems if isinstance(error, InputError) else (Problem(str(error)),)
     text, _ = render_part("failure", COMMENT_LIMIT // 2, links, problems=problems, invalid=invalid)
@@ -77,18 +75,18 @@ def render_failure(error: InputError | OutsideError | str, links: Links | None =
 
 
 def _sections(report: Report, links: Links | None, limit: int, space: int) -> list[_Section]:
-    """The items that fit. Samples give way first, then approved items, so that the rest come into view."""
-    entries = sorted(report.entries, key=lambda entry: entry.state == "approved")
+    """Returns the items that fit. Samples give way first, then approved items, so that the rest are seen."""
+    blocks = sorted(report.blocks, key=lambda block: block.state == "approved")
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
         rooms = [Room(samples), Room(min(samples, 3)), Room(1), *SHORTENED]
         sections, used = [], 0
-        for entry in entries:
-            text, room = render_part("item", space * 3 // 4, links, rooms, entry=entry)
+        for block in blocks:
+            text, room = render_part("item", space * 3 // 4, links, rooms, block=block)
             used += size_of(text) + len("\n\n") + _BYTES_AN_ID
             if used > space:
                 break
-            sections.append(_Section(entry, text, room.whole))
+            sections.append(_Section(block, text, room.whole))
         else:
             break
     return sections

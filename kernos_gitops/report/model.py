@@ -1,6 +1,4 @@
-"""The report that every format renders. All its text is plain, and may hold users' text."""
-
-from __future__ import annotations
+"""This module holds what every format renders. All its text is plain, and may hold users' text."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,12 +10,12 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction, Edit
-from kernos_gitops.report.entry import ItemBlock, decision_word
-from kernos_gitops.report.standing import approver_in_words
+from kernos_gitops.report.item_block import ItemBlock, decision_word
+from kernos_gitops.report.review_lines import approver_in_words
 from kernos_gitops.review.state import Refusal, ReviewState
 
 _NAMED = 5
-"""How many things a sentence lists before it counts the rest."""
+"""A sentence lists this many things, and counts the rest."""
 _ASSURANCES = {
     "equivalent": "The change is proved equivalent: no case can flip.",
     "unchanged": "Its rules are unchanged.",
@@ -30,7 +28,7 @@ _CAVEATS = {
 
 @dataclass(frozen=True)
 class Move:
-    """How many recorded cases go from one decision to another."""
+    """This counts the recorded cases that go from one decision to another."""
 
     before: str
     after: str
@@ -40,10 +38,10 @@ class Move:
 
 @dataclass(frozen=True)
 class ReadyLine:
-    """A line for a reviewer to copy. It ends where their reason starts."""
+    """This is a command for a reviewer to copy. It ends where their reason starts."""
 
     approver: str | None
-    """Whom it is for, if there are lines for several."""
+    """This says whom the line is for, if there are lines for several approvers."""
     line: str
 
 
@@ -53,23 +51,23 @@ class Report:
     review: ReviewState | None = None
 
     @cached_property
-    def entries(self) -> tuple[ItemBlock, ...]:
-        entries = []
+    def blocks(self) -> tuple[ItemBlock, ...]:
+        blocks = []
         told: set[Edit] = set()
         for item in self.impact.items:
             review = self.review.items[item.id] if self.review else None
             follows = item.kind == "unseen" and bool(item.edits) and told.issuperset(item.edits)
-            entries.append(ItemBlock(item, review, follows))
+            blocks.append(ItemBlock(item, review, follows))
             told.update(item.edits)
-        return tuple(entries)
+        return tuple(blocks)
 
     @cached_property
     def states(self) -> Counter[str]:
-        return Counter(entry.state for entry in self.entries)
+        return Counter(block.state for block in self.blocks)
 
     @property
     def gate(self) -> Literal["success", "pending", "failure"]:
-        return self.review.gate if self.review else "pending" if self.entries else "success"
+        return self.review.gate if self.review else "pending" if self.blocks else "success"
 
     @property
     def cases(self) -> int:
@@ -90,7 +88,7 @@ class Report:
 
     @property
     def headline(self) -> str:
-        total, waiting, rejected = len(self.entries), self.states["open"], self.states["rejected"]
+        total, waiting, rejected = len(self.blocks), self.states["open"], self.states["rejected"]
         if not total:
             return "Nothing needs review"
         if rejected:
@@ -101,62 +99,54 @@ class Report:
 
     @property
     def summary(self) -> str:
-        """The counts or, without items, why there are none."""
-        return " ".join(self._counts()) if self.entries else self._why_no_items()
+        """Returns the counts in words or, without items, the reason why there are none."""
+        return " ".join(self._counts()) if self.blocks else self._why_no_items()
 
     @property
     def set_notes(self) -> list[tuple[str, str]]:
-        """Each set's name, with how far it was checked."""
-        doubted = {item.set for item in self.impact.items if item.kind == "unproven"}
-        return [(each.name, " ".join(_notes_on(each, each.name in doubted))) for each in self.impact.sets]
+        """Returns each set's name, with a note on how far it was checked."""
+        unproven = {item.set for item in self.impact.items if item.kind == "unproven"}
+        return [(each.name, " ".join(_notes_on(each, each.name in unproven))) for each in self.impact.sets]
 
     @property
     def refusals(self) -> list[Refusal]:
-        """The newest first: their authors are the ones looking for an answer."""
+        """Returns the refused commands, the newest first, since their authors are looking for an answer."""
         return list(reversed(self.review.refusals)) if self.review else []
 
     @property
-    def lapse(self) -> str | None:
-        logins = list(dict.fromkeys(refusal.login for refusal in self.refusals if refusal.lapsed))
-        if not logins or self.gate == "success":
-            return None
-        return (
-            f"Approvals by {_some(logins)} have lapsed: they name ids that this change does not have. "
-            "An approval covers exactly the rules that were shown, so read the report again."
-        )
-
-    @property
-    def dropped_rejections(self) -> str | None:
-        logins = list(dict.fromkeys(refusal.login for refusal in self.refusals if refusal.dropped_rejection))
-        if not logins:
-            return None
-        return (
-            f"Rejections by {_some(logins)} do not count: the forge says that they cannot write, or the base "
-            "does not name them as approvers. Either may have changed since they wrote."
-        )
-
-    @property
     def alerts(self) -> list[str]:
-        """What a reader must know about commands that do not count, without unfolding anything."""
-        return [alert for alert in (self.lapse, self.dropped_rejections) if alert]
+        """Returns what a reader must see, without unfolding anything, about commands that do not count."""
+        alerts = []
+        lapsed = dict.fromkeys(each.login for each in self.refusals if each.lapsed)
+        if lapsed and self.gate != "success":
+            alerts.append(
+                f"Approvals by {_some(lapsed)} have lapsed: they name ids that this change does not have. "
+                "An approval covers exactly the rules that were shown, so read the report again."
+            )
+        if dropped := dict.fromkeys(each.login for each in self.refusals if each.dropped_rejection):
+            alerts.append(
+                f"Rejections by {_some(dropped)} do not count: the forge says that they cannot write, or the "
+                "base does not name them as approvers. Either may have changed since they wrote."
+            )
+        return alerts
 
     def commands(self, shown: Sequence[ItemBlock]) -> list[ReadyLine]:
-        """Lines that approve what is outstanding among the entries shown in full, and nothing else."""
-        several = len({e.item.review.approver for e in shown if e.state != "approved"} - {None}) > 1
+        """Returns lines that approve what is outstanding among the items shown in full, and nothing else."""
+        several = len({b.item.review.approver for b in shown if b.state != "approved"} - {None}) > 1
         groups: dict[Approver | None, list[ItemBlock]] = {}
-        for entry in shown:
-            groups.setdefault(entry.item.review.approver if several else None, []).append(entry)
+        for block in shown:
+            groups.setdefault(block.item.review.approver if several else None, []).append(block)
         return [
             ReadyLine(approver_in_words(who) if several else None, f"/kernos approve {' '.join(ids)} ")
-            for who, entries in groups.items()
-            if (ids := self._outstanding(entries))
+            for who, blocks in groups.items()
+            if (ids := self._outstanding(blocks))
         ]
 
-    def _outstanding(self, entries: Sequence[ItemBlock]) -> list[str]:
-        """A set's id stands for its items if all of them are among the entries."""
-        here = {entry.item.id for entry in entries}
+    def _outstanding(self, blocks: Sequence[ItemBlock]) -> list[str]:
+        """Returns the ids still to approve. A set's id stands for its items if all of them are here."""
+        here = {block.item.id for block in blocks}
         sets = {i: s.id for s in self.impact.sets if here.issuperset(s.item_ids) for i in s.item_ids}
-        return list(dict.fromkeys(sets.get(e.item.id, e.item.id) for e in entries if e.state != "approved"))
+        return list(dict.fromkeys(sets.get(b.item.id, b.item.id) for b in blocks if b.state != "approved"))
 
     def _counts(self) -> Iterator[str]:
         kinds = Counter(item.kind for item in self.impact.items)
@@ -180,16 +170,13 @@ class Report:
         return f"{_some(self.impact.changed_files)} changed, but no decision does: {why}."
 
 
-def _notes_on(changed: SetImpact, doubted: bool) -> Iterator[str]:
-    if changed.cases:
-        yield f"{counted(changed.cases, 'recorded case')}."
-    else:
-        yield "No recorded cases to replay."
+def _notes_on(changed: SetImpact, unproven: bool) -> Iterator[str]:
+    yield f"{counted(changed.cases, 'recorded case')}." if changed.cases else "No recorded cases to replay."
     if changed.removed_cases:
         yield f"The change removes {changed.removed_cases:,} of them, which still count here."
     if changed.proof in _CAVEATS:
         yield _CAVEATS[changed.proof]
-    elif changed.proof in _ASSURANCES and not doubted:  # a policy that side a cannot read has no edits either
+    elif changed.proof in _ASSURANCES and not unproven:  # a repaired policy has no edits either
         yield _ASSURANCES[changed.proof]
     clauses = [clause.label for edit in changed.unreached if (clause := edit.after or edit.before)]
     if clauses and changed.cases:

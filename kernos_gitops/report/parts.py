@@ -1,6 +1,4 @@
-"""The templates of the Markdown report, each rendered within a budget."""
-
-from __future__ import annotations
+"""This module renders each template of the Markdown report within a budget."""
 
 import sys
 from collections.abc import Sequence
@@ -20,13 +18,13 @@ _URL_LENGTH = 600
 
 @dataclass(frozen=True)
 class Room:
-    """How much a part may show. None is everything."""
+    """This says how much a part may show. None means that there is no limit."""
 
     samples: int = 0
     lines: int | None = None
-    """Of each list."""
+    """This limits the lines of each list."""
     width: int | None = None
-    """Of each text, in characters."""
+    """This limits the characters of each text."""
 
     @property
     def whole(self) -> bool:
@@ -41,8 +39,8 @@ class _OverBudget(Exception):
 
 
 @dataclass
-class _Meter:
-    """Ends a rendering that cannot fit as soon as that is clear, so that megabytes are never escaped."""
+class _Budget:
+    """This ends a rendering as soon as it cannot fit, so that megabytes are never escaped."""
 
     room: Room
     left: int
@@ -62,15 +60,15 @@ def render_part(
     rooms: Sequence[Room] = (Room(), *SHORTENED),
     **values: object,
 ) -> tuple[str, Room]:
-    """The part in the first room that keeps it within ``budget`` bytes, or else in the last."""
+    """Renders the part with the first room that keeps it within ``budget`` bytes, or else with the last."""
     template = _environment().get_template(f"{name}.md.jinja")
     for room in rooms[:-1]:
         with suppress(_OverBudget):
-            text = template.render(values, room=room, links=links, meter=_Meter(room, budget)).strip()
+            text = template.render(values, room=room, links=links, budget=_Budget(room, budget)).strip()
             if size_of(text) <= budget:
                 return text, room
     room = rooms[-1]
-    return template.render(values, room=room, links=links, meter=_Meter(room, sys.maxsize)).strip(), room
+    return template.render(values, room=room, links=links, budget=_Budget(room, sys.maxsize)).strip(), room
 
 
 def size_of(text: str) -> int:
@@ -86,12 +84,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        prose=_prose,
-        code=_code,
-        block=_block,
-        link=_link,
-        clip=escape.clip,
-        counted=counted,
+        prose=_prose, code=_code, block=_block, link=_link, clip=escape.clip, counted=counted
     )
     environment.tests["lined"] = has_lines
     return environment
@@ -99,21 +92,21 @@ def _environment() -> jinja2.Environment:
 
 @jinja2.pass_context
 def _prose(context: Context, text: str) -> str:
-    return escape.prose(context["meter"].take(text))
+    return escape.prose(context["budget"].take(text))
 
 
 @jinja2.pass_context
 def _code(context: Context, text: str) -> str:
-    return escape.code(context["meter"].take(text))
+    return escape.code(context["budget"].take(text))
 
 
 @jinja2.pass_context
 def _block(context: Context, text: str) -> str:
     lines = text.split("\n")[: context["room"].lines]
-    return escape.block("\n".join(map(context["meter"].take, lines)))
+    return escape.block("\n".join(map(context["budget"].take, lines)))
 
 
 def _link(markdown: str, url: str | None) -> str:
-    """Users' text in a link must not start a paragraph, where ``[`x]: y`](z)`` would define a link."""
+    """Returns a link. With users' text it must not start a paragraph, where ``[`x]: y`](z)`` defines one."""
     address = web_address(url)
     return f"[{markdown}]({address})" if address and len(address) <= _URL_LENGTH else markdown

@@ -1,6 +1,4 @@
-"""Where an item's flipped amounts lie against the old and the new limit. Positions are percentages."""
-
-from __future__ import annotations
+"""This module plots an item's flipped amounts against the old and new limits. Positions are percentages."""
 
 import math
 from collections import Counter
@@ -14,7 +12,7 @@ from kernos_gitops.languages.interface import Clause
 BINS = 60
 _MOST_LIMITS = 4
 _LOGARITHMIC_FROM = 200
-"""The ratio of the highest amount to the lowest past which a linear axis would put most in one bar."""
+"""Past this ratio of the highest amount to the lowest, a linear axis would put most amounts in one bar."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,12 @@ class Plot:
     limits: tuple[Limit, ...]
     lowest: str
     highest: str
-    """Of the flipped amounts."""
+    """These are the least and the greatest of the flipped amounts."""
     logarithmic: bool
 
 
 def amounts_of(item: Item) -> list[float | None]:
-    """Each flip's amount; none at all unless a deciding clause has a limit, and so shows the amount."""
+    """Returns each flip's amount, or nothing unless a deciding clause has a limit and so shows the amount."""
     if item.language is None or not any(decision.clause.limits for decision in item.cause or ()):
         return []
     amounts = item.language.amounts([flip.row for flip in item.flips])
@@ -59,9 +57,7 @@ def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:
     limits = sorted(nearest[:_MOST_LIMITS])
     start, end = min([lowest, *limits]), max([highest, *limits])
     logarithmic = start > 0 and end > start * _LOGARITHMIC_FROM
-    position = _axis(
-        start, end, math.log if logarithmic else lambda amount: amount / 2
-    )  # halves never overflow
+    position = _axis(start, end, logarithmic)
     bins = Counter(min(BINS - 1, int(position(amount) * BINS)) for amount in known)
     tallest = max(bins.values())
     return Plot(
@@ -73,7 +69,8 @@ def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:
     )
 
 
-def _axis(start: float, end: float, scale: Callable[[float], float]) -> Callable[[float], float]:
+def _axis(start: float, end: float, logarithmic: bool) -> Callable[[float], float]:
+    scale: Callable[[float], float] = math.log if logarithmic else lambda n: n / 2  # halves never overflow
     origin, length = scale(start), scale(end) - scale(start)
     return lambda amount: (scale(amount) - origin) / length if length else 0.5
 

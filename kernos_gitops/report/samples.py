@@ -1,6 +1,4 @@
-"""What a report shows of a case: of a recorded one only the permitted fields, of a witness everything."""
-
-from __future__ import annotations
+"""This module picks the cases to show: recorded ones with only the permitted fields, and witnesses whole."""
 
 import json
 from collections.abc import Iterator
@@ -9,10 +7,10 @@ from typing import TypeAlias
 
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.impact.model import Flip, Item
-from kernos_gitops.report.projection import ShownFields
+from kernos_gitops.report.shown_fields import ShownFields
 
 Field: TypeAlias = tuple[str, str]
-"""A dotted path and its value, as JSON text."""
+"""This is a dotted path and its value, as JSON text."""
 
 
 @dataclass(frozen=True)
@@ -25,16 +23,16 @@ class Sample:
 @dataclass(frozen=True)
 class Samples:
     shared: tuple[Field, ...]
-    """The fields in which the samples agree, said once."""
+    """These are the fields in which all samples agree. The samples leave them out."""
     cases: tuple[Sample, ...]
 
 
 def samples_of(item: Item, count: int) -> Samples:
-    """At most ``count`` flips, spread evenly from the first to the last."""
+    """Returns at most ``count`` flips, spread evenly from the first to the last."""
     count = min(count, len(item.flips))
     flips = [item.flips[n * (len(item.flips) - 1) // max(1, count - 1)] for n in range(count)]
-    projection = ShownFields(item.shown)
-    rows = [list(zip(projection.names, projection.texts(flip.row), strict=True)) for flip in flips]
+    shown = ShownFields(item.shown)
+    rows = [list(zip(shown.names, shown.texts(flip.row), strict=True)) for flip in flips]
     shared = set(rows[0]).intersection(*rows) if count > 1 else set()
     return Samples(
         tuple(field for row in rows[:1] for field in row if field in shared),
@@ -46,7 +44,7 @@ def samples_of(item: Item, count: int) -> Samples:
 
 
 def fields_of(case: Json, path: FieldPath = ()) -> Iterator[Field]:
-    """Every field of a witness."""
+    """Yields every field of a witness."""
     if isinstance(case, dict) and case:
         for key, value in case.items():
             yield from fields_of(value, (*path, key))

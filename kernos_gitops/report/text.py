@@ -1,14 +1,12 @@
-"""The report for a terminal."""
-
-from __future__ import annotations
+"""This module renders the report for a terminal."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.report.entry import Citation, ItemBlock
 from kernos_gitops.report.escape import clip
+from kernos_gitops.report.item_block import Citation, ItemBlock
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.samples import Field
 from kernos_gitops.report.styling import styled
@@ -23,13 +21,13 @@ _COLOURS = {
     **dict.fromkeys(["pending", "open", "unproven", "governance"], "yellow"),
 }
 
-_Line: TypeAlias = tuple[str, str]
-"""Plain text, and the style in which to print it."""
-_BLANK: _Line = ("", "")
+_StyledLine: TypeAlias = tuple[str, str]
+"""This is plain text, and the style in which to print it."""
+_BLANK: _StyledLine = ("", "")
 
 
 def render(impact: Impact, review: ReviewState | None = None, *, colour: bool = False) -> str:
-    """Every item, with a few samples of each. The text ends with a line break."""
+    """Returns every item, with a few samples of each. The text ends with a line break."""
     return "".join(_paint(text, style if colour else "") for text, style in _lines(Report(impact, review)))
 
 
@@ -41,67 +39,64 @@ def _paint(text: str, style: str) -> str:
     return styled(text, style) + "\n"
 
 
-def _lines(report: Report) -> Iterator[_Line]:
+def _lines(report: Report) -> Iterator[_StyledLine]:
     yield report.headline, f"bold {_COLOURS[report.gate]}"
     yield report.summary, ""
     for alert in report.alerts:
         yield alert, "yellow"
     for refusal in report.refusals:
         yield f"Not counted, from {refusal.login}: {refusal.explanation}", "yellow"
-    for entry in report.entries:
+    for block in report.blocks:
         yield _BLANK
-        yield from _entry(entry)
+        yield from _item(block)
     notes = [(f"Set {name}: {note}", "") for name, note in report.set_notes]
     for warning in report.impact.warnings:
-        notes.append(
-            (f"Warning: {warning.headline}" + (f" ({warning.hint})" if warning.hint else ""), "yellow")
-        )
+        hint = f" ({warning.hint})" if warning.hint else ""
+        notes.append((f"Warning: {warning.headline}{hint}", "yellow"))
     if notes:
         yield _BLANK
         yield from notes
-    for command in report.commands(report.entries):
+    for command in report.commands(report.blocks):
         yield _BLANK
         yield f"To approve, {command.approver or 'a reviewer'} comments this line, followed by a reason:", ""
         yield f"  {command.line.rstrip()}", "bold"  # four spaces, pasted along, would make it a code block
 
 
-def _entry(entry: ItemBlock) -> Iterator[_Line]:
-    item = entry.item
-    yield f"{entry.label}: {item.sentence}", f"bold {_COLOURS[entry.category]}"
+def _item(block: ItemBlock) -> Iterator[_StyledLine]:
+    item = block.item
+    yield f"{block.label}: {item.sentence}", f"bold {_COLOURS[block.category]}"
     yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), "dim")
-    if entry.region:
-        yield _row("Covers", entry.region)
+    if block.region:
+        yield _row("Covers", block.region)
     for detail in item.details:
         yield f"  - {detail}", ""
-    for citation in entry.decisions:
+    for citation in block.decisions:
         yield _row(citation.lead, citation.decision or "")
         yield _row("", _clause(citation), "dim")
-    for change in entry.changes:
+    for change in block.changes:
         yield _row("Changed", change.words)
         for citation in change.clauses:
             yield _row("", f"{citation.lead.lower()} {_clause(citation)}", "dim")
-    if entry.witness:
-        yield _row("Witness", f"{_fields(entry.witness, None)} (made up, and checked on both sides)")
-    yield from _samples(entry)
-    for remark in entry.remarks:
-        yield _row(
-            "Review", remark.text + (f": {remark.reason}" if remark.reason else ""), _COLOURS[remark.kind]
-        )
+    if block.witness:
+        yield _row("Witness", f"{_fields(block.witness, None)} (made up, and checked on both sides)")
+    yield from _samples(block)
+    for line in block.review_lines:
+        yield _row("Review", line.text + (f": {line.reason}" if line.reason else ""), _COLOURS[line.kind])
 
 
-def _samples(entry: ItemBlock) -> Iterator[_Line]:
-    samples = entry.samples(_SAMPLES)
+def _samples(block: ItemBlock) -> Iterator[_StyledLine]:
+    samples = block.samples(_SAMPLES)
     if samples.shared:
         yield _row("Samples", f"each with {_fields(samples.shared)}")
     for index, sample in enumerate(samples.cases):
         place = f"{sample.flip.corpus}:{sample.flip.line}" + (" (removed)" if sample.flip.side == "a" else "")
         lead = "" if index or samples.shared else "Samples"
         yield _row(lead, "  ".join(filter(None, [sample.id, place, _fields(sample.fields)])))
-    if rest := len(entry.item.flips) - len(samples.cases):
+    if rest := len(block.item.flips) - len(samples.cases):
         yield _row("", f"and {rest:,} more, which --format json and --format html list", "dim")
 
 
-def _row(lead: str, text: str, style: str = "") -> _Line:
+def _row(lead: str, text: str, style: str = "") -> _StyledLine:
     return f"  {lead:<9}{text}", style
 
 

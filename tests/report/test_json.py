@@ -11,7 +11,7 @@ import pytest
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.report import html, markdown, text
 from kernos_gitops.report.json import write
-from kernos_gitops.report.projection import ShownFields
+from kernos_gitops.report.shown_fields import ShownFields
 from tests.report.impacts import NOON, changed_set, filled_with, governance, impact_of, review_of
 from tests.support.repos import ROOT, payment
 

@@ -1,20 +1,18 @@
-"""One item, as a reader meets it."""
-
-from __future__ import annotations
+"""This module gathers what every format shows of one item."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Clause, Decision, Edit
+from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
 from kernos_gitops.report.samples import Field, Samples, fields_of, samples_of
-from kernos_gitops.report.standing import Remark, remarks_on
 from kernos_gitops.review.state import ItemReview
 
 
 @dataclass(frozen=True)
 class Citation:
-    """A clause on one side, with the words that introduce it."""
+    """This is a clause on one side, with the words that introduce it."""
 
     lead: str
     side: Literal["a", "b"]
@@ -26,7 +24,7 @@ class Citation:
 class EditLine:
     words: str
     clauses: tuple[Citation, ...]
-    """Without those that the entry has already cited as deciding."""
+    """These are the edit's two versions, without any that the block already cites as deciding."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class ItemBlock:
     item: Item
     review: ItemReview | None
     follows: bool
-    """It is a further effect, seen in no recorded case, of edits that an earlier entry has shown."""
+    """Whether it is a further effect, seen in no recorded case, of edits that an earlier block has shown."""
 
     @property
     def state(self) -> Literal["open", "approved", "rejected"]:
@@ -42,7 +40,7 @@ class ItemBlock:
 
     @property
     def category(self) -> str:
-        """Its direction or, if it has none, its kind."""
+        """Returns the item's direction or, if it has none, its kind."""
         return self.item.direction or self.item.kind
 
     @property
@@ -51,7 +49,7 @@ class ItemBlock:
 
     @property
     def region(self) -> str | None:
-        """Every case with this cause, recorded or not, unless the item's sentence says so already."""
+        """Describes every case with this cause, recorded or not, unless the sentence does so already."""
         witness = self.item.witness
         if witness is None or not witness.region or witness.region in self.item.sentence:
             return None
@@ -62,15 +60,14 @@ class ItemBlock:
 
     @property
     def decisions(self) -> tuple[Citation, ...]:
-        """Before and after: of the cause or, without one, of the witness."""
+        """Returns the decisions before and after: those of the cause or, without one, of the witness."""
         witness = self.item.witness
-        grounds = self.item.cause or (witness and (witness.before.decision, witness.after.decision))
-        if not grounds:
+        decisions = self.item.cause or (witness and (witness.before.decision, witness.after.decision))
+        if not decisions:
             return ()
-        before, after = grounds
-        return Citation("Before", "a", before.clause, _in_words(before)), Citation(
-            "After", "b", after.clause, _in_words(after)
-        )
+        before, after = decisions
+        old = Citation("Before", "a", before.clause, _in_words(before))
+        return old, Citation("After", "b", after.clause, _in_words(after))
 
     @property
     def changes(self) -> tuple[EditLine, ...]:
@@ -83,12 +80,12 @@ class ItemBlock:
 
     @property
     def witness(self) -> tuple[Field, ...]:
-        """A made-up case, where there is no recorded one to show."""
+        """Returns the fields of a made-up case, where there is no recorded one to show."""
         return tuple(fields_of(self.item.witness.case)) if self.item.witness and not self.item.flips else ()
 
     @property
-    def remarks(self) -> tuple[Remark, ...]:
-        return remarks_on(self.item, self.review)
+    def review_lines(self) -> tuple[ReviewLine, ...]:
+        return review_lines_of(self.item, self.review)
 
     def samples(self, count: int) -> Samples:
         return samples_of(self.item, count)
@@ -99,12 +96,8 @@ def decision_word(decision: Decision) -> str:
 
 
 def _in_words(decision: Decision) -> str:
-    parts = (
-        (" by ", decision.approver),
-        (" within ", decision.sla),
-        (", escalating to ", decision.escalation),
-    )
-    return decision_word(decision) + "".join(joint + part for joint, part in parts if part)
+    parts = {" by ": decision.approver, " within ": decision.sla, ", escalating to ": decision.escalation}
+    return decision_word(decision) + "".join(joint + part for joint, part in parts.items() if part)
 
 
 def _versions(edit: Edit) -> list[Citation]:

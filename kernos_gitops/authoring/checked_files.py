@@ -1,8 +1,7 @@
-"""What ``check`` and ``coverage`` look at: a repository's governed files, or plain files."""
+"""This module picks what ``check`` and ``coverage`` look at: governed files, or plain ones."""
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -32,13 +31,14 @@ _DIRECTORY = "directory.json"
 class CheckedFiles:
     side: Side
     wanted: set[str]
-    """The paths to report on. The side's other files are their context."""
+    """These are the paths to report on. The side's other files are their context."""
     directory_file: File | None = None
     versions: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """By policy name, the numbers that are released."""
+    """These are the released version numbers, by policy name."""
 
 
 def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> CheckedFiles:
+    """Returns the wanted files of a snapshot, with its other files as their context."""
     versions = Versions(repository)
     side = read_side(files, versions.version_of)
     # Of directories whose names differ only in case, the side holds the last that has no fault.
@@ -47,10 +47,10 @@ def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> Check
     return CheckedFiles(side, wanted, next(used, None), versions.numbers)
 
 
-def subjects(
+def files_to_check(
     names: Sequence[str], corpora: Sequence[str] = (), directory: str | None = None
 ) -> list[CheckedFiles]:
-    """The named files and folders; with none, the whole working tree. A governed file keeps its context."""
+    """Returns the named files and folders, or else the whole working tree. A governed file keeps its set."""
     for name in (*names, *corpora, *filter(None, [directory])):
         os.stat(name)
     found, plain = [], list(names)
@@ -71,15 +71,16 @@ def subjects(
 
 
 def from_top(repository: Repository, name: str) -> str:
-    """A path that was typed in any folder, as git has it."""
+    """Returns a path that was typed in any folder as git has it, from the top of the repository."""
     path = Path(name).absolute()
     return Path(os.path.relpath(path.parent.resolve() / path.name, repository.git.workdir or ".")).as_posix()
 
 
 def _repository() -> Repository | None:
-    with suppress(InputError):
+    try:
         return Repository()
-    return None
+    except InputError:
+        return None
 
 
 def _under(path: str, files: Snapshot) -> set[str]:
@@ -91,7 +92,7 @@ def _is_read(name: str) -> bool:
 
 
 def _expanded(name: str) -> list[str]:
-    """A folder stands for the files directly in it."""
+    """Returns the files that a name stands for. A folder stands for those directly in it."""
     paths = [name]
     if os.path.isdir(name):
         files = (str(each) for each in sorted(Path(name).iterdir()) if each.is_file())
@@ -103,7 +104,7 @@ def _expanded(name: str) -> list[str]:
 
 
 def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) -> list[CheckedFiles]:
-    """Each policy is a set of its own, under its path, and replays all the corpora."""
+    """Returns files that are not governed. Each policy is a set, named by its path, with all the corpora."""
     if not names:
         return []
     side = Side({}, Settings())
@@ -122,14 +123,14 @@ def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) 
     return [_extended(CheckedFiles(side, set(names)), rows, directory), *rest]
 
 
-def _extended(subject: CheckedFiles, corpora: Sequence[str], directory: str | None) -> CheckedFiles:
-    """With more corpora for every set, and another directory."""
-    side, files = subject.side, [on_disk(name) for name in dict.fromkeys(corpora)]
+def _extended(checked: CheckedFiles, corpora: Sequence[str], directory: str | None) -> CheckedFiles:
+    """Adds the corpora to every set, and puts the directory in place of the side's own."""
+    side, files = checked.side, [on_disk(name) for name in dict.fromkeys(corpora)]
     side.corpora += files
     for name, each in side.sets.items():
         own = {file.path for file in each.corpora}
         side.sets[name] = replace(each, corpora=(*each.corpora, *(f for f in files if f.path not in own)))
-    subject.wanted |= set(corpora)
+    checked.wanted |= set(corpora)
     if directory:
         file = on_disk(directory)
         try:
@@ -137,5 +138,5 @@ def _extended(subject: CheckedFiles, corpora: Sequence[str], directory: str | No
         except InputError as error:
             side.faults += error.problems
         else:
-            subject.directory_file, subject.wanted = file, subject.wanted | {directory}
-    return subject
+            checked.directory_file, checked.wanted = file, checked.wanted | {directory}
+    return checked

@@ -1,4 +1,4 @@
-"""``# kernos: ignore CODE``: a comment that says that a finding is meant."""
+"""This module reads ``# kernos: ignore CODE``, the comment that says that a finding is meant."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections import defaultdict
 _COMMENT = re.compile(r"#\s*kernos:\s*ignore\s+([a-z-]+(?:\s*,\s*[a-z-]+)*)")
 
 
-def waivers(source: str) -> dict[int, set[str]]:
-    """The codes to ignore, by line. A comment on a line of its own speaks for the next line of code."""
+def ignored_codes(source: str) -> dict[int, set[str]]:
+    """Returns the codes to ignore, by line. A comment on a line of its own is for the next line of code."""
     found: dict[int, set[str]] = defaultdict(set)
     pending: set[str] = set()
     for number, line in enumerate(source.split("\n"), start=1):

@@ -1,11 +1,11 @@
-"""From an id or CORPUS:LINE to the case that it names, and the sets to decide it with."""
+"""This module finds the case that an id or CORPUS:LINE names, and the sets to decide it with."""
 
 from dataclasses import dataclass
 
 import msgspec
 
 from kernos_gitops.api import Analysis
-from kernos_gitops.authoring.subject import from_top
+from kernos_gitops.authoring.checked_files import from_top
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import ID_PATTERN
@@ -23,12 +23,12 @@ class CaseToExplain:
     language: Language
     pair: PolicyPair
     case: Batch
-    """One row. Its file is empty if the prover made it up."""
+    """This is one row. Its file is empty if the prover made it up."""
     removed: bool = False
-    """The row is at that line on side a only."""
+    """Whether the row is at that line only before the change."""
 
 
-def targets(change: Change, name: str) -> list[CaseToExplain]:
+def cases_to_explain(change: Change, name: str) -> list[CaseToExplain]:
     if ID_PATTERN.fullmatch(name.lower()):
         return [_by_id(change, name.lower())]
     path, _, line = name.rpartition(":")
@@ -44,19 +44,19 @@ def _by_id(change: Change, wanted: str) -> CaseToExplain:
         for item in impact.items:
             if item.flips and (item.id == wanted or wanted in item.flip_ids):
                 flip = item.flips[0 if item.id == wanted else item.flip_ids.index(wanted)]
-                return _target(impact, item, Batch(flip.corpus, [flip.row], [flip.line]), flip.side == "a")
+                return _of_item(impact, item, Batch(flip.corpus, [flip.row], [flip.line]), flip.side == "a")
             if prove and item.id == wanted:
                 if item.kind != "unseen" or item.witness is None:
                     cause = f"no case flips for this {item.kind} item"
                     raise InputError.at(None, cause, hint="`kernos-gitops diff` says what it is about")
-                return _target(impact, item, Batch("", [msgspec.json.encode(item.witness.case)], [1]), False)
+                return _of_item(impact, item, Batch("", [msgspec.json.encode(item.witness.case)], [1]), False)
     if any(each.id == wanted for each in impact.sets):
         raise InputError.at(None, "this id is a set's", hint="give that of one of its items or flips")
     hint = "an id lapses when the rules change; check --base and --head, and see `kernos-gitops diff`"
     raise InputError.at(None, f"this change has no flip or item with the id {wanted}", hint=hint)
 
 
-def _target(impact: Impact, item: Item, case: Batch, removed: bool) -> CaseToExplain:
+def _of_item(impact: Impact, item: Item, case: Batch, removed: bool) -> CaseToExplain:
     found = next(each for each in impact.sets if (each.name, each.language) == (item.set, item.language))
     return CaseToExplain(found.name, found.language, found.pair, case, removed)
 

@@ -1,6 +1,4 @@
-"""Where the review of an item stands, in words."""
-
-from __future__ import annotations
+"""This module says in words where the review of an item stands."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,34 +20,36 @@ _BASES: dict[Basis, str] = {
 
 
 @dataclass(frozen=True)
-class Remark:
+class ReviewLine:
     kind: Literal["approved", "rejected", "open"]
     text: str
     reason: str | None = None
     url: str | None = None
 
 
-def remarks_on(item: Item, review: ItemReview | None) -> tuple[Remark, ...]:
-    """Who is awaited, then the rejections, then the approvals."""
+def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, ...]:
+    """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
         approver = item.review.approver
-        return (Remark("open", f"Needs the approval of {approver_in_words(approver)}."),) if approver else ()
+        return (
+            (ReviewLine("open", f"Needs the approval of {approver_in_words(approver)}."),) if approver else ()
+        )
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
-    remarks = [_ruling(ruling, in_part=review.state == "open") for ruling in rulings]
+    lines = [_ruling(ruling, in_part=review.state == "open") for ruling in rulings]
     if review.state == "open":
-        remarks.insert(0, Remark("open", _awaited(item, review)))
+        lines.insert(0, ReviewLine("open", _awaited(item, review)))
     elif review.state == "rejected":
-        remarks.append(Remark("open", "A rejection stands until its author approves the same id."))
-    return tuple(dict.fromkeys(remarks))
+        lines.append(ReviewLine("open", "A rejection stands until its author approves the same id."))
+    return tuple(dict.fromkeys(lines))
 
 
 def approver_in_words(approver: Approver | None) -> str:
     return f"the {approver.type} {approver.value}" if approver else "a reviewer with write access"
 
 
-def _ruling(ruling: Ruling, *, in_part: bool) -> Remark:
+def _ruling(ruling: Ruling, *, in_part: bool) -> ReviewLine:
     verb = ruling.decision.capitalize() + (" in part" if in_part else "") + (" late" if ruling.late else "")
-    return Remark(
+    return ReviewLine(
         ruling.decision, f"{verb} by {ruling.login}{_BASES[ruling.basis]}", ruling.reason, ruling.url
     )
 
