@@ -39,7 +39,7 @@ class _OverBudget(Exception):
 
 
 @dataclass
-class _Budget:
+class _TextBudget:
     """This ends a rendering as soon as it cannot fit, so that megabytes are never escaped."""
 
     room: Room
@@ -64,11 +64,13 @@ def render_part(
     template = _environment().get_template(f"{name}.md.jinja")
     for room in rooms[:-1]:
         with suppress(_OverBudget):
-            text = template.render(values, room=room, links=links, budget=_Budget(room, budget)).strip()
+            text = template.render(values, room=room, links=links, budget=_TextBudget(room, budget)).strip()
             if size_of(text) <= budget:
                 return text, room
     room = rooms[-1]
-    return template.render(values, room=room, links=links, budget=_Budget(room, sys.maxsize)).strip(), room
+    return template.render(
+        values, room=room, links=links, budget=_TextBudget(room, sys.maxsize)
+    ).strip(), room
 
 
 def size_of(text: str) -> int:
