@@ -10,12 +10,15 @@ from pathlib import Path
 
 from kernos_gitops.authoring.adoption import folder_to_govern
 from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.config.settings_reader import settings_schema
+from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.listing import WorkingTree
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 
 _WORKFLOWS = ".github/workflows"
+_SCHEMA = "kernos.schema.json"
 _PLACEHOLDER = "OWNER/REPO@REF"
 _REVIEW = {False: ("policy-review.yml",), True: ("policy-review-public.yml", "policy-change.yml")}
 _PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_./-]*")
@@ -112,6 +115,9 @@ class Scaffold:
                 text = _template(f"workflows/{name}").replace(_PLACEHOLDER, choices.action)
                 yield f"{_WORKFLOWS}/{name}", text.replace("[main]", f"[{_branch_filter(choices.branch)}]")
         yield SETTINGS_FILE, self._settings_text()
+        kept = self._before.files.get(SETTINGS_FILE)
+        if kept is None or f"$schema={_SCHEMA}" in kept.text(limits.DOCUMENT_BYTES):
+            yield f".github/{_SCHEMA}", settings_schema()
         if not self._before.with_role("policy") and not self.adopted:
             yield f"{settings.policies}/starter.policy", _template("authoring/starter/starter.policy")
             yield f"{settings.corpora}/starter.jsonl", _template("authoring/starter/starter.jsonl")

@@ -8,7 +8,7 @@ from tests.support.repos import FINANCE, ROOT, Repo, run_cli
 
 ACTION = ("--action", "example/kernos-gitops@v1")
 SETTINGS, REVIEW = ".github/kernos.yml", ".github/workflows/policy-review.yml"
-RELEASE = ".github/workflows/policy-release.yml"
+RELEASE, SCHEMA = ".github/workflows/policy-release.yml", ".github/kernos.schema.json"
 
 
 def contents(repo):
@@ -93,9 +93,18 @@ def test_solo_turns_on_self_review(repo, run, solo):
     assert yaml.safe_load(contents(repo)[SETTINGS]) == {"self_review": solo}
 
 
+def test_the_settings_point_to_a_copy_of_their_schema_which_a_second_run_restores(repo, run):
+    run("init")
+    target = re.match(r"# yaml-language-server: \$schema=(\S+)\n", contents(repo)[SETTINGS])[1]
+    copy, shipped = (repo.path / SETTINGS).parent / target, ROOT / "schemas/settings.schema.json"
+    assert copy.read_text() == shipped.read_text()
+    copy.unlink()
+    assert f"Wrote {SCHEMA}" in run("init").stdout
+
+
 def test_without_an_address_it_writes_no_workflow_and_says_so(repo, run):
     assert "1. Nothing is gated yet" in run("init").stdout
-    assert sorted(contents(repo)) == [SETTINGS, "corpora/starter.jsonl", "policies/starter.policy"]
+    assert sorted(contents(repo)) == [SCHEMA, SETTINGS, "corpora/starter.jsonl", "policies/starter.policy"]
     assert "Nothing is gated" not in run("init", *ACTION).stdout
     assert REVIEW in contents(repo)
 

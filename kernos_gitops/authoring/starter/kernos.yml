@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=kernos.schema.json
 # Settings of kernos-gitops. Every key is optional. A pull request is judged by those of its base.
 
 # Whether the author of a pull request may approve its flips: for a repository with one maintainer.

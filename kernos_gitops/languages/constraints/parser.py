@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
+from kernos_gitops.core.documents.keys import wrong_keys
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.languages.constraints import form
@@ -19,6 +20,7 @@ _USUAL_NAMES = {
     "range": "between",
     "operator": "op",
 }
+_COMMA_HINT = "inside { }, a comma ends a value: quote text that holds one, and write numbers without"
 
 
 def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
@@ -45,24 +47,13 @@ def _fields(
     if not isinstance(node.value, dict):
         found.add(node, f"{what} must be a mapping with {keys}, not {kind_of(node)}")
         return {}
-    missing = [key for key in required if key not in node.value]
-    for key, value in node.value.items():
-        if key in required or key in optional:
-            continue
-        hint = f"{what} has the keys {keys}"
-        if (meant := _meant(key, required)) in missing:
-            missing.remove(meant)
-            hint = f"did you mean `{meant}`?"
-        elif value.value is None:
-            hint = "inside { }, a comma ends a value: quote text that holds one, and write numbers without"
-        found.add(Node(key, value.key_line or 1, value.key_column or 1), f"unknown key {quoted(key)}", hint)
-    for key in missing:
-        found.add(node, f"{what} needs `{key}`")
+    for key in wrong_keys(node.value, required, synonyms=_USUAL_NAMES):
+        if key.place is None:
+            found.add(node, f"{what} needs `{key.name}`")
+        elif key.name not in optional:
+            hint = _COMMA_HINT if node.value[key.name].value is None else f"{what} has the keys {keys}"
+            found.add(key.place, f"unknown key {quoted(key.name)}", key.suggestion or hint)
     return node.value
-
-
-def _meant(word: str, known: Sequence[str]) -> str | None:
-    return _USUAL_NAMES.get(word.lower()) or nearest(word.lower(), known)
 
 
 def _check_action(node: Node, found: Findings) -> None:
@@ -128,7 +119,7 @@ def _operator(node: Node, path: str | None, found: Findings) -> str | None:
     if not isinstance(op, str):
         found.add(node, f"an operator must be {choice}, not {kind_of(node)}")
     elif op not in OPERATORS:
-        meant = _meant(op, allowed)
+        meant = _USUAL_NAMES.get(op.lower()) or nearest(op.lower(), allowed)
         hint = f"did you mean `{meant}`?" if meant in allowed else f"use {choice}"
         found.add(node, f"unknown operator {quoted(op)}", hint)
     elif op not in allowed:
