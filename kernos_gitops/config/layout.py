@@ -6,8 +6,6 @@ from functools import lru_cache
 from typing import TypeAlias
 from weakref import WeakValueDictionary
 
-import pygit2
-
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot, not_a_file
 from kernos_gitops.config.sets import form_sets, what_is_read
@@ -23,6 +21,8 @@ from kernos_gitops.languages.registry import language_of
 VersionOf: TypeAlias = Callable[[str, File], str]
 
 _LONGEST_NAME_BYTES = 200
+_NOT_IN_A_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock/")
+"""Git's rules for a ref's name forbid these, and control characters."""
 
 _in_use: WeakValueDictionary[tuple[str, str, str], Policy] = WeakValueDictionary()
 """By source, path and version. The second side of a change finds the first's policies here, however many."""
@@ -93,19 +93,15 @@ def _add_policy(side: Side, member: PolicyFile) -> None:
         cause = f"two policies are named `{name}`: this and {side.policies[name].file.path}"
         raise InputError.at(path, cause, hint="rename one, or change its `policy` header")
     side.policies[name] = member
-    if not _fits_a_tag(name):
+    if not fits_a_tag(name):
         hint = "use letters, digits, `-` and `_` in the file's name or its `policy` header"
         raise InputError.at(path, f"the policy's name `{name}` cannot be part of a git tag", hint=hint)
 
 
-def _fits_a_tag(name: str) -> bool:
-    # The tags of `a/v1` would need a folder where the first tag of `a` is.
-    plain = (
-        name.isprintable()
-        and len(name.encode()) <= _LONGEST_NAME_BYTES
-        and not re.search(r"/v\d+(/|$)", name)
-    )
-    return plain and pygit2.reference_is_valid_name(f"refs/tags/policy/{name}/v1")
+def fits_a_tag(name: str) -> bool:
+    """Whether ``policy/NAME/v1`` can be a tag. The name `a/v1` needs a folder where `a` has a tag."""
+    is_plain = name.isprintable() and len(name.encode()) <= _LONGEST_NAME_BYTES
+    return is_plain and not re.search(r"/v\d+(/|$)", name) and not _NOT_IN_A_REF.search(f"/{name}/")
 
 
 def _check_folders(side: Side) -> None:

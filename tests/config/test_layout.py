@@ -1,8 +1,11 @@
 """Which files are read, and how they form sets."""
 
+import random
+
+import pygit2
 import pytest
 
-from kernos_gitops.config.layout import read_side
+from kernos_gitops.config.layout import fits_a_tag, read_side
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 from tests.impact.changes import POLICY, RAISED, SETTINGS, assessed, change, refusal
@@ -119,6 +122,16 @@ def test_a_symbolic_link_is_refused(repo, path, head):
         2,
         f"{path}: a symbolic link is not followed here",
     )
+
+
+def test_a_name_fits_a_tag_exactly_if_libgit2_takes_the_tag():
+    chance, printable = random.Random(12), [chr(code) for code in range(32, 127)]
+    pieces = [*"aaab//..@{}-_é\u65e5", ".lock", ".LOCK", "lock", "HEAD"]
+    names = ["", *(form.format(each) for each in printable for form in ("{}", "a{}", "{}a", "a{}a"))]
+    names += ("".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(20_000))
+    valid = {name for name in names if pygit2.reference_is_valid_name(f"refs/tags/policy/{name}/v1")}
+    assert set(filter(fits_a_tag, names)) == valid
+    assert 1000 < len(valid) < len(set(names)) - 1000
 
 
 def test_a_submodule_is_refused(repo):
