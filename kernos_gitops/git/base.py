@@ -7,7 +7,7 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.git.change import Change, merged
 from kernos_gitops.git.default_branch import FETCH_THE_REST, Default, find_default, no_default
 from kernos_gitops.git.names import branch_of
-from kernos_gitops.git.repository import Repository, git_errors
+from kernos_gitops.git.repository import Repository
 
 _CURE = (
     f"name the branch that this one is to be merged into with --base; {FETCH_THE_REST}. "
@@ -102,8 +102,7 @@ def _has_landed(repository: Repository, default: Default | None, commit: str) ->
 
 
 def _contains(repository: Repository, tip: str, commit: str) -> bool:
-    with git_errors("find where the branch left the base"):
-        return str(repository.git.merge_base(tip, commit)) == commit
+    return repository.find_merge_base(tip, commit) == commit
 
 
 def _edits_a_governed_file(change: Change) -> bool:

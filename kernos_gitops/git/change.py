@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import pygit2
-
 from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.core.errors import InputError
@@ -62,16 +60,15 @@ def merged(repository: Repository, base: str, head: str | None) -> Change:
     tree = working.stored(
         [SETTINGS_FILE, *(folder for each in settings for folder in (each.policies, each.corpora))]
     )
-    nobody = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
-    with git_errors("merge the working tree"):  # no ref names this commit, so git will collect it
-        commit = repository.git.create_commit(None, nobody, nobody, "Working tree", tree, [tip])
-    return _change(repository, base, None, Merge(repository, fork, base, str(commit)))
+    with git_errors("merge the working tree"):
+        commit = repository.temporary_commit(tree, tip)
+    return _change(repository, base, None, Merge(repository, fork, base, commit))
 
 
-def _change(repository: Repository, base: str, head: str | None, after: Listing) -> Change:
-    before = repository.tree(base)
-    b = snapshot(after)
-    a = snapshot(before, fallback=b.settings)
-    return Change(
-        repository, base, head, a, snapshot(after, fallback=a.settings) if b.settings_problems else b
-    )
+def _change(repository: Repository, base: str, head: str | None, listing: Listing) -> Change:
+    """Takes both snapshots. A side whose settings are broken uses the folders of the other."""
+    after = snapshot(listing)
+    before = snapshot(repository.tree(base), fallback=after.settings)
+    if after.settings_problems:
+        after = snapshot(listing, fallback=before.settings)
+    return Change(repository, base, head, before, after)

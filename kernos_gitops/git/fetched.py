@@ -7,17 +7,19 @@ It fetches commits and trees. The contents of files are fetched when something r
 from __future__ import annotations
 
 import base64
-import subprocess
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import tenacity
 
 from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.git import runner
 from kernos_gitops.git.partial import PartialRepository, Supply
 from kernos_gitops.git.repository import Repository
+
+_GitConfig: TypeAlias = Sequence[tuple[str, str]]
 
 _ATTEMPTS = 3
 _TIME_LIMIT = 1200
@@ -55,7 +57,7 @@ class FetchedRepository:
 
     @cached_property
     def path(self) -> Path:
-        self._run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(self._path)])
+        self._run([], ["init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(self._path)])
         return self._path
 
     def repository(self) -> Repository:
@@ -91,11 +93,9 @@ class FetchedRepository:
         settings = list(_PARTIAL) if args[0] in ("fetch", "push") else []
         if args[0] == "fetch":
             args = tuple(_REMOTE if each == self.url else each for each in args)
-        if (
-            "--filter=blob:none" in args
-        ):  # To offer our commits would tell the forge that we have their blobs.
+        if "--filter=blob:none" in args:  # Offering our commits would claim that we have their blobs.
             settings.append(("fetch.negotiationAlgorithm", "noop"))
-        return self._run(["--git-dir", str(self.path), *args], stdin, settings)
+        return self._run(["--git-dir", str(self.path)], args, stdin, settings)
 
     def remote(self, *args: str, stdin: str = "") -> str:
         """A command that talks to the forge, and is safe to repeat."""
@@ -121,30 +121,19 @@ class FetchedRepository:
             refs = self.git("for-each-ref", "--format=+%(refname)*:refs/full/%(refname)*").split()
             self.remote(*_FETCH, "--refetch", "--no-filter", "--", self.url, stdin=_lines(refs))
 
-    def _run(self, args: list[str], stdin: str = "", settings: Sequence[tuple[str, str]] = ()) -> str:
-        name = f"git {args[2] if args[0] == '--git-dir' else args[0]}"
+    def _run(self, options: list[str], args: Sequence[str], stdin: str = "", more: _GitConfig = ()) -> str:
         try:
-            done = subprocess.run(
-                ["git", *args],
-                input=stdin.encode(),
-                capture_output=True,
-                cwd=self._path.parent,
-                env=self._variables(settings),
-                timeout=_TIME_LIMIT,
-                check=False,
-            )
+            said = runner.run_git(options, args, self._path.parent, self._variables(more), stdin, _TIME_LIMIT)
         except FileNotFoundError:
-            raise OutsideError("the git program was not found; install it on the runner") from None
-        except subprocess.TimeoutExpired:
-            raise OutsideError(f"{name} took more than {_TIME_LIMIT // 60} minutes") from None
-        if done.returncode:
-            said = (
-                done.stderr.decode(errors="replace").replace(self._secret, "***").replace(self._token, "***")
-            )
-            raise OutsideError(f"{name} failed: {' '.join(said.split())[:4000]}")
-        return done.stdout.decode(errors="replace").strip()
+            raise OutsideError(f"{runner.NOT_FOUND}; install it on the runner") from None
+        except TimeoutError:
+            raise OutsideError(f"git {args[0]} took more than {_TIME_LIMIT // 60} minutes") from None
+        except runner.GitFailed as error:
+            cause = str(error).replace(self._secret, "***").replace(self._token, "***")
+            raise OutsideError(f"git {args[0]} failed: {' '.join(cause.split())[:4000]}") from None
+        return said.decode(errors="replace").strip()
 
-    def _variables(self, more: Sequence[tuple[str, str]]) -> dict[str, str]:
+    def _variables(self, more: _GitConfig) -> dict[str, str]:
         """The token travels in the environment, as a header that git sends to this repository alone."""
         header = f"http.{self.url}.extraHeader"
         settings = [

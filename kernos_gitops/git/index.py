@@ -40,7 +40,7 @@ def _open_with_a_plain_copy(repository: Repository) -> None:
             f"the index is split or sparse, and reading it takes the git program ({error}); "
             f"or make it a plain one with {_CURE}"
         ) from None
-    with _only_git_variable("GIT_INDEX_FILE", copy):
+    with runner.ENVIRONMENT_LOCK, _only_git_variable("GIT_INDEX_FILE", copy):
         flags = RepositoryOpenFlag.FROM_ENV | RepositoryOpenFlag.NO_SEARCH
         git = pygit2.Repository(repository.git.path, flags)
         _ = git.index, git.config, git.odb  # Each looks at the environment when it is first used.

@@ -10,6 +10,7 @@ from pygit2.enums import FileMode, FileStatus
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
+from kernos_gitops.core.trace import timed
 from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
 from kernos_gitops.git.leftovers import is_lock_link
@@ -43,15 +44,14 @@ class WorkingTree:
             raise InputError.at(
                 None, "this repository has no working tree", hint="name a revision with --head"
             )
-        self._repository, self._top = repository, Path(git.workdir)
+        self._repository, self.top = repository, Path(git.workdir)
         self._head = None if git.head_is_unborn else repository.tree(repository.resolve("HEAD"))
         with git_errors("read the working tree (commit, and name the commit with --head)"):
-            status = git.status()
+            with timed("libgit2 status"):
+                status = git.status()
             sparse = "core.sparseCheckout" in git.config and git.config.get_bool("core.sparseCheckout")
-        status = {
-            p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self._top / p)
-        }
-        left_out = runner.left_out(repository) if sparse else set()
+        status = {p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self.top / p)}
+        left_out = runner.sparse_omissions(repository) if sparse else set()
         self.dirty = [p for p, state in status.items() if state != FileStatus.WT_DELETED or p not in left_out]
         self._conflicts = [path for path, state in status.items() if state & FileStatus.CONFLICTED]
 
@@ -64,7 +64,7 @@ class WorkingTree:
         return visible(marked(files, self._conflicts), path)
 
     def _on_disk(self, name: str) -> File | None:
-        place = self._top / name
+        place = self.top / name
         if place.is_symlink():
             return self._repository.file(name, pygit2.hash(os.fsencode(place.readlink())), FileMode.LINK)
         if (place / ".git").exists():

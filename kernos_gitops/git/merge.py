@@ -6,8 +6,6 @@ rules. A forge may use either. A governed file on which they differ is therefore
 
 from dataclasses import replace
 
-from pygit2.enums import MergeFlag
-
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.git import runner
@@ -21,10 +19,9 @@ class Merge:
     def __init__(self, repository: Repository, fork: str, base: str, head: str) -> None:
         self._repository = repository
         load_index(repository)  # libgit2 looks there for attributes.
-        flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(base, head) else MergeFlag(0)
         # The whole tree is merged, because git follows a file that is moved into a governed folder.
         with git_errors("merge the head into the base"):
-            index = repository.git.merge_commits(base, head, flags=flags)
+            index = repository.merge(base, head)
         self._entries = {str(entry.path): entry for entry in index}
         self._conflicts = {entry.path for conflict in index.conflicts or () for entry in conflict if entry}
         self._by_git = _by_git(repository, fork, base, head)

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterable
-from pathlib import Path
 
 from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.settings import SETTINGS_FILE
@@ -23,7 +22,7 @@ def lacks_policy(files: Snapshot) -> bool:
 
 def policy_paths(repository: Repository, tree: WorkingTree) -> list[str]:
     """Lists the files of the working tree that are named like policies, in whichever folder."""
-    top = Path(repository.git.workdir or ".")
+    top = tree.top
     clean = {entry.path for entry in repository.git.index}.difference(tree.dirty)
     edited = (path for path in filter(language_of, tree.dirty) if (top / path).is_file())
     return [*filter(language_of, clean), *(p for p in edited if not is_leftover(on_disk(top / p, p)))]

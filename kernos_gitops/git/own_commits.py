@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import pygit2
-from pygit2.enums import SortMode
 
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.git.change import merged
@@ -24,7 +23,7 @@ def governing_commits(repository: Repository, base: str, head: str) -> list[pygi
     if own := own_commits(repository, base, head):
         return [each.commit for each in own]
     with git_errors("read the commits of the change"):
-        return _commits(repository, base, head)
+        return repository.commits(base, head)
 
 
 def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]:
@@ -36,7 +35,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
-        touched = [(commit, changed_paths(commit)) for commit in _commits(repository, base, head)]
+        touched = [(commit, changed_paths(commit)) for commit in repository.commits(base, head)]
         at_fork, at_base, at_head = (
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
@@ -57,12 +56,6 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
                 governed |= {path for path in paths if _is_removed(commit, path)}
         found = (OwnCommit(commit, paths & governed) for commit, paths in touched)
         return [each for each in found if _is_own(repository, *each)]
-
-
-def _commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
-    walker = repository.git.walk(head, SortMode.TOPOLOGICAL)
-    walker.hide(base)
-    return list(walker)
 
 
 def changed_paths(commit: pygit2.Commit) -> set[str]:

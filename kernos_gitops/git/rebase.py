@@ -8,7 +8,6 @@ base has edited the same files since the branch began.
 from collections.abc import Iterator, Sequence
 
 import pygit2
-from pygit2.enums import MergeFlag, SortMode
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git import runner
@@ -16,8 +15,6 @@ from kernos_gitops.git.change import merged
 from kernos_gitops.git.own_commits import OwnCommit, changed_paths, own_commits
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
-
-_NOBODY = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
 
 
 def require_same_by_rebase(repository: Repository, base: str, head: str) -> None:
@@ -43,14 +40,14 @@ def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnC
 
     A branch of one commit lands as its merge does, or not at all.
     """
-    commits = _only_in(repository, head, base)
+    commits = repository.commits(base, head)
     if len(commits) == 1:
         return False
     if len(own) > 1 and any(len(each.parent_ids) > 1 for each in commits):
         return True  # A rebase puts parallel lines of work in a row.
     paths = {path for each in own for path in each.paths}
     starts = {str(parent) for each in own for parent in each.commit.parent_ids}
-    later = {each.id: each for start in starts for each in _only_in(repository, base, start)}
+    later = {each.id: each for start in starts for each in repository.commits(start, base)}
     return any(
         _entry(commit, path) != _entry(parent, path)
         for commit in later.values()
@@ -63,28 +60,23 @@ def _entry(commit: pygit2.Commit, path: str) -> pygit2.Oid | None:
     return commit.tree[path].id if path in commit.tree else None
 
 
-def _only_in(repository: Repository, tip: str, other: str) -> list[pygit2.Commit]:
-    """The commits of ``other..tip``, oldest first."""
-    walker = repository.git.walk(tip, SortMode.TOPOLOGICAL | SortMode.REVERSE)
-    walker.hide(other)
-    return list(walker)
-
-
 def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
     """Gives a commit for each way to rebase that meets no conflict.
 
     Git skips the commits that the base has had, and a forge may not.
     """
     ours, theirs = (
-        [each for each in _only_in(repository, *ends) if len(each.parent_ids) < 2]
-        for ends in ((head, base), (base, head))
+        [each for each in reversed(repository.commits(*ends)) if len(each.parent_ids) < 2]
+        for ends in ((base, head), (head, base))
     )
     upstream = [(each, changed_paths(each)) for each in theirs]
 
     def is_new(commit: pygit2.Commit) -> bool:
         paths = changed_paths(commit)
         alike = (each for each, changed in upstream if changed == paths)
-        return all(_applied(repository, commit, _before(repository, each)) != each.tree_id for each in alike)
+        return all(
+            _applied(repository, commit, _parent_tree(repository, each)) != each.tree_id for each in alike
+        )
 
     new = list(filter(is_new, ours))
     for commits in [ours, new] if new != ours else [ours]:
@@ -92,23 +84,18 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
         for each in commits:
             tree = _applied(repository, each, tree) if tree is not None else None
         if tree is not None:
-            yield _commit(repository, tree)
+            yield repository.temporary_commit(tree)
 
 
 def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) -> pygit2.Oid | None:
     """The tree with the commit's edits, or None on a conflict. It is a merge from the commit's parent."""
-    ancestor = _commit(repository, _before(repository, commit))
-    ours, theirs = _commit(repository, tree, ancestor), _commit(repository, commit.tree_id, ancestor)
-    flags = MergeFlag.FIND_RENAMES if repository.prepare_merge(ours, theirs) else MergeFlag(0)
-    if repository.git.merge_commits(ours, theirs, flags=flags).conflicts is not None:
+    ancestor = repository.temporary_commit(_parent_tree(repository, commit))
+    ours, theirs = (repository.temporary_commit(each, ancestor) for each in (tree, commit.tree_id))
+    if repository.merge(ours, theirs).conflicts is not None:
         return None
     return pygit2.Oid(hex=runner.merged_tree(repository, ours, theirs))
 
 
-def _before(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:
+def _parent_tree(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:
     """The tree that the commit edits. For the first commit of a history, that is the empty one."""
     return commit.parents[0].tree_id if commit.parents else repository.git.TreeBuilder().write()
-
-
-def _commit(repository: Repository, tree: pygit2.Oid, *parents: str) -> str:
-    return str(repository.git.create_commit(None, _NOBODY, _NOBODY, "Rebase", tree, list(parents)))

@@ -11,10 +11,11 @@ from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import pygit2
-from pygit2.enums import FileMode, Option
+from pygit2.enums import FileMode, MergeFlag, Option, SortMode
 
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File
+from kernos_gitops.core.trace import timed
 from kernos_gitops.git.default_branch import find_default, no_default
 from kernos_gitops.git.names import refuse_ambiguity
 
@@ -83,11 +84,15 @@ class Repository:
             return default.name
         raise no_default(self.git)
 
-    def merge_base(self, base: str, head: str) -> str:
+    def find_merge_base(self, base: str, head: str) -> str | None:
         with git_errors("find where the branch left the base"):
             found = self.git.merge_base(base, head)
-        if found is not None:
-            return str(found)
+        return None if found is None else str(found)
+
+    def merge_base(self, base: str, head: str) -> str:
+        """Returns the commit at which the head left the base, and raises an error if there is none."""
+        if found := self.find_merge_base(base, head):
+            return found
         if self.git.is_shallow:
             raise OutsideError(
                 f"the clone is too shallow to show where the branch left the base; {_FETCH_ALL}"
@@ -95,6 +100,23 @@ class Repository:
         raise InputError.at(
             None, "the base and the head have no history in common", hint="check --base and --head"
         )
+
+    def commits(self, base: str, head: str) -> list[pygit2.Commit]:
+        """Returns the commits of ``base..head``, newest first."""
+        walker = self.git.walk(head, SortMode.TOPOLOGICAL)
+        walker.hide(base)
+        return list(walker)
+
+    def merge(self, base: str, head: str) -> pygit2.Index:
+        """Merges two commits in memory, with libgit2."""
+        flags = MergeFlag.FIND_RENAMES if self.prepare_merge(base, head) else MergeFlag(0)
+        with timed("libgit2 merge"):
+            return self.git.merge_commits(base, head, flags=flags)
+
+    def temporary_commit(self, tree: pygit2.Oid, *parents: str) -> str:
+        """Writes a commit that no ref names, so that git will collect it."""
+        nobody = pygit2.Signature("kernos-gitops", "kernos-gitops@localhost", 0, 0)
+        return str(self.git.create_commit(None, nobody, nobody, "Temporary", tree, list(parents)))
 
     def tree(self, commit: str) -> Tree:
         with git_errors(f"read commit {commit[:12]}"):
@@ -127,7 +149,7 @@ class Repository:
             if (data := self._in_use.get(oid)) is None:
                 blob: Any = self.git[oid]
                 data = self._in_use[oid] = memoryview(blob)
-            return io.BufferedReader(_View(data))
+            return io.BufferedReader(_BlobStream(data))
 
 
 class Tree:
@@ -167,7 +189,7 @@ class Tree:
                 yield self._repository.file(path, entry.id, entry.filemode, self)
 
 
-class _View(io.RawIOBase):
+class _BlobStream(io.RawIOBase):
     """Reads a blob where libgit2 holds it, which spares a copy of the whole corpus."""
 
     def __init__(self, data: memoryview) -> None:

@@ -1,63 +1,99 @@
-"""What only the ``git`` program can do."""
+"""This module is the only one that starts the ``git`` program. It also asks git what libgit2 cannot say."""
 
 import os
 import subprocess
+import threading
+from collections.abc import Mapping, Sequence
 
 from kernos_gitops.core.errors import OutsideError
-from kernos_gitops.git.repository import Repository, git_errors
+from kernos_gitops.core.trace import timed
+from kernos_gitops.git.repository import Repository
 
-_PLAIN_INDEX = (
-    "core.splitIndex=false",
-    "index.sparse=false",
-    "core.fsmonitor=false",
-    f"core.hooksPath={os.devnull}",
-)
+NOT_FOUND = "the git program was not found"
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+ENVIRONMENT_LOCK = threading.Lock()
+"""This lock guards ``os.environ``, which ``index.py`` has to change for a moment."""
+
+_PLAIN_INDEX = ("-c", "core.splitIndex=false", "-c", "index.sparse=false", "-c", "core.fsmonitor=false")
+
+
+class GitFailed(Exception):
+    """Git exited with an error. The message is all that it said, which may hold a token."""
+
+
+def run_git(
+    options: Sequence[str],
+    command: Sequence[str],
+    folder: str | os.PathLike[str],
+    variables: Mapping[str, str],
+    stdin: str = "",
+    time_limit: int | None = None,
+) -> bytes:
+    """Returns the output of ``git OPTIONS COMMAND``, run in a folder with only these variables.
+
+    Raises ``GitFailed``, ``FileNotFoundError`` or ``TimeoutError``, for the caller to put into words.
+    """
+    with timed(f"git {command[0]}"):  # The other words may hold a URL.
+        try:
+            done = subprocess.run(
+                ["git", *options, *command],
+                input=stdin.encode(),
+                capture_output=True,
+                cwd=folder,
+                env=variables,
+                timeout=time_limit,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError from None
+        has_conflicts = command[0] == "merge-tree" and done.returncode == 1 and done.stdout
+        if done.returncode and not has_conflicts:
+            raise GitFailed(done.stderr.decode(errors="replace").strip())
+        return done.stdout
+
+
+def environment_without(*prefixes: str) -> dict[str, str]:
+    with ENVIRONMENT_LOCK:
+        return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
 
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
     """The tree that a forge would make of the two, with markers in files that conflict."""
     # As a bare repository, git reads no attributes of the working tree, and so runs no merge driver.
-    said = _run(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)
-    return said[0]
+    return _ask(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)[0]
 
 
 def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
     """There are several where each side has merged the other."""
-    with git_errors("find where the branch left the base"):
-        if repository.git.merge_base(one, other) is None:
-            return []
-    return _run(repository, "--bare", "merge-base", "--all", one, other)[0].split()
+    if repository.find_merge_base(one, other) is None:
+        return []
+    return _ask(repository, "--bare", "merge-base", "--all", one, other)[0].split()
 
 
-def left_out(repository: Repository) -> set[str]:
-    """The files that a sparse checkout keeps out of the working tree."""
-    said = _run(
-        repository, f"--work-tree={repository.git.workdir}", "ls-files", "-t", "-z", "--full-name", ":/"
-    )
-    return {entry[2:] for entry in said if entry.startswith("S ")}
+def sparse_omissions(repository: Repository) -> set[str]:
+    """Returns the files that a sparse checkout keeps out of the working tree."""
+    command = ("ls-files", "-t", "-z", "--full-name", ":/")
+    entries = _ask(repository, f"--work-tree={repository.git.workdir}", *command)
+    return {entry[2:] for entry in entries if entry.startswith("S ")}
 
 
 def make_index_plain(repository: Repository, copy: str) -> None:
     """Rewrites a copy of the index so that it is neither split nor sparse."""
-    arguments = ("update-index", "--no-split-index", "--force-write-index")
-    _run(repository, f"--work-tree={repository.git.workdir}", *arguments, index=copy)
+    command = ("update-index", "--no-split-index", "--force-write-index")
+    _ask(repository, f"--work-tree={repository.git.workdir}", *command, index=copy)
 
 
-def _run(repository: Repository, *arguments: str, index: str | None = None) -> list[str]:
-    variables = {
-        name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GITHUB_TOKEN"))
-    }
+def _ask(repository: Repository, mode: str, *command: str, index: str | None = None) -> list[str]:
+    """Runs git without the machine's configuration, and splits its output at each NUL."""
+    variables = environment_without("GIT_", "GITHUB_TOKEN")
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_LAZY_FETCH": "1"}
-    options = ["--no-replace-objects"]
+    options = ["--no-replace-objects", f"--git-dir={repository.git.path}", mode]
     if index:
         variables["GIT_INDEX_FILE"] = index
-        options += (word for setting in _PLAIN_INDEX for word in ("-c", setting))
-    command = ["git", *options, f"--git-dir={repository.git.path}", *arguments]
+        options += (*_PLAIN_INDEX, *NO_HOOKS)
     try:
-        done = subprocess.run(command, cwd=repository.git.path, env=variables, capture_output=True)
+        return os.fsdecode(run_git(options, command, repository.git.path, variables)).split("\0")
     except FileNotFoundError:
-        raise OutsideError("the git program was not found") from None
-    if done.returncode and not (done.returncode == 1 and done.stdout):  # 1 is a merge with conflicts
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise OutsideError(f"git {arguments[1]} failed: {said}")
-    return os.fsdecode(done.stdout).split("\0")
+        raise OutsideError(NOT_FOUND) from None
+    except GitFailed as error:
+        first_line = str(error).partition("\n")[0]
+        raise OutsideError(f"git {command[0]} failed: {first_line}") from None

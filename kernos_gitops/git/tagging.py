@@ -1,7 +1,6 @@
 """Makes a release's tags in a clone, all or none. Only the ``git`` program can lock several refs at once."""
 
 import os
-import subprocess
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pygit2
 
 from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.git import runner
 from kernos_gitops.git.obstacles import NO_TAG, clashes, refuse_obstacles
 from kernos_gitops.git.repository import Repository, git_errors
 
@@ -26,26 +26,20 @@ def create_tags(repository: Repository, tags: Mapping[str, str]) -> None:
     require_room(repository, tags)
     # Git drops a transaction whose last line it never got.
     lines = ["start", *(f"create refs/tags/{name} {oid}" for name, oid in tags.items()), "commit"]
-    variables = {
-        name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GITHUB_"))
-    }
-    command = ["git", "-c", f"core.hooksPath={os.devnull}", f"--git-dir={repository.git.path}"]
+    stdin, folder = "".join(f"{line}\n" for line in lines), repository.git.path
+    options = (*runner.NO_HOOKS, f"--git-dir={folder}")
+    variables = runner.environment_without("GIT_", "GITHUB_")
     try:
-        done = subprocess.run(
-            [*command, "update-ref", "--no-deref", "--stdin"],
-            input="".join(f"{line}\n" for line in lines).encode(),
-            env=variables,
-            capture_output=True,
-        )
+        runner.run_git(options, ("update-ref", "--no-deref", "--stdin"), folder, variables, stdin)
     except FileNotFoundError:
-        raise OutsideError(f"{NO_TAG}: the git program was not found; install it") from None
+        raise OutsideError(f"{NO_TAG}: {runner.NOT_FOUND}; install it") from None
     except KeyboardInterrupt:
         _take_back(repository, tags)
         raise
-    if done.returncode:
+    except runner.GitFailed as error:
         _take_back(repository, tags)
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        raise OutsideError(f"{NO_TAG}: git says: {said}; remove what it names, and run this again")
+        said = " ".join(str(error).split())
+        raise OutsideError(f"{NO_TAG}: git says: {said}; remove what it names, and run this again") from None
 
 
 def _take_back(repository: Repository, tags: Mapping[str, str]) -> None:
