@@ -35,14 +35,14 @@ def fail(message):
 
 
 def shares(count):
-    """The requirements in ``count`` lists. One wheel is most of the download, and goes first in its list."""
+    """Splits the requirements into ``count`` lists. One wheel is most of the download, and goes first."""
     entries = re.findall(r"^\w.*(?:\n[ \t].*)*", REQUIREMENTS.read_text(encoding="utf-8"), re.MULTILINE)
     entries.sort(key=lambda entry: not entry.startswith(LARGEST))
     return ["\n".join(entries[n::count]) + "\n" for n in range(count)]
 
 
 def fetch(python, share, packages):
-    """Whether it went well."""
+    """Downloads and unpacks one list of requirements, and returns whether that went well."""
     with tempfile.TemporaryDirectory(dir=packages.parent) as wheels:
         Path(wheels, "share.txt").write_text(share, encoding="utf-8")
         download = [python, "-I", "-c", PIP, "download", *OPTIONS, "-r", "share.txt"]

@@ -1,4 +1,4 @@
-"""The command line, from the Action's own copy. Run it with ``-I``, which keeps the workspace out."""
+"""Runs the command line from the Action's own copy. Start it with ``-I``, which keeps the workspace out."""
 
 import sys
 from pathlib import Path

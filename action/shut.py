@@ -1,4 +1,4 @@
-"""The last resort: takes greens away when the install failed, or the run did not finish.
+"""This script is the last resort: it takes greens away when the install failed, or the run did not finish.
 
 Otherwise an earlier ``success`` would stand for a review that has since changed. This uses only the standard
 library and runs on an old Python, because whatever else we have may be what failed.
@@ -20,17 +20,18 @@ UNTOUCHED = "No governed file changes"
 DESCRIPTION = "The check could not run. See the workflow's log, then run it again"
 MOST_PAGES = 200
 FAILURES = (OSError, ValueError, KeyError, TypeError, http.client.HTTPException)
-REACH = Path(__file__).resolve().parents[1] / "kernos_gitops" / "gate" / "reach.py"
+REACH = Path(__file__).resolve().parents[1] / "kernos_gitops" / "forges" / "reach.py"
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the token with it."""
+    """Refuses every redirect, since it would carry the token with it."""
 
     def redirect_request(self, *_):
         return None
 
 
 def call(path, body=None, attempts=3):
+    """Returns the JSON at a path under the repository's address. With a body, it posts."""
     request = urllib.request.Request(
         "{}/repos/{}{}".format(
             os.environ["GITHUB_API_URL"].rstrip("/"), os.environ["GITHUB_REPOSITORY"], path
@@ -64,7 +65,7 @@ def pages(path):
 
 
 def open_pulls():
-    """If their own list fails, they are found among the issues."""
+    """Returns the open pull requests. If their own list fails, they are found among the issues."""
     try:
         found = list(pages("/pulls?state=open&"))
         if len(found) > 1:  # One that closes between two pages hides another, so the list is read again.
@@ -80,7 +81,7 @@ def pull_of(subject):
 
 
 def latest(sha):
-    """The state and description of our latest status. One that cannot be read is taken for a green."""
+    """Returns the state and description of our latest status. An unreadable one is taken for a green."""
     try:
         for page in pages(f"/commits/{sha}/statuses?"):
             ours = [status for status in page if status["context"].lower() == CONTEXT]
@@ -95,17 +96,13 @@ def latest(sha):
 def changes_what_is_governed(event):
     """Whether a push may make a pull request touch governed files that touched none. True when in doubt."""
     try:
-        reach = runpy.run_path(str(REACH))
-        found = reach["reach_of"](
-            event["before"], event["after"], lambda *two: call("/compare/" + "...".join(two))
-        )
+        return runpy.run_path(str(REACH))["reach_of"](event["before"], event["after"], call) == "everything"
     except FAILURES:
         return True
-    return found == reach["EVERYTHING"]
 
 
 def stale_greens(name, event):
-    """The greens that a sweep should have confirmed. A schedule is how a reviewer's lost access is seen."""
+    """Yields the greens that a sweep should have confirmed. Only a schedule sees a reviewer's lost access."""
     pulls, untouched_too = open_pulls(), False
     if name == "push":
         pulls = [p for p in pulls if "refs/heads/" + (p.get("stack") or p)["base"]["ref"] == event["ref"]]
@@ -117,7 +114,7 @@ def stale_greens(name, event):
 
 
 def own_head(name, event):
-    """The head commit of the one pull request or merge group that the event is about, if it is open."""
+    """Returns the head commit of the pull request or merge group that the event is about, if it is open."""
     if name in ("merge_group", "workflow_run"):
         return [event[name]["head_sha"]]
     issue = event.get("issue") or {}
@@ -134,7 +131,7 @@ def own_head(name, event):
 
 
 def stacked_greens(event):
-    """After a retarget, the greens of the pull requests that may have got a new trunk with it."""
+    """Yields the greens of the pull requests that a retarget below them may have given a new trunk."""
     if "base" not in (event.get("changes") or {}):
         return
     stacked = [pull for pull in open_pulls() if pull.get("stack")]
@@ -146,7 +143,7 @@ def stacked_greens(event):
 
 
 def commits(name, event):
-    """Those whose status may be untrue. An ``error`` that is there already says more than ours would."""
+    """Returns the commits whose status may be untrue. An ``error`` says more than ours would, so it stays."""
     if name in ("push", "schedule", "workflow_dispatch"):
         return stale_greens(name, event)
     own = [sha for sha in own_head(name, event) if latest(sha)[0] != "error"]
@@ -154,7 +151,7 @@ def commits(name, event):
 
 
 def main():
-    """One status that cannot be set does not keep the others from their turn."""
+    """Posts ``error`` on each commit. One that fails does not keep the others from their turn."""
     with open(os.environ["GITHUB_EVENT_PATH"], encoding="utf-8") as file:
         event = json.load(file)
     done, failures = [], []

@@ -1,4 +1,4 @@
-"""HTTP to the forge: one host, time limits, and retries by GitHub's rules."""
+"""This module speaks HTTP to the forge: to one host, with time limits, and with retries by GitHub's rules."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ import msgspec
 import tenacity
 
 from kernos_gitops import __version__
-from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.core.trace import timed
 from kernos_gitops.core.values import Json
 from kernos_gitops.forges.environment import Environment, same_origin
+from kernos_gitops.forges.errors import ForgeError, RateLimitError
 
 T = TypeVar("T")
 
@@ -29,27 +30,13 @@ _READ_ONLY = (
 )
 
 
-class ForgeError(OutsideError):
-    """A request failed."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class _Outage(ForgeError):
-    """No answer, or a server's error: the request may or may not have taken effect."""
-
-
-class RateLimitError(ForgeError):
-    """The request did not take effect. Without a stated time, the waits double."""
-
-    def __init__(self, message: str, wait: float | None) -> None:
-        super().__init__(message)
-        self.wait = wait
+    """There was no answer, or a server's error, so the request may or may not have taken effect."""
 
 
 class Client:
+    """Sends requests with the token, which it keeps out of every message."""
+
     def __init__(self, env: Environment, now: Callable[[], datetime], sleep: Callable[[float], None]) -> None:
         self._env, self._now, self._sleep = env, now, sleep
         self._http = httpx.Client(
@@ -67,27 +54,27 @@ class Client:
         self._http.close()
 
     def send(self, method: str, url: str, body: Json = None) -> httpx.Response:
-        """For a request that is safe to repeat. ``url`` may be a path under the API's address."""
+        """Sends a request that is safe to repeat. ``url`` may be a path under the API's address."""
         return self._retrying()(self._attempt, method, url, body)
 
     def create(self, url: str, body: Json, shape: type[T], find: Callable[[], T | None]) -> T:
-        """A POST that must take effect once: after an outage, ``find`` looks for it before a retry."""
-        in_doubt = False
+        """Sends a POST that must take effect once. After an outage, ``find`` looks for it before a retry."""
+        maybe_sent = False
 
         def attempt() -> T:
-            nonlocal in_doubt
-            if in_doubt and (found := _finally(find)) is not None:
+            nonlocal maybe_sent
+            if maybe_sent and (found := _without_retry(find)) is not None:
                 return found
             try:
                 return read(self._attempt("POST", url, body), shape)
             except _Outage:
-                in_doubt = True
+                maybe_sent = True
                 raise
 
         return self._retrying()(attempt)
 
     def graphql(self, query: str, variables: Mapping[str, Json], shape: type[T]) -> T:
-        """A node that is not found is null; any other error fails, even in a reply with status 200."""
+        """Runs a query. A node that is not found is null; any other error fails, even with status 200."""
 
         def attempt() -> T:
             assert self._env.graphql_url is not None
@@ -127,16 +114,17 @@ class Client:
         except httpx.InvalidURL as error:
             raise ForgeError(self._clean(f"not a usable address: {error}")) from None
         name = f"{method} {request.url.path}"
-        try:
-            response = self._http.send(request)
-        except httpx.HTTPError as error:
-            raise _Outage(self._clean(f"{name} got no answer: {error or type(error).__name__}")) from None
-        if not response.is_success:
-            raise self._failure(name, response)
+        with timed(self._clean(name)):
+            try:
+                response = self._http.send(request)
+            except httpx.HTTPError as error:
+                raise _Outage(self._clean(f"{name} got no answer: {error or type(error).__name__}")) from None
+            if not response.is_success:
+                raise self._failure(name, response)
         return response
 
     def _failure(self, name: str, response: httpx.Response) -> ForgeError:
-        status, said = response.status_code, _said(response)
+        status, said = response.status_code, _message_of(response)
         message = self._clean(f"{name} answered {status}: {said}")
         if status in (403, 429):
             wait = self._stated_wait(response)
@@ -162,6 +150,7 @@ class Client:
 
 
 def read(response: httpx.Response, shape: type[T]) -> T:
+    """Returns the JSON body of a reply as ``shape``, or raises ``ForgeError``."""
     try:
         return msgspec.json.decode(response.content, type=shape)
     except (msgspec.DecodeError, UnicodeError) as error:
@@ -179,15 +168,15 @@ class _GraphReply(msgspec.Struct):
     errors: list[_GraphError] = []
 
 
-def _said(response: httpx.Response) -> str:
+def _message_of(response: httpx.Response) -> str:
     try:
         return read(response, _GraphError).message or response.reason_phrase
     except ForgeError:
         return response.reason_phrase
 
 
-def _finally(find: Callable[[], T]) -> T:
-    """``find`` has had retries of its own, so its failure is final."""
+def _without_retry(find: Callable[[], T]) -> T:
+    """Calls ``find``, and makes its failure final, since it has had retries of its own."""
     try:
         return find()
     except RateLimitError as error:

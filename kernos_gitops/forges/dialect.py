@@ -1,25 +1,24 @@
-"""Everything in which Gitea's API differs from GitHub's."""
+"""This module lists where Gitea's REST API differs from GitHub's."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+import httpx
 import msgspec
 
 from kernos_gitops.core.values import Json
 from kernos_gitops.forges.shapes import MergedPull, Push, User
 
-if TYPE_CHECKING:
-    import httpx
-
 
 @dataclass(frozen=True)
 class Dialect:
+    """A dialect holds the paths, keys and habits of one kind of forge."""
+
     page_size: str
     next_page: Callable[[httpx.Response, int], str | None]
-    """The address of the page after this one, given how many entries have been read."""
+    """Returns the address of the page after this one, given how many entries have been read."""
     commit_path: str
     blob_path: str
     status_state_key: str
@@ -31,19 +30,17 @@ class Dialect:
     """Whether one list holds a pull request's comments on lines of the diff. If not, each review has one."""
     user_search_path: str | None
     timeline_path: str | None
-    """These two serve where there is no GraphQL."""
+    """This path and the one above serve where there is no GraphQL."""
     pulls_path: str
-    """Under a commit. It answers with ``pulls_shape``."""
+    """This path is under a commit's, and answers with ``pulls_shape``."""
     pulls_shape: type[list[MergedPull]] | type[MergedPull]
-    names_every_commit: bool
-    """Whether each commit of a rebase is tied to its pull request, and not only the last."""
+    ties_every_commit: bool
     merge_lag: tuple[int, ...]
-    """The seconds to wait, time after time, for a fresh merge to be tied to its pull request."""
     issues_by: str
     pushes_path: str
-    """Newest first."""
+    """This path lists the pushes, newest first."""
     push: Callable[[Json, str], Push | None]
-    """An entry of that list, if it is an update of this ref. May raise ``msgspec.DecodeError``."""
+    """Reads an entry of that list, if it is an update of this ref. May raise ``msgspec.DecodeError``."""
 
 
 def _linked_page(response: httpx.Response, _seen: int) -> str | None:
@@ -52,7 +49,7 @@ def _linked_page(response: httpx.Response, _seen: int) -> str | None:
 
 
 def _counted_page(response: httpx.Response, seen: int) -> str | None:
-    """Some of Gitea's lists have no Link header, and the others name its public address."""
+    """Counts pages, since some of Gitea's lists have no Link header, and others name its public address."""
     total = response.headers.get("x-total-count", "")
     if not (seen < int(total) if total.isdecimal() else "next" in response.links):
         return None
@@ -92,7 +89,7 @@ GITHUB = Dialect(
     timeline_path=None,
     pulls_path="pulls",
     pulls_shape=list[MergedPull],
-    names_every_commit=True,
+    ties_every_commit=True,
     merge_lag=(2, 4, 8, 16, 30),
     issues_by="creator",
     pushes_path="/activity?ref={ref}",
@@ -113,7 +110,7 @@ GITEA = Dialect(
     timeline_path="/issues/{number}/timeline",
     pulls_path="pull",
     pulls_shape=MergedPull,
-    names_every_commit=False,
+    ties_every_commit=False,
     merge_lag=(1, 2),
     issues_by="type=issues&created_by",
     pushes_path="/activities/feeds",

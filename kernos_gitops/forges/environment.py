@@ -1,4 +1,4 @@
-"""What the runner tells us, read once."""
+"""This module reads the variables with which a runner names the forge, the repository and the token."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.forges.dialect import GITHUB, dialect_of
 
+RUN_PATH = "/actions/runs/"
 _DUTIES = ("review", "release")
 _HINT = "this command runs inside a workflow; on your own machine, use `kernos-gitops diff`"
 
 
 @dataclass(frozen=True)
 class Environment:
-    """Where the forge is, and how to be let in. There is no default host."""
+    """An environment says where the forge is, and how to be let in. There is no default host."""
 
     api_url: str
     server_url: str
@@ -24,12 +26,13 @@ class Environment:
     repository: str
     run_id: str | None
     duties: tuple[str, ...]
-    """Of ``review`` and ``release``. Each can have a job of its own, with just the permissions it needs."""
+    """These are ``review``, ``release`` or both. Each can have a job with just the permissions it needs."""
     token: str = field(repr=False)
     variables: Mapping[str, str] = field(repr=False)
 
     @classmethod
-    def read(cls, variables: Mapping[str, str]) -> Environment:
+    def read(cls, variables: Mapping[str, str], *, guess_graphql: bool = False) -> Environment:
+        """Reads the variables. Only a runner names the GraphQL address, so elsewhere it must be guessed."""
         api_url, server_url = _address(variables, "GITHUB_API_URL"), required(variables, "GITHUB_SERVER_URL")
         repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
         if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", repository, re.ASCII):
@@ -41,8 +44,10 @@ class Environment:
             raise InputError.at(
                 None, f"the input `only` (KERNOS_ONLY) is review, release or empty, not {only!r}"
             )
+        # Without GraphQL, GitHub would tell less of a comment than it told the gate.
+        usual = f"{api_url.removesuffix('/v3')}/graphql" if dialect_of(api_url) is GITHUB else ""
         # act names github.com's GraphQL address whichever forge it is pointed at.
-        graphql_url = variables.get("GITHUB_GRAPHQL_URL", "").strip()
+        graphql_url = variables.get("GITHUB_GRAPHQL_URL", usual if guess_graphql else "").strip()
         return cls(
             api_url,
             server_url.rstrip("/"),
@@ -55,12 +60,19 @@ class Environment:
         )
 
     @property
+    def owner(self) -> str:
+        return self.repository.partition("/")[0]
+
+    @property
     def web_url(self) -> str:
         return f"{self.server_url}/{self.repository}"
 
     @property
     def run_url(self) -> str | None:
-        return f"{self.web_url}/actions/runs/{self.run_id}" if self.run_id else None
+        return f"{self.web_url}{RUN_PATH}{self.run_id}" if self.run_id else None
+
+    def commit_url(self, sha: str) -> str:
+        return f"{self.web_url}/commit/{sha}"
 
 
 def required(variables: Mapping[str, str], name: str) -> str:

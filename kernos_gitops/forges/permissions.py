@@ -1,21 +1,20 @@
-"""Who may write to the repository. The forge is asked on every run, once for each person."""
-
-from __future__ import annotations
+"""This module finds out who may write to the repository. It asks on every run, once for each person."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import cached_property
 from urllib.parse import quote
 
 import msgspec
 
-from kernos_gitops.forges.client import ForgeError
+from kernos_gitops.forges.client import Client
+from kernos_gitops.forges.environment import Environment
+from kernos_gitops.forges.errors import ForgeError, ignoring
+from kernos_gitops.forges.rest import RestApi
+from kernos_gitops.forges.shapes import RepositoryInfo
 from kernos_gitops.review.inputs import Permission
 
-if TYPE_CHECKING:
-    from kernos_gitops.forges.rest import Forge
-
 _ASKED_SINGLY = 8
-"""About more people than this, the list of collaborators is likely to be the cheaper source."""
+"""Once this many people were asked about, the list of collaborators is likely to be the cheaper source."""
 
 
 class _Access(msgspec.Struct):
@@ -32,7 +31,7 @@ class _Collaborator(msgspec.Struct):
     permissions: _Rights
 
 
-class Permissions:
+class PermissionsApi(RestApi):
     """Gives ``none`` only if the forge says that someone cannot write, and ``unknown`` if it is silent.
 
     The list of collaborators may be longer than the crowd that we are asked about. So we read one more of
@@ -40,50 +39,61 @@ class Permissions:
     through an organisation's team, so being left out says something only in a personal repository.
     """
 
-    def __init__(self, forge: Forge) -> None:
-        self._forge = forge
+    def __init__(self, env: Environment, client: Client) -> None:
+        super().__init__(env, client)
         self._answers: dict[str, Permission] = {}
-        self._pages: Iterator[list[_Collaborator]] = forge.pages("/collaborators", list[_Collaborator])
-        self._list_state = "unread" if forge.dialect.lists_permissions else "unusable"
+        self._pages: Iterator[list[_Collaborator]] = self.pages("/collaborators", list[_Collaborator])
+        self._list_state = "unread" if self.dialect.lists_permissions else "unusable"
 
-    def __call__(self, login: str) -> Permission:
+    def permission(self, login: str, *, cheaply: bool = False) -> Permission:
         login = login.lower()
+        # Only GitHub limits requests, and only there does the list answer for most of a crowd.
+        if cheaply and self.dialect.lists_permissions:
+            return self._from_list(login)
         if login not in self._answers:
-            listed = self.from_list(login) if len(self._answers) >= _ASKED_SINGLY else "unknown"
+            listed = self._from_list(login) if len(self._answers) >= _ASKED_SINGLY else "unknown"
             self._answers[login] = self._ask(login) if listed == "unknown" else listed
         return self._answers[login]
 
-    def from_list(self, login: str) -> Permission:
-        """What is known of someone without a request about them alone."""
-        login = login.lower()
+    def _from_list(self, login: str) -> Permission:
+        """Returns what is known of someone without a request about them alone."""
         if login not in self._answers:
             self._read_page()
         if login in self._answers:
             return self._answers[login]
-        return "none" if self._list_state == "complete" and self._forge.is_personal else "unknown"
+        return "none" if self._list_state == "complete" and self._is_personal else "unknown"
 
     def _ask(self, login: str) -> Permission:
-        dialect = self._forge.dialect
         try:
-            level = self._forge.get(f"/collaborators/{quote(login, safe='')}/permission", _Access).permission
+            level = self.get(f"/collaborators/{quote(login, safe='')}/permission", _Access).permission
         except ForgeError as error:
             if error.status == 404:
                 return self._after_not_found(login)
             if error.status == 403:
-                raise ForgeError(f"{error}; {dialect.permission_hint}", 403) from None
+                raise ForgeError(f"{error}; {self.dialect.permission_hint}", 403) from None
             raise
-        return "admin" if level in dialect.admin_permissions else "write" if level == "write" else "none"
+        return "admin" if level in self.dialect.admin_permissions else "write" if level == "write" else "none"
 
     def _after_not_found(self, login: str) -> Permission:
-        """A 404 can mean no such user, or a token that may not ask, so another source decides."""
+        """Asks another source, since a 404 can mean no such user, or a token that may not ask."""
         while self._list_state == "unread" and login not in self._answers:
             self._read_page()
         if login in self._answers:
             return self._answers[login]
         # Asking for the owner too shows that the forge has this route at all.
-        forge = self._forge
-        is_gone = not forge.has_user(login) and forge.has_user(forge.env.repository.partition("/")[0])
-        return "none" if is_gone else "unknown"
+        return "none" if not self._has_user(login) and self._has_user(self.env.owner) else "unknown"
+
+    def _has_user(self, login: str) -> bool:
+        with ignoring(404):
+            self.client.send("GET", f"/users/{quote(login, safe='')}")
+            return True
+        return False
+
+    @cached_property
+    def _is_personal(self) -> bool:
+        """Whether the repository belongs to a person, and so has no teams."""
+        owner = self.get("", RepositoryInfo).owner
+        return owner is not None and owner.type == "User"
 
     def _read_page(self) -> None:
         if self._list_state != "unread":

@@ -1,7 +1,8 @@
-"""The parts of the forge's replies that we read."""
+"""These are the parts of the forge's replies that the gate reads, in the same form for every forge."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
@@ -9,6 +10,11 @@ import msgspec
 
 Sha: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
 State: TypeAlias = Literal["success", "pending", "failure", "error"]
+Reach: TypeAlias = Literal["nothing", "reviews", "everything"]
+"""A push may make no greens stale, those that rest on a review, or even those of no governed file."""
+
+ACTIONS = "github-actions[bot]"
+"""A workflow's own token writes under this login."""
 
 
 class User(msgspec.Struct, frozen=True):
@@ -20,12 +26,17 @@ class User(msgspec.Struct, frozen=True):
         return self.type == "Bot" or self.login.endswith("[bot]")
 
 
+class RepositoryInfo(msgspec.Struct, frozen=True):
+    default_branch: str
+    owner: User | None = None
+
+
 class Head(msgspec.Struct, frozen=True):
     sha: str
 
 
 class Base(msgspec.Struct, frozen=True):
-    """The forge's own ``sha`` for a base lags, so git is asked for the tip."""
+    """A base is the branch that a pull request names. The forge's ``sha`` for it lags, so git is asked."""
 
     ref: str
 
@@ -47,17 +58,20 @@ class Pull(msgspec.Struct, frozen=True):
 
     @property
     def trunk(self) -> str:
-        """The branch that it lands on, and whose rules it must meet. In a stack, that is not its base."""
+        """Returns the branch that it is merged into and judged against. In a stack, that is not its base."""
         return self.stack.base.ref if self.stack else self.base.ref
 
 
 class NamedHead(Head, frozen=True):
     label: str | None = None
-    """On GitHub, ``OWNER:BRANCH``."""
+    """On GitHub, this is ``OWNER:BRANCH``."""
 
 
 class MergedPull(Pull, frozen=True):
-    """``Pull`` leaves these out: one changes by itself, and heads of one commit must compare as equal."""
+    """This adds what a release needs. ``Pull`` lacks it, so that two readings of one compare as equal.
+
+    The merge commit changes by itself, and two heads of one commit can have different labels.
+    """
 
     head: NamedHead
     merge_commit_sha: str | None = None
@@ -72,14 +86,14 @@ class Issue(msgspec.Struct, frozen=True):
 
 
 class Push(msgspec.Struct, frozen=True):
-    """Any update of a branch."""
+    """A push is any update of a branch."""
 
     after: str
     actor: User | None = None
 
 
 class Post(msgspec.Struct, frozen=True):
-    """A comment or a review."""
+    """A post is a comment or a review."""
 
     id: int
     node_id: str | None = None
@@ -90,10 +104,10 @@ class Post(msgspec.Struct, frozen=True):
     updated_at: datetime | None = None
     submitted_at: datetime | None = None
     state: str | None = None
-    """Only a review has one."""
+    """Only a review has a state."""
     dismissed: bool = False
     comments_count: int = 0
-    """On Gitea, how many comments on lines of the diff a review holds."""
+    """On Gitea, this counts a review's comments on lines of the diff."""
 
     @property
     def key(self) -> str:
@@ -101,12 +115,31 @@ class Post(msgspec.Struct, frozen=True):
 
     @property
     def at(self) -> datetime | None:
-        """None for a review that has not been submitted."""
+        """Returns when it was posted, or None for a review that has not been submitted."""
         return None if self.state == "PENDING" else self.submitted_at or self.created_at
 
 
+class _Reactions(msgspec.Struct, rename="camel"):
+    content: str
+    viewer_has_reacted: bool
+
+
+class PostDetails(msgspec.Struct, rename="camel"):
+    """These are the facts about a comment or review that only GitHub tells."""
+
+    id: str
+    last_edited_at: str | None
+    created_via_email: bool
+    reaction_groups: list[_Reactions] | None = None
+
+    @property
+    def acknowledged(self) -> bool:
+        """Whether the post has the gate's thumbs-up."""
+        return any(g.content == "THUMBS_UP" and g.viewer_has_reacted for g in self.reaction_groups or ())
+
+
 class Commit(msgspec.Struct, frozen=True):
-    """The accounts are those to which the forge ties the commit's e-mail addresses."""
+    """A commit names the accounts to which the forge ties its e-mail addresses."""
 
     sha: str
     author: User | None = None
@@ -121,3 +154,41 @@ class Status(msgspec.Struct, frozen=True):
     description: str | None = None
     creator: User | None = None
     target_url: str | None = None
+
+
+class NewStatus(msgspec.Struct, frozen=True, omit_defaults=True):
+    state: State
+    context: str
+    description: str
+    target_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A timeline holds what happened to a pull request, beyond what its comments show."""
+
+    earlier_heads: tuple[str, ...] = ()
+    """Forced pushes replaced these heads. The newest is first."""
+    stale_reviews: frozenset[int] = frozenset()
+    """The rule on stale approvals dismissed these reviews, and not a person."""
+    unedited_reviews: dict[int, str] = field(default_factory=dict)
+    """On Gitea, this holds the text of each review that was never edited."""
+
+
+@dataclass
+class ThreadParts:
+    """A bulk read gives these parts of a pull request or issue. One that it did not get whole is None."""
+
+    posts: tuple[list[Post], list[Post], dict[str, PostDetails]] | None = None
+    """These are the comments, the reviews, and the details of both."""
+    commits: list[Commit] | None = None
+    timeline: Timeline | None = None
+
+
+@dataclass(frozen=True)
+class BulkReading:
+    """One bulk read gives threads by number, and by commit its latest status or its pull requests."""
+
+    threads: dict[int, ThreadParts]
+    statuses: dict[str, Status | None] = field(default_factory=dict)
+    pulls: dict[str, list[MergedPull]] = field(default_factory=dict)

@@ -1,74 +1,39 @@
-"""What a pull request's timeline adds to its comments: its earlier heads, and what became of its reviews."""
+"""This module reads a pull request's timeline, for its earlier heads and what became of its reviews."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
 
-from kernos_gitops.forges.client import ForgeError
-from kernos_gitops.forges.rest import Forge
-from kernos_gitops.forges.shapes import Sha
+from kernos_gitops.forges.errors import ForgeError
+from kernos_gitops.forges.graphql import GraphCommit, GraphNodes, query_repository
+from kernos_gitops.forges.rest import RestApi
+from kernos_gitops.forges.shapes import Sha, Timeline
 
 TIMELINE_FIELDS = """
   timelineItems(last: 100, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT, REVIEW_DISMISSED_EVENT]) { nodes {
     ... on HeadRefForcePushedEvent { beforeCommit { oid } }
     ... on ReviewDismissedEvent {
       review { fullDatabaseId } pullRequestCommit { commit { oid } } dismissalMessage } } }"""
-_QUERY = f"""query($owner: String!, $name: String!, $number: Int!) {{
-  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {TIMELINE_FIELDS} }} }} }}"""
 _STALE_MESSAGES = (
     "The merge-base changed after approval.",
     "New commits pushed, approval review dismissed automatically according to repository settings",
 )
-"""What GitHub and Gitea write when their rule on stale approvals dismisses a review and names no commit."""
+"""GitHub and Gitea write these when their rule on stale approvals dismisses a review and names no commit."""
 
 
-@dataclass(frozen=True)
-class Timeline:
-    earlier_heads: tuple[str, ...] = ()
-    """The heads that forced pushes replaced, newest first."""
-    stale_reviews: frozenset[int] = frozenset()
-    """The reviews that were dismissed by the rule on stale approvals, and not by a person."""
-    unedited_reviews: dict[int, str] = field(default_factory=dict)
-    """Gitea only: the text of each review that was never edited."""
-
-
-class _Commit(msgspec.Struct):
-    oid: Sha
-
-
-class _Review(msgspec.Struct, rename="camel"):
+class _GraphReview(msgspec.Struct, rename="camel"):
     full_database_id: str | None = None
 
 
-class _Event(msgspec.Struct, rename="camel"):
-    before_commit: _Commit | None = None
-    review: _Review | None = None
+class GraphEvent(msgspec.Struct, rename="camel"):
+    before_commit: GraphCommit | None = None
+    review: _GraphReview | None = None
     pull_request_commit: dict[str, object] | None = None
     dismissal_message: str | None = None
 
 
-class GraphTimeline(msgspec.Struct):
-    """GitHub's answer to ``TIMELINE_FIELDS``."""
-
-    nodes: list[_Event | None]
-
-    def read(self) -> Timeline:
-        events = [event for event in self.nodes if event]
-        stale = {
-            int(event.review.full_database_id or 0): bool(event.pull_request_commit)
-            or event.dismissal_message in _STALE_MESSAGES
-            for event in events
-            if event.review
-        }
-        heads = (event.before_commit.oid for event in reversed(events) if event.before_commit)
-        return Timeline(tuple(heads), frozenset(review for review in stale if stale[review]))
-
-
-class _Pull(msgspec.Struct, rename="camel"):
-    timeline_items: GraphTimeline
+class _GraphTimeline(msgspec.Struct, rename="camel"):
+    timeline_items: GraphNodes[GraphEvent]
 
 
 class _GiteaEvent(msgspec.Struct):
@@ -84,15 +49,32 @@ class _GiteaPush(msgspec.Struct):
     commit_ids: list[Sha] | None = None
 
 
-def timeline_of(forge: Forge, number: int) -> Timeline:
-    """Reads the timeline. It is empty on a forge that has none, where less then counts as an approval."""
-    if forge.env.graphql_url:
-        found = forge.query_repository(_QUERY, {"number": number}, _Pull)["pullRequest"]
-        return found.timeline_items.read() if found else Timeline()
-    if not forge.dialect.timeline_path:
-        return Timeline()
-    # Gitea gives the whole timeline when no page is named, and miscounts it when one is.
-    events = forge.get(forge.dialect.timeline_path.format(number=number), list[_GiteaEvent])
+class TimelineApi(RestApi):
+    def timeline(self, number: int) -> Timeline:
+        if self.env.graphql_url:
+            field = f"pullRequest(number: $number) {{ {TIMELINE_FIELDS} }}"
+            found = query_repository(self, field, {"number": number}, _GraphTimeline)["pullRequest"]
+            return github_timeline(found.timeline_items) if found else Timeline()
+        if not self.dialect.timeline_path:
+            return Timeline()  # Fewer reviews then count as approvals.
+        # Gitea gives the whole timeline when no page is named, and miscounts it when one is.
+        events = self.get(self.dialect.timeline_path.format(number=number), list[_GiteaEvent])
+        return _gitea_timeline(number, events)
+
+
+def github_timeline(page: GraphNodes[GraphEvent]) -> Timeline:
+    """Returns the timeline from GitHub's answer to ``TIMELINE_FIELDS``."""
+    stale = {
+        int(event.review.full_database_id or 0): bool(event.pull_request_commit)
+        or event.dismissal_message in _STALE_MESSAGES
+        for event in page.present
+        if event.review
+    }
+    heads = (event.before_commit.oid for event in reversed(page.present) if event.before_commit)
+    return Timeline(tuple(heads), frozenset(review for review in stale if stale[review]))
+
+
+def _gitea_timeline(number: int, events: list[_GiteaEvent]) -> Timeline:
     try:
         pushes = [msgspec.json.decode(e.body, type=_GiteaPush) for e in events if e.type == "pull_push"]
     except msgspec.DecodeError as error:

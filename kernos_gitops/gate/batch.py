@@ -1,4 +1,4 @@
-"""Settling many pull requests with few requests, by reading them together.
+"""This module brings many pull requests up to date with few requests, by reading them together.
 
 Each is judged in full, from what the forge has now, so nothing is skipped on trust. Only what differs is
 written. As with one pull request, all is read again before a green and after any write.
@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from kernos_gitops.core.errors import OutsideError
-from kernos_gitops.forges.client import RateLimitError
+from kernos_gitops.forges.errors import RateLimitError
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.bulk import read_pulls
 from kernos_gitops.gate.pull_request import Gate
 from kernos_gitops.gate.run import Run
+from kernos_gitops.gate.status import CONTEXT, CommitStatus
+from kernos_gitops.gate.thread import Thread
 
 
 def settle_together(run: Run, groups: Sequence[Sequence[Pull]], settled: set[str]) -> None:
@@ -23,13 +24,14 @@ def settle_together(run: Run, groups: Sequence[Sequence[Pull]], settled: set[str
     A group is the open pull requests that share a head commit. They and their trunks have been fetched.
     """
     numbers = [pull.number for group in groups for pull in group]
-    reading = read_pulls(run.forge, numbers, [group[0].head.sha for group in groups])
+    reading = run.forge.read_pulls(numbers, [group[0].head.sha for group in groups], CONTEXT)
+    threads = {number: Thread(run.forge, number).fill(parts) for number, parts in reading.threads.items()}
     gates: dict[str, Gate] = {}
     for group in groups:
         head = group[0].head.sha
         gate = Gate(run, group[0].number, head, in_bulk=True)
         try:
-            gate.propose(group, reading.statuses[head], reading.threads)
+            gate.propose(group, CommitStatus(run.forge, head, reading), threads)
         except RateLimitError:
             raise
         except Exception:
@@ -48,14 +50,15 @@ def settle_together(run: Run, groups: Sequence[Sequence[Pull]], settled: set[str
 
 
 def _moved(run: Run, gates: dict[str, Gate]) -> list[str]:
-    """The head commits of those gates whose trunk, pull requests or commands have changed since."""
+    """Returns the head commits of the gates whose trunk, pull requests or commands have changed since."""
     if not gates:
         return []
     verdicts = [verdict for gate in gates.values() for verdict in gate.verdicts]
     tips = {trunk: run.fetched_repo.live(f"refs/heads/{trunk}") for trunk in {v.pull.trunk for v in verdicts}}
     pulls = run.forge.open_pulls()
-    heard = [verdict.pull.number for verdict in verdicts if verdict.heard]
-    threads = read_pulls(run.forge, heard).threads if heard else {}
+    numbers = [verdict.pull.number for verdict in verdicts if verdict.heard]
+    read = run.forge.read_pulls(numbers, (), CONTEXT).threads if numbers else {}
+    threads = {number: Thread(run.forge, number).fill(read.get(number)) for number in numbers}
     return [
         head
         for head, gate in gates.items()

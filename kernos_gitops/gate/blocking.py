@@ -1,4 +1,4 @@
-"""Taking a green status away when a run cannot finish."""
+"""This module blocks merges when a run cannot finish, by posting ``error`` in place of a green."""
 
 from __future__ import annotations
 
@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from kernos_gitops.core.errors import InputError, OutsideError
-from kernos_gitops.forges.client import RateLimitError
-from kernos_gitops.gate.bulk import read_statuses
+from kernos_gitops.forges.errors import RateLimitError
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate, latest_statuses
 
 
 def explained(error: BaseException) -> InputError | OutsideError:
-    """The failure in words for the user."""
+    """Returns the failure in words for the user."""
     if isinstance(error, InputError | OutsideError):
         return error
     if isinstance(error, KeyboardInterrupt):
@@ -39,12 +38,12 @@ def block_merge(run: Run, sha: str, error: BaseException) -> None:
 def block_green_merges(
     run: Run, commits: Iterable[str], error: BaseException, *, untouched_too: bool
 ) -> bool:
-    """Posts ``error`` on those commits that are green, or may be. Gives whether none is left.
+    """Posts ``error`` on those commits that are green, or may be. Returns whether none is left.
 
     The green of a pull request that touches no governed file stays, unless ``untouched_too``.
     """
     update, complete = _status_update(error), True
-    for sha, status in latest_statuses(run, list(commits)).items():
+    for sha, status in latest_statuses(run.forge, list(commits)).items():
         try:
             if _may_be_stale(status, untouched_too):
                 status.force(update, run.forge.env.run_url)
@@ -54,14 +53,6 @@ def block_green_merges(
         except OutsideError:
             complete = False
     return complete
-
-
-def latest_statuses(run: Run, commits: list[str]) -> dict[str, CommitStatus]:
-    """Reads them together where the forge can. Otherwise each is read when it is first asked for."""
-    if run.forge.env.graphql_url:
-        with suppress(OutsideError):
-            return read_statuses(run.forge, commits)
-    return {sha: CommitStatus(run.forge, sha) for sha in commits}
 
 
 def _may_be_stale(status: CommitStatus, untouched_too: bool) -> bool:

@@ -1,4 +1,4 @@
-"""From an event to the work that it calls for. An event says what is meant; the forge says the rest."""
+"""This module picks the work that each event calls for. An event says what is meant; the forge, the rest."""
 
 from __future__ import annotations
 
@@ -7,22 +7,24 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
 
 from kernos_gitops.core.errors import InputError, Problem
-from kernos_gitops.forges.client import Client
+from kernos_gitops.core.trace import timed
+from kernos_gitops.forges.connect import connect
 from kernos_gitops.forges.environment import Environment, required, required_path
-from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.blocking import block_green_merges, block_merge, explained, latest_statuses
+from kernos_gitops.gate.blocking import block_green_merges, block_merge, explained
 from kernos_gitops.gate.payload import Payload, read_payload
 from kernos_gitops.gate.pull_request import Gate
 from kernos_gitops.gate.queue import settle_group
+from kernos_gitops.gate.release.event import release_on
 from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.runner import ActionRunner
+from kernos_gitops.gate.status import latest_statuses
 from kernos_gitops.gate.sweep import WITHDRAWN, BasePush, sweep
 from kernos_gitops.git.fetched import FetchedRepository
 
@@ -35,7 +37,7 @@ def handle(
     sleep: Callable[[float], None] = time.sleep,
     out: TextIO | None = None,
 ) -> int:
-    """Acts on the event that the runner's variables describe, and gives the exit code."""
+    """Acts on the event that the runner's variables describe, and returns the exit code."""
     env, name = Environment.read(variables), required(variables, "GITHUB_EVENT_NAME")
     if name not in _HANDLERS:
         raise InputError.at(
@@ -44,21 +46,17 @@ def handle(
     payload = read_payload(required_path(variables, "GITHUB_EVENT_PATH"))
     folder = _own_folder(required_path(variables, "RUNNER_TEMP"))
     runner = ActionRunner(variables, folder, out or sys.stdout)
-    with closing(Client(env, now, sleep)) as client, ExitStack() as stack:
+    with connect(env, now, sleep) as forge, ExitStack() as stack:
         stack.callback(shutil.rmtree, folder / "scratch.git", ignore_errors=True)
-        run = Run(
-            Forge(env, client),
-            FetchedRepository(env.web_url, env.token, variables, folder / "scratch.git", sleep),
-            runner,
-            now,
-            sleep,
-        )
+        fetched_repo = FetchedRepository(env.web_url, env.token, variables, folder / "scratch.git", sleep)
+        run = Run(forge, fetched_repo, now, sleep, runner)
         reviewed = False
         try:
             if "review" in env.duties:
-                _HANDLERS[name](run, payload)
+                with timed(f"handling the event {name}"):
+                    _HANDLERS[name](run, payload)
             reviewed = run.settled = True
-            code = _release(run, name, payload)
+            code = release_on(run, name, payload) if "release" in env.duties else 0
         except BaseException as error:
             if not reviewed:
                 runner.outputs["state"] = "error"
@@ -79,14 +77,6 @@ def _own_folder(temp: Path) -> Path:
         raise InputError.at(str(temp), f"RUNNER_TEMP cannot be written to: {error.strerror}") from None
 
 
-def _release(run: Run, name: str, payload: Payload) -> int:
-    if "release" not in run.forge.env.duties or name not in ("push", "issue_comment", "workflow_dispatch"):
-        return 0
-    from kernos_gitops.gate.release.event import release_on
-
-    return release_on(run, name, payload)
-
-
 def _conclude(run: Run) -> None:
     for sha, update in run.statuses.items():
         run.runner.log(f"{sha[:12]} is {update.state}: {update.words}")
@@ -102,7 +92,7 @@ def _settle(run: Run, number: int, head: str | None = None, pulls: list[Pull] | 
     try:
         gate.settle(pulls)
     finally:
-        gate.hand_over()
+        gate.write_results()
     return gate
 
 
@@ -123,13 +113,13 @@ def _pull_request(run: Run, payload: Payload) -> None:
 
 
 def _settle_stacks(run: Run, number: int) -> None:
-    """To retarget the bottom of a stack gives those above it another trunk, and they may get no event."""
+    """Checks the stack above a retargeted pull request again: it has a new trunk, and may get no event."""
     pulls = run.forge.open_pulls()
     trunks = {pull.trunk for pull in pulls if pull.number == number and pull.stack}
     upper = [p for p in pulls if p.number != number and p.trunk in trunks and p.base.ref != p.trunk]
     heads = [pull.head.sha for pull in upper]
     try:
-        for status in latest_statuses(run, heads).values():
+        for status in latest_statuses(run.forge, heads).values():
             if status.is_green:
                 status.post(WITHDRAWN, run.forge.env.run_url)
         for pull in upper:
@@ -147,7 +137,7 @@ def _comment(run: Run, payload: Payload) -> None:
 
 
 def _workflow_run(run: Run, payload: Payload) -> None:
-    """The event lists no pull requests for a fork, so they are found by their head commit."""
+    """Finds the pull request by its head commit, since the event lists none for a fork."""
     if payload.workflow_run is None:
         raise _missing("workflow_run.head_sha")
     head = payload.workflow_run.head_sha

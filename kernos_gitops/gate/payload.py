@@ -1,4 +1,4 @@
-"""The little that we take from an event: which pull request, branch or commit is meant."""
+"""This module reads the little that the gate takes from an event: which pull request or commit is meant."""
 
 from __future__ import annotations
 
@@ -11,22 +11,22 @@ from kernos_gitops.core.values import Json
 from kernos_gitops.forges.shapes import Sha
 
 
-class _Head(msgspec.Struct):
+class _EventHead(msgspec.Struct):
     sha: Sha | None = None
 
 
-class _Pull(msgspec.Struct):
+class _EventPull(msgspec.Struct):
     number: int | None = None
-    head: _Head | None = None
+    head: _EventHead | None = None
 
 
-class _Issue(msgspec.Struct):
+class _EventIssue(msgspec.Struct):
     number: int
     state: str | None = None
     pull_request: Json = None
 
 
-class _Comment(msgspec.Struct):
+class _EventComment(msgspec.Struct):
     body: str | None = None
 
 
@@ -43,9 +43,9 @@ class _MergeGroup(msgspec.Struct):
 class Payload(msgspec.Struct):
     number: int | None = None
     changes: dict[str, Json] | None = None
-    pull_request: _Pull | None = None
-    issue: _Issue | None = None
-    comment: _Comment | None = None
+    pull_request: _EventPull | None = None
+    issue: _EventIssue | None = None
+    comment: _EventComment | None = None
     workflow_run: _WorkflowRun | None = None
     merge_group: _MergeGroup | None = None
     ref: str | None = None

@@ -1,4 +1,4 @@
-"""Bringing a pull request's status and report up to date, while other runs and people are at work on it.
+"""This module brings a pull request's status and report up to date, while others are at work on it.
 
 Nothing can be locked, so a run looks again after it has written. If anything that its verdict rests on has
 changed, it starts over. Whichever run writes last has therefore seen the last change.
@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from kernos_gitops.core.errors import OutsideError, Problem
+from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Post, Pull
-from kernos_gitops.gate import replies, sticky
+from kernos_gitops.gate import replies, report_comment
 from kernos_gitops.gate.blocking import block_merge, explained
 from kernos_gitops.gate.results import hand_over
 from kernos_gitops.gate.run import Run
@@ -27,8 +28,9 @@ _MOVING = StatusUpdate(
 
 
 class Gate:
-    """``head`` is the last known head commit, where a failure is posted if the forge cannot be asked.
+    """A gate judges the pull requests that share one head commit, and writes their status and reports.
 
+    ``head`` is the last known head commit, where a failure is posted if the forge cannot be asked.
     ``settle`` does all that there is to do. With ``in_bulk``, the caller takes the steps from ``propose`` to
     ``answer`` for many gates at once, and each spends as few requests as it can.
     """
@@ -38,12 +40,12 @@ class Gate:
         self._status: CommitStatus | None = None
         self._report_url: str | None = None
         self.verdicts: list[PullVerdict] = []
-        """Of each pull request that shares the head commit."""
+        """Each pull request that shares the head commit has a verdict here."""
         self.pull: Pull | None = None
         self.has_written = False
 
     def settle(self, pulls: list[Pull] | None = None) -> None:
-        """``pulls`` are the open pull requests, if they have just been listed. Any failure shuts the gate."""
+        """Brings all up to date, or blocks the merge. ``pulls`` are the open ones, if just listed."""
         try:
             for _ in range(_ATTEMPTS):
                 with suppress(MovedError):
@@ -56,8 +58,8 @@ class Gate:
             self._fail(error)
             raise
 
-    def hand_over(self) -> None:
-        """The job summary, files and outputs. Also after a failure: a read-only token has only these."""
+    def write_results(self) -> None:
+        """Writes the job summary, files and outputs, also after a failure: a read-only token has no more."""
         for verdict in self.verdicts[:1]:
             links = self._run.links(verdict.base, verdict.pull.head.sha)
             run_id = f"{self._run.forge.env.repository}#{verdict.pull.number}"
@@ -70,11 +72,12 @@ class Gate:
         run, verdict = self._run, self.verdicts[0]
         said = verdict.finding.impact.warnings if isinstance(verdict.finding, Reviewed) else ()
         try:
+            # The linter is costly to load, and most events do not need it.
             from kernos_gitops.authoring.annotations import annotate
 
-            annotate(
-                run.runner.annotate, run.fetched_repo.repository(), verdict.base, verdict.pull.head.sha, said
-            )
+            with timed("annotating the changed files"):
+                repository = run.fetched_repo.repository()
+                annotate(run.runner.annotate, repository, verdict.base, verdict.pull.head.sha, said)
         except Exception as error:
             run.runner.log(f"The changed files got no advice: {error!r}")
 
@@ -114,7 +117,7 @@ class Gate:
             self._show(self._status, _MOVING)
 
     def answer(self) -> list[Post]:
-        """Posts the notices that are due, and gives the comments that still lack our reaction.
+        """Posts the notices that are due, and returns the comments that still lack our reaction.
 
         The verdict stands without either, and the next run makes up for them.
         """
@@ -131,7 +134,7 @@ class Gate:
 
     def _attempt(self, pulls: list[Pull] | None) -> bool:
         run, self.verdicts = self._run, []
-        sharing = self._sharing(pulls)
+        sharing = self._pulls_of_head(pulls)
         if not sharing:
             return True
         run.fetch(sharing)
@@ -146,8 +149,8 @@ class Gate:
             run.forge.react(self.answer())
         return True
 
-    def _sharing(self, pulls: list[Pull] | None = None) -> list[Pull]:
-        """The open pull requests that have this one's head commit, and so its status. This one is first."""
+    def _pulls_of_head(self, pulls: list[Pull] | None = None) -> list[Pull]:
+        """Returns the open pull requests that share this one's head commit and status, this one first."""
         pulls = self._run.forge.open_pulls() if pulls is None else pulls
         own = next((pull for pull in pulls if pull.number == self._number), None)
         self.pull = own = own or self._run.forge.pull(self._number)
@@ -156,7 +159,7 @@ class Gate:
         return [own, *others] if own.state == "open" else others
 
     def _status_update(self) -> StatusUpdate:
-        """The worst verdict, in words that do not depend on which pull request's run this is."""
+        """Returns the worst verdict, in words that do not depend on which pull request's run this is."""
         worst = max(self.verdicts, key=lambda v: (v.update.severity, v.update != UNTOUCHED, -v.pull.number))
         if len(self.verdicts) == 1 or worst.update == UNTOUCHED:
             return worst.update
@@ -170,27 +173,25 @@ class Gate:
         status.post(update, url or self._run.forge.env.run_url)
         self._run.statuses[status.sha] = update
         if first and status.started:
-            self.verdicts = [verdict.clocked(status.started, self._run.now()) for verdict in self.verdicts]
+            self.verdicts = [verdict.with_start(status.started, self._run.now()) for verdict in self.verdicts]
 
     def _report(self, verdict: PullVerdict) -> str | None:
-        body = render(
-            verdict.finding, self._run.links(verdict.base, verdict.pull.head.sha), markdown.COMMENT_LIMIT
-        )
-        report, written = sticky.keep(
-            verdict.thread,
-            body,
-            create=not verdict.changes_nothing,
-            any_base_for=verdict.pull.head.sha if self._in_bulk else None,
-        )
+        head = verdict.pull.head.sha
+        with timed(f"writing the report of #{verdict.pull.number}"):
+            body = render(verdict.finding, self._run.links(verdict.base, head), markdown.COMMENT_LIMIT)
+            create, any_base_for = not verdict.changes_nothing, head if self._in_bulk else None
+            report, written = report_comment.keep(
+                verdict.thread, body, create=create, any_base_for=any_base_for
+            )
         self.has_written |= written
         return report.html_url if report else None
 
     def _has_moved(self) -> bool:
-        """The quickest to change, the comments, are looked at last."""
+        """Whether anything that the verdicts rest on has changed. The comments change most, so come last."""
         verdicts, fetched_repo = self.verdicts, self._run.fetched_repo
         return (
             any(fetched_repo.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
-            or self._sharing() != [verdict.pull for verdict in verdicts]
+            or self._pulls_of_head() != [verdict.pull for verdict in verdicts]
             or any(verdict.heard and verdict.thread.has_moved() for verdict in verdicts)
         )
 
@@ -216,4 +217,4 @@ class Gate:
         with suppress(OutsideError):
             body = markdown.render_failure(explained(error), run.links("HEAD", self._head or "HEAD"))
             untouched = any(verdict.changes_nothing for verdict in self.verdicts[:1])
-            sticky.keep(Thread(run.forge, self._number), body, create=not untouched)
+            report_comment.keep(Thread(run.forge, self._number), body, create=not untouched)

@@ -1,4 +1,4 @@
-"""Answers to people: a reaction to a command that counts, and one notice for each refusal and escalation."""
+"""This module answers people: it reacts to a command that counts, and announces refusals and escalations."""
 
 from __future__ import annotations
 
@@ -38,8 +38,11 @@ def notify(
 
     With ``look_again``, a request is spent on removing the double that a racing run may have posted.
     """
-    told = thread.told
-    news = [*_escalations(state, told), *islice(_refusals(comments, state, told), _PARAGRAPHS_A_NOTICE)]
+    announced = thread.announced
+    news = [
+        *_escalations(state, announced),
+        *islice(_refusals(comments, state, announced), _PARAGRAPHS_A_NOTICE),
+    ]
     if news:
         keys = [key for each, _ in news for key in each]
         _post(thread, keys, [paragraph for _, paragraph in news], look_again)
@@ -53,12 +56,12 @@ def answer_line_comments(thread: Thread) -> None:
 
 
 def _refusals(
-    comments: Sequence[Comment], state: ReviewState, told: set[str]
+    comments: Sequence[Comment], state: ReviewState, announced: set[str]
 ) -> Iterator[tuple[list[str], str]]:
-    """Bots get no answer: they might answer back."""
+    """Yields the keys and text of each new refusal. Bots get no answer, since they might answer back."""
     for comment in comments:
         refusals = [refusal for refusal in state.refusals if refusal.comment == comment.key]
-        fresh = [r for r in refusals[:_EXPLANATIONS_A_COMMENT] if _key(r) not in told]
+        fresh = [r for r in refusals[:_EXPLANATIONS_A_COMMENT] if _key(r) not in announced]
         if fresh and not comment.bot:
             url = web_address(comment.url)
             subject = f"[your comment]({url})" if url else "your comment"
@@ -71,11 +74,11 @@ def _key(refusal: Refusal) -> str:
     return refusal_key(refusal.comment, refusal.explanation)
 
 
-def _escalations(state: ReviewState, told: set[str]) -> Iterator[tuple[list[str], str]]:
+def _escalations(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:
     overdue = {
         item: review.escalation_logins
         for item, review in state.items.items()
-        if review.state == "open" and review.escalation_logins and item not in told
+        if review.state == "open" and review.escalation_logins and item not in announced
     }
     if items := list(overdue)[:500]:
         logins = sorted({login for item in items for login in overdue[item]})

@@ -1,4 +1,4 @@
-"""A finding as the run's own results: job summary, annotations, files and outputs."""
+"""This module writes a review as the run's own results: job summary, annotations, files and outputs."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 from collections import Counter
 
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.trace import timed
 from kernos_gitops.gate.runner import ActionRunner
 from kernos_gitops.gate.verdict import Reviewed, ReviewOrError, render
 from kernos_gitops.report import html, markdown
@@ -14,8 +15,9 @@ from kernos_gitops.report.links import Links
 from kernos_gitops.review.records import records
 
 
+@timed("writing the job's summary and files")
 def hand_over(runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str) -> None:
-    """``run_id`` names the review in its records."""
+    """Writes the results for the job's later steps. ``run_id`` names the review in its records."""
     runner.summarise(render(finding, links, markdown.SUMMARY_LIMIT))
     if isinstance(finding, InputError):
         runner.annotate("error", finding.problems)

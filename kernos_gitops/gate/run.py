@@ -1,4 +1,4 @@
-"""The things that one run of the Action works with."""
+"""This module holds what one run of the Action works with."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from datetime import datetime
 
 from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.forges.rest import Forge
+from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate.runner import ActionRunner
 from kernos_gitops.gate.status import StatusUpdate
@@ -19,18 +19,26 @@ from kernos_gitops.report.links import Links
 
 
 @dataclass
-class Run:
+class Connection:
+    """A connection reaches one repository, through the forge's API and through git, and has a clock."""
+
     forge: Forge
     fetched_repo: FetchedRepository
-    runner: ActionRunner
     now: Callable[[], datetime]
     sleep: Callable[[float], None]
+
+
+@dataclass
+class Run(Connection):
+    """A run is one start of the Action, with what it has found and done so far."""
+
+    runner: ActionRunner
     statuses: dict[str, StatusUpdate] = field(default_factory=dict)
-    """What each commit that this run dealt with now shows."""
+    """This holds what each commit that the run dealt with now shows."""
     settled: bool = False
-    """No green is left that this run should have confirmed. Until then, the Action's last step must run."""
+    """Whether the run has left no green unconfirmed. Until then, the Action's last step must run."""
     afterwards: list[Callable[[], None]] = field(default_factory=list)
-    """Extras, done once the outputs are written: even if one kills the process, the verdict stands."""
+    """These extras are done once the outputs are written, so the verdict stands even if one kills us."""
     _assessed: dict[tuple[str, str], Impact | InputError] = field(default_factory=dict)
 
     def fetch(self, pulls: Sequence[Pull], *, with_trunks: bool = True) -> None:
@@ -39,17 +47,15 @@ class Run:
         self.fetched_repo.fetch({pull.trunk for pull in pulls if with_trunks}, heads)
 
     def assess(self, base: str, head: str) -> Impact | InputError:
-        """What merging ``head`` into ``base`` would do, or what is wrong with it. Keeps the last answer."""
+        """Returns what merging ``head`` into ``base`` would do, or what is wrong. Keeps the last answer."""
         if (base, head) not in self._assessed:
             self._assessed.clear()
             try:
-                self._assessed[base, head] = Analysis(
-                    merged(self.fetched_repo.repository(), base, head)
-                ).assess_for_gate()
+                change = merged(self.fetched_repo.repository(), base, head)
+                self._assessed[base, head] = Analysis(change).assess_for_gate()
             except InputError as error:
                 self._assessed[base, head] = error
         return self._assessed[base, head]
 
     def links(self, base: str, head: str) -> Links:
-        blob = f"{self.forge.env.web_url}/{self.forge.dialect.blob_path}"
-        return Links(f"{blob}/{base}", f"{blob}/{head}", self.forge.env.run_url)
+        return Links(self.forge.files_url(base), self.forge.files_url(head), self.forge.env.run_url)

@@ -1,4 +1,4 @@
-"""What we hand back to the runner: the log, annotations, the job summary, outputs and files."""
+"""This module writes what the runner takes back: the log, annotations, the job summary and outputs."""
 
 from __future__ import annotations
 
@@ -17,17 +17,19 @@ _IN_PROPERTIES = _IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
 
 
 class ActionRunner:
+    """Writes to the runner's log and files, so that no user's text becomes a workflow command."""
+
     def __init__(self, variables: Mapping[str, str], folder: Path, out: TextIO) -> None:
         self._variables, self._out = variables, out
         self.folder = folder
-        """Ours alone, and there for the job's later steps."""
+        """This folder is the run's own, and stays for the job's later steps."""
         self.outputs: dict[str, object] = {"state": "none", "versions": "[]"}
 
     def log(self, text: str) -> None:
         print(inert(text), file=self._out, flush=True)
 
     def annotate(self, level: Literal["error", "warning", "notice"], problems: Iterable[Problem]) -> None:
-        """The runner shows ten of each level, and drops the rest."""
+        """Prints the first ten problems as annotations. The runner would drop any more of one level."""
         for problem in list(problems)[:_ANNOTATIONS_A_LEVEL]:
             place = {
                 "file": problem.file,
@@ -55,7 +57,7 @@ class ActionRunner:
 
 
 def inert(text: str) -> str:
-    """Text in which the runner finds no command: it obeys ``::`` at a line's start, and ``##[`` anywhere."""
+    """Returns the text without a runner's commands: ``::`` at a line's start, and ``##[`` anywhere."""
     lines = (printable(line).replace("##[", "## [") for line in text.split("\n"))
     return "\n".join(re.sub(r"^( *):(?=:)", r"\1: ", line) for line in lines)
 

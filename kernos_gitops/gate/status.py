@@ -1,14 +1,17 @@
-"""The gate itself: the status ``kernos/flips`` on one commit."""
+"""This module posts the status ``kernos/flips``, which allows or blocks a merge, in ``CommitStatus.post``."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from kernos_gitops.forges.rest import Forge
-from kernos_gitops.forges.shapes import State, Status
+from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.forges.protocol import COMMITS_A_QUERY, Forge
+from kernos_gitops.forges.shapes import BulkReading, NewStatus, State, Status
 
 CONTEXT = "kernos/flips"
 _LONGEST_DESCRIPTION = 140
@@ -17,6 +20,8 @@ _STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?:#|$)")
 
 
 class StatusUpdate(NamedTuple):
+    """An update is the state and the words that a commit should show."""
+
     state: State
     words: str
 
@@ -26,25 +31,27 @@ class StatusUpdate(NamedTuple):
 
     @property
     def description(self) -> str:
-        """GitHub refuses long descriptions, and some characters."""
+        """Returns the words as GitHub takes them: it refuses long descriptions, and some characters."""
         text = " ".join(self.words.split()).encode("ascii", "replace").decode()
         return text if len(text) <= _LONGEST_DESCRIPTION else text[: _LONGEST_DESCRIPTION - 3] + "..."
 
 
 UNTOUCHED = StatusUpdate("success", "No governed file changes")
-"""The one green that rests on no review and on no rule of the base. ``action/shut.py`` knows its words."""
+"""This green alone rests on no review and on no rule of the base. ``action/shut.py`` knows its words."""
 
 
 class CommitStatus:
-    """Reads the commit's statuses once, when first asked, and then follows its own posts.
+    """Reads and posts the status of one commit. It reads once, when first asked, and then follows its posts.
 
-    A reading in bulk has only the latest status, and sets ``latest``. So that it can still tell when the
-    review started, each status that we post carries that time in its link.
+    A bulk read has only the latest status. So that it can still tell when the review started, each status
+    that we post carries that time in its link.
     """
 
-    def __init__(self, forge: Forge, sha: str) -> None:
+    def __init__(self, forge: Forge, sha: str, reading: BulkReading | None = None) -> None:
         self._forge, self.sha = forge, sha
         self._history: list[Status] | None = None
+        if reading and sha in reading.statuses:
+            self.latest = reading.statuses[sha]
 
     @cached_property
     def latest(self) -> Status | None:
@@ -52,7 +59,7 @@ class CommitStatus:
 
     @property
     def started(self) -> datetime | None:
-        """When the forge dated the first status."""
+        """Returns when the review started, which is the forge's date for the first status."""
         if self.latest is None:
             return None
         return self._known_start() or next((status.created_at for status in self._read()), None)
@@ -66,7 +73,7 @@ class CommitStatus:
         return latest is not None and (latest.state, latest.description) == (update.state, update.description)
 
     def post(self, update: StatusUpdate, url: str | None, *, again: bool = False) -> None:
-        """Posts nothing if the commit shows it, unless ``again``: GitHub allows 1,000 statuses a commit."""
+        """Posts the update if it is new, or ``again``. GitHub allows a commit only 1,000 statuses."""
         if self.shows(update) and not again:
             return
         if status := self.force(update, self._with_start(url)):
@@ -77,13 +84,14 @@ class CommitStatus:
             self._forget()
 
     def force(self, update: StatusUpdate, url: str | None) -> Status | None:
-        """Posts without reading first."""
+        """Posts the update without reading first."""
 
-        def landed() -> bool:
+        def is_posted() -> bool:
             self._forget()
             return self.shows(update)
 
-        return self._forge.add_status(self.sha, CONTEXT, update.state, update.description, url, landed)
+        status = NewStatus(update.state, CONTEXT, update.description, url or None)
+        return self._forge.add_status(self.sha, status, is_posted)
 
     def _read(self) -> list[Status]:
         if self._history is None:
@@ -95,7 +103,7 @@ class CommitStatus:
         vars(self).pop("latest", None)
 
     def _known_start(self) -> datetime | None:
-        """The start, if it can be told without a request. Only a link that we wrote is believed."""
+        """Returns the start, if it can be told without a request. Only a link that we wrote is believed."""
         if self._history:
             return self._history[0].created_at
         latest = self.latest
@@ -105,12 +113,21 @@ class CommitStatus:
         return latest.created_at if found[1] == "now" else datetime.fromtimestamp(int(found[1]), UTC)
 
     def _with_start(self, url: str | None) -> str | None:
-        env = self._forge.env
-        if not env.graphql_url:
+        if not self._forge.reads_in_bulk:
             return url
         start = self._known_start()
         if start is None and self.latest is not None:
             return url
-        page, mark, place = (url or f"{env.web_url}/commit/{self.sha}").partition("#")
+        page, mark, place = (url or self._forge.env.commit_url(self.sha)).partition("#")
         value = int(start.timestamp()) if start else "now"
         return f"{page}{'&' if '?' in page else '?'}review-started={value}{mark}{place}"
+
+
+def latest_statuses(forge: Forge, commits: Sequence[str]) -> dict[str, CommitStatus]:
+    """Reads the commits' statuses together where the forge can. Otherwise each is read when first needed."""
+    if forge.reads_in_bulk:
+        with suppress(OutsideError):
+            batches = (commits[n : n + COMMITS_A_QUERY] for n in range(0, len(commits), COMMITS_A_QUERY))
+            readings = ((batch, forge.read_pulls((), batch, CONTEXT)) for batch in batches)
+            return {sha: CommitStatus(forge, sha, reading) for batch, reading in readings for sha in batch}
+    return {sha: CommitStatus(forge, sha) for sha in commits}

@@ -1,4 +1,4 @@
-"""Refreshing many pull requests: after a push to their base, or on a schedule.
+"""This module sweeps: it checks many pull requests again, after a push to their base or on a schedule.
 
 A sweep first withdraws the greens that a push may have made stale, and only then fetches and judges. If it
 cannot finish, it takes away every green that it has not confirmed.
@@ -10,19 +10,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from kernos_gitops.core.errors import InputError, OutsideError
-from kernos_gitops.core.values import Json
-from kernos_gitops.forges.client import RateLimitError
-from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate import reach
+from kernos_gitops.forges.errors import RateLimitError
+from kernos_gitops.forges.protocol import PULLS_A_QUERY
+from kernos_gitops.forges.shapes import Pull, Reach
 from kernos_gitops.gate.batch import settle_together
-from kernos_gitops.gate.blocking import block_green_merges, explained, latest_statuses
-from kernos_gitops.gate.bulk import PULLS_A_QUERY
+from kernos_gitops.gate.blocking import block_green_merges, explained
 from kernos_gitops.gate.pull_request import Gate
 from kernos_gitops.gate.run import Run
-from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
+from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate, latest_statuses
 from kernos_gitops.gate.verdict import is_untouched
 
 WITHDRAWN = StatusUpdate(
@@ -46,7 +45,7 @@ def sweep(run: Run, push: BasePush | None = None) -> None:
     try:
         work.settle_all()
     except BaseException as error:
-        run.settled = work.shut_the_rest(error)
+        run.settled = work.block_the_rest(error)
         if not (missed := work.missed()):
             raise
         left = f"It did not reach {', '.join(missed)}. The next sweep starts with them."
@@ -60,8 +59,7 @@ class _Sweep:
     def __init__(self, run: Run, push: BasePush | None) -> None:
         self._run, self._push = run, push
         self._groups: dict[str, list[Pull]] | None = None
-        """By head commit, the open pull requests that share its status. None until they are listed."""
-        self._reach: str | None = None if push else reach.NOTHING
+        """This holds the open pull requests by head commit. It is None until they are listed."""
         self._settled: set[str] = set()
         self._failures: list[Exception] = []
 
@@ -70,12 +68,12 @@ class _Sweep:
         self._groups = groups = self._grouped(run.forge.open_pulls(twice=True))
         if not groups:
             return
-        statuses = latest_statuses(run, list(groups))
+        statuses = latest_statuses(run.forge, list(groups))
         dates = self._withdraw_stale(statuses)
         self._fetch(list(groups))
         for head, status in statuses.items():
-            with self._going_on(head):
-                self._sort_out(head, status)
+            with self._deferring_failure(head):
+                self._recheck_untouched(head, status)
         # A stale green does the most harm. Next come those that have waited longest, as the unreached have.
         waiting = [head for head in groups if head not in self._settled]
         waiting.sort(key=lambda head: (head in run.statuses or not dates[head][0], dates[head][1]))
@@ -84,8 +82,8 @@ class _Sweep:
         if self._failures:
             raise self._failures[0]
 
-    def shut_the_rest(self, error: BaseException) -> bool:
-        """Takes away the greens that were not confirmed, and gives whether none is left."""
+    def block_the_rest(self, error: BaseException) -> bool:
+        """Takes away the greens that were not confirmed, and returns whether none is left."""
         if self._groups is None:
             for listing in self._run.forge.open_pulls_singly, self._run.forge.open_pulls:
                 with suppress(OutsideError):
@@ -94,7 +92,7 @@ class _Sweep:
         if self._groups is None:
             return False
         rest = [head for head in self._groups if head not in self._settled]
-        everything = bool(rest) and self._reach_of_push() == reach.EVERYTHING
+        everything = bool(rest) and self._reach == "everything"
         return block_green_merges(self._run, rest, error, untouched_too=everything)
 
     def missed(self) -> list[str]:
@@ -108,27 +106,20 @@ class _Sweep:
         branch = self._push and self._push.branch
         return {head: group for head, group in groups.items() if branch in (None, *(p.trunk for p in group))}
 
-    def _reach_of_push(self) -> str:
-        if self._reach is None:
-            assert self._push
-            _, before, after = self._push
-
-            def compare(old: str, new: str) -> Json:
-                return self._run.forge.get(f"/compare/{old}...{new}", dict[str, Json])
-
-            try:
-                self._reach = reach.reach_of(before, after, compare) if before and after else reach.EVERYTHING
-            except (OutsideError, KeyError, TypeError):
-                self._reach = reach.EVERYTHING
-        return self._reach
+    @cached_property
+    def _reach(self) -> Reach:
+        if self._push is None:
+            return "nothing"
+        _, before, after = self._push
+        return self._run.forge.push_reach(before, after) if before and after else "everything"
 
     def _withdraw_stale(self, statuses: dict[str, CommitStatus]) -> dict[str, tuple[bool, datetime]]:
-        """Gives for each commit whether it was green, and since when it has shown what it showed."""
+        """Withdraws stale greens. Returns by commit whether it was green, and its latest status's date."""
         before = dict.fromkeys(statuses, (True, _NEVER))
         for head, status in statuses.items():
-            with self._going_on(head):
+            with self._deferring_failure(head):
                 before[head] = status.is_green, status.latest.created_at if status.latest else _NEVER
-                if status.is_green and not status.shows(UNTOUCHED) and self._reach_of_push() != reach.NOTHING:
+                if status.is_green and not status.shows(UNTOUCHED) and self._reach != "nothing":
                     self._withdraw(status)
         return before
 
@@ -136,8 +127,8 @@ class _Sweep:
         status.post(WITHDRAWN, self._run.forge.env.run_url)
         self._run.statuses[status.sha] = WITHDRAWN
 
-    def _sort_out(self, head: str, status: CommitStatus) -> None:
-        """Deals with a green that says that no governed file changes. Git alone shows whether that holds."""
+    def _recheck_untouched(self, head: str, status: CommitStatus) -> None:
+        """Confirms or withdraws a green that says that no governed file changes. Git alone can tell."""
         if status.shows(UNTOUCHED):
             if all(self._is_untouched(pull) for pull in self._group(head)):
                 self._settled.add(head)
@@ -165,7 +156,7 @@ class _Sweep:
     def _settle(self, heads: list[str]) -> None:
         run = self._run
         # The second try is for a trunk that moves meanwhile, which unsettles the whole batch.
-        for _ in range(2 if run.forge.env.graphql_url else 0):
+        for _ in range(2 if run.forge.reads_in_bulk else 0):
             if rest := [head for head in heads if head not in self._settled]:
                 try:
                     self._fetch(rest)
@@ -179,11 +170,11 @@ class _Sweep:
                     break
         for head in heads:
             if head not in self._settled:
-                with self._going_on(head):
+                with self._deferring_failure(head):
                     self._settle_alone(head)
 
     def _settle_alone(self, head: str) -> None:
-        """One gate settles all that share the commit, unless its own pull request has since left it."""
+        """Settles one commit. One gate serves all that share it, unless its own pull request has left it."""
         for pull in self._group(head):
             gate = Gate(self._run, pull.number, head)
             gate.settle()
@@ -200,7 +191,7 @@ class _Sweep:
         return self._groups[head]
 
     @contextmanager
-    def _going_on(self, head: str) -> Iterator[None]:
+    def _deferring_failure(self, head: str) -> Iterator[None]:
         """Keeps one commit's failure for the end, unless no request is left for the others either."""
         try:
             yield

@@ -1,4 +1,4 @@
-"""What people wrote and did on one pull request or issue, as it was at one moment."""
+"""This module reads what people wrote and did on one pull request or issue, as it was at one moment."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from functools import cached_property
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.forges.rest import ACTIONS, Forge, PostDetails
-from kernos_gitops.forges.shapes import Commit, Post, Pull, User
-from kernos_gitops.forges.timeline import Timeline, timeline_of
+from kernos_gitops.forges.protocol import Forge
+from kernos_gitops.forges.shapes import ACTIONS, Commit, Post, PostDetails, Pull, ThreadParts, Timeline, User
 from kernos_gitops.review.commands import Command, parse
 from kernos_gitops.review.conversation import REPEATED
 from kernos_gitops.review.inputs import Comment
 
 NOTICE_MARKER = "<!-- kernos-gitops:notice "
-"""It is followed by a key for each thing that the notice says."""
+"""A notice starts with this marker, which is followed by a key for each thing that it says."""
 _ANY_MARKER = "<!-- kernos-gitops"
 _DELETED_ACCOUNT = User("ghost")
 
@@ -26,15 +25,15 @@ class MovedError(OutsideError):
 
 
 class Thread:
-    """Each list is read when it is first needed, unless a reading in bulk has set it.
+    """A thread holds a pull request's posts, commits and timeline, and reads each when it is first needed.
 
-    With ``reviews=False`` it may be an issue's.
+    With ``reviews=False`` it can be an issue's thread.
     """
 
     def __init__(self, forge: Forge, number: int, *, reviews: bool = True) -> None:
         self.forge, self.number, self._with_reviews = forge, number, reviews
         self.later: Thread | None = None
-        """A reading made after the run's last write, which saves the next ``has_moved`` a request."""
+        """This is a reading from after the run's last write. It saves the next ``has_moved`` a request."""
 
     @cached_property
     def posts(self) -> list[Post]:
@@ -50,37 +49,50 @@ class Thread:
 
     @cached_property
     def timeline(self) -> Timeline:
-        return timeline_of(self.forge, self.number)
+        return self.forge.timeline(self.number)
 
     @cached_property
-    def nodes(self) -> dict[str, PostDetails] | None:
-        """Asked after the bodies were read, so "never edited" holds for those very bodies."""
-        if not self.forge.env.graphql_url:
-            return None
-        return self.forge.nodes([post.node_id for post in self._commanding if post.node_id])
+    def details(self) -> dict[str, PostDetails] | None:
+        """Returns the commands' details. They are read after the texts, so "never edited" holds for those."""
+        return self.forge.post_details(self._commanding)
+
+    def fill(self, parts: ThreadParts | None) -> Thread:
+        """Takes over what a bulk read has found, and returns this thread."""
+        if parts and parts.posts:
+            self.posts, self.reviews, self.details = parts.posts
+        if parts and parts.commits is not None:
+            self.commits = parts.commits
+        if parts and parts.timeline:
+            self.timeline = parts.timeline
+        return self
+
+    def read_history(self) -> None:
+        """Reads the commits and the timeline in one request where the forge can, unless it has the latter."""
+        if self.forge.reads_in_bulk and "timeline" not in vars(self):
+            self.fill(self.forge.read_history(self.number))
 
     @cached_property
     def _commanding(self) -> list[Post]:
-        """The submitted comments and reviews that hold a command, or an attempt at one."""
+        """Returns the submitted comments and reviews that hold a command, or an attempt at one."""
         posts = self.posts + self.reviews
         own = {post.key for post in self.ours(_ANY_MARKER)}
         return [post for post in posts if post.at and post.key not in own and parse(post.body or "")]
 
     def ours(self, marker: str) -> list[Post]:
-        """Our comments that start with a marker, oldest first. Anyone can type one, so check the author."""
+        """Returns the gate's own comments that start with a marker, oldest first. Anyone can type one."""
         marked = (post for post in self.posts if (post.body or "").startswith(marker))
         return sorted(
             (post for post in marked if post.user and self.forge.is_us(post.user)), key=lambda p: p.id
         )
 
     @cached_property
-    def told(self) -> set[str]:
-        """The keys of all that our notices have said."""
+    def announced(self) -> set[str]:
+        """Returns the keys of all that the gate's notices have said."""
         return {key for notice in self.ours(NOTICE_MARKER) for key in notice_keys(notice)}
 
     def comments(self, pull: Pull | None = None) -> list[Comment]:
-        """All that was written, with the description of ``pull``: an approval may only repeat any of it."""
-        if self.nodes is not None and any(post.node_id not in self.nodes for post in self._commanding):
+        """Returns all that was written, with the description of ``pull``, which an approval may repeat."""
+        if self.details is not None and any(post.node_id not in self.details for post in self._commanding):
             raise MovedError(f"a comment on #{self.number} was deleted while it was being read")
         commanding = {post.key for post in self._commanding}
         own = {post.key for post in self.ours(_ANY_MARKER)}
@@ -95,47 +107,43 @@ class Thread:
         return comments
 
     def line_comments(self) -> list[Comment]:
-        """The comments on lines of the diff. Each belongs to a review, so without one nothing is asked."""
-        pull, reviews = f"/pulls/{self.number}", [review for review in self.reviews if review.at]
-        if self.forge.dialect.lists_line_comments:
-            paths = [f"{pull}/comments"] if reviews else []
-        else:
-            paths = [f"{pull}/reviews/{review.id}/comments" for review in reviews if review.comments_count]
-        posts = (post for path in paths for post in self.forge.every(path, list[Post]))
+        """Returns the comments on lines of the diff."""
+        posts = self.forge.line_comments(self.number, [review for review in self.reviews if review.at])
         return [replace(_plain(post, bot=False), key=f"line/{post.id}") for post in posts if post.at]
 
-    def commanders(self) -> list[str]:
-        """The logins that tried to approve or reject, the latest first."""
+    def command_authors(self) -> list[str]:
+        """Returns the logins that tried to approve or reject, the latest first."""
         posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)
         return list(dict.fromkeys(_login(post) for post in posts if _verbs(post) - {"recheck"}))
 
     def accepted_approvers(self) -> set[str]:
-        """The logins of those whose approval has our reaction, and who therefore could write at the time."""
-        accepted = {node.id for node in (self.nodes or {}).values() if node.acknowledged}
+        """Returns the logins whose approval has our reaction, and who therefore could write at the time."""
+        accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
         return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) == {"approve"}}
 
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
-        """Of these comments, those that are not known to have our reaction."""
-        done = {node.id for node in (self.nodes or {}).values() if node.acknowledged}
+        """Returns the posts with these keys that are not known to have our reaction."""
+        done = {node.id for node in (self.details or {}).values() if node.acknowledged}
         return [post for post in self._commanding if post.key in keys and post.node_id not in done]
 
     def has_moved(self, later: Thread | None = None) -> bool:
         """Whether a command was added, edited or deleted by the time of ``later``, or else of now."""
         later, self.later = later or self.later or self.again(), None
-        return _gist(self._commanding) != _gist(later._commanding)
+        return _comparable(self._commanding) != _comparable(later._commanding)
 
     def again(self) -> Thread:
+        """Returns a new thread for the same pull request or issue, which has read nothing yet."""
         return Thread(self.forge, self.number, reviews=self._with_reviews)
 
     def _command(self, post: Post) -> Comment:
-        node = self.nodes[post.node_id or ""] if self.nodes is not None else None
+        node = self.details[post.node_id or ""] if self.details is not None else None
         dismissed = post.dismissed or post.state == "DISMISSED"
         return replace(
             _plain(post, bot=post.user is not None and post.user.login == self._account),
             edited=node.last_edited_at is not None if node else self._seems_edited(post),
             dismissed=dismissed and post.id not in self.timeline.stale_reviews,
             by_mail=node.created_via_email if node else None,
-            refused_as_repeat=refusal_key(post.key, REPEATED) in self.told,
+            refused_as_repeat=refusal_key(post.key, REPEATED) in self.announced,
         )
 
     def _seems_edited(self, post: Post) -> bool | None:
@@ -149,7 +157,7 @@ class Thread:
 
     @cached_property
     def _account(self) -> str | None:
-        """Where the workflow's own token keeps the report, there is no need to ask."""
+        """Returns the token's login, but asks for none where the workflow's own token keeps the report."""
         marked = (post.user for post in self.posts if (post.body or "").startswith(_ANY_MARKER))
         return None if any(user and user.login == ACTIONS for user in marked) else self.forge.account
 
@@ -167,16 +175,16 @@ def _login(post: Post) -> str:
 
 
 def _verbs(post: Post) -> set[str]:
-    """A mistake counts as a try, since the same words may be a command when they come by mail."""
+    """Returns the post's verbs. A mistake counts as a try, since by mail the same words may be a command."""
     return {found.verb if isinstance(found, Command) else "try" for found in parse(post.body or "")}
 
 
 def _plain(post: Post, *, bot: bool) -> Comment:
-    """A post as a comment about which nothing more was asked, so that it cannot approve."""
+    """Returns the post as a comment about which nothing more was asked, so that it cannot approve."""
     assert post.at
     user = post.user or _DELETED_ACCOUNT
     return Comment(post.key, user.login, post.body or "", post.at, post.html_url, None, bot or user.is_bot)
 
 
-def _gist(posts: list[Post]) -> list[tuple[object, ...]]:
+def _comparable(posts: list[Post]) -> list[tuple[object, ...]]:
     return [(post.key, post.body, post.updated_at, post.state, post.dismissed) for post in posts]

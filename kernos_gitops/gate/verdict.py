@@ -1,4 +1,4 @@
-"""What one pull request comes to, and what that was computed from."""
+"""This module judges one pull request: it assesses the change, and reviews it by the comments."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate.people import people_of
 from kernos_gitops.gate.run import Run
@@ -23,11 +24,13 @@ from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.state import ReviewState
 
 _NO_NET_CHANGE = StatusUpdate("success", "Its commits edit governed files, but its merge changes none")
-"""Unlike ``UNTOUCHED``, it is withdrawn when the base moves, which can make those edits count."""
+"""This green is withdrawn when the base moves, which can make those edits count. ``UNTOUCHED`` stays."""
 
 
 @dataclass(frozen=True)
 class Reviewed:
+    """This pairs what a change would do with how far its review has come."""
+
     impact: Impact
     state: ReviewState
 
@@ -37,14 +40,16 @@ ReviewOrError = Reviewed | InputError
 
 @dataclass(frozen=True)
 class PullVerdict:
+    """A verdict is the result for one pull request, with what it was computed from."""
+
     pull: Pull
     base: str
     thread: Thread
     finding: ReviewOrError
     heard: tuple[list[Comment], People] | None = None
-    """None where no comment could matter."""
+    """The review was computed from these comments and people. It is None where no comment could matter."""
     edits_cancel_out: bool = False
-    """Its commits edit governed files, but they undo each other, or the base has the same edits."""
+    """Whether its commits edit governed files, but undo each other or repeat the base's edits."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -54,8 +59,8 @@ class PullVerdict:
     def update(self) -> StatusUpdate:
         return _NO_NET_CHANGE if self.edits_cancel_out else status_of(self.finding)
 
-    def clocked(self, started: datetime, now: datetime) -> PullVerdict:
-        """The same, with the clock that the commit's first status has just started."""
+    def with_start(self, started: datetime, now: datetime) -> PullVerdict:
+        """Returns the verdict with its deadlines counted from ``started``, the date of the first status."""
         if self.heard is None or isinstance(self.finding, InputError):
             return self
         impact = self.finding.impact
@@ -63,6 +68,7 @@ class PullVerdict:
         return replace(self, finding=Reviewed(impact, state))
 
 
+@timed("reviewing a pull request")
 def judge(
     run: Run,
     pull: Pull,
@@ -103,7 +109,7 @@ def is_untouched(run: Run, base: str, head: str) -> bool:
 
 
 def _assessed(run: Run, base: str, head: str) -> Impact | InputError:
-    """What the pull request would do, by whichever method it is merged."""
+    """Returns what the pull request would do, or an error if that depends on how it is merged."""
     found = run.assess(base, head)
     if isinstance(found, Impact):
         try:

@@ -13,7 +13,7 @@ import yaml
 
 from kernos_gitops.config.settings import SETTINGS_FILE, Settings
 from kernos_gitops.corpus import reader
-from kernos_gitops.gate import reach
+from kernos_gitops.forges import reach
 from kernos_gitops.languages.registry import LANGUAGES
 from tests.support.fake_github import failure
 from tests.support.job import last_resort

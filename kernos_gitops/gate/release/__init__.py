@@ -1,1 +1,1 @@
-"""Releases on the forge: where their approvals are found, and how their tags and refusals get there."""
+"""This package releases on the forge: it finds the approvals, pushes the tags and reports refusals."""

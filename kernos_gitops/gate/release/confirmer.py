@@ -1,12 +1,13 @@
-"""What the forge can add to an offline check of a tag."""
+"""This module checks a tag against the forge, which knows more than an offline check can."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 
+from kernos_gitops.gate.release.archive import ForgeArchive
+from kernos_gitops.gate.release.past_reviews import PastReviews
 from kernos_gitops.gate.release.publish import Publisher
-from kernos_gitops.gate.release.recollection import Recollection
 from kernos_gitops.release import message
 from kernos_gitops.release.confirm import Confirmation, Doubt, confirm, lapsed
 from kernos_gitops.release.sources import Tag
@@ -16,45 +17,49 @@ _HEAD = re.compile(r"^ref: refs/heads/(\S+)\tHEAD$", re.MULTILINE)
 
 
 class TagConfirmer:
+    """Confirms that the forge has a tag, and still shows the approvals that the tag records."""
+
     def __init__(self, publisher: Publisher) -> None:
-        forge, fetched_repo = publisher.forge, publisher.fetched_repo
+        connection, fetched_repo = publisher.connection, publisher.connection.fetched_repo
+        # Git names the default branch for none of the token's requests.
+        head = _HEAD.search(fetched_repo.remote("ls-remote", "--symref", "--", fetched_repo.url, "HEAD"))
         # A check writes nothing. So its token may be a reviewer's own, and is not the gate's.
-        forge.account = None
-        # Git's answer costs none of the token's requests.
-        if head := _HEAD.search(fetched_repo.remote("ls-remote", "--symref", "--", fetched_repo.url, "HEAD")):
-            forge.default_branch = head[1]
-        self._archive, self._now = publisher.look(), publisher.now
-        self._testimony = Recollection(self._archive)
+        connection.forge.assume_reader(head[1] if head else None)
+        self._archive, self._now = ForgeArchive(connection), connection.now
+        self._past_reviews = PastReviews(self._archive)
 
     def expect(self, tags: Iterable[Tag]) -> None:
         """Reads what all these tags rest on, in as few requests as it can."""
         history, tip = self._archive.history, self._archive.tip
         found = filter(None, (message.evidence_of(tag) for tag in tags if not self._absence(tag)))
         landings = (one for each in found for step in each.steps if step.items for one in step.landings)
-        self._testimony.expect(
+        self._past_reviews.expect(
             one
             for one in landings
             if history.contains(tip, one.head) and history.contains(one.head, one.base)
         )
 
     def confirmation(self, tag: Tag) -> Confirmation:
-        """A clone may hold other tags than the forge, so the forge's own are verified."""
+        """Verifies and confirms the tag among the forge's own tags, since a clone may hold others."""
         history = self._archive.history
         if wrong := self._absence(tag) or mismatches(history, tag):
             return Confirmation(wrong)
         self.expect([tag])
-        return confirm(history, self._testimony, message.read(tag), self._now())
+        return confirm(history, self._past_reviews, message.read(tag), self._now())
 
     def objections(self, tag: Tag) -> list[str]:
         return self.confirmation(tag).objections
 
     def lapses(self, tag: Tag, former: Iterable[str] = ()) -> list[Doubt]:
-        """Of a tag without objections. ``former`` are logins known to have had their permission then."""
+        """Returns doubts about the access of those who approved a tag without objections.
+
+        ``former`` are the logins that are known to have had their permission at the time.
+        """
         logins = {login.lower().removeprefix("@") for login in former}
-        return list(lapsed(message.read(tag), self._testimony.permission, logins))
+        return list(lapsed(message.read(tag), self._past_reviews.permission, logins))
 
     def doubts(self, tag: Tag, former: Iterable[str] = ()) -> list[str]:
-        """The same, in words."""
+        """Returns the ``lapses`` in words."""
         return [doubt.words for doubt in self.lapses(tag, former)]
 
     def _absence(self, tag: Tag) -> list[str]:

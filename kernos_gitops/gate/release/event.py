@@ -1,4 +1,4 @@
-"""The release as a duty of the ``github`` command."""
+"""This module makes a release when an event calls for one."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SUMMARY_LINES = 500
 
 
 def release_on(run: Run, event: str, payload: Payload) -> int:
-    """Gives the exit code: 1 if the release is refused."""
+    """Releases if the event calls for it, and returns the exit code: 1 if the release is refused."""
     if not _calls_for_release(run, event, payload):
         return 0
     runner = run.runner
@@ -23,7 +23,7 @@ def release_on(run: Run, event: str, payload: Payload) -> int:
     def warn(text: str) -> None:
         runner.annotate("warning", [Problem(text)])
 
-    outcome = Publisher(run.forge, run.fetched_repo, run.now, run.sleep, warn).release(payload.after)
+    outcome = Publisher(run, warn).release(payload.after)
     runner.outputs["versions"] = json.dumps(outcome.tags)
     lines = list(outcome.lines())
     runner.log("\n".join(lines))
@@ -36,7 +36,7 @@ def release_on(run: Run, event: str, payload: Payload) -> int:
 
 
 def _calls_for_release(run: Run, event: str, payload: Payload) -> bool:
-    """A push to the default branch, a command where a late approval can stand, or a run by hand."""
+    """Whether this is a push to the default branch, a possible late approval, or a run by hand."""
     if event == "push":
         return not payload.deleted and payload.ref == f"refs/heads/{run.forge.default_branch}"
     if event == "issue_comment" and payload.issue:

@@ -1,38 +1,27 @@
-"""The issues on which a direct push is approved late. Each names its commit in a marker."""
+"""This module keeps the issues on which a direct push is approved late. Each names its commit in a marker."""
 
 from __future__ import annotations
 
 import re
 from functools import cached_property
 
-from kernos_gitops.forges.client import ForgeError
-from kernos_gitops.forges.rest import Forge
+from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Issue
 
 _MARKER = re.compile(r"<!-- kernos-gitops:push ([0-9a-f]{40}) -->")
-_ACTIONS = "github-actions[bot]"
 
 
-class Issues:
+class PushIssues:
     def __init__(self, forge: Forge) -> None:
         self._forge = forge
 
     @cached_property
     def by_commit(self) -> dict[str, Issue]:
-        """Ours alone, since anyone can type a marker. Of two for one commit, the older counts."""
+        """Returns the gate's own issues, since anyone can type a marker. The older of two counts."""
         return dict(reversed(self._listed()))
 
     def about(self, commit: str) -> Issue | None:
         return self.by_commit.get(commit)
-
-    def numbered(self, number: int) -> Issue | None:
-        """None if it was deleted, or never was."""
-        try:
-            return self._forge.issue(number)
-        except ForgeError as error:
-            if error.status in (404, 410):
-                return None
-            raise
 
     def keep(self, commit: str, body: str) -> Issue:
         """Leaves one open issue about the commit, with this body."""
@@ -48,7 +37,7 @@ class Issues:
             issue, *doubles = alike() or [opened]
             for double in doubles:
                 self.close(double)
-        if issue.state != "open" or _gist(issue.body or "") != _gist(body):
+        if issue.state != "open" or _comparable(issue.body or "") != _comparable(body):
             forge.edit_issue(issue.number, {"body": body, "state": "open"})
         return issue
 
@@ -57,12 +46,10 @@ class Issues:
             self._forge.edit_issue(issue.number, {"state": "closed"})
 
     def _listed(self) -> list[tuple[str, Issue]]:
-        """Oldest first. A maintainer's own run also finds what the workflow opened."""
-        forge = self._forge
-        logins = {forge.account or forge.app or _ACTIONS, *([_ACTIONS] if forge.env.graphql_url else [])}
-        issues = sorted((each for login in logins for each in forge.issues_by(login)), key=lambda i: i.number)
+        """Returns each of the gate's issues with its commit, oldest first."""
+        issues = self._forge.own_issues()
         return [(found[1], issue) for issue in issues if (found := _MARKER.match(issue.body or ""))]
 
 
-def _gist(body: str) -> str:
+def _comparable(body: str) -> str:
     return body.replace("\r\n", "\n").strip()

@@ -1,20 +1,19 @@
-"""Which merged pull request brought each commit of the default branch."""
+"""This module finds which merged pull request brought each commit of the default branch."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 
 import msgspec
 import pygit2
 
 from kernos_gitops.core.errors import OutsideError
-from kernos_gitops.forges.rest import Forge
 from kernos_gitops.forges.shapes import MergedPull
+from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import Thread
-from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
 
@@ -25,36 +24,29 @@ _LONGEST_REBASE = 250
 class Merges:
     """Asks the forge about each commit once, unless a fresh merge is not yet tied to its pull request."""
 
-    def __init__(
-        self,
-        forge: Forge,
-        fetched_repo: FetchedRepository,
-        history: GitHistory,
-        thread: Callable[[int], Thread],
-        now: Callable[[], datetime],
-        sleep: Callable[[float], None],
-    ) -> None:
-        self.forge, self._scratch, self._history = forge, fetched_repo, history
-        self._thread, self._now, self._sleep = thread, now, sleep
-        self.branch = forge.default_branch
+    def __init__(self, connection: Connection, history: GitHistory, thread: Callable[[int], Thread]) -> None:
+        self.forge, self._fetched_repo = connection.forge, connection.fetched_repo
+        self._history, self._thread = history, thread
+        self._now, self._sleep = connection.now, connection.sleep
+        self.branch = self.forge.default_branch
         self.pulls: dict[int, MergedPull] = {}
-        self.previews: dict[str, list[MergedPull]] = {}
-        """By commit, the answers of a reading in bulk. They do not say which stack a pull request is in."""
+        self.read_ahead: dict[str, list[MergedPull]] = {}
+        """This holds a bulk read's answers by commit. They do not say which stack a pull request is in."""
         self._answers: dict[str, list[MergedPull]] = {}
-        self._waits = list(forge.dialect.merge_lag)
+        self._waits = list(self.forge.merge_lag)
         self._marks = cache(self._marks_of)
 
     def tied(self, commit: str) -> list[MergedPull]:
-        """The pull requests that the forge ties to the commit, and that were merged into any branch."""
-        if commit not in self._answers and commit not in self.previews:
+        """Returns the pull requests that the forge ties to the commit, and that were merged anywhere."""
+        if commit not in self._answers and commit not in self.read_ahead:
             self._answers[commit] = self.forge.pulls_of(commit)
-        found = self._answers[commit] if commit in self._answers else self.previews[commit]
+        found = self._answers[commit] if commit in self._answers else self.read_ahead[commit]
         return [pull for pull in found if pull.merged_at]
 
     def pull_of(self, commit: str) -> MergedPull | None:
-        """The one that brought the commit to the default branch. Of a stack, this is the highest."""
-        if any(pull.base.ref != self.branch for pull in self.previews.get(commit, ())):
-            del self.previews[commit]
+        """Returns the pull request that brought the commit to the default branch; of a stack, the highest."""
+        if any(pull.base.ref != self.branch for pull in self.read_ahead.get(commit, ())):
+            del self.read_ahead[commit]
         found = [pull for pull in self.tied(commit) if pull.trunk == self.branch]
         highest = (pull for pull in found if not any(self.rests_on(other, pull) for other in found))
         if pull := next(highest, None):
@@ -64,31 +56,32 @@ class Merges:
     def rests_on(self, upper: MergedPull, lower: MergedPull) -> bool:
         """Whether ``upper`` proposes its change to the branch of ``lower``, which is no fork's."""
         owner, _, branch = (lower.head.label or "").partition(":")
-        is_ours = owner.lower() == self.forge.env.repository.partition("/")[0].lower()
+        is_ours = owner.lower() == self.forge.env.owner.lower()
         # A branch's name may have been used before, for a pull request that was long merged.
         is_past = bool(lower.merged_at and upper.created_at and lower.merged_at < upper.created_at)
         return is_ours and not is_past and upper.base.ref == branch != self.branch
 
     def waited_for(self, commit: str) -> bool:
-        """Waits if the forge may yet tie the commit to a pull request. A forge never writes as the author."""
+        """Waits if the forge may yet tie the commit to a pull request, and returns whether it waited."""
         made = self.commit(commit)
         author, committer = ((who.raw_email, who.time) for who in (made.author, made.committer))
         recent = self._now().timestamp() - made.commit_time < _RECENT.total_seconds()
+        # A commit that a forge has merged has two parents, or another committer than its author.
         if not (self._waits and recent and (author != committer or len(made.parent_ids) > 1)):
             return False
         self._sleep(self._waits.pop(0))
         self._answers.clear()
-        self.previews.pop(commit, None)
+        self.read_ahead.pop(commit, None)
         return True
 
     def first_pull(self, chain: Sequence[str], index: int) -> MergedPull | None:
-        """Looks past ``chain[index]`` where only a rebase's last commit is tied to its pull request."""
-        last = index + (0 if self.forge.dialect.names_every_commit else _LONGEST_REBASE)
+        """Returns the pull request of ``chain[index]``. Some forges tie only a rebase's last commit to it."""
+        last = index + (0 if self.forge.ties_every_commit else _LONGEST_REBASE)
         pull = next(filter(None, map(self.pull_of, chain[index : last + 1])), None)
         return pull if pull and pull.merge_commit_sha in chain[index:] else None
 
-    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
-        """The commits of the chain that the pull request brought by itself."""
+    def step_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
+        """Returns the commits of the chain that the pull request brought by itself."""
         end = start = chain.index(pull.merge_commit_sha)
         if len(self.commit(chain[end]).parent_ids) == 1:
             # A rebase keeps each commit's author and date. A squash matches none, and stays one commit.
@@ -99,22 +92,20 @@ class Merges:
         return MergedStep(chain[min(start, end - 1)], chain[end], pull.number)
 
     def fetch_heads(self, numbers: Iterable[int]) -> None:
-        """Fetches those that the forge has, all at once."""
+        """Fetches the heads of these pull requests all at once, as far as the forge has them."""
         references = self._history.repository.git.references
         refs = [ref for number in numbers if (ref := f"refs/pull/{number}/head") not in references]
         if refs:
             specs = "".join(f"+{ref}*:{ref}*\n" for ref in refs)  # A pattern may match nothing.
-            self._scratch.remote(
-                "fetch", "--quiet", "--no-tags", "--stdin", "--", self._scratch.url, stdin=specs
+            self._fetched_repo.remote(
+                "fetch", "--quiet", "--no-tags", "--stdin", "--", self._fetched_repo.url, stdin=specs
             )
 
     def fetched(self, number: int) -> MergedPull:
-        """With the head that was merged. Gitea reports the branch's, which may have moved on."""
+        """Returns the pull request with the head that was merged. Gitea reports the branch's present head."""
         self.fetch_heads([number])
-        pull, ref = (
-            self.pulls[number],
-            self._history.repository.git.references.get(f"refs/pull/{number}/head"),
-        )
+        pull = self.pulls[number]
+        ref = self._history.repository.git.references.get(f"refs/pull/{number}/head")
         if ref is None:
             raise OutsideError(f"the forge has no refs/pull/{number}/head, which its admin must restore")
         return msgspec.structs.replace(pull, head=msgspec.structs.replace(pull.head, sha=str(ref.target)))

@@ -1,4 +1,4 @@
-"""Tells people of a refusal where they can mend it: on the merged pull request, or on an issue."""
+"""This module reports a refused release where it can be mended: on the merged pull request, or an issue."""
 
 from __future__ import annotations
 
@@ -25,27 +25,28 @@ _INVALID = (
     "**The release was refused.** This change left a file that cannot be read. Mend it, or revert the change."
 )
 _MOST_PLACES = 10
-"""The others get their turn as these are cleared."""
+"""One run writes to no more places. The others get their turn as these are cleared."""
 
 
 def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
+    """Reports each unreviewed step, answers the commands on it, and closes the issues that are cleared."""
     places: dict[MergedStep, list[Judgement]] = defaultdict(list)
     for judgement in outcome.plan.unreviewed:
         places[judgement.landings[-1]].append(judgement)
-    for landing, judgements in list(places.items())[:_MOST_PLACES]:
+    for step, judgements in list(places.items())[:_MOST_PLACES]:
         body = _body(archive, judgements)
-        if landing.pull_request:
-            _comment(archive.thread(landing.pull_request), judgements, body)
+        if step.pull_request:
+            _comment(archive.thread(step.pull_request), judgements, body)
         else:
-            outcome.issues[landing.head] = archive.issues.keep(landing.head, body).number
-        thread = archive.threads.get(landing.pull_request or landing.issue or 0)
+            outcome.issues[step.head] = archive.issues.keep(step.head, body).number
+        thread = archive.threads.get(step.pull_request or step.issue or 0)
         if thread and judgements[0].own:
             replies.answer(thread, thread.comments(), judgements[0].state)
     _close_cleared(archive, outcome)
 
 
 def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
-    """While a release is refused, not every step may have been looked at."""
+    """Closes the issues of released commits. A refused release may not have looked at every step."""
     if not outcome.plan.refused:
         for commit, issue in archive.issues.by_commit.items():
             if archive.history.contains(outcome.plan.commit, commit):
@@ -53,12 +54,11 @@ def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
 
 
 def _body(archive: ForgeArchive, judgements: Sequence[Judgement]) -> str:
-    blob = f"{archive.forge.env.web_url}/{archive.forge.dialect.blob_path}"
     limit, parts = (markdown.COMMENT_LIMIT - 1000) // len(judgements[:3]), []
     for each in judgements[:3]:
         if isinstance(each.found, InputError):
             return f"{_INVALID}\n\n{markdown.render_failure(each.found).removeprefix(markdown.MARKER)}"
-        links = Links(f"{blob}/{each.step.base}", f"{blob}/{each.step.head}")
+        links = Links(archive.forge.files_url(each.step.base), archive.forge.files_url(each.step.head))
         parts.append(
             markdown.render(each.found, each.state, links, limit=limit).removeprefix(markdown.MARKER)
         )
@@ -66,7 +66,7 @@ def _body(archive: ForgeArchive, judgements: Sequence[Judgement]) -> str:
 
 
 def _comment(thread: Thread, judgements: Sequence[Judgement], body: str) -> None:
-    """One notice, which is written again when what waits for approval changes."""
+    """Keeps one notice on the pull request, and rewrites it when what waits for approval changes."""
     marker = "<!-- kernos-gitops:release "
     key = content_id("release", [[item.id for item in each.unreviewed] for each in judgements])
     body = f"{marker}{key} -->\n{body}"

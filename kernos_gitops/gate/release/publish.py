@@ -1,20 +1,21 @@
-"""Makes a release on the forge. Nothing can be locked, so its tags go up together or not at all, and never
-replace any. A run that loses a race plans again from what the winner left.
+"""This module makes a release on the forge.
+
+Nothing can be locked, so its tags go up together or not at all, and never replace any. A run that loses a
+race plans again from what the winner left.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 
 from kernos_gitops.core.errors import OutsideError
-from kernos_gitops.forges.rest import Forge
+from kernos_gitops.core.trace import timed
 from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.release.notices import notify
 from kernos_gitops.gate.release.refusal import refusal
+from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import MovedError
-from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.obstacles import clashes, refuse_obstacles
 from kernos_gitops.release.outcome import ReleaseResult
 from kernos_gitops.release.plan import ReleasePlan, plan
@@ -24,30 +25,29 @@ _ATTEMPTS = 4
 
 @dataclass
 class Publisher:
-    forge: Forge
-    fetched_repo: FetchedRepository
-    now: Callable[[], datetime]
-    sleep: Callable[[float], None]
+    """Plans a release, pushes its tags and reports what was refused."""
+
+    connection: Connection
     warn: Callable[[str], None]
 
-    def look(self) -> ForgeArchive:
-        return ForgeArchive(self.forge, self.fetched_repo, self.now, self.sleep)
-
+    @timed("releasing")
     def release(self, commit: str | None = None, *, dry_run: bool = False) -> ReleaseResult:
-        """Evaluates ``commit``; or the branch's tip, if there is none or it has been overtaken."""
+        """Releases ``commit``, or the branch's tip if none is given or it has been overtaken."""
         failure = OutsideError("the branch or its comments kept changing during the release; run it again")
         for _ in range(_ATTEMPTS):
-            archive = self.look()
+            archive = ForgeArchive(self.connection)
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
-                outcome = ReleaseResult(plan(archive.history, archive, commit, self.now()), dry_run)
+                outcome = ReleaseResult(
+                    plan(archive.history, archive, commit, self.connection.now()), dry_run
+                )
                 self._require_room(outcome.tags)
                 if dry_run or not outcome.plan.adopted:
                     return outcome
                 self._push(archive, outcome.plan)
             except MovedError:
                 commit = None
-            except _Refused as error:
+            except _PushRefused as error:
                 # GitHub also refuses a tag on a commit whose workflows are no longer those of any branch.
                 failure, commit = OutsideError(str(error)), commit if error.raced else None
             else:
@@ -59,25 +59,29 @@ class Publisher:
         raise failure
 
     def _require_room(self, names: list[str]) -> None:
-        """A repository that has been adopted has no tag `policy`, so the fetched tags are all that matter."""
-        refuse_obstacles(clashes(names, self.fetched_repo.repository().git.references))
+        """Refuses names that clash with a fetched tag. Once adopted, a repository has no tag `policy`."""
+        refuse_obstacles(clashes(names, self.connection.fetched_repo.repository().git.references))
 
     def _push(self, archive: ForgeArchive, planned: ReleasePlan) -> None:
+        fetched_repo, now = self.connection.fetched_repo, self.connection.now
         if not planned.versions:
             return
-        if _is_undone(self.look(), archive, planned) or archive.has_moved():
+        if _is_undone(ForgeArchive(self.connection), archive, planned) or archive.has_moved():
             raise MovedError
-        ours = {each.tag: archive.history.write_tag(each, self.now()) for each in planned.versions}
+        ours = {each.tag: archive.history.write_tag(each, now()) for each in planned.versions}
         specs = [f"{oid}:refs/tags/{name}" for name, oid in ours.items()]
         try:
-            self.fetched_repo.git("push", "--quiet", "--atomic", "--", self.fetched_repo.url, *specs)
+            fetched_repo.git("push", "--quiet", "--atomic", "--", fetched_repo.url, *specs)
         except OutsideError as error:
-            there = {tag.name: tag.id for tags in self.look().history.tags.values() for tag in tags}
+            history = ForgeArchive(self.connection).history
+            there = {tag.name: tag.id for tags in history.tags.values() for tag in tags}
             if not ours.items() <= there.items():  # Else only the reply was lost.
-                raise _Refused(str(refusal(ours, error)), raced=bool(ours.keys() & there.keys())) from None
+                raise _PushRefused(
+                    str(refusal(ours, error)), raced=bool(ours.keys() & there.keys())
+                ) from None
 
 
-class _Refused(Exception):
+class _PushRefused(Exception):
     def __init__(self, message: str, raced: bool) -> None:
         super().__init__(message)
         self.raced = raced

@@ -1,4 +1,4 @@
-"""Says why the forge did not take a release's tags, from what git printed."""
+"""This module says why the forge did not take a release's tags, from what git printed."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.git.obstacles import NO_TAG
 
 _BYSTANDER = re.compile(r"! \[[a-z ]+\] \S+ -> \S+(?: \(atomic [a-z ]*\)?| ?\(?[a-z]{0,6}$)")
-"""Git's line about a tag that failed only along with another, or whose reason was cut off."""
+"""This matches git's line about a tag that failed only along with another, or whose reason was cut off."""
 _CURES = (
     ("does not support --atomic", "its admin must turn on git's setting receive.advertiseAtomic"),
     (".lock'", "if that lock file stays, the forge's admin must delete it"),
@@ -24,6 +24,7 @@ _NAMES_SHOWN = 5
 
 
 def refusal(names: Collection[str], error: OutsideError) -> OutsideError:
+    """Returns an error that names the refused tags, the forge's words and the likely cure."""
     said = " ".join(_BYSTANDER.sub("", str(error)).split())
     # A hook that refuses the whole push has git blame every tag, so the forge's own words go first.
     blamed = _named(names, said.partition("! [")[0]) or _named(names, said) or list(names)

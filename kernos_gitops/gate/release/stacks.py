@@ -1,6 +1,6 @@
-"""Stacked pull requests that were merged together.
+"""This module finds the stacked pull requests that were merged together.
 
-The gate judges each as the whole change from the trunk to its head. So together they are one landing, which
+The gate judges each as the whole change from the trunk to its head. So together they are one step, which
 is approved on the highest. A pull request that outlives the one below it is retargeted to the trunk, so
 one that names another base was merged with that base's pull request.
 """
@@ -8,7 +8,6 @@ one that names another base was merged with that base's pull request.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from urllib.parse import quote
 
 from kernos_gitops.forges.shapes import MergedPull
 from kernos_gitops.gate.release.merges import Merges
@@ -17,16 +16,18 @@ from kernos_gitops.release.sources import History
 
 
 class Stacks:
+    """Groups the merged pull requests of the default branch into their stacks."""
+
     def __init__(self, merges: Merges, history: History) -> None:
         self._merges, self._history = merges, history
 
-    def landing_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
-        """The commits of the chain that the pull request brought, with those of its stack."""
+    def step_of(self, pull: MergedPull, chain: Sequence[str]) -> MergedStep:
+        """Returns the commits of the chain that the pull request brought, with those of its stack."""
         top, end = pull, chain.index(pull.merge_commit_sha)
         while top.stack and (above := self._above(top, chain[end + 1 :])):
             top, end = above, chain.index(above.merge_commit_sha)
         if top.base.ref == self._merges.branch:
-            return self._merges.landing_of(top, chain)
+            return self._merges.step_of(top, chain)
         lowest, start = top, end - 1
         while start > 0 and (found := self._same_or_below(lowest, chain[start])):
             lowest, start = found, start - 1
@@ -37,24 +38,22 @@ class Stacks:
         upper = self._merges.pull_of(following)
         return bool(upper and upper.base.ref != self._merges.branch and self._same_or_below(upper, commit))
 
-    def below(self, landing: MergedStep) -> list[MergedStep]:
-        """The lower pull requests that landed with this one, lowest first, each up to its own head.
+    def below(self, step: MergedStep) -> list[MergedStep]:
+        """Returns the lower pull requests that were merged with this one, lowest first, each up to its head.
 
         One that the forge no longer shows may have been rejected. All then counts as a direct push too.
         """
         merges, layers = self._merges, list[MergedStep]()
-        upper = merges.fetched(landing.pull_request) if landing.pull_request else None
+        upper = merges.fetched(step.pull_request) if step.pull_request else None
         while upper and upper.base.ref != merges.branch:
-            lower = self._lower(upper, landing)
+            lower = self._lower(upper, step)
             if lower is None or any(each.pull_request == lower.number for each in layers):
-                return [MergedStep(landing.base, landing.head), *layers]
-            if lower.merged_at and self._history.contains(
-                landing.base, lower.merge_commit_sha or landing.head
-            ):
+                return [MergedStep(step.base, step.head), *layers]
+            if lower.merged_at and self._history.contains(step.base, lower.merge_commit_sha or step.head):
                 break
             merges.pulls.setdefault(lower.number, lower)
             upper = merges.fetched(lower.number)
-            layers.insert(0, MergedStep(landing.base, upper.head.sha, upper.number))
+            layers.insert(0, MergedStep(step.base, upper.head.sha, upper.number))
         return layers
 
     def _above(self, pull: MergedPull, later: Sequence[str]) -> MergedPull | None:
@@ -71,16 +70,13 @@ class Stacks:
         tied = merges.tied(commit)
         return next((p for p in tied if p.number == pull.number or merges.rests_on(pull, p)), None)
 
-    def _lower(self, upper: MergedPull, landing: MergedStep) -> MergedPull | None:
-        """Where one merge commit brings a whole stack, the forge may tie it to the highest alone."""
+    def _lower(self, upper: MergedPull, step: MergedStep) -> MergedPull | None:
+        """Finds the pull request below. The forge may tie a whole stack's merge to the highest alone."""
         merges, history = self._merges, self._history
-        tied = (
-            pull for commit in history.chain(landing.base, landing.head)[::-1] for pull in merges.tied(commit)
-        )
+        tied = (pull for commit in history.chain(step.base, step.head)[::-1] for pull in merges.tied(commit))
         if found := next((pull for pull in tied if merges.rests_on(upper, pull)), None):
             return found
-        label = quote(f"{merges.forge.env.repository.partition('/')[0]}:{upper.base.ref}", safe="")
-        listed = merges.forge.every(f"/pulls?state=all&head={label}", list[MergedPull])
+        listed = merges.forge.pulls_from(upper.base.ref)
         own = (
             p for p in listed if merges.rests_on(upper, p) and history.contains(upper.head.sha, p.head.sha)
         )

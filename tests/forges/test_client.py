@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 import shutil
 from datetime import timedelta
 
@@ -193,3 +194,17 @@ def test_the_token_is_in_no_log_argument_or_file(gate, hub, pull, tmp_path):
     shown = [line for line in run.log.splitlines() if not line.startswith("::add-mask::")]
     seen += [text.encode() for text in [*shown, *(status.description for status in hub.statuses)]]
     assert not any(form in content for form in forms for content in seen)
+
+
+def test_the_verbose_log_has_each_attempt_and_stage_but_no_query_or_token(gate, hub, pull, caplog):
+    caplog.set_level("DEBUG", "kernos_gitops")
+    hub.traffic.inject(PULL, lambda request: failure(502))
+    gate.judge(pull)
+    lines = [record.getMessage() for record in caplog.records if record.name == "kernos_gitops"]
+    requests = [line for line in lines if re.match("(GET|POST|PATCH|DELETE) /", line)]
+    assert len(requests) == len(hub.traffic.api_requests)
+    assert re.fullmatch(r"GET /repos/\S+/pulls took \d+ ms and failed", requests[0])
+    for stage in "reviewing a pull request", f"writing the report of #{pull.number}", "handling the event":
+        assert any(line.startswith(stage) for line in lines)
+    assert not any("?" in line for line in requests)
+    assert not any(hub.token in line for line in lines)
