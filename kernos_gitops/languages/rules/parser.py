@@ -11,7 +11,7 @@ from kernos_gitops.languages.interface import DRAFT
 from kernos_gitops.languages.rules import canonical
 from kernos_gitops.languages.rules.diagnostics import Mistake, problem_at, unexpected
 from kernos_gitops.languages.rules.literals import COMMENT_PATTERN, STRING_PATTERN, read_string
-from kernos_gitops.languages.rules.reductions import Unexpected, read
+from kernos_gitops.languages.rules.grammar import Unexpected, read
 from kernos_gitops.languages.rules.syntax import Effect, Expr, Rule, RulePolicy, Terms
 
 SUFFIXES = (".policy",)
