@@ -1,4 +1,4 @@
-"""What a language does for the people who write it: ``check``, ``explain`` and ``coverage``."""
+"""This module is the interface through which ``check``, ``explain`` and ``coverage`` see a language."""
 
 from __future__ import annotations
 
@@ -23,20 +23,22 @@ TraceState: TypeAlias = Literal["matches", "nearly", "misses"]
 
 
 class Finding(msgspec.Struct, frozen=True):
+    """A finding is one thing that ``check`` reports."""
+
     code: str
-    """A key of ``authoring.codes.CODES``."""
+    """It is a key of ``authoring.codes.CODES``."""
     problem: Problem
     severity: Severity = "warning"
 
 
 @dataclass
 class CorpusSurvey:
-    """What some corpora hold. A language records only what its own ``lint`` will ask."""
+    """This records what some corpora hold. A language records only what its own ``lint`` will ask."""
 
     types: dict[FieldPath, set[type]] = field(default_factory=lambda: defaultdict(set))
-    """The fields that some row carries, with the types of their values."""
+    """This holds the fields that some row carries, with the types of their values."""
     words: dict[FieldPath, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """The strings in fields that hold names."""
+    """This holds the strings in fields that hold names."""
 
     def absorb(self, other: CorpusSurvey) -> None:
         for path, types in other.types.items():
@@ -46,17 +48,17 @@ class CorpusSurvey:
 
 
 class TraceStep(msgspec.Struct, frozen=True):
-    """One test that a clause makes of a case."""
+    """A step is one test that a clause makes of a case."""
 
     text: str
     holds: bool | None
-    """None if the case gives it nothing to go by."""
+    """Whether the test holds. It is None if the case gives it nothing to go by."""
     values: dict[str, str | None]
-    """By dotted path, the fields that it read, as JSON text; None for one that is missing."""
+    """This gives each field that it read, by dotted path, as JSON text, or None if it is missing."""
 
 
 def shown_values(case: Json, paths: Iterable[FieldPath]) -> dict[str, str | None]:
-    """These fields of a case, as ``Step.values`` holds them."""
+    """Returns these fields of a case, as ``TraceStep.values`` holds them."""
     parents = ((path, look_up(case, path[:-1])) for path in paths)
     return {
         ".".join(path): json.dumps(parent[path[-1]], ensure_ascii=False)
@@ -67,7 +69,7 @@ def shown_values(case: Json, paths: Iterable[FieldPath]) -> dict[str, str | None
 
 
 class Trace(msgspec.Struct, frozen=True):
-    """How a clause fared on one case."""
+    """A trace shows how a clause fared on one case."""
 
     clause: Clause
     state: TraceState
@@ -79,26 +81,29 @@ class ClauseCounter:
     """Counts the cases for each clause of a set."""
 
     written: Sequence[Clause]
-    """The rules or constraints, in the order of the source."""
+    """These are the rules or constraints, in the order of the source."""
     implied: Sequence[Clause]
-    """Whatever else can decide a case, such as the default."""
+    """These are whatever else can decide a case, such as the default."""
     count: Callable[[Rows], tuple[Counter[str], Counter[str]]]
-    """By clause key: the rows that it matches, and those that it decides."""
+    """It returns, by clause key, how many rows each clause matches and how many it decides."""
 
 
 class Advisor(Protocol):
+    """A language implements this for the people who write it. No decision or id depends on it."""
+
     def surveyor(self, policies: Sequence[Policy], survey: CorpusSurvey) -> Callable[[Rows], Counter[str]]:
-        """A function that validates rows, adds them to the survey, and counts oddities as ``Tally`` does."""
+        """Returns a function that checks rows, adds them to the survey, and returns their type warnings."""
 
     def lint(
         self, policy: Policy, source: str, survey: CorpusSurvey, look_up: ApproverLookUp | None
     ) -> Iterable[Finding]:
-        """The likely mistakes in one policy."""
+        """Returns the likely mistakes in one policy. ``look_up`` is None if the directory lists nobody."""
 
     def idle_clauses(self, policies: Sequence[Policy]) -> Iterable[tuple[Finding, range]]:
-        """The clauses of a set that are proved never to decide, each with its lines."""
+        """Returns the clauses of a set that are proved never to decide, with their lines."""
 
     def traces(self, policies: Sequence[Policy], row: bytes) -> list[Trace]:
-        """For a valid row, every clause, in the order of precedence."""
+        """Returns how every clause fares on a valid row, in the order of precedence."""
 
-    def meter(self, policies: Sequence[Policy]) -> ClauseCounter: ...
+    def meter(self, policies: Sequence[Policy]) -> ClauseCounter:
+        """Returns the clauses of a set, with a function that counts the rows of each for ``coverage``."""

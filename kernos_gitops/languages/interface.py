@@ -1,4 +1,4 @@
-"""The one interface through which the rest of the program sees a policy language."""
+"""This module is the one interface through which the rest of the program sees a policy language."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ DRAFT = "draft"
 
 
 class Policy(Protocol):
-    """A parsed policy file."""
+    """This is a parsed policy file. A language is only ever handed the policies that it parsed itself."""
 
     @property
     def name(self) -> str: ...
@@ -32,71 +32,71 @@ class Policy(Protocol):
 
     @property
     def canonical(self) -> str:
-        """What the policy says, without its name, comments or layout. Ids cover it, so it never changes."""
+        """Returns what it says, without its name, comments or layout. Ids cover this, so never change it."""
 
     @property
     def approvers(self) -> frozenset[Approver]:
-        """The roles and users that it asks by name."""
+        """Returns the roles and users that it asks by name."""
 
 
 class Clause(msgspec.Struct, frozen=True):
-    """A part of a policy that can decide a case: a rule, a constraint, or a default."""
+    """A clause is a part of a policy that can decide a case: a rule, a constraint, or a default."""
 
     key: str
-    """Its place among the canonical policies of one side, such as ``finance#0``. Ids cover it."""
+    """This is its place among the canonical policies of one side, such as ``finance#0``. Ids cover it."""
     label: str
-    """Its name for people, such as ``finance@3#0``."""
+    """This is its name for people, such as ``finance@3#0``."""
     text: str
     file: str | None = None
     line: int | None = None
     reads: tuple[FieldPath, ...] = ()
-    """The fields that a sample shows to explain it, starting with the one that names the action."""
+    """A sample shows these fields to explain it, starting with the one that names the action."""
     limits: tuple[float, ...] = ()
-    """The amounts at which it changes its mind, in the units of ``Language.amounts``."""
+    """Its answer changes at these amounts, which are in the units of ``Language.amounts``."""
 
 
 class Decision(msgspec.Struct, frozen=True):
-    """A decision as written, with the clause behind it. Many cases share one."""
+    """This is a decision as the policy writes it, with the clause behind it. Many cases share one."""
 
     clause: Clause
     effect: str
     strictness: int
-    """0 lets the agent act, 1 asks a person, 2 stops the agent."""
+    """It is 0 if the agent may act, 1 if a person is asked, and 2 if the agent is stopped."""
     approver: str | None = None
-    """Of an approval: who is asked, in words."""
+    """This and the next two are the terms of an approval, in words."""
     sla: str | None = None
     escalation: str | None = None
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    """What one case gets. Equal outcomes may be one object, so never change ``result``."""
+    """An outcome is what one case gets. Equal outcomes may be one object, so never change ``result``."""
 
     decision: Decision
     result: dict[str, Json]
-    """The language's own JSON, as ``eval --json`` prints it."""
+    """This is the language's own JSON, as ``eval --json`` prints it."""
 
 
 class Edit(msgspec.Struct, frozen=True):
-    """A clause that was added, removed, changed or moved."""
+    """An edit is a clause that was added, removed, changed or moved."""
 
     before: Clause | None
     after: Clause | None
     words: str
-    """Such as ``cap raised from EUR 150.00 to EUR 200.00``."""
+    """They say what happened, such as ``cap raised from EUR 150.00 to EUR 200.00``."""
 
 
 class Witness(msgspec.Struct, frozen=True):
-    """A made-up case that flips, with what the real evaluator gives it on each side."""
+    """A witness is a made-up case that flips, with what the real evaluator gives it on each side."""
 
     case: Json
     before: Outcome
     after: Outcome
     region: str | None = None
-    """Where it is simple, the cases with this cause: ``payment.issue with 5,000 <= amount < 5,100``."""
+    """It describes the cases with this cause, if simple: ``payment.issue with 5,000 <= amount < 5,100``."""
 
 
 class Proof(msgspec.Struct, frozen=True):
-    """What the prover found out about two sides. Every proof states its verdict."""
+    """This is what the prover found out about two sides. Every proof states its verdict."""
 
     verdict: ProofVerdict
     witnesses: tuple[Witness, ...] = ()
@@ -111,70 +111,80 @@ class Proof(msgspec.Struct, frozen=True):
 
 
 class PolicyPair(msgspec.Struct, frozen=True):
-    """The policies of a set on both sides. A side is empty where its policies were added or deleted."""
+    """This holds a set's policies on both sides. A side is empty where they were added or deleted."""
 
     before: tuple[Policy, ...]
     after: tuple[Policy, ...]
 
 
 class ReplayResult(msgspec.Struct):
-    """What a batch of rows showed for one pair."""
+    """This is what a batch of rows showed for one pair."""
 
     flips: list[tuple[int, Outcome, Outcome]] = []
-    """The index of each row that flips, ascending, with its outcome on each side."""
+    """This holds the index of each row that flips, ascending, with its outcome on each side."""
     reached: set[int] = set()
-    """Indexes into ``Language.edits(pair)``: the edits whose clause applies to some row, on either side.
+    """These index the edits of ``Language.edits(pair)`` whose clause applies to some row, on either side.
     Rows of earlier batches may count too."""
     type_warnings: Counter[str] = msgspec.field(default_factory=Counter)
-    """Rows to warn of, counted by a phrase such as ``action.amount is a string, not a number``."""
+    """This counts the rows to warn of, by a phrase such as ``action.amount is a string, not a number``."""
 
 
 class Language(Protocol):
+    """A policy language implements this, and is listed in ``registry.py`` and ``advisors.py``.
+
+    Whatever is handed rows raises ``BadRow`` for one that it cannot read.
+    """
+
     name: str
-    """For messages and JSON: ``rules`` or ``constraints``."""
+    """Messages, JSON and ids call the language by this, such as ``rules``."""
     suffixes: tuple[str, ...]
-    """The endings of its files, in lower case."""
+    """Its files have these endings, written in lower case."""
     combines: bool
     """Whether a set may hold several policies; if so, a policy also replays corpora named after none."""
     runs_on_kernel: bool
+    """Whether its released policies are sent to a Kernos kernel, which reads only rules."""
 
     def name_of(self, source: str, file: str) -> str:
-        """The policy's name. Quick, and never fails, so that a broken file has one too."""
+        """Returns the policy's name without parsing it. It must never fail: a broken file has a name too."""
 
     def parse(self, source: str, file: str, version: str = DRAFT) -> Policy:
-        """Raises ``InputError``."""
+        """Returns the policy, named as by ``name_of``, or raises ``InputError`` with the fault's place."""
 
     def canonical_case(self, row: bytes) -> bytes:
-        """The row with sorted keys and each value as the language reads it. Ids cover it."""
+        """Returns the row with sorted keys and each value as the language reads it. Ids cover this."""
 
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
-        """A function that gives each row its outcome, and counts oddities as a ``ReplayResult`` does."""
+        """Returns a function that gives each row's outcome, and type warnings as in ``ReplayResult``."""
 
     def case_decider(self, policies: Sequence[Policy]) -> Callable[[bytes], Outcome]:
-        """Returns a thread-safe function that decides one row, exactly as ``decider`` would."""
+        """Returns a thread-safe function that decides one row as ``decider`` would, in bounded memory."""
 
     def edits(self, pair: PolicyPair) -> list[Edit]:
-        """What changed. Empty only if no case can flip."""
+        """Returns the clauses that differ between the sides. It may be empty only if no case can flip."""
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
-        """A function that validates every row and gives one tally a pair. Pairs may have no edits."""
+        """Returns a function that gives a result a pair. It checks every row, even with no edit or pair."""
 
     def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
-        """Every cause of a flip. With ``alone``, "no clause matched" is an outcome unlike any other."""
+        """Returns a witness for every cause of a flip, or says why it cannot; "unknown" is always safe.
+
+        With ``alone``, "no clause matched" is an outcome unlike any other. It matters only if ``combines``.
+        """
 
     def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
-        """One sentence on rows that flip for this cause; with no rows, on cases that would."""
+        """Returns one sentence on the rows that flip for this cause; with no rows, on cases that would."""
 
     def amounts(self, rows: Rows) -> list[float | None]:
-        """Each row's amount of money, in whole units of its currency."""
+        """Returns each row's amount of money for a plot, in whole units of its currency, or else None."""
 
 
 def cause_of(before: Decision, after: Decision) -> tuple[str, str, str, str]:
-    """What flips have in common when they are one item."""
+    """Returns what flips have in common when they are one item."""
     return before.clause.key, before.effect, after.clause.key, after.effect
 
 
 def direction_of(before: Decision, after: Decision) -> Direction:
+    """Returns whether a flip makes the policy stricter or looser, or only changes who is asked and how."""
     if before.strictness == after.strictness:
         return "reroutes"
     return "loosens" if after.strictness < before.strictness else "tightens"

@@ -1,4 +1,4 @@
-"""Which language a file is written in."""
+"""This module lists the languages, and tells which one a file is written in."""
 
 from kernos_gitops.core.files import stem_of
 from kernos_gitops.languages.constraints.language import CONSTRAINTS

@@ -1,1 +1,1 @@
-"""Rule policies: the language of the Kernos kernel."""
+"""This package holds rule policies, the language of the Kernos kernel."""

@@ -1,4 +1,4 @@
-"""Builds the syntax tree from the grammar's reductions, with the checks that a grammar cannot make."""
+"""This module builds the syntax tree of a rule, with the checks that a grammar cannot make."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from kernos_gitops.core import limits
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.languages.rules import literals
-from kernos_gitops.languages.rules.diagnostics import Mistake, reserved_segment
+from kernos_gitops.languages.rules.diagnostics import RuleSyntaxError, reserved_segment
 from kernos_gitops.languages.rules.fields import REQUESTER_ROLE
 from kernos_gitops.languages.rules.syntax import (
     CALLS,
@@ -57,8 +57,8 @@ def _located(who: Path | tuple[Approver, Span]) -> tuple[Who, Span]:
     return (who, who.span) if isinstance(who, Path) else who
 
 
-class Builder:
-    """A method for each rule of the grammar."""
+class TreeBuilder:
+    """Has a method for each rule of grammar.lark, which makes a node from the rule's parts."""
 
     def preamble(self, parts: list[Token]) -> None:
         return None
@@ -73,7 +73,7 @@ class Builder:
         terms, seen = Terms(approver, approver_span=span), set()
         for word, value in parts[1:]:
             if word.value in seen:
-                raise Mistake(word.span, f"`{word.value}` is given twice", "keep one of them")
+                raise RuleSyntaxError(word.span, f"`{word.value}` is given twice", "keep one of them")
             seen.add(word.value)
             if word.type == "SLA":
                 terms = replace(terms, sla_seconds=literals.read_duration(value.value))
@@ -115,7 +115,7 @@ class Builder:
         if token.type != "NUMBER":
             return Constant(_WORDS[token.type], span)
         if math.isinf(number := float(token.value)):
-            raise Mistake(span, "this number is too large", "numbers are 64-bit floats")
+            raise RuleSyntaxError(span, "this number is too large", "numbers are 64-bit floats")
         return Constant(number, span)
 
     def list_of(self, parts: list[Any]) -> ListOf:
@@ -129,14 +129,14 @@ class Builder:
         if name not in CALLS:
             meant = nearest(name, CALLS)
             hint = f"did you mean `{meant}`?" if meant else f"the calls are {listed(list(CALLS))}"
-            raise Mistake(parts[0].span, f"`{name}` cannot be called", hint)
+            raise RuleSyntaxError(parts[0].span, f"`{name}` cannot be called", hint)
         return Call(name, tuple(parts[2:-1]), _span(parts[0], parts[-1]))
 
     def path(self, parts: list[Token]) -> Path:
         segments = tuple([token.value for token in parts])
         if len(segments) > limits.NESTING:
             cause = f"the path has more than the limit of {limits.NESTING} segments"
-            raise Mistake(_span(parts[0], parts[-1]), cause, "record the value higher up in the case")
+            raise RuleSyntaxError(_span(parts[0], parts[-1]), cause, "record the value higher up in the case")
         if "role" in segments and segments != REQUESTER_ROLE:
             raise reserved_segment(parts[segments.index("role")].span, "role")
         return Path(segments, _span(parts[0], parts[-1]))

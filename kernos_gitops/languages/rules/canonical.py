@@ -1,4 +1,4 @@
-"""One spelling for each rule and each case. Stored ids cover both, so neither may ever change."""
+"""This module gives each rule and case one spelling. Stored ids cover both, so neither may ever change."""
 
 import json
 
@@ -28,7 +28,7 @@ _OR, _AND, _NOT, _COMPARE, _SUM, _SIGN = range(6)
 
 
 def rule(effect: Effect, condition: Expr, terms: Terms | None) -> str:
-    """Valid source, with unstated parts spelt out and the SLA in seconds."""
+    """Returns the rule as valid source, with unstated parts spelt out and the SLA in seconds."""
     text = f"{KEYWORDS[effect]} when {expression(condition)}"
     if terms is None:
         return text
@@ -45,7 +45,7 @@ def who(target: Who | str) -> str:
 
 
 def expression(expr: Expr, within: int = _OR) -> str:
-    """Valid source, with only the brackets that it needs inside an operator that binds as ``within``."""
+    """Returns valid source, with only the brackets needed inside an operator that binds as ``within``."""
     match expr:
         case Path():
             return ".".join(expr.segments)
@@ -60,10 +60,8 @@ def expression(expr: Expr, within: int = _OR) -> str:
         case Call():
             return f"{expr.name}({', '.join(map(expression, expr.arguments))})"
         case Compare():
-            level, text = (
-                _COMPARE,
-                f"{expression(expr.left, _SUM)} {expr.operator} {expression(expr.right, _SUM)}",
-            )
+            level = _COMPARE
+            text = f"{expression(expr.left, _SUM)} {expr.operator} {expression(expr.right, _SUM)}"
         case Logic():
             level = _OR if expr.operator == "or" else _AND
             text = f" {expr.operator} ".join([expression(operand, level) for operand in expr.operands])
@@ -78,8 +76,9 @@ def expression(expr: Expr, within: int = _OR) -> str:
 
 
 def case(row: bytes) -> bytes:
-    """Compact JSON with sorted keys, in which every number is the double that the kernel reads."""
+    """Returns compact JSON with sorted keys, in which every number is the double that the kernel reads."""
     # An integer of up to 15 digits is a double already, and is spelt as ``_number`` would spell it.
+    # So most rows can go to msgspec, which cannot hook integers but takes half the time of json.
     if _LONG_INTEGER in row.translate(_OUTLINE):
         return _encode(json.loads(row, parse_int=_number, parse_float=_number))
     return _encode(_decode(row))
@@ -91,7 +90,7 @@ def _number(literal: str) -> int | msgspec.Raw:
 
 
 _OUTLINE = bytes.maketrans(b"123456789" + b"[,- \t\r\n", b"0" * 9 + b":" * 7)
-"""Each digit becomes a zero, and all that can come before a number a colon."""
+"""This turns each digit into a zero, and all that can come before a number into a colon."""
 _LONG_INTEGER = b":" + b"0" * 16
 _decode = msgspec.json.Decoder(float_hook=_number).decode
 _encode = msgspec.json.Encoder(order="sorted").encode

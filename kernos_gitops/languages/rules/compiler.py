@@ -1,4 +1,4 @@
-"""Conditions as functions over the columns of a frame. Policy text never becomes Python source."""
+"""This module compiles conditions to functions over columns. Policy text never becomes Python source."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -21,25 +21,17 @@ from kernos_gitops.languages.rules.syntax import (
     Not,
     Path,
     Sum,
+    children,
 )
 
 Select: TypeAlias = Callable[[Frame, list[int]], list[int]]
-"""Gives those of the rows for which a condition holds, in any order."""
+"""It returns those of the rows for which a condition holds, in any order."""
 _Compute: TypeAlias = Callable[[Frame, list[int]], list[Json]]
-"""Gives an expression's value for each of the rows."""
-
-_FEW_OPTIONS = 4
-# Written out, because most of a large replay is spent here and a call for each row would triple that.
-_BOUNDED: dict[str, Callable[[list[float], list[int], float], list[int]]] = {
-    "<": lambda numbers, rows, bound: [i for i in rows if numbers[i] < bound],
-    "<=": lambda numbers, rows, bound: [i for i in rows if numbers[i] <= bound],
-    ">": lambda numbers, rows, bound: [i for i in rows if numbers[i] > bound],
-    ">=": lambda numbers, rows, bound: [i for i in rows if numbers[i] >= bound],
-}
+"""It returns an expression's value for each of the rows."""
 
 
 def required_kinds(expr: Expr) -> frozenset[str] | None:
-    """Values of which ``action.kind`` must have one for the condition to hold; None if it could be any."""
+    """Returns the values of ``action.kind`` for which the condition can hold, or None if it could be any."""
     if isinstance(expr, Logic):
         known = [kinds for kinds in map(required_kinds, expr.operands) if kinds is not None]
         if expr.operator == "and":
@@ -73,14 +65,12 @@ def _selector(expr: Expr) -> Select:
         case Logic():
             return _any_of(expr.operands)
         case Not():
-            return _other_than(_selector(expr.operand))
+            inner = _selector(expr.operand)
+            return lambda frame, rows: _without(rows, inner(frame, rows))
         case Compare(operator="!="):
-            return _other_than(_selector(Compare("==", expr.left, expr.right, expr.span)))
-        case Compare(operator=relation, left=Path(segments=path), right=Constant(value=float(bound))) if (
-            relation in _BOUNDED
-        ):
-            within = _BOUNDED[relation]
-            return lambda frame, rows: within(frame.numbers(path), rows, bound)
+            return _selector(Not(Compare("==", expr.left, expr.right, expr.span), expr.span))
+        case Compare("<" | "<=" | ">" | ">=", Path(segments=path), Constant(value=float(bound))):
+            return _within_bound(path, values.ORDERINGS[expr.operator], bound)
     compute = _computer(expr)
     return lambda frame, rows: [
         i for i, value in zip(rows, compute(frame, rows), strict=True) if value or type(value) is dict
@@ -88,7 +78,7 @@ def _selector(expr: Expr) -> Select:
 
 
 def allowed_values(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
-    """The field and the constants, if the condition is that the field equals one of them."""
+    """Returns the field and the constants, if the condition is that the field equals one of them."""
     match expr:
         case (
             Compare(operator="==", left=Path(segments=path), right=Constant(value=value))
@@ -102,8 +92,6 @@ def allowed_values(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
 
 
 def _one_of(path: FieldPath, options: list[Json]) -> Select:
-    if len(options) <= _FEW_OPTIONS and all(type(option) is str for option in options):
-        return partial(_one_of_strings, path, tuple(options))
     by_type: dict[type, set[Json]] = {}  # keeps 1 apart from true, and never hashes a list
     for option in options:
         by_type.setdefault(type(option), set()).add(option)
@@ -115,15 +103,15 @@ def _one_of(path: FieldPath, options: list[Json]) -> Select:
     return select
 
 
-def _one_of_strings(path: FieldPath, options: tuple[str, ...], frame: Frame, rows: list[int]) -> list[int]:
-    column = frame.column(path)
-    return [i for i in rows if column[i] in options]
+def _within_bound(path: FieldPath, holds: Callable[[float, float], bool], bound: float) -> Select:
+    def select(frame: Frame, rows: list[int]) -> list[int]:
+        numbers = frame.numbers(path)
+        return [i for i in rows if holds(numbers[i], bound)]
+
+    return select
 
 
 def _all_of(parts: list[Select]) -> Select:
-    if len(parts) == 1:
-        return parts[0]
-
     def select(frame: Frame, rows: list[int]) -> list[int]:
         for part in parts:
             if not rows:
@@ -135,6 +123,7 @@ def _all_of(parts: list[Select]) -> Select:
 
 
 def _any_of(operands: tuple[Expr, ...]) -> Select:
+    """Tests a field's constants together, so that a chain of `or` costs one look-up and not one a term."""
     parts: list[Select] = []
     listed: dict[FieldPath, list[Json]] = defaultdict(list)
     for operand in operands:
@@ -153,10 +142,6 @@ def _any_of(operands: tuple[Expr, ...]) -> Select:
         return chosen
 
     return select
-
-
-def _other_than(inner: Select) -> Select:
-    return lambda frame, rows: _without(rows, inner(frame, rows))
 
 
 def _without(rows: list[int], hits: list[int]) -> list[int]:
@@ -178,9 +163,7 @@ def _computer(expr: Expr) -> _Compute:
         case Negate():
             return _apply(values.negate, expr.operand)
         case Sum():
-            return _apply(
-                partial(_total, [sign for sign, _ in expr.rest]), expr.first, *(e for _, e in expr.rest)
-            )
+            return _apply(partial(_total, [sign for sign, _ in expr.rest]), *children(expr))
         case ListOf():
             return _apply(lambda _, *items: list(items), Constant(None), *expr.items)
         case Logic() | Not():

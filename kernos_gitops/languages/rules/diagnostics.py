@@ -1,21 +1,19 @@
-"""Says what is wrong at a place in a policy's source, and what to write instead."""
+"""This module says what is wrong at a place in a policy's source, and what to write instead."""
 
 import re
 from collections.abc import Collection
 
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.text import listed, nearest, printable
+from kernos_gitops.languages.rules.literals import STRING_PATTERN
 from kernos_gitops.languages.rules.syntax import Span
 
-RESERVED = frozenset(
-    re.findall(
-        r"\w+",
-        "policy allow deny require approval when approver sla escalate_to and or not in true false null "
-        "role user reporting_line",
-    )
-)
+RESERVED = {
+    *("policy", "allow", "deny", "require", "approval", "when", "approver", "sla", "escalate_to"),
+    *("and", "or", "not", "in", "true", "false", "null", "role", "user", "reporting_line"),
+}
 
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[0-9][\w.]*|\w+|->|&&|\|\||[=!<>]=|.?', re.DOTALL)
+_TOKEN = re.compile(rf"{STRING_PATTERN}|[0-9][\w.]*|\w+|->|&&|\|\||[=!<>]=|.?", re.DOTALL)
 _STRING_START = re.compile(r'"(?:[^"\\\n]|\\["\\nt])*+')
 _QUOTES = 'strings take straight double quotes: "text"'
 _NUMBERS = "write a number as 5000 or 0.5: no exponent, separator, unit or currency sign"
@@ -61,8 +59,8 @@ _RULE_FORM = "a rule is `deny when ...`, `allow when ...` or `require approval w
 _TERMS_FORM = 'write `-> approver: role("name"), sla: 4h, escalate_to: reporting_line`'
 
 
-class Mistake(Exception):
-    """A syntax error at offsets into some piece of source."""
+class RuleSyntaxError(Exception):
+    """This is a syntax error, whose span counts from the start of the piece of source that was read."""
 
     def __init__(self, span: Span, cause: str, hint: str) -> None:
         super().__init__(span, cause, hint)
@@ -76,14 +74,13 @@ def problem_at(source: str, file: str, span: Span, cause: str, hint: str | None 
     return Problem(cause, file, line, span[0] - start + 1, hint, excerpt, span[1] - span[0])
 
 
-def reserved_segment(span: Span, word: str) -> Mistake:
-    return Mistake(
-        span, f"`{word}` is reserved and cannot be part of a path", "no rule can read a field of this name"
-    )
+def reserved_segment(span: Span, word: str) -> RuleSyntaxError:
+    cause = f"`{word}` is reserved and cannot be part of a path"
+    return RuleSyntaxError(span, cause, "no rule can read a field of this name")
 
 
-def unexpected(source: str, offset: int, expected: Collection[str]) -> Mistake:
-    """What stands at ``offset`` is none of the ``expected`` terminals."""
+def unexpected(source: str, offset: int, expected: Collection[str]) -> RuleSyntaxError:
+    """Returns the error for a token at ``offset`` that is none of the ``expected`` terminals."""
     token = _TOKEN.match(source, offset)
     assert token is not None
     found, span = token[0], token.span()
@@ -92,19 +89,20 @@ def unexpected(source: str, offset: int, expected: Collection[str]) -> Mistake:
     if found in RESERVED and source[:offset].rstrip().endswith(".") and "NAME" in expected:
         return reserved_segment(span, found)
     shown = f"`{printable(found[:40])}`" if found else "the end of the file"
-    return Mistake(span, f"expected {_wanted(expected)}, found {shown}", _hint(source, span, expected))
+    cause = f"expected {_wanted(expected)}, found {shown}"
+    return RuleSyntaxError(span, cause, _hint(source, span, expected))
 
 
-def _broken_string(source: str, offset: int) -> Mistake | None:
+def _broken_string(source: str, offset: int) -> RuleSyntaxError | None:
     sound = _STRING_START.match(source, offset)
     assert sound is not None
     end = sound.end()
     if source.startswith("\\", end):
-        return Mistake((end, end + 2), "unknown escape in a string", 'the escapes are \\" \\\\ \\n and \\t')
+        hint = 'the escapes are \\" \\\\ \\n and \\t'
+        return RuleSyntaxError((end, end + 2), "unknown escape in a string", hint)
     if not source.startswith('"', end):
-        return Mistake(
-            (offset, end), "this string is not closed", 'end it with a straight " on the same line'
-        )
+        hint = 'end it with a straight " on the same line'
+        return RuleSyntaxError((offset, end), "this string is not closed", hint)
     return None
 
 

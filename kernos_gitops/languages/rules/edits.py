@@ -1,4 +1,4 @@
-"""Which rules differ between two sides."""
+"""This module finds the rules that differ between the two sides of a change."""
 
 import re
 from collections import defaultdict, deque
@@ -13,6 +13,7 @@ from kernos_gitops.languages.rules.syntax import RulePolicy
 
 _NUMBER = re.compile(rf"({STRING_PATTERN})|\b[0-9][0-9.]*")
 _Likeness = Callable[[Decider], Hashable]
+_RulePair = tuple[Decider | None, Decider | None]
 
 _LIKENESSES: tuple[_Likeness, ...] = (
     lambda d: d.rule.canonical,
@@ -21,11 +22,11 @@ _LIKENESSES: tuple[_Likeness, ...] = (
     lambda d: (d.policy.name, d.rule.effect, d.index, required_kinds(d.rule.condition)),
     lambda d: (d.policy.name, d.rule.effect, required_kinds(d.rule.condition) or d),
 )
-"""What makes a new rule an edit of an old one, strongest first."""
+"""A new rule is an edit of an old one if they agree in one of these. The strongest comes first."""
 
 
 def changed(before: Sequence[RulePolicy], after: Sequence[RulePolicy]) -> tuple[list[Decider], list[Decider]]:
-    """Each side's added, removed, edited and moved rules, whichever policy holds them.
+    """Returns each side's added, removed, edited and moved rules, whichever policy holds them.
 
     The other rules are the same on both sides, in the same order of precedence. So a case can flip only
     if one of these decides it.
@@ -33,15 +34,15 @@ def changed(before: Sequence[RulePolicy], after: Sequence[RulePolicy]) -> tuple[
     return _unmatched(before, after, lambda decider: decider.rule.canonical)
 
 
-def paired(a: Sequence[RulePolicy], b: Sequence[RulePolicy]) -> list[tuple[Decider | None, Decider | None]]:
-    """Like ``changed``, but a move to another policy counts, and each old rule is beside its new form."""
-    old, new = _unmatched(a, b, lambda decider: (decider.policy.name, decider.rule.canonical))
-    pairs: list[tuple[Decider | None, Decider | None]] = []
+def paired(before: Sequence[RulePolicy], after: Sequence[RulePolicy]) -> list[_RulePair]:
+    """Returns each changed rule beside its new form. Here a move to another policy counts as a change."""
+    old, new = _unmatched(before, after, lambda decider: (decider.policy.name, decider.rule.canonical))
+    pairs: list[_RulePair] = []
     for likeness in _LIKENESSES:
         waiting: dict[Hashable, deque[Decider]] = defaultdict(deque)
         for decider in new:
             waiting[likeness(decider)].append(decider)
-        found = {before: like.popleft() for before in old if (like := waiting.get(likeness(before)))}
+        found = {rule: like.popleft() for rule in old if (like := waiting.get(likeness(rule)))}
         pairs += found.items()
         taken = set(found.values())
         old, new = [d for d in old if d not in found], [d for d in new if d not in taken]
@@ -50,6 +51,7 @@ def paired(a: Sequence[RulePolicy], b: Sequence[RulePolicy]) -> list[tuple[Decid
 
 
 def without_numbers(text: str) -> str:
+    """Returns the source with every number as 0, so that rules which differ only in limits are equal."""
     return _NUMBER.sub(lambda found: found[1] or "0", text)
 
 

@@ -1,4 +1,4 @@
-"""The fields that the kernel documents. Any of them may be missing or null, and rows may carry others."""
+"""These are the fields that the kernel documents. Any may be missing or null, and others may exist."""
 
 from kernos_gitops.core.values import FieldPath
 
@@ -35,7 +35,7 @@ DOCUMENTED: dict[FieldPath, type] = {
     REQUESTER_ROLE: str,
     MANAGER: str,
 }
-"""Every list holds strings."""
+"""This gives the type of each field. Every list holds strings."""
 
 TYPE_NAMES: dict[type, str] = {
     type(None): "null",

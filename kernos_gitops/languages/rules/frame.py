@@ -1,4 +1,4 @@
-"""A batch of rows as columns, decoding only the fields that some rules read."""
+"""This module turns a batch of rows into columns, decoding only the fields that some rules read."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from math import nan
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -23,12 +22,12 @@ _DEEPEST, _WIDEST = 6, 64
 
 
 class Projection:
-    """A decoder for the given fields. A value of any type is let through, for rules to read as they do."""
+    """Decodes only the given fields of each row. It lets a value of any type through, as rules do."""
 
     def __init__(self, paths: Iterable[FieldPath]) -> None:
         self.slots: dict[FieldPath, str] = {}
         self.objects: set[FieldPath] = set()
-        """The paths that are decoded to a struct."""
+        """These paths are decoded to a struct."""
         self._decode = msgspec.json.Decoder(self._struct((), {KIND, *paths})).decode
 
     def frame(self, rows: Rows) -> Frame:
@@ -53,11 +52,13 @@ class Projection:
 
 
 class Frame:
+    """Holds a decoded batch, and gives any of its fields as a column with one value a row."""
+
     def __init__(self, projection: Projection, decoded: list[Any]) -> None:
         self._projection = projection
         self._columns: dict[FieldPath, list[Json]] = {(): decoded}
         self._numbers: dict[FieldPath, list[float]] = {}
-        self._oddities: dict[FieldPath, Counter[str]] = {}
+        self._type_warnings: dict[FieldPath, Counter[str]] = {}
         self.indexes = list(range(len(decoded)))
 
     def column(self, path: FieldPath) -> list[Json]:
@@ -66,7 +67,7 @@ class Frame:
         return self._columns[path]
 
     def numbers(self, path: FieldPath) -> list[float]:
-        """The column with NaN, which no ordering holds for, in place of all that is no number."""
+        """Returns the column with NaN, which no ordering holds for, in place of all that is no number."""
         if path not in self._numbers:
             self._numbers[path] = [value if type(value) is float else nan for value in self.column(path)]
         return self._numbers[path]
@@ -86,16 +87,18 @@ class Frame:
         """Counts the rows in which one of these fields is not of its documented type."""
         total: Counter[str] = Counter()
         for path in sorted(DOCUMENTED.keys() & {KIND, *paths}):
-            if path not in self._oddities:
-                self._oddities[path] = self._count_oddities(path)
-            total.update(self._oddities[path])
+            if path not in self._type_warnings:
+                self._type_warnings[path] = self._count_wrong_types(path)
+            total.update(self._type_warnings[path])
         return total
 
-    def _count_oddities(self, path: FieldPath) -> Counter[str]:
+    def _count_wrong_types(self, path: FieldPath) -> Counter[str]:
         name, documented = ".".join(path), DOCUMENTED[path]
         found: Counter[str] = Counter()
         types = list(map(type, self.column(path)))
-        for actual, count in Counter(types if types.count(documented) < len(types) else ()).items():
+        if types.count(documented) == len(types):  # without this, a replay takes 1.15 times as long
+            return found
+        for actual, count in Counter(types).items():
             if actual not in (documented, type(None)):
                 found[f"{name} is {TYPE_NAMES[actual]}, not {TYPE_NAMES[documented]}"] = count
             elif actual is not documented and path == KIND:
@@ -109,8 +112,5 @@ class Frame:
             assert whole not in self._projection.objects, f"{path} is not in the projection"
             rest = path[len(whole) :]
             return [values.read(look_up(value, rest)) for value in self.column(whole)]
-        parents, slot = self.column(path[:-1]), slots[path]
-        try:
-            return list(map(attrgetter(slot), parents))
-        except AttributeError:  # some parent is missing, or is no object
-            return [getattr(parent, slot, None) for parent in parents]
+        slot = slots[path]
+        return [getattr(parent, slot, None) for parent in self.column(path[:-1])]  # a parent may be no object

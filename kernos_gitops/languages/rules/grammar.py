@@ -1,4 +1,8 @@
-"""Runs the grammar. Rules repeat a few shapes, so lark parses each sequence of terminals only once."""
+"""This module runs grammar.lark. Rules repeat a few shapes, so lark parses each sequence of terminals once.
+
+Plain lark (LALR with an inline transformer) takes 3 times as long to parse the benchmark's policies. That
+would put "1,000 named sets", which is mostly parsing, past its limit.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,23 +12,25 @@ from typing import Any, TypeAlias
 import lark
 from lark.lexer import Lexer, PatternStr
 
-from kernos_gitops.languages.rules.builder import Builder, Token
+from kernos_gitops.languages.rules.builder import Token, TreeBuilder
 
 _Terminals: TypeAlias = tuple[str, ...]
 _Step: TypeAlias = tuple[str, list[int]]
-"""A method of the builder and its arguments, as indexes into the tokens followed by earlier results."""
+"""It names a builder's method, and its arguments as indexes into the tokens followed by earlier results."""
 
-_BUILDER = Builder()
+_BUILDER = TreeBuilder()
 
 
-class Unexpected(Exception):
+class UnexpectedTerminal(Exception):
+    """What stands at ``offset`` is none of the terminals that the grammar allows there."""
+
     def __init__(self, offset: int, expected: set[str]) -> None:
         super().__init__(offset, expected)
         self.offset, self.expected = offset, expected
 
 
 def read(piece: str, start: str) -> Any:
-    """What the builder makes of the piece. Raises ``Unexpected`` or ``Mistake``."""
+    """Returns what the builder makes of the piece. Raises ``UnexpectedTerminal`` or ``RuleSyntaxError``."""
     pattern, words = _scanner()
     values: list[Any] = [
         Token(words.get(found[0], found.lastgroup), found[0], found.span())
@@ -37,7 +43,7 @@ def read(piece: str, start: str) -> Any:
     except lark.UnexpectedToken as error:
         index = len(values) if error.token.type == "$END" else error.token.value
         offset = values[index].span[0] if index < len(values) else len(piece)
-        raise Unexpected(offset, _acceptable(terminals[:index], start)) from None
+        raise UnexpectedTerminal(offset, _acceptable(terminals[:index], start)) from None
     for name, arguments in steps:
         values.append(getattr(_BUILDER, name)([values[index] for index in arguments]))
     return values[-1]
@@ -45,7 +51,7 @@ def read(piece: str, start: str) -> Any:
 
 @lru_cache(maxsize=1000)
 def _steps(terminals: _Terminals, start: str) -> list[_Step]:
-    """In the order of the source, so that the first mistake is the one reported."""
+    """Returns the calls that build the tree, in the order of the source, so the first error is reported."""
     nodes, pending = [], [_lark().parse(terminals, start)]
     while pending:
         nodes.append(pending.pop())
@@ -60,7 +66,7 @@ def _steps(terminals: _Terminals, start: str) -> list[_Step]:
 
 
 def _acceptable(terminals: _Terminals, start: str) -> set[str]:
-    """The terminals that may follow. The failed parser has reduced too far to tell, so this starts again."""
+    """Returns the terminals that may follow. It starts again, as the failed parser has reduced too far."""
     parser = _lark().parse_interactive(start=start)
     for terminal in terminals:
         parser.feed_token(lark.Token(terminal, ""))
@@ -69,7 +75,7 @@ def _acceptable(terminals: _Terminals, start: str) -> set[str]:
 
 @cache
 def _scanner() -> tuple[re.Pattern[str], dict[str, Any]]:
-    """A pattern for the grammar's terminals, and the names of those that have one spelling."""
+    """Returns a pattern for the grammar's terminals, and the names of those that have one spelling."""
     terminals, ignored = _lark().terminals, _lark().ignore_tokens
     words = {each.pattern.value: each.name for each in terminals if isinstance(each.pattern, PatternStr)}
     patterns = [
@@ -95,9 +101,5 @@ class _Scanned(Lexer):
 @cache
 def _lark() -> lark.Lark:
     return lark.Lark.open_from_package(
-        "kernos_gitops.languages.rules",
-        "grammar.lark",
-        parser="lalr",
-        lexer=_Scanned,
-        start=["preamble", "rule"],
+        __package__, "grammar.lark", parser="lalr", lexer=_Scanned, start=["preamble", "rule"]
     )

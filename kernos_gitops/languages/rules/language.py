@@ -1,22 +1,13 @@
-"""Rule policies behind the interface that every language has."""
+"""This module puts rule policies behind the ``Language`` interface, which documents each method."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import cast
 
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.interface import (
-    DRAFT,
-    Decision,
-    Edit,
-    Outcome,
-    Policy,
-    PolicyPair,
-    Proof,
-    ReplayResult,
-)
+from kernos_gitops.languages.interface import DRAFT, Edit, Outcome, Policy, PolicyPair, Proof, ReplayResult
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
-from kernos_gitops.languages.rules.replay import BatchDecider, Replayer
+from kernos_gitops.languages.rules.replay import BatchDecider, RuleReplayer
 from kernos_gitops.languages.rules.single_case import CaseDecider
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
@@ -30,15 +21,13 @@ class Rules:
     suffixes: tuple[str, ...] = parser.SUFFIXES
     combines = True
     runs_on_kernel = True
-
-    def name_of(self, source: str, file: str) -> str:
-        return parser.name_of(source, file)
+    name_of = staticmethod(parser.name_of)
+    canonical_case = staticmethod(canonical.case)
+    describe = staticmethod(wording.sentence)
+    amounts = staticmethod(wording.amounts)
 
     def parse(self, source: str, file: str, version: str = DRAFT) -> Policy:
         return parser.parse(source, file, version)
-
-    def canonical_case(self, row: bytes) -> bytes:
-        return canonical.case(row)
 
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
         return BatchDecider(_own(policies))
@@ -57,18 +46,12 @@ class Rules:
         ]
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
-        return Replayer([(_own(pair.before), _own(pair.after)) for pair in pairs])
+        return RuleReplayer([(_own(pair.before), _own(pair.after)) for pair in pairs])
 
     def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
-        from kernos_gitops.languages.rules import proof  # loads z3
+        from kernos_gitops.languages.rules import proof  # put off, because it loads z3
 
         return proof.prove(_own(pair.before), _own(pair.after), alone=alone)
-
-    def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
-        return wording.sentence(before, after, rows)
-
-    def amounts(self, rows: Rows) -> list[float | None]:
-        return wording.amounts(rows)
 
 
 RULES = Rules()

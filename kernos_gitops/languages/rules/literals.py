@@ -1,4 +1,4 @@
-"""Strings, numbers and durations, as a policy writes them."""
+"""This module reads and writes strings, numbers and durations, as a policy writes them."""
 
 import math
 import re
@@ -23,18 +23,18 @@ def write_string(text: str) -> str:
 
 
 def write_number(number: float, *, grouped: bool = False) -> str:
-    """The shortest digits that give this double, with no exponent; ``grouped`` is for people."""
+    """Returns the shortest digits that give this double, with no exponent; ``grouped`` is for people."""
     digits = int(number) if number.is_integer() and abs(number) < 1e16 else Decimal(repr(number))
     return format(digits, ("," if grouped else "") + ("d" if type(digits) is int else "f"))
 
 
 def read_duration(literal: str) -> int:
-    """Whole seconds."""
+    """Returns the duration in whole seconds."""
     return math.floor(min(float(literal[:-1]) * _UNITS[literal[-1]], _MAX_SECONDS))
 
 
 def write_duration(seconds: int) -> str:
-    """In the largest unit that is exact, except that a day is ``24h``, as people write it."""
+    """Returns the duration in the largest exact unit, except that a day is ``24h``, as people write it."""
     if seconds in (0, _UNITS["d"]):
         return "24h" if seconds else "0s"
     return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)

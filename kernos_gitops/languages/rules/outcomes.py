@@ -1,4 +1,4 @@
-"""What a rule, or the default, gives once it is the one that decides."""
+"""This module makes the outcome that a rule, or the default, gives once it is the one that decides."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 from kernos_gitops.core.approvers import REPORTING_LINE, Approver
 from kernos_gitops.core.values import FieldPath, Json
@@ -27,13 +28,14 @@ from kernos_gitops.languages.rules.syntax import (
 )
 
 _STRICTNESS = {"allow": 0, "approval_required": 1, "deny": 2}
+_compared = itemgetter("decision", "approver", "sla_seconds", "escalate_to")
 _FALLBACK = Approver("role", "admin", fallback=True)
 _LAYOUT = re.compile(rf"({literals.STRING_PATTERN})|(?:\s|{literals.COMMENT_PATTERN})++")
 
 
 @dataclass(frozen=True, eq=False)
 class Decider:
-    """A rule in its place."""
+    """This is a rule together with its policy and its index there."""
 
     policy: RulePolicy
     index: int
@@ -51,22 +53,23 @@ class Decider:
             reads=tuple(dict.fromkeys([KIND, *paths_read(rule.condition), *people_paths(rule.terms)])),
             limits=_amount_limits(rule),
         )
-        return _ground(clause, rule.effect, rule.terms)
+        return _decision(clause, rule.effect, rule.terms)
 
 
 def deciders(policies: Sequence[RulePolicy]) -> list[Decider]:
-    """Every rule, in the order in which a matching one wins."""
+    """Returns every rule, in the order in which a matching one wins."""
     written = [Decider(policy, i, rule) for policy in policies for i, rule in enumerate(policy.rules)]
     return sorted(written, key=lambda decider: PRECEDENCE.index(decider.rule.effect))
 
 
 def people_paths(terms: Terms | None) -> list[FieldPath]:
-    """The fields in which an approval looks for its people."""
+    """Returns the fields in which an approval looks for its people."""
     targets = (terms.approver, terms.escalate_to) if terms else ()
     return [target.segments for target in targets if isinstance(target, Path)]
 
 
 def outcome(decider: Decider, field: Callable[[FieldPath], Json]) -> Outcome:
+    """Returns the outcome of a case that this rule decides. ``field`` reads a field of the case."""
     return _outcome(decider.decision, decider.policy, decider.rule.terms, field)
 
 
@@ -77,16 +80,12 @@ def default_outcome(field: Callable[[FieldPath], Json]) -> Outcome:
 
 
 def flips(before: Outcome, after: Outcome) -> bool:
-    x, y = before.result, after.result
-    return bool(
-        x["decision"] != y["decision"]
-        or x["approver"] != y["approver"]
-        or x["sla_seconds"] != y["sla_seconds"]
-        or x["escalate_to"] != y["escalate_to"]
-    )
+    """Whether the outcomes differ in more than the rule and the policy that gave them."""
+    return bool(_compared(before.result) != _compared(after.result))
 
 
 def in_words(target: Who | str) -> str:
+    """Returns an approver or an escalation target as a report names it."""
     if isinstance(target, Approver):
         return target.value if target.type == "role" else f"user {target.value}"
     if target == Path(MANAGER):
@@ -116,13 +115,12 @@ def _resolve(target: Who | str, field: Callable[[FieldPath], Json]) -> Json:
     return target.as_json() if isinstance(target, Approver) else REPORTING_LINE
 
 
-def _ground(clause: Clause, effect: Effect, terms: Terms | None) -> Decision:
+def _decision(clause: Clause, effect: Effect, terms: Terms | None) -> Decision:
+    strictness = _STRICTNESS[effect]
     if terms is None:
-        return Decision(clause, effect, _STRICTNESS[effect])
+        return Decision(clause, effect, strictness)
     sla = literals.write_duration(terms.sla_seconds)
-    return Decision(
-        clause, effect, _STRICTNESS[effect], in_words(terms.approver), sla, in_words(terms.escalate_to)
-    )
+    return Decision(clause, effect, strictness, in_words(terms.approver), sla, in_words(terms.escalate_to))
 
 
 def _amount_limits(rule: Rule) -> tuple[float, ...]:
@@ -131,10 +129,10 @@ def _amount_limits(rule: Rule) -> tuple[float, ...]:
     return tuple(sorted({o.value for o in others if isinstance(o, Constant) and type(o.value) is float}))
 
 
-DEFAULT_ALLOW = _ground(
+DEFAULT_ALLOW = _decision(
     Clause("default", "default", "no rule matches, so it is allowed", reads=(KIND,)), "allow", None
 )
-DEFAULT_APPROVAL = _ground(
+DEFAULT_APPROVAL = _decision(
     Clause(
         "default",
         "default",

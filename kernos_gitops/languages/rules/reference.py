@@ -1,4 +1,4 @@
-"""The plain evaluator: one case at a time, straight from the tree. Tests hold the fast path to it."""
+"""This is the plain evaluator, which works straight from the tree. Tests hold the faster ones to it."""
 
 from collections.abc import Sequence
 from functools import partial

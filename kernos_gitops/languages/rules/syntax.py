@@ -1,4 +1,4 @@
-"""The syntax tree of a rule policy.
+"""This module defines the syntax tree of a rule policy.
 
 A rule's span is in offsets into the source. The spans inside a rule count from the rule's start, so that
 two policies can share the tree of a rule that both hold.
@@ -22,12 +22,12 @@ CALLS: dict[str, FieldPath] = {
     "action.touches_data_class": ("action", "data_classes"),
     "run.remit.grants": ("run", "remit", "grants"),
 }
-"""Each call, and the list that it searches."""
+"""This gives, for each call, the list that it searches."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Constant:
-    """Compares by identity, because Python holds ``1.0 == True``. Compare canonical text instead."""
+    """A constant compares by identity, because Python holds ``1.0 == True``. Compare canonical text."""
 
     value: bool | float | str | None
     span: Span = (0, 0)
@@ -48,7 +48,7 @@ class ListOf:
 @dataclass(frozen=True, slots=True, eq=False)
 class Call:
     name: str
-    """A key of ``CALLS``."""
+    """It is a key of ``CALLS``."""
     arguments: tuple[Expr, ...]
     span: Span
 
@@ -61,7 +61,7 @@ class Negate:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sum:
-    """``first + a - b``, from left to right. Flat, so that a long one needs no deep recursion."""
+    """This is ``first + a - b``, from left to right. It is flat, so a long one needs no deep recursion."""
 
     first: Expr
     rest: tuple[tuple[str, Expr], ...]
@@ -71,7 +71,7 @@ class Sum:
 @dataclass(frozen=True, slots=True, eq=False)
 class Compare:
     operator: str
-    """One of ``== != < <= > >= in``."""
+    """It is one of ``== != < <= > >= in``."""
     left: Expr
     right: Expr
     span: Span
@@ -85,7 +85,7 @@ class Not:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Logic:
-    """Two or more operands, none of which is a ``Logic`` of the same operator."""
+    """This joins two or more operands, none of which is a ``Logic`` of the same operator."""
 
     operator: Literal["and", "or"]
     operands: tuple[Expr, ...]
@@ -98,7 +98,7 @@ Who: TypeAlias = Approver | Path
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """An approval's parts. The defaults are those of unstated parts, and of the default decision."""
+    """These are an approval's parts. The defaults hold for unstated parts, and for the default decision."""
 
     approver: Who = Path(("run", "requested_by", "manager"))
     sla_seconds: int = 86400
@@ -112,7 +112,7 @@ class Rule:
     effect: Effect
     condition: Expr
     terms: Terms | None
-    """Present exactly when the effect is an approval."""
+    """They are present exactly when the effect is an approval."""
     span: Span
     line: int
     canonical: str
@@ -155,7 +155,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
-    """The expression and all within it, in the order of the source."""
+    """Yields the expression and all within it, in the order of the source."""
     pending = [expr]
     while pending:
         node = pending.pop()
@@ -164,7 +164,6 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 
 def paths_read(expr: Expr) -> list[FieldPath]:
-    found = (
-        n.segments if isinstance(n, Path) else CALLS[n.name] for n in walk(expr) if isinstance(n, Path | Call)
-    )
-    return list(dict.fromkeys(found))
+    """Returns each field that the expression reads, once, including the lists that its calls search."""
+    readers = (node for node in walk(expr) if isinstance(node, Path | Call))
+    return list(dict.fromkeys(n.segments if isinstance(n, Path) else CALLS[n.name] for n in readers))

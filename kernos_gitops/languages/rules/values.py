@@ -1,4 +1,4 @@
-"""What the operators mean. A number is a float; inside a list or object it may still be an int."""
+"""This module defines the operators. A number is a float; inside a list or object it may still be an int."""
 
 import operator
 from collections.abc import Callable
@@ -15,7 +15,7 @@ ORDERINGS: dict[str, Callable[[Json, Json], bool]] = {
 
 
 def read(value: Json) -> Json:
-    """A JSON value as a rule sees it."""
+    """Returns a JSON value as a rule sees it."""
     if type(value) is not int:
         return value
     return float(str(value))  # float(int) raises past 1e308
@@ -55,7 +55,7 @@ def negate(value: Json) -> float | None:
 
 
 def search(call: str, argument: Json, items: Json) -> bool:
-    """A call's result, given its first argument and the list that it searches."""
+    """Returns a call's result, given its first argument and the list that it searches."""
     if type(argument) is not str or type(items) is not list:
         return False
     if call == "action.touches_path":

@@ -1,4 +1,4 @@
-"""Flips and edits of rules, in a reviewer's words."""
+"""This module puts the flips and edits of rules in a reviewer's words."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,19 +15,19 @@ from kernos_gitops.languages.rules.literals import write_number
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, Path, walk
 
-_GIST = Projection([AMOUNT, CURRENCY])
+_SENTENCE_FIELDS = Projection([AMOUNT, CURRENCY])
 _MOST_NAMED = 3
 
 
 def amounts(rows: Rows) -> list[float | None]:
-    return [amount if type(amount) is float else None for amount in _GIST.frame(rows).column(AMOUNT)]
+    return [each if type(each) is float else None for each in _SENTENCE_FIELDS.frame(rows).column(AMOUNT)]
 
 
 def sentence(before: Decision, after: Decision, rows: Rows) -> str:
-    """Such as ``4 payments from 5,500 to 9,800 USD no longer need finance_admin``."""
+    """Returns a sentence such as ``4 payments from 5,500 to 9,800 USD no longer need finance_admin``."""
     if not rows:
         return f"Some actions {_predicate(before, after, 'are', '')}"
-    frame = _GIST.frame(rows)
+    frame = _SENTENCE_FIELDS.frame(rows)
     subject = _subject(frame)
     if AMOUNT in before.clause.reads + after.clause.reads:
         subject += _amounts_in_words(frame)
@@ -85,22 +85,19 @@ def edit_in_words(before: Decider | None, after: Decider | None) -> str:
         return "rule added" if after else "rule removed"
     if before.policy.name != after.policy.name:
         return f"rule moved from {before.policy.name} to {after.policy.name}"
-    a, b = before.decision, after.decision
+    was, now = before.decision, after.decision
     changes = list(_condition_changes(before.rule.condition, after.rule.condition))
-    if a.effect != b.effect:
-        changes.append(
-            f"{canonical.KEYWORDS[before.rule.effect]} became {canonical.KEYWORDS[after.rule.effect]}"
-        )
+    if was.effect != now.effect:
+        changes.append(" became ".join(canonical.KEYWORDS[side.rule.effect] for side in (before, after)))
     else:
         terms = (
-            ("approver", a.approver, b.approver),
-            ("SLA", a.sla, b.sla),
-            ("escalation", a.escalation, b.escalation),
+            ("approver", was.approver, now.approver),
+            ("SLA", was.sla, now.sla),
+            ("escalation", was.escalation, now.escalation),
         )
         changes += [f"{what} changed from {old} to {new}" for what, old, new in terms if old != new]
-    return "; ".join(changes) or (
-        "rule moved" if before.rule.canonical == after.rule.canonical else "rule changed"
-    )
+    is_same = before.rule.canonical == after.rule.canonical
+    return "; ".join(changes) or ("rule moved" if is_same else "rule changed")
 
 
 def _condition_changes(before: Expr, after: Expr) -> Iterator[str]:
@@ -111,16 +108,15 @@ def _condition_changes(before: Expr, after: Expr) -> Iterator[str]:
 
 
 def _moved_limits(before: Expr, after: Expr) -> list[str] | None:
-    """None if a number moved that is not compared straight with a field, or if many did."""
+    """Returns a phrase for each moved limit, or None if many moved or a number that is no field's limit."""
     moved = []
     comparisons = ([node for node in walk(side) if isinstance(node, Compare)] for side in (before, after))
     for old, new in zip(*comparisons, strict=True):
         match old.left, old.right, new.right:
             case Path() as path, Constant(value=float(low)), Constant(value=float(high)) if low != high:
                 numbers = f"from {write_number(low, grouped=True)} to {write_number(high, grouped=True)}"
-                moved.append(
-                    f"limit on {'.'.join(path.segments)} {'raised' if high > low else 'lowered'} {numbers}"
-                )
+                direction = "raised" if high > low else "lowered"
+                moved.append(f"limit on {'.'.join(path.segments)} {direction} {numbers}")
     constants = (
         [node.value for node in walk(side) if isinstance(node, Constant)] for side in (before, after)
     )
