@@ -1,1 +1,1 @@
-"""Whole processes, measured side by side in one run. `make bench` runs it."""
+"""This package measures the product side by side with a yardstick, in one run. `make bench` runs it."""

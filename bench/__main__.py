@@ -1,9 +1,15 @@
+"""This module runs the scenarios, and prints their table."""
+
 import compileall
 import sys
 
 import click
 
 from bench.scenarios import ROOT, SCENARIOS, WORK
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1e6:.1f} µs" if seconds < 0.001 else f"{seconds:.2f} s"
 
 
 @click.command()
@@ -19,8 +25,8 @@ def main(names: tuple[str, ...], rounds: int) -> None:
         for result in SCENARIOS[name](rounds):
             cells = [
                 result.case + ("" if result.met else " **missed**"),
-                f"{result.seconds:.2f} s",
-                f"{result.against}, {result.other_seconds:.2f} s",
+                _duration(result.seconds),
+                f"{result.against}, {_duration(result.other_seconds)}",
                 f"{result.ratio:.3f}" if result.ratio < 0.1 else f"{result.ratio:.2f}",
                 f"{result.most_ratio:g}",
                 f"{result.mib:.0f}" if result.mib else "",

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of whole processes."""
+"""This module measures the wall time and peak memory of whole processes, and the time of a call."""
 
 import contextlib
 import os
@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -16,10 +17,12 @@ MIB = 1 << 20
 
 @dataclass
 class Command:
+    """This is a process to measure, with the time of each run so far."""
+
     argv: Sequence[str | Path]
     output: Path = Path(os.devnull)
     prepare: Callable[[], None] = lambda: None
-    """Run before each run, and not timed."""
+    """It is called before each run, and is not timed."""
     times: list[float] = field(default_factory=list)
 
     @property
@@ -36,7 +39,7 @@ class Command:
             raise SystemExit(f"{' '.join(map(str, self.argv))} exited {done.returncode}:\n{done.stderr}")
 
     def peak_mib(self) -> float:
-        """The sum of the high-water marks of the process and its children, so shared pages count for each."""
+        """Returns the sum of the peaks of the process and its children, so shared pages count for each."""
         peaks: dict[int, int] = {}
         with self.output.open("wb") as output:
             process = psutil.Popen(self.argv, stdout=output, stderr=subprocess.DEVNULL)
@@ -52,7 +55,15 @@ class Command:
 
 
 def in_turns(commands: Sequence[Command], rounds: int) -> None:
-    """Taking turns spreads the machine's noise over all of them."""
+    """Runs the commands in turns, which spreads the machine's noise over all of them."""
     for _ in range(rounds):
         for command in commands:
             command.run()
+
+
+def seconds_per_call(function: Callable[[Any], object], arguments: Sequence[object]) -> float:
+    """Returns the mean CPU time of a call in this process, over one call for each argument."""
+    started = time.process_time()
+    for argument in arguments:
+        function(argument)
+    return (time.process_time() - started) / len(arguments)

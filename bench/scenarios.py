@@ -1,9 +1,10 @@
-"""What is measured, and against what."""
+"""This module says what is measured, and against what. Each scenario yields rows of the table."""
 
 import gzip
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -11,8 +12,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bench import workload
-from bench.measure import Command, in_turns
+import kernos_gitops
+from bench import overlap, workload
+from bench.measure import Command, in_turns, seconds_per_call
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".bench"
@@ -28,6 +30,8 @@ for name in sys.argv[1:]:
 
 @dataclass(frozen=True)
 class Result:
+    """This is one row of the table: a time, its yardstick, and the limits."""
+
     case: str
     seconds: float
     against: str
@@ -54,7 +58,7 @@ def _rows() -> list[bytes]:
 
 
 def _repository(name: str, build: Callable[[], tuple[Files, Files]]) -> Path:
-    """A packed repository with the branches ``main`` and ``change``, kept between runs."""
+    """Returns a packed repository with the branches ``main`` and ``change``. It is kept between runs."""
     folder = WORK / name
     if (folder / ".git" / "built").exists():
         return folder
@@ -86,15 +90,9 @@ def _edited(
     corpora: Callable[[], Files] = lambda: {"corpora/main.jsonl": b"".join(_rows())},
     new_corpora: Callable[[], Files] = dict,
 ) -> Path:
-    a = workload.rules(rules)
-    policy = "policies/main.policy"
-    return _repository(
-        name,
-        lambda: (
-            {policy: workload.policy(a), **corpora()},
-            {policy: workload.policy(edit(a)), **new_corpora()},
-        ),
-    )
+    path, made = "policies/main.policy", workload.rules(rules)
+    before, after = workload.policy(made), workload.policy(edit(made))
+    return _repository(name, lambda: ({path: before, **corpora()}, {path: after, **new_corpora()}))
 
 
 def _diff(folder: Path, *options: str) -> Command:
@@ -123,8 +121,8 @@ def two_rules(rounds: int) -> Iterator[Result]:
 
 
 def opa(rounds: int) -> Iterator[Result]:
-    ours, a = _diff(_edited("two-rules"), "--no-prove"), workload.rules(200)
-    (WORK / "bench.rego").write_text(workload.rego(a, workload.two_limits_moved(a)))
+    ours, before = _diff(_edited("two-rules"), "--no-prove"), workload.rules(200)
+    (WORK / "bench.rego").write_text(workload.rego(before, workload.two_limits_moved(before)))
     (WORK / "rows.json").write_bytes(b'{"rows":[' + b",".join(_rows()) + b"]}")
     data = ("-d", WORK / "bench.rego", "-d", WORK / "rows.json")
     peer = Command(
@@ -194,7 +192,7 @@ def more_rules(rounds: int) -> Iterator[Result]:
 
 
 def _in_named_sets(count: int) -> Path:
-    """Each team has a set with its own policy, corpus and approver. One team moves two limits."""
+    """Returns a repository with a set, a policy and a corpus for each team. One team moves two limits."""
 
     def build() -> tuple[Files, Files]:
         before: dict[str, str | bytes] = {".github/kernos.yml": workload.named_sets(count)}
@@ -230,9 +228,9 @@ def constraints(rounds: int) -> Iterator[Result]:
 def proofs(rounds: int) -> Iterator[Result]:
     folder = _edited("two-rules")
     for count, most in (200, 0.5), (2000, 5.0):
-        a = workload.rules(count)
-        (WORK / "a.policy").write_text(workload.policy(a))
-        (WORK / "b.policy").write_text(workload.policy(workload.two_limits_moved(a)))
+        before = workload.rules(count)
+        (WORK / "a.policy").write_text(workload.policy(before))
+        (WORK / "b.policy").write_text(workload.policy(workload.two_limits_moved(before)))
         arguments = ("prove", "--a", WORK / "a.policy", "--b", WORK / "b.policy", "--json")
         ours, loop = Command([*OURS, *arguments], WORK / "proof.json"), _loop(folder)
         in_turns([ours, loop], rounds)
@@ -245,6 +243,22 @@ def proofs(rounds: int) -> Iterator[Result]:
     in_turns([ours, loop], rounds)
     case = "200,000 rows, two rules edited, with the proof"
     yield Result(case, ours.seconds, "the loop", loop.seconds, 1.5, ours.peak_mib(), 400)
+
+
+def decide(rounds: int) -> Iterator[Result]:
+    """Times one call of the Python interface, as the mean over 10,000 cases. Each round has new ones."""
+    for words, source, rows in (
+        ("200 rules", workload.policy(workload.rules(200)), workload.rows),
+        ("200 rules that overlap", overlap.policy(200), overlap.rows),
+    ):
+        (WORK / "decide.policy").write_text(source)
+        policy, ours, loads = kernos_gitops.load(WORK / "decide.policy"), [], []
+        for seed in range(rounds):
+            lines = [row.decode() for row in rows(10_000, seed)]
+            ours.append(seconds_per_call(policy.decide, list(map(json.loads, lines))))
+            loads.append(seconds_per_call(json.loads, lines))
+        case = f"one `decide` call, {words}"
+        yield Result(case, statistics.median(ours), "`json.loads`", statistics.median(loads), 10.0)
 
 
 def install(rounds: int) -> Iterator[Result]:
@@ -268,6 +282,6 @@ SCENARIOS = {
     each.__name__: each
     for each in (
         *(two_rules, opa, rolling_corpus, every_rule, gzip_files, many_policies, twelve_rows, more_rules),
-        *(named_sets, constraints, proofs, install),
+        *(named_sets, constraints, proofs, decide, install),
     )
 }

@@ -1,4 +1,4 @@
-"""Seeded rules and rows, in our language and in Rego."""
+"""This module makes seeded rules and rows, in our language and in Rego."""
 
 import json
 import random
@@ -17,9 +17,8 @@ _THINGS = [
     "contract",
     "vendor",
 ]
-KINDS = [
-    f"{thing}.{verb}" for thing in _THINGS for verb in ("issue", "update", "cancel", "approve", "export")
-]
+_VERBS = ["issue", "update", "cancel", "approve", "export"]
+KINDS = [f"{thing}.{verb}" for thing in _THINGS for verb in _VERBS]
 _DEPARTMENTS = ["finance", "support", "platform", "legal", "sales"]
 _CLASSES = ["personal", "health", "bank_account", "secret"]
 _FOLDERS = ["infra", "api", "web", "docs"]
@@ -33,42 +32,37 @@ class Rule:
     kind: str | None
     limit: int
     extra: tuple[str, str]
-    """A further condition, in our language and in Rego."""
+    """This is a further condition, in our language and in Rego."""
     role: str
     hours: int
 
 
 def rules(count: int, seed: int = 1) -> list[Rule]:
-    """Most are for one of 50 kinds of action; one in 25 is for any."""
+    """Returns rules, of which most are for one of 50 kinds of action, and one in 25 is for any."""
     rng = random.Random(seed)
     made = []
     for number in range(count):
         general = number % _GENERAL_EVERY == _GENERAL_EVERY - 1
-        effect = "require approval" if number < 2 else rng.choice(_EFFECTS)
-        limit = (
-            5000
-            if number < 2
-            else rng.randrange(30_000, 90_000, 500)
-            if general
-            else rng.randrange(500, 20_000, 100)
-        )
-        kind = None if general else KINDS[number % len(KINDS)]
-        extra = ("", "") if number < 2 else _extra(rng)
-        made.append(
-            Rule(effect, kind, limit, extra, f"{rng.choice(_DEPARTMENTS)}_admin", rng.choice([4, 8, 24]))
-        )
+        if number < 2:  # the two that ``two_limits_moved`` edits
+            effect, limit, extra = "require approval", 5000, ("", "")
+        else:
+            limits = (30_000, 90_000, 500) if general else (500, 20_000, 100)
+            effect, limit, extra = rng.choice(_EFFECTS), rng.randrange(*limits), _extra(rng)
+        kind, role = None if general else KINDS[number % len(KINDS)], f"{rng.choice(_DEPARTMENTS)}_admin"
+        made.append(Rule(effect, kind, limit, extra, role, rng.choice([4, 8, 24])))
     return made
 
 
 def _extra(rng: random.Random) -> tuple[str, str]:
     department, data, folder = rng.choice(_DEPARTMENTS), rng.choice(_CLASSES), rng.choice(_FOLDERS)
+    in_folder = f'some p in input.action.paths; startswith(p, "{folder}/")'
     return rng.choice(
         [
-            (f'run.department == "{department}"', f'c.run.department == "{department}"'),
-            ('action.currency in ["EUR", "GBP"]', 'c.action.currency in {"EUR", "GBP"}'),
-            (f'action.touches_data_class("{data}")', f'"{data}" in c.action.data_classes'),
-            ('not run.remit.grants("pii")', 'not "pii" in c.run.remit.grants'),
-            (f'action.touches_path("{folder}/**")', f'some p in c.action.paths; startswith(p, "{folder}/")'),
+            (f'run.department == "{department}"', f'input.run.department == "{department}"'),
+            ('action.currency in ["EUR", "GBP"]', 'input.action.currency in {"EUR", "GBP"}'),
+            (f'action.touches_data_class("{data}")', f'"{data}" in input.action.data_classes'),
+            ('not run.remit.grants("pii")', 'not "pii" in input.run.remit.grants'),
+            (f'action.touches_path("{folder}/**")', in_folder),
         ]
     )
 
@@ -78,29 +72,29 @@ def two_limits_moved(before: Sequence[Rule]) -> list[Rule]:
 
 
 def all_edited(before: Sequence[Rule]) -> list[Rule]:
-    """Every rule asks someone else, for nearly any amount."""
+    """Returns the rules changed so that each asks someone else, for nearly any amount."""
     return [
         replace(rule, effect="require approval", limit=rule.limit // 100, extra=("", ""), role="auditor")
         for rule in before
     ]
 
 
+def _conditions(rule: Rule, extra: str, prefix: str = "") -> Iterator[str]:
+    kind = rule.kind and f'{prefix}action.kind == "{rule.kind}"'
+    return filter(None, [kind, f"{prefix}action.amount >= {rule.limit}", extra])
+
+
 def policy(made: Sequence[Rule]) -> str:
     lines = []
     for rule in made:
-        parts = [
-            rule.kind and f'action.kind == "{rule.kind}"',
-            f"action.amount >= {rule.limit}",
-            rule.extra[0],
-        ]
-        lines.append(f"{rule.effect} when {' and '.join(filter(None, parts))}")
+        lines.append(f"{rule.effect} when {' and '.join(_conditions(rule, rule.extra[0]))}")
         if rule.effect == "require approval":
             lines.append(f'  -> approver: role("{rule.role}"), sla: {rule.hours}h')
     return "\n".join(lines) + "\n"
 
 
 def named_sets(count: int) -> str:
-    """Settings with a set for each team, which names its policy by path and its corpora by a glob."""
+    """Returns settings with a set for each team, which names its policy by path and its corpora by a glob."""
     return "sets:\n" + "".join(
         f"  team-{n}:\n"
         f"    policies: [policies/team-{n}.policy]\n"
@@ -110,13 +104,13 @@ def named_sets(count: int) -> str:
     )
 
 
-def rego(a: Sequence[Rule], b: Sequence[Rule]) -> str:
-    """``data.bench.flips`` is the set of the indexes that flip. Each rule is indexable by its kind."""
+def rego(before: Sequence[Rule], after: Sequence[Rule]) -> str:
+    """Returns Rego, indexable by kind, in which ``data.bench.flips`` is the set of the indexes that flip."""
     return "\n".join(
         [
             "package bench",
-            *_rego_side("a", a),
-            *_rego_side("b", b),
+            *_rego_side("a", before),
+            *_rego_side("b", after),
             'fallback(c) := ["approval", "user", c.run.requested_by.manager, 24] if {',
             '  c.action.writes_to_system_of_record; c.run.remit.autonomy != "autonomous"',
             '} else := ["allow"]',
@@ -135,21 +129,12 @@ def _rego_side(side: str, made: Sequence[Rule]) -> Iterator[str]:
     for number, rule in enumerate(made):
         rank = ["deny", "require approval", "allow"].index(rule.effect)
         outcome = ["approval", "role", rule.role, rule.hours] if rank == 1 else [rule.effect]
-        parts = [
-            rule.kind and f'c.action.kind == "{rule.kind}"',
-            f"c.action.amount >= {rule.limit}",
-            rule.extra[1],
-        ]
-        body = (
-            "; ".join(filter(None, parts))
-            .replace("c.action.", "input.action.")
-            .replace("c.run.", "input.run.")
-        )
+        body = "; ".join(_conditions(rule, rule.extra[1], "input."))
         yield f"{side} contains {json.dumps([rank, number, outcome])} if {{ {body} }}"
 
 
 def rows(count: int, seed: int = 1) -> Iterator[bytes]:
-    """About 600 bytes each."""
+    """Yields rows of about 600 bytes each."""
     rng = random.Random(seed)
     for _ in range(count):
         kind, department, user = rng.choice(KINDS), rng.choice(_DEPARTMENTS), rng.randrange(400)
@@ -193,7 +178,7 @@ def booking_policy(cap: int) -> str:
 
 
 def bookings(count: int, seed: int = 1) -> Iterator[bytes]:
-    """About 150 bytes each."""
+    """Yields constraint cases of about 150 bytes each."""
     rng = random.Random(seed)
     for _ in range(count):
         attributes = {

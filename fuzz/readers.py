@@ -4,12 +4,16 @@
     python -m fuzz.readers rules -max_total_time=90
 
 Further arguments go to libFuzzer. Keep each find in tests/fuzz/test_readers.py.
+Each reader imports the product itself, because atheris instruments only what is imported after it starts.
 """
 
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from pathlib import Path
+
+import msgspec
 
 
 def rules(source: str) -> None:
@@ -50,8 +54,6 @@ def directory(source: str) -> None:
 
 
 def commands(source: str) -> None:
-    from datetime import UTC, datetime
-
     from kernos_gitops.review.commands import Command, parse
     from kernos_gitops.review.conversation import commands_in
     from kernos_gitops.review.inputs import Comment
@@ -75,9 +77,7 @@ def commands(source: str) -> None:
 
 
 def _write(value: object) -> None:
-    """What was read ends up in ids and reports, as UTF-8."""
-    import msgspec
-
+    """Checks that what was read can be written as UTF-8, as it is in ids and reports."""
     msgspec.json.encode(value)
 
 
@@ -131,7 +131,7 @@ TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
     "directory": (directory, _DIRECTORY),
     "commands": (commands, _COMMENT),
 }
-"""Each reader, and a valid input to start from."""
+"""This gives each reader, with a valid input to start from."""
 
 
 def feed(name: str, source: str) -> None:
@@ -148,7 +148,7 @@ def main(name: str, *options: str) -> None:
 
     read, seed = TARGETS[name]
     with atheris.instrument_imports(include=["kernos_gitops"]):
-        read(seed)  # each reader imports what it needs
+        read(seed)
     folder = Path(tempfile.mkdtemp(prefix=f"fuzz-{name}-"))
     (folder / "seed").write_text(seed)
     if name == "prover":  # inside libFuzzer, and only there, each proof leaves the process larger

@@ -1,4 +1,4 @@
-"""Random rules that use the whole language, random edits to them, and rows of any shape."""
+"""This module makes random rules that use the whole language, random edits to them, and rows of any shape."""
 
 FIELDS = [
     *("action.kind", "action.amount", "action.paths", "action.target", "action", "run.remit", "x", "x.y"),
@@ -104,7 +104,7 @@ def source(made):
 
 
 def case(rng):
-    """Each value is of its documented type four times in five."""
+    """Returns a case in which each value is of its documented type four times in five."""
 
     def mostly(*usual):
         return rng.choice(usual if rng.random() < 0.8 else VALUES)

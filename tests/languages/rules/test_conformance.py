@@ -1,4 +1,4 @@
-"""The answers of the Kernos 0.1.0 evaluator, on inputs generated for this project."""
+"""We give the answers of the Kernos 0.1.0 evaluator, on inputs generated for this project."""
 
 import gzip
 import json
@@ -44,7 +44,7 @@ def test_every_evaluator_gives_every_decision():
 @pytest.mark.parametrize("pair", lines("flips.jsonl.gz"), ids=lambda pair: pair["edit"])
 def test_replay_gives_the_flips(pair):
     sides = PolicyPair((parse(pair["a"], "p.policy"),), (parse(pair["b"], "p.policy"),))
-    [tally] = RULES.replayer([sides])(rows(pair["corpus"]))
+    [replayed] = RULES.replayer([sides])(rows(pair["corpus"]))
     assert pair["flips"] == [
         {
             "index": index,
@@ -53,7 +53,7 @@ def test_replay_gives_the_flips(pair):
             "rule_a": a.result["rule"],
             "rule_b": b.result["rule"],
         }
-        for index, a, b in tally.flips
+        for index, a, b in replayed.flips
     ]
 
 

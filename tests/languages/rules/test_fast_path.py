@@ -13,7 +13,7 @@ from tests.languages.rules import random_policies as made
 
 
 def policies(rng, rules):
-    """The rules, cut into two policies at some place."""
+    """Returns the rules, cut into two policies at some place."""
     cut = rng.randint(0, len(rules))
     return parse(made.source(rules[:cut]), "one.policy"), parse(made.source(rules[cut:]), "two.policy")
 
@@ -34,7 +34,7 @@ def test_replay_finds_exactly_the_flips_of_the_reference(seed, monkeypatch):
     rng, flips = random.Random(seed), 0
     for _ in range(15):
         cases, pairs = [made.case(rng) for _ in range(60)], [change(rng) for _ in range(rng.randint(1, 3))]
-        for pair, tally in zip(pairs, RULES.replayer(pairs)(rows(cases)), strict=True):
+        for pair, replayed in zip(pairs, RULES.replayer(pairs)(rows(cases)), strict=True):
             decided = [
                 (reference.decide(pair.before, c).result, reference.decide(pair.after, c).result)
                 for c in cases
@@ -44,8 +44,8 @@ def test_replay_finds_exactly_the_flips_of_the_reference(seed, monkeypatch):
                 for index, (a, b) in enumerate(decided)
                 if any(a[key] != b[key] for key in ("decision", "approver", "sla_seconds", "escalate_to"))
             ]
-            assert [(index, a.result, b.result) for index, a, b in tally.flips] == expected, pair
-            assert tally.reached == {
+            assert [(index, a.result, b.result) for index, a, b in replayed.flips] == expected, pair
+            assert replayed.reached == {
                 number
                 for number, sides in enumerate(edits.paired(pair.before, pair.after))
                 if any(reference.matches(side.rule, case) for side in sides if side for case in cases)
@@ -110,8 +110,8 @@ def test_a_flat_condition_of_5000_terms_works(term):
         {"action": {"target": f"t{n}", "amount": n + 1}, "run": {"remit": {"grants": [f"g{n}"]}}}
         for n in (0, 4998, 4999, 5000)
     ]
-    [tally] = RULES.replayer([PolicyPair((a,), (b,))])(rows(cases))
-    assert [index for index, _, _ in tally.flips] == [2]
+    [replayed] = RULES.replayer([PolicyPair((a,), (b,))])(rows(cases))
+    assert [index for index, _, _ in replayed.flips] == [2]
     assert list(map(RULES.case_decider([a]), rows(cases))) == [reference.decide([a], case) for case in cases]
     assert [reference.decide([a], case).decision.effect for case in cases] == [
         "deny",

@@ -1,3 +1,5 @@
+"""Globs match paths as documented."""
+
 import itertools
 import re
 

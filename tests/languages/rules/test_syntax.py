@@ -1,3 +1,5 @@
+"""The parser names a policy, ignores its layout, and explains what it refuses."""
+
 import pytest
 
 from kernos_gitops.core import limits

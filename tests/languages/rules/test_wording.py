@@ -1,3 +1,5 @@
+"""Flips and edits are put in a reviewer's words."""
+
 import json
 
 import pytest
@@ -10,12 +12,12 @@ from tests.support.repos import payment
 ASK = 'require approval when action.amount > 0 -> approver: role("boss")'
 
 
-def pair(a, b):
-    return PolicyPair((parse(a, "p.policy"),), (parse(b, "p.policy"),))
+def pair(before, after):
+    return PolicyPair((parse(before, "p.policy"),), (parse(after, "p.policy"),))
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "cases", "sentence"),
+    ("before", "after", "cases", "sentence"),
     [
         (
             ASK,
@@ -35,15 +37,15 @@ def pair(a, b):
         (ASK, ASK + ", sla: 90m", [payment(7)], "1 payment of 7 USD now falls due after 90m instead of 24h"),
     ],
 )
-def test_flips_are_put_in_one_sentence(a, b, cases, sentence):
+def test_flips_are_put_in_one_sentence(before, after, cases, sentence):
     rows = [json.dumps(case).encode() for case in cases]
-    [tally] = RULES.replayer([pair(a, b)])(rows)
-    assert len(tally.flips) == len(rows)
-    assert RULES.describe(tally.flips[0][1].decision, tally.flips[0][2].decision, rows) == sentence
+    [replayed] = RULES.replayer([pair(before, after)])(rows)
+    assert len(replayed.flips) == len(rows)
+    assert RULES.describe(replayed.flips[0][1].decision, replayed.flips[0][2].decision, rows) == sentence
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "words"),
+    ("before", "after", "words"),
     [
         (ASK, ASK.replace("0", "5000"), ["limit on action.amount raised from 0 to 5,000"]),
         (ASK, ASK.replace("boss", "clerk"), ["approver changed from boss to clerk"]),
@@ -54,5 +56,5 @@ def test_flips_are_put_in_one_sentence(a, b, cases, sentence):
         ("deny when a", "deny when a allow when b", ["rule added"]),
     ],
 )
-def test_edits_are_put_in_words(a, b, words):
-    assert [edit.words for edit in RULES.edits(pair(a, b))] == words
+def test_edits_are_put_in_words(before, after, words):
+    assert [edit.words for edit in RULES.edits(pair(before, after))] == words
