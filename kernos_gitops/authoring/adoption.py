@@ -1,4 +1,4 @@
-"""Decides what ``init`` does about policies that sit outside the governed folder."""
+"""This module decides what ``init`` does about policies that sit outside the governed folder."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The files that ``init`` writes, and what it leaves to do."""
+"""This module writes the files of ``init``, and says what is left to do."""
 
 import json
 import re
@@ -33,7 +33,7 @@ class Choices:
 
 
 def default_branch(repository: Repository) -> str:
-    """By the name that it has on the forge."""
+    """Returns the default branch, by the name that it has on the forge."""
     git = repository.git
     if git.head_is_unborn and not list(git.branches):
         return str(git.references["HEAD"].target).removeprefix("refs/heads/")
@@ -54,11 +54,11 @@ class Scaffold:
         if self._before.settings_problems:
             raise InputError(*self._before.settings_problems)
         self.adopted = folder_to_govern(repository, tree, self._before)
-        """The folder that the new settings name, because the policies are there already."""
+        """This is the folder that the new settings name, because the policies are there already."""
         self._planned = dict(self._plan())
 
     def write(self) -> dict[str, bool]:
-        """By path, whether it was written: what is there already is kept."""
+        """Writes the files and returns, by path, whether each was written. What is there already is kept."""
         for name in self._planned:
             for parent in Path(name).parents[:-1]:
                 if (self._top / parent).is_symlink() or (self._top / parent).is_file():
@@ -66,7 +66,7 @@ class Scaffold:
         return {name: self._create(self._top / name, text) for name, text in self._planned.items()}
 
     def steps(self) -> Iterator[str]:
-        """What is left to do."""
+        """Yields the steps that are left for the user."""
         choices, settings = self._choices, self._before.settings
         if not choices.action and not self._reviews(False) and not self._reviews(True):
             yield (
@@ -154,6 +154,6 @@ def _template(name: str) -> str:
 
 
 def _branch_filter(branch: str) -> str:
-    """Of the characters that mean something in a workflow's filter, git allows only these two."""
+    """Quotes a branch for a workflow's filter. Of that filter's special characters, git allows only two."""
     escaped = re.sub(r"[+!]", r"\\\g<0>", branch)
     return branch if _PLAIN_YAML.fullmatch(branch) else json.dumps(escaped, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""Who holds which role, who manages whom, and where an overdue approval goes."""
+"""This module says who holds which role, who manages whom, and where an overdue approval goes."""
 
 from __future__ import annotations
 
@@ -23,17 +23,17 @@ class Directory(msgspec.Struct, frozen=True):
     users: dict[str, Person] = {}
 
     def members(self, approver: Approver) -> list[str]:
-        """The ids of the users whom an approver stands for."""
+        """Returns the ids of the users whom an approver stands for."""
         if approver.type == "user":
             return [approver.value] if approver.value in self.users else []
         return [user for user, person in self.users.items() if person.role == approver.value]
 
     def logins(self, approver: Approver) -> frozenset[str]:
-        """Their forge logins, in lower case."""
+        """Returns the forge logins of those users, in lower case."""
         return frozenset(login for user in self.members(approver) if (login := self.users[user].github))
 
     def escalation(self, approver: Approver, target: Escalation) -> Approver:
-        """Who decides once an approval is overdue."""
+        """Returns who decides once an approval is overdue."""
         if isinstance(target, Approver):
             return target
         person = self.users.get(approver.value) if approver.type == "user" else None
@@ -49,7 +49,7 @@ class Directory(msgspec.Struct, frozen=True):
 
 
 def parse_directory(source: str, file: str) -> Directory:
-    """Keys that we do not read are allowed: the kernel shares this file."""
+    """Returns the directory in a text. Unknown keys are allowed, because the kernel shares this file."""
 
     def without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
         mapping: dict[str, Json] = {}
@@ -87,7 +87,7 @@ def _person(user: str, entry: Json, file: str) -> Person:
 
 
 def absent_approver(approver: Approver, directory: Directory) -> tuple[str, str] | None:
-    """The cause and a hint, if the approver stands for nobody."""
+    """Returns the cause and a hint, if the approver stands for nobody."""
     if directory.members(approver):
         return None
     if approver.type == "user":

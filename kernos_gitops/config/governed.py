@@ -8,7 +8,7 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File
 
 Role: TypeAlias = Literal["settings", "directory", "policy", "corpus", "stray", "link"]
-"""A ``stray`` is not read but looks meant for us. A ``link`` may hide any number of files."""
+"""A ``stray`` file is not read but looks meant for us. A ``link`` may hide any number of files."""
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,14 @@ class Snapshot:
     settings_problems: tuple[Problem, ...]
     files: dict[str, File]
     roles: dict[str, Role]
-    """By path, for each of ``files``."""
+    """It gives the role of each of ``files``, by path."""
 
     def with_role(self, role: Role) -> list[File]:
         return [file for path, file in self.files.items() if self.roles[path] == role]
 
 
 def not_a_file(file: File) -> Problem:
+    """Returns the problem for a link, submodule, folder or conflict where a plain file is needed."""
     if file.kind == "conflict":
         hint = "merge the base into the branch, or rebase it, and resolve the conflict"
         return Problem("the file has a merge conflict", file.path, hint=hint)

@@ -1,4 +1,4 @@
-"""Reads a snapshot's policies and directory. Problems are collected, not raised."""
+"""This module reads a snapshot's policies and directory. Problems are collected, not raised."""
 
 import re
 from collections.abc import Callable
@@ -25,10 +25,11 @@ _NOT_IN_A_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock/")
 """Git's rules for a ref's name forbid these, and control characters."""
 
 _in_use: WeakValueDictionary[tuple[str, str, str], Policy] = WeakValueDictionary()
-"""By source, path and version. The second side of a change finds the first's policies here, however many."""
+"""This holds the live policies by source, path and version, so that both sides of a change share them."""
 
 
 def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRAFT) -> Side:
+    """Parses a snapshot's policies and directory, and sorts the policies and corpora into sets."""
     side = Side(snapshot.files, snapshot.settings, settings_broken=bool(snapshot.settings_problems))
     side.faults += snapshot.settings_problems
     for path, file in snapshot.files.items():
@@ -62,7 +63,7 @@ def read_member(file: File, version_of: VersionOf) -> PolicyFile:
 
 @lru_cache(maxsize=256)
 def _parsed(parse: Callable[[str, str, str], Policy], source: str, path: str, version: str) -> Policy:
-    """A release reads many commits, in which most policies are the same."""
+    """Parses a policy once, because a release reads many commits in which most policies are the same."""
     key = source, path, version
     policy = _in_use[key] = _in_use.get(key) or parse(*key)
     return policy

@@ -1,4 +1,4 @@
-"""Finds the files that a set's pattern matches, without trying every file."""
+"""This module finds the files that a set's pattern matches, without trying every file."""
 
 import unicodedata
 from collections import defaultdict
@@ -10,15 +10,16 @@ from kernos_gitops.core.files import File
 
 
 class FileIndex:
-    """A path can match only if it holds the literal text of the pattern. So paths are indexed by each run of
-    three characters in them, and a pattern is tried on those that hold its rarest run.
+    """Indexes paths by each run of three characters in them.
+
+    A path can match only if it holds the pattern's literal text, so only those with its rarest run are tried.
     """
 
     def __init__(self, files: Iterable[File]) -> None:
         self.files = tuple(files)
 
     def matching(self, pattern: str) -> list[File]:
-        """In the order of ``files``. A pattern that names a folder matches all below it."""
+        """Returns the matches in the order of ``files``. A folder matches all that is below it."""
         glob = f"{folded(pattern)}/**"
         holders = (self._holders.get(run, ()) for run in _runs(glob))
         candidates = min(holders, key=len, default=self.files)
@@ -34,12 +35,12 @@ class FileIndex:
 
 
 def folded(path: str) -> str:
-    """File systems and keyboards differ in case and in how they write accents."""
+    """Returns a path without differences of case or of how accents are encoded, which vary by system."""
     return unicodedata.normalize("NFC", path).lower()
 
 
 def _runs(path: str) -> Iterator[str]:
-    """A slash marks each end of a segment, so that a short name has runs too. No run holds a star."""
+    """Yields each run of three characters without a star. Slashes pad a segment, so a short one has runs."""
     for segment in path.split("/"):
         for literal in f"/{segment}/".split("*"):
             yield from (literal[start : start + 3] for start in range(len(literal) - 2))

@@ -1,4 +1,4 @@
-"""Sorts a side's policies and corpora into sets, by the settings or else by their names."""
+"""This module sorts a side's policies and corpora into sets, by the settings or else by their names."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from kernos_gitops.corpus import reader
 from kernos_gitops.languages.registry import LANGUAGES
 
 _MOST_GUESSES = 20
-"""A guess at a mistyped pattern looks at every file, and one moved folder can break all the sets."""
+"""Guesses are limited because each looks at every file, and one moved folder can break all the sets."""
 
 
 def form_sets(side: Side) -> None:
@@ -28,7 +28,7 @@ def form_sets(side: Side) -> None:
 
 
 def corpora_on(side: Side, absent: PolicySet) -> tuple[File, ...]:
-    """The corpora that a set of the other side would replay on this one."""
+    """Returns the corpora that a set of the other side would replay on this one."""
     if absent.patterns is None:
         return tuple(_named_after(side, absent.members))
     found = {file for each in absent.patterns for file in side.corpora_by_pattern.matching(each)}
@@ -36,6 +36,7 @@ def corpora_on(side: Side, absent: PolicySet) -> tuple[File, ...]:
 
 
 def what_is_read(side: Side) -> str:
+    """Returns the hint that says which files are read, and where."""
     policies = listed([suffix for language in LANGUAGES for suffix in language.suffixes], "or")
     return (
         f"a policy is {policies} in {side.settings.policies}/, a corpus {listed(reader.SUFFIXES, 'or')} "
@@ -64,7 +65,7 @@ def _add_named_set(side: Side, name: str, members: list[PolicyFile], settings: S
         )
         _add_set(side, name, members, corpora, settings)
         return
-    # Each policy keeps the set's approver, so that mending the settings is no way round it.
+    # Each policy keeps the set's approver, so that repairing the settings is no way round it.
     side.split_sets.add(name)
     for member in members:
         if member.name not in side.sets:
@@ -116,7 +117,7 @@ def _stems(members: Sequence[PolicyFile]) -> set[str]:
 
 
 def _matching(side: Side, name: str, patterns: Sequence[str], index: FileIndex, noun: str) -> list[File]:
-    """In the order of the patterns."""
+    """Returns the files that match, in the order of the patterns. A pattern that matches none is a fault."""
     found: dict[File, None] = {}
     for pattern in patterns:
         hits = index.matching(pattern)

@@ -1,4 +1,4 @@
-"""The governed files of one side of a change, read and sorted into sets."""
+"""This module holds the governed files of one side of a change, read and sorted into sets."""
 
 from dataclasses import dataclass, field
 
@@ -13,13 +13,13 @@ from kernos_gitops.languages.interface import Language, Policy
 
 @dataclass(frozen=True)
 class PolicyFile:
-    """A policy file."""
+    """Holds a policy's file and what was read from it."""
 
     name: str
     language: Language
     file: File
     policy: Policy | None
-    """None if the file is broken."""
+    """It is None if the file is broken."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -33,26 +33,26 @@ class PolicySet:
     prove: bool
     show: tuple[FieldPath, ...]
     patterns: tuple[str, ...] | None = None
-    """Of its corpora; None if they go by name."""
+    """These patterns choose its corpora. They are None if the corpora go by name."""
 
 
 @dataclass
 class Side:
     files: dict[str, File]
-    """By path: the governed files, and those that look meant for us."""
+    """It holds the governed files, and those that look meant for us, by path."""
     settings: Settings
     settings_broken: bool = False
     directory: Directory = field(default_factory=Directory)
     policies: dict[str, PolicyFile] = field(default_factory=dict)
     corpora: list[File] = field(default_factory=list)
     corpora_by_name: dict[str | None, list[File]] = field(default_factory=dict)
-    """Under each name that they could be named after; under None too, if no policy has one of them."""
+    """It lists each corpus under every policy name that would claim it, and under None if no policy does."""
     corpora_by_pattern: FileIndex = field(default_factory=lambda: FileIndex(()))
     sets: dict[str, PolicySet] = field(default_factory=dict)
     faults: list[Problem] = field(default_factory=list)
-    """What is wrong, other than inside a policy or a corpus."""
+    """It lists what is wrong, other than inside a policy or a corpus."""
     faulty_sets: set[str] = field(default_factory=set)
-    """Named sets with a pattern that matches nothing, which may lack some of their policies or all."""
+    """These named sets have a pattern that matches nothing, so they may lack some policies or all."""
     split_sets: set[str] = field(default_factory=set)
-    """Named sets whose policies cannot stand together, so that each is a set of its own."""
+    """These named sets have policies that cannot stand together, so each policy is a set of its own."""
     warnings: list[Problem] = field(default_factory=list)

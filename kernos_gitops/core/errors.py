@@ -1,4 +1,4 @@
-"""The two ways in which a run can fail: bad input (exit 2), and git, the network or the forge (exit 3)."""
+"""This module defines how a run can fail: bad input (exit 2), or git, the network or the forge (exit 3)."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ _EXCERPT_WIDTH = 120
 
 
 class Problem(msgspec.Struct, frozen=True):
-    """One thing wrong with the input, with its place. Lines and columns count from 1."""
+    """A problem is one thing wrong with the input, with its place. Lines and columns count from 1."""
 
     cause: str
     file: str | None = None
@@ -16,7 +16,7 @@ class Problem(msgspec.Struct, frozen=True):
     column: int | None = None
     hint: str | None = None
     excerpt: str | None = None
-    """The text of the line, to underline."""
+    """It holds the text of the line, to underline."""
     width: int = 1
 
     @property
@@ -45,7 +45,7 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 class InputError(Exception):
-    """The user's files or arguments are at fault. Holds every problem that was found."""
+    """The user's files or arguments are at fault. The error holds every problem that was found."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)

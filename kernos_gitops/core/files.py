@@ -1,4 +1,4 @@
-"""A file to read, whether it is a git object or lies on disk."""
+"""This module describes a file to read, whether it is a git object or lies on disk."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from kernos_gitops.core import packing, text
 class File:
     path: str
     digest: str
-    """The id of its git blob, so that equal digests mean equal bytes. Empty for a file outside git."""
+    """It is the id of the git blob, so equal digests mean equal bytes. It is empty outside git."""
     size: Callable[[], int] = field(compare=False)
     open: Callable[[], BufferedReader] = field(compare=False)
     kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
@@ -32,6 +32,6 @@ class File:
 
 
 def stem_of(file: str, suffixes: Sequence[str]) -> str | None:
-    """A file's name without its folder and ending; None if it has none of these endings, in any case."""
+    """Returns a file's name without folder and ending, or None without one of these endings in any case."""
     name = file.rpartition("/")[2]
     return next((name[: -len(s)] for s in suffixes if name[-len(s) :].lower() == s), None)

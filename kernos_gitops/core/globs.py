@@ -1,4 +1,4 @@
-"""Path globs: ``**`` as a segment spans segments, ``*`` stays inside one, and all else is literal."""
+"""This module matches path globs: ``**`` spans segments, ``*`` stays inside one, and all else is literal."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -19,7 +19,7 @@ def _segments(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def _runs(pattern: str) -> list[tuple[str, ...]]:
-    """The segments between one ``**`` and the next."""
+    """Returns the segments between one ``**`` and the next."""
     runs: list[tuple[str, ...]] = [()]
     for spans, group in groupby(_segments(pattern), "**".__eq__):
         if spans:

@@ -1,11 +1,11 @@
-"""Integers of any size, to and from digits. Python's conversions are quadratic and stop at 4,300 digits."""
+"""This module converts integers of any size. Python's conversions are quadratic and stop at 4,300 digits."""
 
 _SHORT_DIGITS = 600  # below the lowest limit that PYTHONINTMAXSTRDIGITS can set
 _SHORT_BITS = 1900
 
 
 def from_digits(text: str) -> int:
-    """The value of ASCII digits with an optional minus sign."""
+    """Returns the value of ASCII digits with an optional minus sign."""
     if len(text) <= _SHORT_DIGITS:
         return int(text)
     if text[0] == "-":

@@ -1,11 +1,11 @@
-"""Recognises packed data by its first bytes, so that a file whose name hides it gets the right cure."""
+"""This module recognises packed data by its first bytes, so that a misnamed file gets the right hint."""
 
 import re
 
 from kernos_gitops.core.errors import InputError
 
 START_BYTES = 512
-"""How much of a file is enough to tell."""
+"""This much of a file is enough to tell how it is packed."""
 
 _GZIP = "gzip data"
 _SIGNATURES = {
@@ -20,13 +20,13 @@ _GZIP_ONCE = "unpack it, and pack the cases alone with gzip once"
 
 
 def refuse_packed_text(start: bytes, path: str) -> None:
-    """For a file that is never read packed, such as a policy."""
+    """Raises ``InputError`` if a file that must be plain text, such as a policy, is packed."""
     if found := _packing(start):
         raise InputError.at(path, f"the file is {found}, not text", hint="unpack it")
 
 
 def refuse_misnamed_corpus(start: bytes, path: str, *, named_gzip: bool) -> None:
-    """The name alone says how a corpus is read. The start of a pipe can be a single byte."""
+    """Raises ``InputError`` if a corpus is not packed as its name says. A pipe's start can be one byte."""
     found, name = _packing(start), path.rpartition("/")[2]
     if found == _GZIP and not named_gzip:
         cause = "the file is gzip data, but its name does not end in .gz"

@@ -1,4 +1,4 @@
-"""Telling a slip of the keyboard or the clipboard from a word that is merely similar."""
+"""This module tells a typo or a pasted look-alike from a word that is merely similar."""
 
 import re
 import unicodedata
@@ -9,8 +9,8 @@ from functools import cached_property
 _LONGEST_WORD = 100
 _MOST_WORDS = 10_000
 """A field with more values than this holds ids, among which near misses are normal."""
-_SHORTEST_SLIP, _SHORTEST_SWAP = 4, 6
-"""Letters in a word before one more or less is a slip; and before a wrong one is (get/set, close/clone)."""
+_SHORTEST_TYPO, _SHORTEST_SWAP = 4, 6
+"""A word needs 4 letters for one more or less to be a typo, and 6 for a wrong one (get/set, close/clone)."""
 
 _LOOKS_LIKE = {
     **dict(zip("\u0430\u0441\u0435\u0456\u0458\u043e\u0440\u0455\u0445\u0443", "aceijopsxy", strict=True)),
@@ -23,10 +23,10 @@ _LOOKS_LIKE = {
     "\u2044": "/",
     "\u2215": "/",
 }
-"""Cyrillic and Greek letters, and marks, that most fonts draw as they draw these."""
+"""Most fonts draw these Cyrillic and Greek letters, and marks, like the ASCII ones that they map to."""
 _TO_LATIN = str.maketrans(_LOOKS_LIKE)
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0]")
-"""They draw nothing, though Python calls them printable."""
+"""These characters draw nothing, though Python calls them printable."""
 _REORDERS = re.compile("[\u202d\u202e]")
 
 
@@ -58,23 +58,23 @@ def _describe(character: str) -> str:
 
 
 class Speller:
-    """Stricter than ``text.nearest``: its answer raises a warning, where that one only adds a hint to one."""
+    """Finds typos. It is stricter than ``text.nearest``, since it raises a warning and not just a hint."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self._known = set(known)
 
     def meant(self, word: str) -> str | None:
-        """The known word that this unknown one is a slip for."""
+        """Returns the known word of which this unknown one is a typo, if there is one."""
         if word in self._known or len(word) > _LONGEST_WORD:
             return None
         folded = _folded(word)
         near = {each for key in _shortened(folded) for each in self._index.get(key, ())}
-        slips = [each for each in near if _is_slip(folded, _folded(each))]
-        return min(slips, key=lambda each: (_folded(each) != folded, each), default=None)
+        typos = [each for each in near if _is_typo(folded, _folded(each))]
+        return min(typos, key=lambda each: (_folded(each) != folded, each), default=None)
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
-        """Two words that are one slip apart share a key."""
+        """Indexes the known words so that two which are one typo apart share a key."""
         index = defaultdict(list)
         for word in self._known if len(self._known) <= _MOST_WORDS else ():
             for key in _shortened(_folded(word)) if len(word) <= _LONGEST_WORD else ():
@@ -92,7 +92,7 @@ def _shortened(word: str) -> Iterator[str]:
     yield from (word[:at] + word[at + 1 :] for at in range(len(word)))
 
 
-def _is_slip(one: str, other: str) -> bool:
+def _is_typo(one: str, other: str) -> bool:
     if one.replace(".", "") == other.replace(".", "") and not re.search(r"\d\.\d", one + " " + other):
         return True
     parts = one.split("."), other.split(".")
@@ -100,7 +100,7 @@ def _is_slip(one: str, other: str) -> bool:
     if len(parts[0]) != len(parts[1]) or len(differing) != 1:
         return one == other
     short, long = sorted(differing[0], key=len)
-    if not (short + long).isalpha() or len(long) < _SHORTEST_SLIP:
+    if not (short + long).isalpha() or len(long) < _SHORTEST_TYPO:
         return False
     at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     if len(short) < len(long):

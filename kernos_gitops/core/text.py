@@ -1,4 +1,4 @@
-"""Bytes to text, and small turns of phrase."""
+"""This module decodes files, and has the small turns of phrase that messages share."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
 
 
 def decode(data: bytes, file: str, limit: int) -> str:
-    """The text of a UTF-8 file of at most ``limit`` bytes, without its byte-order mark."""
+    """Returns the text of a UTF-8 file of at most ``limit`` bytes, without its byte-order mark."""
     if len(data) > limit:
         raise too_large(file, limit)
     refuse_lfs_pointer(data, file)
@@ -42,23 +42,23 @@ def refuse_lfs_pointer(start: bytes, file: str) -> None:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """``1 case``, ``1,200 cases``."""
+    """Returns a count with its noun, such as ``1 case`` or ``1,200 cases``."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(words: Sequence[str], joint: str = "and") -> str:
-    """``a, b and c``."""
+    """Joins words as in ``a, b and c``."""
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that a typo probably meant."""
+    """Returns the known word that a typo probably meant."""
     matches = difflib.get_close_matches(word[:200], sorted(known), n=1, cutoff=0.7)
     return matches[0] if matches else None
 
 
 def printable(text: str) -> str:
-    """One line in which control, direction and other invisible characters are spelt out."""
+    """Returns one line in which control, direction and other invisible characters are spelt out."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

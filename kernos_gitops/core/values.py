@@ -7,7 +7,7 @@ FieldPath: TypeAlias = tuple[str, ...]
 
 
 def look_up(value: Json, path: FieldPath) -> Json:
-    """The value at a path; None if it is missing or leads through something that is no object."""
+    """Returns the value at a path, or None if it is missing or leads through something that is no object."""
     for segment in path:
         if type(value) is not dict:
             return None

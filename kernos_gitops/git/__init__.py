@@ -1,1 +1,1 @@
-"""Git objects and files, read as data."""
+"""This package reads and writes git: snapshots, merges, tags and fetching. It analyses no policy."""

@@ -1,11 +1,11 @@
-"""The base that a local command compares with: which, why, and whether that shows anything."""
+"""This module chooses the base that a local command compares with, and says why."""
 
 from dataclasses import dataclass
 
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.text import listed
 from kernos_gitops.git.change import Change, merged
-from kernos_gitops.git.default_branch import FETCH_THE_REST, Default, find_default, no_default
+from kernos_gitops.git.default_branch import FETCH_THE_REST, DefaultBranch, find_default, no_default
 from kernos_gitops.git.names import branch_of
 from kernos_gitops.git.repository import Repository
 
@@ -17,11 +17,13 @@ _CURE = (
 
 @dataclass(frozen=True)
 class Proposal:
+    """Holds the change that a local command compares, and what to tell the user about its base."""
+
     change: Change
     about_the_base: str
-    """Says which base it is, and why."""
+    """It says which base was taken, and why."""
     blind_spot: Problem | None = None
-    """Set if the base hides the branch's commits. "Nothing needs review" would then be a guess."""
+    """It is set if the base hides the branch's commits. "Nothing needs review" would then be a guess."""
 
 
 def proposed(repository: Repository, base: str | None, head: str | None) -> Proposal:
@@ -49,7 +51,7 @@ def proposed(repository: Repository, base: str | None, head: str | None) -> Prop
     return Proposal(change, words, blind_spot)
 
 
-def _chosen(repository: Repository, default: Default | None, head: str | None) -> tuple[str, str]:
+def _chosen(repository: Repository, default: DefaultBranch | None, head: str | None) -> tuple[str, str]:
     if default is None:
         raise no_default(repository.git, "--base")
     name = _remote_first(repository, default.name)
@@ -71,7 +73,7 @@ def _chosen(repository: Repository, default: Default | None, head: str | None) -
 
 
 def _remote_first(repository: Repository, branch: str) -> str:
-    """The remote's branch goes before the local one, which may hold commits that nobody has reviewed."""
+    """Returns origin's branch if there is one, since the local one may hold commits that nobody reviewed."""
     remote = f"origin/{branch}"
     return remote if remote in repository.git.branches.remote else branch
 
@@ -93,7 +95,7 @@ def _may_be_own(change: Change, base: str, head: str | None, tip: str) -> bool:
     return change.base == tip and None in (branch_of(git, base), branch_of(git, head or "HEAD"))
 
 
-def _has_landed(repository: Repository, default: Default | None, commit: str) -> bool:
+def _has_landed(repository: Repository, default: DefaultBranch | None, commit: str) -> bool:
     """Whether the default branch is known and has the commit, so that no base can hide a change."""
     if default is None or not default.is_certain or default.passed_over:
         return False

@@ -1,4 +1,4 @@
-"""The two sides of a change, taken from git."""
+"""This module takes the two sides of a change from git."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,13 +18,13 @@ class Change:
     repository: Repository
     base: str
     head: str | None
-    """Commit ids; None is the working tree."""
+    """The base and the head are commit ids. A head of None is the working tree."""
     before: Snapshot
     after: Snapshot
 
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
-        """Governed files that differ, and files that look meant for us. Reads none of them."""
+        """Lists the files that differ and are governed or look meant for us. It reads none of them."""
         paths = self.before.files.keys() | self.after.files.keys()
         return tuple(
             sorted(path for path in paths if self.before.files.get(path) != self.after.files.get(path))
@@ -40,13 +40,13 @@ class Change:
 
 
 def between(repository: Repository, old: str, new: str) -> Change:
-    """Two revisions as they are."""
+    """Returns the change from one revision to another, with no merge."""
     old, new = repository.resolve(old), repository.resolve(new)
     return _change(repository, old, new, repository.tree(new))
 
 
 def merged(repository: Repository, base: str, head: str | None) -> Change:
-    """The base, and what it would hold after a merge of the head; None is the working tree."""
+    """Returns the change that merging the head would make to the base. None is the working tree."""
     base = repository.resolve(base)
     tip = repository.resolve(head or "HEAD")
     fork = repository.merge_base(base, tip)
@@ -57,7 +57,7 @@ def merged(repository: Repository, base: str, head: str | None) -> Change:
     if fork == base:
         return _change(repository, base, None, working)
     settings = (snapshot(listing).settings for listing in (working, repository.tree(base)))
-    tree = working.stored(
+    tree = working.write_tree(
         [SETTINGS_FILE, *(folder for each in settings for folder in (each.policies, each.corpora))]
     )
     with git_errors("merge the working tree"):

@@ -1,4 +1,4 @@
-"""Which branch is the default, as far as a clone can know."""
+"""This module finds which branch is the default, as far as a clone can know."""
 
 import os
 from dataclasses import dataclass
@@ -15,42 +15,42 @@ USUAL_NAMES = ("main", "master", "trunk")
 
 
 @dataclass(frozen=True)
-class Default:
+class DefaultBranch:
     name: str
-    """That of a local branch, or of one of origin's with its prefix."""
+    """It names a local branch, or one of origin's with its prefix."""
     why: str
     is_certain: bool = True
-    """False where it may merely be the branch that was cloned."""
+    """It is false where this may merely be the branch that was cloned."""
     rivals: tuple[str, ...] = ()
-    """Other branches that have as good a claim."""
+    """These other branches have as good a claim."""
     passed_over: str | None = None
-    """A branch with a usual name, if ``origin/HEAD`` names one without and they are on different commits."""
+    """It names a branch with a usual name, if ``origin/HEAD`` names an unusual one on another commit."""
 
 
-def find_default(git: pygit2.Repository) -> Default | None:
+def find_default(git: pygit2.Repository) -> DefaultBranch | None:
     usual = [name for each in USUAL_NAMES for name in (each, f"origin/{each}") if name in git.branches]
     stated = git.references.get("refs/remotes/origin/HEAD")
     if stated and (name := str(stated.target).removeprefix("refs/remotes/")) in git.branches.remote:
         why = "origin/HEAD marks it as the remote's default branch"
         if name in usual:
-            return Default(name, why)
+            return DefaultBranch(name, why)
         # To clone a working repository is to take whichever branch it has checked out for the default.
         apart = [each for each in usual if _tip(git, each) != _tip(git, name)]
         other = min(apart, key=lambda each: not each.startswith("origin/"), default=None)
-        return Default(name, why, is_certain=not _is_narrow(git), passed_over=other)
+        return DefaultBranch(name, why, is_certain=not _is_narrow(git), passed_over=other)
     if usual:
         name = min(usual, key=lambda each: (each.endswith("trunk"), each.startswith("origin/")))
         others = {each.removeprefix("origin/") for each in usual if _tip(git, each) != _tip(git, name)}
         rivals = tuple(sorted(others - {name.removeprefix("origin/")}))
-        return Default(name, "it has the usual name of a default branch", rivals=rivals)
+        return DefaultBranch(name, "it has the usual name of a default branch", rivals=rivals)
     local = list(git.branches.local)
     if len(local) == 1 and _began_here(git, local[0]):
-        return Default(local[0], "it is this repository's only branch")
+        return DefaultBranch(local[0], "it is this repository's only branch")
     return None
 
 
 def no_default(git: pygit2.Repository, option: str | None = None) -> InputError:
-    """``option`` is the one by which the command can be told instead."""
+    """Returns the error for an unknown default branch. ``option`` is the flag that can name it instead."""
     cures = [f"name it with {option}"] if option else []
     if not list(git.references) and git.head_is_unborn:
         hint = "commit something first"
@@ -72,7 +72,7 @@ def _is_narrow(git: pygit2.Repository) -> bool:
 
 
 def _began_here(git: pygit2.Repository, branch: str) -> bool:
-    """A branch that came from elsewhere may be one of many there."""
+    """Whether the branch began in this repository. One that came from elsewhere may be one of many there."""
     has_fetched = git.is_shallow or os.path.exists(os.path.join(git.path, "FETCH_HEAD"))
     if not has_fetched and not list(git.remotes.names()):
         return True

@@ -1,4 +1,4 @@
-"""A bare repository of our own, filled by the ``git`` program. Nothing in it is checked out or run.
+"""This module fills a bare repository of our own from the forge. Nothing in it is checked out or run.
 
 It fetches commits and trees. The contents of files are fetched when something reads them through
 ``repository()``, so a command of ``git()`` must not need any.
@@ -16,7 +16,7 @@ import tenacity
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.git import runner
-from kernos_gitops.git.partial import PartialRepository, Supply
+from kernos_gitops.git.partial import BlobSource, PartialRepository
 from kernos_gitops.git.repository import Repository
 
 _GitConfig: TypeAlias = Sequence[tuple[str, str]]
@@ -24,7 +24,7 @@ _GitConfig: TypeAlias = Sequence[tuple[str, str]]
 _ATTEMPTS = 3
 _TIME_LIMIT = 1200
 _KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
-"""Git's other variables could point it at another repository, or have it trace our header into a log."""
+"""Only these of git's variables are kept. Others could redirect it, or trace our header into a log."""
 _REMOTE = "kernos-forge"
 _PARTIAL = (
     ("protocol.version", "2"),
@@ -38,7 +38,7 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-writ
 
 
 class PullHead(NamedTuple):
-    """The head commit of a pull request, with the branch that it is to be merged into."""
+    """Holds the head commit of a pull request, with the branch that it is to be merged into."""
 
     number: int
     commit: str
@@ -53,7 +53,7 @@ class FetchedRepository:
         # In a folder, git itself tries the name with and without the suffix.
         self.url = f"{url}.git" if url.startswith("http") else url
         self._secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-        self._supply = Supply(self._fetch_blobs)
+        self._source = BlobSource(self._fetch_blobs)
 
     @cached_property
     def path(self) -> Path:
@@ -61,7 +61,7 @@ class FetchedRepository:
         return self._path
 
     def repository(self) -> Repository:
-        return PartialRepository(self.path, self._supply)
+        return PartialRepository(self.path, self._source)
 
     def fetch(
         self, branches: Iterable[str] = (), pulls: Sequence[PullHead] = (), refs: Iterable[str] = ()
@@ -71,7 +71,7 @@ class FetchedRepository:
         heads = [f"refs/pull/{pull.number}/head*" for pull in pulls]
         wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
         self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
-        self._supply.proposals |= {pull.commit: f"refs/heads/{pull.trunk}" for pull in pulls}
+        self._source.pull_requests |= {pull.commit: f"refs/heads/{pull.trunk}" for pull in pulls}
 
     def require(self, sha: str) -> None:
         """Fetches a commit by its id, unless it is here."""
@@ -79,17 +79,17 @@ class FetchedRepository:
             self._fetch([f"+{sha}:refs/wanted/{sha}"])
 
     def tip(self, branch: str) -> str:
-        """As last fetched."""
+        """Returns the commit of a branch, as last fetched."""
         return self.git("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
 
     def live(self, ref: str) -> str | None:
-        """What a ref points to on the forge now."""
+        """Returns what a ref points to on the forge now."""
         kind = ["--heads"] if ref.startswith("refs/heads/") else []
         lines = self.remote("ls-remote", *kind, "--", self.url, ref).splitlines()
         return next((line[:40] for line in lines if line[41:] == ref), None)
 
     def git(self, *args: str, stdin: str = "") -> str:
-        """A fetch from ``url`` leaves out the blobs."""
+        """Runs a git command here, and returns its output. A fetch from ``url`` leaves out the blobs."""
         settings = list(_PARTIAL) if args[0] in ("fetch", "push") else []
         if args[0] == "fetch":
             args = tuple(_REMOTE if each == self.url else each for each in args)
@@ -98,7 +98,7 @@ class FetchedRepository:
         return self._run(["--git-dir", str(self.path)], args, stdin, settings)
 
     def remote(self, *args: str, stdin: str = "") -> str:
-        """A command that talks to the forge, and is safe to repeat."""
+        """Runs a command that talks to the forge, and retries it. It must be safe to repeat."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OutsideError),
             stop=tenacity.stop_after_attempt(_ATTEMPTS),
@@ -134,7 +134,7 @@ class FetchedRepository:
         return said.decode(errors="replace").strip()
 
     def _variables(self, more: _GitConfig) -> dict[str, str]:
-        """The token travels in the environment, as a header that git sends to this repository alone."""
+        """Returns git's environment. It holds the token, as a header that goes to this repository alone."""
         header = f"http.{self.url}.extraHeader"
         settings = [
             (header, ""),  # Drops any header of the machine's own: two would be refused.

@@ -1,4 +1,4 @@
-"""Lets libgit2 work where git keeps a split or a sparse index, neither of which it can read."""
+"""This module lets libgit2 work where git keeps a split or a sparse index, neither of which it can read."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ _CURE = "`git update-index --no-split-index` or `git sparse-checkout reapply --n
 
 
 def load_index(repository: Repository) -> None:
-    """Call this before the working tree is read or commits are merged. The user's index is left as it is."""
+    """Makes the index readable, as a status or a merge needs it. The user's index is left as it is."""
     with git_errors("read git's index"):
         try:
             len(repository.git.index)
@@ -49,7 +49,7 @@ def _open_with_a_plain_copy(repository: Repository) -> None:
 
 @contextmanager
 def _only_git_variable(name: str, value: str) -> Iterator[None]:
-    """The environment is the only way by which pygit2 can be given another index."""
+    """Sets one of git's variables and hides the rest. Only so can pygit2 be given another index."""
     before = {each: os.environ.pop(each) for each in list(os.environ) if each.startswith("GIT_")}
     os.environ[name] = value
     try:

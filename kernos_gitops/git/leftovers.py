@@ -1,4 +1,4 @@
-"""Files that an editor or a system leaves beside ours.
+"""This module recognises files that an editor or a system leaves beside ours.
 
 A name that ends like that of a policy or a corpus is never enough to pass a file over, or a real one could
 hide under it. Such a file must also hold what the editor or the system writes.
@@ -19,12 +19,12 @@ _BY_NAME = re.compile(
 _LOCK = re.compile(rb"[\w.-]+@[\w.-]+\.\d+(:-?\d+)?")
 """Emacs writes ``user@host.process:boot``, as a link's target or, where it cannot link, as a file."""
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
-"""The start of the file in which macOS keeps another's attributes."""
+"""These bytes start the file in which macOS keeps another's attributes."""
 _LONGEST_LOCK = 512
 
 
 def is_leftover(file: File) -> bool:
-    """Of a plain file. This reads none but those that ``is_told_by_content``."""
+    """Whether an editor or a system left this plain file. It is read only if it ``is_told_by_content``."""
     if is_told_by_content(file.path):
         with file.open() as stream:
             start = stream.read(_LONGEST_LOCK)

@@ -1,4 +1,4 @@
-"""Files by path: those of a commit or of the working tree."""
+"""This module lists the files of the working tree, and has the helpers that a merge's listing shares."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -22,20 +22,22 @@ def on_disk(path: str | os.PathLike[str], name: str | None = None, digest: str =
     return File(name or os.fspath(path), digest, lambda: file.stat().st_size, lambda: file.open("rb"))
 
 
-def bears_on(candidate: str, path: str) -> bool:
+def overlaps(candidate: str, path: str) -> bool:
+    """Whether the two paths are the same, or one lies below the other."""
     return f"{candidate}/".startswith(f"{path}/") or path.startswith(f"{candidate}/")
 
 
-def visible(files: Mapping[str, File], path: str) -> dict[str, File]:
+def reachable(files: Mapping[str, File], path: str) -> dict[str, File]:
+    """Drops a plain file that stands where the path needs a folder. A link there is kept."""
     return {p: f for p, f in files.items() if f.kind != "file" or not path.startswith(f"{p}/")}
 
 
-def marked(files: dict[str, File], conflicts: Collection[str]) -> dict[str, File]:
+def with_conflicts(files: dict[str, File], conflicts: Collection[str]) -> dict[str, File]:
     return files | {path: replace(files[path], kind="conflict") for path in conflicts if path in files}
 
 
 class WorkingTree:
-    """What ``git add -A`` would commit, but for the locks of an editor."""
+    """Lists what ``git add -A`` would commit, but for the locks of an editor."""
 
     def __init__(self, repository: Repository) -> None:
         load_index(repository)
@@ -57,11 +59,11 @@ class WorkingTree:
 
     def under(self, path: str) -> dict[str, File]:
         files = self._head.under(path) if self._head else {}
-        for name in (each.rstrip("/") for each in self.dirty if bears_on(each.rstrip("/"), path)):
+        for name in (each.rstrip("/") for each in self.dirty if overlaps(each.rstrip("/"), path)):
             files.pop(name, None)
             if file := self._on_disk(name):
                 files[name] = file
-        return visible(marked(files, self._conflicts), path)
+        return reachable(with_conflicts(files, self._conflicts), path)
 
     def _on_disk(self, name: str) -> File | None:
         place = self.top / name
@@ -71,12 +73,12 @@ class WorkingTree:
             return self._repository.file(name, pygit2.hash(b""), FileMode.COMMIT)
         return on_disk(place, name, str(pygit2.hashfile(str(place)))) if place.is_file() else None
 
-    def stored(self, paths: list[str]) -> pygit2.Oid:
-        """The tree of HEAD with what is uncommitted under these paths. Writes objects, and nothing else."""
+    def write_tree(self, paths: list[str]) -> pygit2.Oid:
+        """Returns HEAD's tree with what is uncommitted under these paths. It writes only objects."""
         git, index = self._repository.git, pygit2.Index()
         with git_errors("read the working tree"):
             index.read_tree(git.head.peel(pygit2.Tree))
-            for name in (each for each in self.dirty if any(bears_on(each, path) for path in paths)):
+            for name in (each for each in self.dirty if any(overlaps(each, path) for path in paths)):
                 file = self._on_disk(name)
                 if name in index:
                     index.remove(name)

@@ -1,4 +1,4 @@
-"""What the base would hold after a merge.
+"""This module lists what the base would hold after a merge.
 
 libgit2 and git follow renames and align lines differently, so both can merge cleanly and give different
 rules. A forge may use either. A governed file on which they differ is therefore refused.
@@ -10,7 +10,7 @@ from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
-from kernos_gitops.git.listing import bears_on, marked, visible
+from kernos_gitops.git.listing import overlaps, reachable, with_conflicts
 from kernos_gitops.git.merge_inputs import changes
 from kernos_gitops.git.repository import Repository, Tree, git_errors
 
@@ -27,17 +27,19 @@ class Merge:
         self._by_git = _by_git(repository, fork, base, head)
 
     def under(self, path: str) -> dict[str, File]:
-        entries = ((name, entry) for name, entry in self._entries.items() if bears_on(name, path))
-        files = visible({name: self._repository.file(name, e.id, e.mode, self) for name, e in entries}, path)
+        entries = ((name, entry) for name, entry in self._entries.items() if overlaps(name, path))
+        files = reachable(
+            {name: self._repository.file(name, e.id, e.mode, self) for name, e in entries}, path
+        )
         theirs = self._by_git.under(path) if self._by_git else files
         for name, file in (theirs | files).items():
             if files.get(name) != theirs.get(name):
                 files[name] = replace(file, kind="ambiguous")
-        return marked(files, self._conflicts)
+        return with_conflicts(files, self._conflicts)
 
 
 def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | None:
-    """None if git cannot say, and the two sides have no file in common on which it could differ."""
+    """Returns the git program's merge, or None if git fails and no file is changed on both sides."""
     try:
         return repository.tree(runner.merged_tree(repository, base, head))
     except OutsideError as error:

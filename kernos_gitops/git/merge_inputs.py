@@ -1,4 +1,4 @@
-"""Which blobs a merge may read. This is told from commits and trees alone.
+"""This module tells which blobs a merge may read, from commits and trees alone.
 
 Neither libgit2 nor git can be left to find out: one that cannot read a blob may miss a rename, and still
 give a result.
@@ -23,7 +23,7 @@ class MergeInputs:
 
 
 def merge_inputs(repository: Repository, base: str, head: str) -> MergeInputs:
-    """A rename bears on a merge only if the other side touched its old name, its new name or its folder."""
+    """Returns what a merge reads. A rename matters only if the other side touched its names or folder."""
     forks = runner.merge_bases(repository, base, head)
     if len(forks) != 1:
         # The merge bases are first merged with each other. What is alike in all of them is never read.
@@ -41,7 +41,7 @@ def merge_inputs(repository: Repository, base: str, head: str) -> MergeInputs:
 
 
 def changes(repository: Repository, old: str, new: str) -> dict[str, pygit2.DiffDelta]:
-    """The files that differ between two commits, by path."""
+    """Returns the files that differ between two commits, by path."""
     with git_errors("compare the branch with the base"):
         before, after = (repository.git[commit].peel(pygit2.Tree) for commit in (old, new))
         deltas = before.diff_to_tree(after, DiffOption.INCLUDE_TYPECHANGE).deltas

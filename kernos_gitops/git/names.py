@@ -1,4 +1,4 @@
-"""What a name stands for. Where git would take the first of several meanings, this refuses."""
+"""This module finds what a revision's name means. Where git would take the first of several, it refuses."""
 
 import re
 from contextlib import suppress
@@ -9,9 +9,9 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import listed
 
 _FORMS = ("refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}", "refs/remotes/{}/HEAD")
-"""The places in which git looks for a name, in its order."""
+"""Git looks for a name in these places, in this order."""
 _NAME = re.compile(r"(?:(?!@\{)[^~^:])*")
-"""A revision without its operators, such as ``~2``."""
+"""This matches a revision without its operators, such as ``~2``."""
 
 
 def refuse_ambiguity(git: pygit2.Repository, revision: str) -> None:
@@ -38,14 +38,14 @@ def refuse_ambiguity(git: pygit2.Repository, revision: str) -> None:
 
 
 def refs_named(git: pygit2.Repository, name: str) -> list[str]:
-    """The full names that a name can stand for."""
+    """Returns the full names that a name can stand for."""
     refs = ["HEAD"] if name in ("HEAD", "@") else [name] if name.startswith("refs/") else []
     refs = refs or [form.format(name) for form in _FORMS]
     return [ref for ref in refs if _commit_of(git, ref)]
 
 
 def branch_of(git: pygit2.Repository, revision: str) -> str | None:
-    """The name of the branch that a revision is, here or on a remote, without that of the remote."""
+    """Returns the name of the branch that a revision is, here or on a remote, without the remote's name."""
     for ref in refs_named(git, revision):
         full = git.references[ref].resolve().name
         if found := re.fullmatch("refs/(?:heads|remotes/[^/]+)/(.+)", full):

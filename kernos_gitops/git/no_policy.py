@@ -1,4 +1,4 @@
-"""Finds settings that give the gate no policy to guard, and words the error."""
+"""This module finds settings that give the gate no policy to guard, and words the error."""
 
 import posixpath
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ _MOST_FOLDERS = 5
 
 
 def lacks_policy(files: Snapshot) -> bool:
-    """Broken settings and links do not count, since they have errors of their own."""
+    """Whether a snapshot has no policy. False for broken settings and links, which have their own errors."""
     return not (files.with_role("policy") or files.with_role("link") or files.settings_problems)
 
 
@@ -38,7 +38,7 @@ def outermost_folders(paths: Iterable[str]) -> list[str]:
 
 
 def no_policy(files: Snapshot, paths: Iterable[str]) -> Problem:
-    """The problem with its cure. ``paths`` are the repository's files, to look for policies in."""
+    """Returns the problem with its cure. ``paths`` are the repository's files, to look for policies in."""
     folder = files.settings.policies
     elsewhere = outermost_folders(path for path in paths if not path.startswith(f"{folder}/"))
     if not elsewhere:

@@ -1,4 +1,4 @@
-"""What keeps a release's tags from being made. Git stores tags like files, so none can be a folder too."""
+"""This module finds tags that block a release's. Git stores tags like files, so none can be a folder too."""
 
 from collections.abc import Collection, Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""The commits through which a branch changes governed files."""
+"""This module finds the commits through which a branch changes governed files."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from kernos_gitops.languages.registry import language_of
 class OwnCommit(NamedTuple):
     commit: pygit2.Commit
     paths: set[str]
-    """The governed files that it touches."""
+    """These are the governed files that it touches."""
 
 
 def governing_commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
@@ -59,7 +59,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
 
 
 def changed_paths(commit: pygit2.Commit) -> set[str]:
-    """The paths in which the commit differs from any of its parents."""
+    """Returns the paths in which the commit differs from any of its parents."""
     diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
     return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}
 

@@ -1,4 +1,4 @@
-"""A repository that has commits and trees, and fetches blobs as they are needed.
+"""This module reads a repository that has commits and trees, and fetches blobs as they are needed.
 
 A round trip costs more than a small file. So a blob that is missing is fetched with those that are likely
 to be read next. A wrong guess costs bytes or another trip, and never changes a result.
@@ -27,26 +27,26 @@ from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.languages.registry import language_of
 
 _EXACT_TRIPS = 2
-"""What one pull request needs for its corpora, or its merges. A run that needs more is going through many."""
+"""One pull request needs this many fetches of corpora, or of merges. More mean a run over many."""
 _OLDER_COMMITS = 200
 
 
 @dataclass
-class Supply:
-    """Where blobs come from, and what a run has learnt about which it will need."""
+class BlobSource:
+    """Holds where blobs come from, and what a run has learnt about which it will need."""
 
     fetch: Callable[[Collection[str]], None]
-    """Brings the blobs of these ids in one round trip, or raises ``OutsideError``."""
-    proposals: dict[str, str] = field(default_factory=dict)
-    """For the head commit of each pull request, the ref that it is to be merged into."""
+    """It brings the blobs of these ids in one round trip, or raises ``OutsideError``."""
+    pull_requests: dict[str, str] = field(default_factory=dict)
+    """It maps the head commit of each pull request to the ref that it is to be merged into."""
     trips: Counter[str] = field(default_factory=Counter)
-    """How many were made so far for corpora, and for merges."""
+    """It counts the round trips made so far for corpora, and for merges."""
 
 
 class PartialRepository(Repository):
-    def __init__(self, path: str | os.PathLike[str], supply: Supply) -> None:
+    def __init__(self, path: str | os.PathLike[str], source: BlobSource) -> None:
         super().__init__(path)
-        self._supply = supply
+        self._source = source
 
     def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
         if not self._missing([oid]):
@@ -63,20 +63,20 @@ class PartialRepository(Repository):
     def prepare_merge(self, base: str, head: str) -> bool:
         inputs = merge_inputs(self, base, head)
         if wanted := self._missing(inputs.blobs):
-            pairs = self._proposals() if self._is_one_of_many("merges") else ()
+            pairs = self._pull_requests() if self._is_one_of_many("merges") else ()
             later = (oid for pair in pairs for oid in merge_inputs(self, *pair).blobs)
             self._fetch("the files to merge", wanted, later)
         return inputs.renames_matter
 
     def _fetch(self, what: str, needed: Iterable[str], likely: Iterable[str]) -> None:
-        """A failure counts only if it concerns what is needed now."""
+        """Fetches the needed blobs with the likely ones. Only a failure to get a needed one is an error."""
         needed = self._missing(needed)
         with suppress(OutsideError):
             if more := self._missing(likely) - needed:
-                self._supply.fetch(needed | more)
+                self._source.fetch(needed | more)
         if needed := self._missing(needed):
             try:
-                self._supply.fetch(needed)
+                self._source.fetch(needed)
             except OutsideError as error:
                 raise OutsideError(f"cannot fetch {what}: {error}") from None
         if self._missing(needed):
@@ -87,25 +87,25 @@ class PartialRepository(Repository):
             return {oid for oid in set(oids) if not self.git.odb.exists(oid)}
 
     def _is_one_of_many(self, kind: str) -> bool:
-        self._supply.trips[kind] += 1
-        return self._supply.trips[kind] > _EXACT_TRIPS
+        self._source.trips[kind] += 1
+        return self._source.trips[kind] > _EXACT_TRIPS
 
     def _tips(self) -> set[str]:
-        """The commits of all branches, pull requests and tags."""
+        """Returns the commits of all branches, pull requests and tags."""
         tips = set()
         for name in self.git.references:
             with suppress(InputError):
                 tips.add(self.resolve(name))
         return tips
 
-    def _proposals(self) -> Iterator[tuple[str, str]]:
-        """The base and the head of each pull request that has been fetched."""
-        for head, ref in self._supply.proposals.items():
+    def _pull_requests(self) -> Iterator[tuple[str, str]]:
+        """Yields the base and the head of each pull request that has been fetched."""
+        for head, ref in self._source.pull_requests.items():
             with suppress(InputError):
                 yield self.resolve(ref), self.resolve(head)
 
     def _history(self, commits: Iterable[str], since: str | None = None) -> Iterator[str]:
-        """The newest first, and none from before ``since``."""
+        """Yields these commits and their ancestors, newest first, and none from before ``since``."""
         walker = self.git.walk(None)
         for commit in commits:
             walker.push(commit)
@@ -114,7 +114,7 @@ class PartialRepository(Repository):
         return (str(commit.id) for commit in walker)
 
     def _texts_like(self, path: str, oid: str) -> set[str]:
-        """The settings, or the policies and directories, of every tip.
+        """Returns the blob ids of the settings, or of the policies and directories, of every tip.
 
         If the file is in none of them, the history is being read. Then the commits back to it count too,
         and as many again, so that a walk in either direction takes few trips.
@@ -140,7 +140,7 @@ class PartialRepository(Repository):
         return found
 
     def _texts_in(self, top: pygit2.Object, seen: set[pygit2.Oid]) -> Iterator[str]:
-        """Most commits share most folders, so each of these is listed once."""
+        """Yields the ids of the small files in a tree. A folder that commits share is listed once."""
         pending = [top]
         while pending:
             entry = pending.pop()
@@ -151,7 +151,7 @@ class PartialRepository(Repository):
                 yield str(entry.id)
 
     def _corpora_beside(self, origin: Listing | None) -> Iterator[str]:
-        """Where the prover is off, a release reads the corpora of each commit, so the later ones come too."""
+        """Yields the ids of a listing's corpora. Without the prover, a release reads later commits' too."""
         if origin is None:
             return
         found = snapshot(origin)
@@ -165,8 +165,8 @@ class PartialRepository(Repository):
         yield from (file.digest for each in snapshots for file in each.with_role("corpus"))
 
     def _later_corpora(self) -> Iterator[str]:
-        """Those of the pull requests' bases, and those that the pull requests change."""
-        pairs = list(self._proposals()) if self._is_one_of_many("corpora") else []
+        """Yields the ids of the corpora that the pull requests change or have in their bases."""
+        pairs = list(self._pull_requests()) if self._is_one_of_many("corpora") else []
         bases = {base: snapshot(self.tree(base)) for base in {base for base, _ in pairs}}
         yield from (file.digest for each in bases.values() for file in each.with_role("corpus"))
         for base, head in pairs:

@@ -1,4 +1,4 @@
-"""Whether "Rebase and merge" would land other governed files than the merge that is reviewed.
+"""This module checks that "Rebase and merge" would land the same governed files as the reviewed merge.
 
 A rebase applies the commits one by one. It leaves out merge commits, and those that the base has had before,
 even if it has reverted them since. So it can differ where a merge commit has edits of its own, or where the
@@ -88,7 +88,7 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
 
 
 def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) -> pygit2.Oid | None:
-    """The tree with the commit's edits, or None on a conflict. It is a merge from the commit's parent."""
+    """Returns the tree with the commit's edits merged in, or None on a conflict."""
     ancestor = repository.temporary_commit(_parent_tree(repository, commit))
     ours, theirs = (repository.temporary_commit(each, ancestor) for each in (tree, commit.tree_id))
     if repository.merge(ours, theirs).conflicts is not None:
@@ -97,5 +97,5 @@ def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) ->
 
 
 def _parent_tree(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:
-    """The tree that the commit edits. For the first commit of a history, that is the empty one."""
+    """Returns the tree that the commit edits, which is empty for the first commit of a history."""
     return commit.parents[0].tree_id if commit.parents else repository.git.TreeBuilder().write()

@@ -1,4 +1,4 @@
-"""A git repository, read as objects. Nothing is checked out or run."""
+"""This module reads a git repository as objects. Nothing is checked out or run."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _FETCH_ALL = "fetch in full: `git fetch --unshallow`, or clone again without --d
 
 @contextmanager
 def git_errors(doing: str) -> Iterator[None]:
-    """A missing object raises ``KeyError`` like a missing path, and must never be read as "deleted"."""
+    """Turns libgit2's errors into ``OutsideError``, so that a missing object is never read as "deleted"."""
     try:
         yield
     except KeyError as error:
@@ -38,11 +38,11 @@ def git_errors(doing: str) -> Iterator[None]:
 
 class Listing(Protocol):
     def under(self, path: str) -> dict[str, File]:
-        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
+        """Returns the file at a path, or all below a folder, or the link or submodule in the way."""
 
 
 class Repository:
-    """A clone that has all its objects. The ``prepare`` methods are for one that fetches them as it goes."""
+    """Reads a clone that has all its objects. The ``prepare`` methods are for one that fetches as it goes."""
 
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:
         self._in_use: WeakValueDictionary[pygit2.Oid, memoryview] = WeakValueDictionary()
@@ -65,7 +65,7 @@ class Repository:
             ) from None
 
     def resolve(self, revision: str) -> str:
-        """The id of the commit that a revision names. A name with several meanings is an error."""
+        """Returns the id of the commit that a revision names. A name with several meanings is an error."""
         refuse_ambiguity(self.git, revision)
         try:
             return str(self.git.revparse_single(revision).peel(pygit2.Commit).id)
@@ -79,7 +79,7 @@ class Repository:
             raise InputError.at(None, f"unknown revision `{revision}`", hint=hint) from None
 
     def default_branch(self) -> str:
-        """The remote's, as far as the clone knows it."""
+        """Returns the remote's default branch, as far as the clone knows it."""
         if default := find_default(self.git):
             return default.name
         raise no_default(self.git)
@@ -129,13 +129,13 @@ class Repository:
         return File(path, str(oid), size, opened, "symbolic link" if mode == FileMode.LINK else "file")
 
     def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
-        """Called before a file of the listing ``origin`` is read."""
+        """Fetches a file of the listing ``origin`` that is about to be read. A full clone has it already."""
 
     def prepare_corpora(self, files: Iterable[File]) -> None:
-        """Called with corpora that are all about to be read."""
+        """Fetches corpora that are all about to be read."""
 
     def prepare_merge(self, base: str, head: str) -> bool:
-        """Called before two commits are merged. Says whether the merge is to look for renames."""
+        """Fetches what a merge of two commits reads, and returns whether it is to look for renames."""
         return True
 
     def _size(self, path: str, oid: pygit2.Oid, origin: Listing | None) -> int:
@@ -153,13 +153,12 @@ class Repository:
 
 
 class Tree:
-    """The files of a commit."""
+    """Lists the files of a commit."""
 
     def __init__(self, repository: Repository, root: pygit2.Tree, commit: str) -> None:
         self._repository, self._root, self.commit = repository, root, commit
 
     def under(self, path: str) -> dict[str, File]:
-        """The file at a path, or all below a folder; or the link or submodule that stands in the way."""
         with git_errors(f"list {path}"):
             entry: Any = self._root
             walked: list[str] = []
@@ -173,7 +172,7 @@ class Tree:
             return {file.path: file for file in self._files(path, entry)}
 
     def paths(self) -> Iterator[str]:
-        """Of every file in the commit."""
+        """Yields the path of every file in the commit."""
         with git_errors("list the files"):
             for entry in self._root:
                 yield from (file.path for file in self._files(entry.name or "", entry))

@@ -57,13 +57,13 @@ def environment_without(*prefixes: str) -> dict[str, str]:
 
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
-    """The tree that a forge would make of the two, with markers in files that conflict."""
+    """Returns the tree that a forge would make of the two, with markers in files that conflict."""
     # As a bare repository, git reads no attributes of the working tree, and so runs no merge driver.
     return _ask(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)[0]
 
 
 def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
-    """There are several where each side has merged the other."""
+    """Returns the merge bases of two commits. There are several where each side has merged the other."""
     if repository.find_merge_base(one, other) is None:
         return []
     return _ask(repository, "--bare", "merge-base", "--all", one, other)[0].split()

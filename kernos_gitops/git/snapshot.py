@@ -1,4 +1,4 @@
-"""Picks the governed files out of a listing, without reading any policy or corpus."""
+"""This module picks the governed files out of a listing, without reading any policy or corpus."""
 
 import re
 
@@ -28,7 +28,7 @@ _FOR_PEOPLE = re.compile(
 
 
 def snapshot(listing: Listing, fallback: Settings | None = None) -> Snapshot:
-    """If the settings cannot be read, the folders are those of ``fallback``."""
+    """Returns a listing's governed files. If its settings are broken, ``fallback`` gives the folders."""
     found = listing.under(SETTINGS_FILE)
     settings, problems = Settings(), tuple[Problem, ...]()
     try:

@@ -1,4 +1,4 @@
-"""Makes a release's tags in a clone, all or none. Only the ``git`` program can lock several refs at once."""
+"""This module makes a release's tags, all or none. Only the ``git`` program can lock several refs at once."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -43,7 +43,7 @@ def create_tags(repository: Repository, tags: Mapping[str, str]) -> None:
 
 
 def _take_back(repository: Repository, tags: Mapping[str, str]) -> None:
-    """Git moves the locked refs into place one by one, and can be stopped between two of them.
+    """Deletes the tags of an unfinished release, as git can be stopped between two of them.
 
     If all are there, the release is whole, perhaps by a second run in the same second.
     """

@@ -1,4 +1,4 @@
-"""Warns of the policy files that a change touches outside the governed folder."""
+"""This module warns of the policy files that a change touches outside the governed folder."""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Released versions: the tag ``policy/NAME/vN`` and the file that it stands for."""
+"""This module reads released versions: the tag ``policy/NAME/vN`` and the file that it stands for."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,7 @@ def tag_name(name: str, number: int) -> str:
 
 
 class Versions:
-    """The tags as they were when first asked for."""
+    """Holds the tags as they were when first asked for."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -30,7 +30,7 @@ class Versions:
 
     @cached_property
     def numbers(self) -> dict[str, list[int]]:
-        """By policy name, ascending."""
+        """Returns the version numbers of each policy, ascending."""
         found = defaultdict(list)
         for tag in filter(None, map(_TAG.fullmatch, self._repository.git.references)):
             found[tag[1]].append(int(tag[2]))
@@ -40,14 +40,14 @@ class Versions:
         return self._repository.resolve(f"refs/tags/{tag_name(name, number)}")
 
     def file(self, name: str, number: int) -> File | None:
-        """None for the last, empty version of a deleted policy."""
+        """Returns the file of a version, or None for the last, empty version of a deleted policy."""
         return self.file_at(self.commit(name, number), name)
 
     def file_at(self, commit: str, name: str) -> File | None:
         return next((file for file in self._files(commit) if self._name(file) == name), None)
 
     def version_of(self, name: str, file: File) -> str:
-        """The highest version that holds these bytes, else ``draft``."""
+        """Returns the highest version that holds these bytes, else ``draft``."""
         for number in reversed(self.numbers.get(name, [])):
             commit = self.commit(name, number)
             # Most files are where they were released, which spares listing all the policies of that commit.

@@ -1,4 +1,4 @@
-"""Strict reading of YAML and JSON, with the position of every value."""
+"""This package reads YAML and JSON strictly, and keeps the position of every value."""
 
 from kernos_gitops.core.documents.json_reader import JsonReader
 from kernos_gitops.core.documents.nodes import Node, Source, quoted
@@ -8,7 +8,7 @@ __all__ = ["Node", "Source", "quoted", "read_json", "read_yaml"]
 
 
 def read_yaml(source: str, file: str, problems: list[Problem] | None = None) -> Node:
-    """The one document of a file; an empty one is a node of None. Raises ``InputError``.
+    """Returns the one document of a file, or raises ``InputError``. An empty one is a node of None.
 
     Given ``problems``, what can be read past (a float, a repeated key) is appended there, not raised, so that
     the caller can report it with its own findings. A refused value then stands in the tree as its text.
@@ -19,5 +19,5 @@ def read_yaml(source: str, file: str, problems: list[Problem] | None = None) -> 
 
 
 def read_json(source: str, file: str, problems: list[Problem] | None = None) -> Node:
-    """As ``read_yaml``."""
+    """Returns the document of a JSON file, and treats ``problems`` as ``read_yaml`` does."""
     return JsonReader(source, file).read(problems)

@@ -1,4 +1,4 @@
-"""JSON with positions, which no JSON library gives. The standard library still reads the strings."""
+"""This module reads JSON with positions, which no library gives. The standard library reads the strings."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The tree that both readers build, and the rules that they share."""
+"""This module holds the tree that both readers build, and the rules that they share."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ _QUOTED_WIDTH = 60
 
 
 class Node(msgspec.Struct, frozen=True):
-    """A value and where it starts. Lines and columns count from 1."""
+    """A node is a value and where it starts. Lines and columns count from 1."""
 
     value: bool | int | str | list[Node] | dict[str, Node] | None
     line: int
     column: int
     key_line: int | None = None
     key_column: int | None = None
-    """Of a value in a mapping: where its key is."""
+    """For a value in a mapping, these two say where its key is."""
 
 
 class Source:
-    """A file's text, to make problems that show their line."""
+    """Holds a file's text, to make problems that show their line."""
 
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = text.removeprefix("\ufeff"), file
@@ -49,7 +49,7 @@ class Source:
 
 
 def quoted(text: str) -> str:
-    """A user's word for a message: on one line, and not too long."""
+    """Quotes a user's word for a message, on one line and not too long."""
     return f"`{printable(text[:_QUOTED_WIDTH])}{'...' if len(text) > _QUOTED_WIDTH else ''}`"
 
 
@@ -83,7 +83,7 @@ class Reader(Source, ABC):
             raise self.fatal(line, column, f"nested deeper than the limit of {limits.NESTING} levels")
 
     def number(self, text: str, line: int, column: int) -> Node:
-        """Something that looks like a number. Only plain decimal integers mean the same to every reader."""
+        """Reads what looks like a number. Only plain decimal integers mean the same to every reader."""
         if _INTEGER.fullmatch(text):
             return Node(from_digits(text), line, column)
         if _LEADING_ZERO.fullmatch(text):

@@ -1,4 +1,4 @@
-"""A problem that underlines a value of a document."""
+"""This module makes a problem that underlines a value of a document."""
 
 from msgspec.structs import replace
 
@@ -7,7 +7,7 @@ from kernos_gitops.core.errors import Problem
 
 
 def underlined(source: Source, node: Node, cause: str, hint: str) -> Problem:
-    """A node does not know its end, so only a value that is written as it reads is underlined whole."""
+    """Returns a problem at a node. It underlines the whole value only if that is spelt as it reads."""
     problem = source.problem(node.line, node.column, cause, hint)
     rest, value = (problem.excerpt or "")[node.column - 1 :], node.value
     text = value if isinstance(value, str) else str(value).lower() if isinstance(value, int) else ""

@@ -1,4 +1,4 @@
-"""YAML from PyYAML's events. Its resolver and constructors, which guess at types, are never used."""
+"""This module reads YAML from PyYAML's events, without its resolver and constructors, which guess types."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from kernos_gitops.core.errors import InputError
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _ALIAS_BUDGET = 1_000_000
-"""How much all aliases together may stand for: a character counts 1 and a value ``_VALUE_SIZE``."""
+"""All aliases together may stand for this much: a character counts 1 and a value ``_VALUE_SIZE``."""
 _VALUE_SIZE = 10
 
 # Where YAML 1.1 and 1.2 agree. The other booleans of 1.1 (`NO`, `on`) stay strings.
@@ -122,7 +122,7 @@ class YamlReader(Reader):
         return self._merged(merge["<<"]) | own if merge else own
 
     def _merged(self, node: Node) -> dict[str, Node]:
-        """What a merge key brings in. Of several mappings, the first wins."""
+        """Returns what a merge key brings in. Of several mappings, the first wins."""
         merged: dict[str, Node] = {}
         for each in reversed(node.value) if isinstance(node.value, list) else [node]:
             if isinstance(each.value, dict):
@@ -171,7 +171,7 @@ class YamlReader(Reader):
         return self.fatal(mark.line + 1, mark.column + 1, cause, hint)
 
     def _odd_space(self, last: int) -> int | None:
-        """The nearest line up to this one with one where YAML needs a space. The error may come later."""
+        """Returns the nearest line up to ``last`` with a no-break space where YAML needs a plain one."""
         lines = LINE_END.split(self.text)[:last]
         return next((n for n in range(len(lines), 0, -1) if _ODD_SPACE.search(lines[n - 1])), None)
 

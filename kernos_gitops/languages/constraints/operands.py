@@ -1,4 +1,4 @@
-"""Checking a constraint's ``value`` against its operator and path."""
+"""This module checks a constraint's ``value`` against its operator and path."""
 
 from collections.abc import Callable
 
@@ -13,8 +13,8 @@ _TYPES = {str: "a string", int: "an integer", bool: "a boolean", list: "a list",
 _ANY_SCALAR = "a string, an integer or a boolean"
 
 
-class Findings:
-    """The problems of one file. A value that its reader refused gets no second complaint."""
+class ProblemCollector:
+    """Collects the problems of one file. A value that its reader refused gets no second complaint."""
 
     def __init__(self, source: Source, problems: list[Problem]) -> None:
         self._source, self._problems = source, problems
@@ -32,7 +32,7 @@ class Findings:
 
 
 def kind_of(node: Node) -> str:
-    """What was written, for a message that asks for something else."""
+    """Describes what was written, for a message that asks for something else."""
     value = node.value
     if value is None:
         return "null or empty"
@@ -43,8 +43,10 @@ def kind_of(node: Node) -> str:
     return _TYPES[type(value)]
 
 
-def read_operands(node: Node, path: str | None, op: str, found: Findings) -> tuple[Scalar, ...] | None:
-    """As ``Constraint.operands`` holds them; None once the trouble has been reported."""
+def read_operands(
+    node: Node, path: str | None, op: str, found: ProblemCollector
+) -> tuple[Scalar, ...] | None:
+    """Returns the value as ``Constraint.operands`` holds it, or None after reporting what is wrong."""
     if path == AMOUNT:
         return _each([node], is_amount, f"{AMOUNT} takes a positive integer of minor units", found)
     if path == CURRENCY:
@@ -71,7 +73,7 @@ def _is_day(value: object) -> bool:
 
 
 def _each(
-    nodes: list[Node], fits: Callable[[object], bool], rule: str, found: Findings
+    nodes: list[Node], fits: Callable[[object], bool], rule: str, found: ProblemCollector
 ) -> tuple[Scalar, ...] | None:
     values: list[Scalar] = []
     for node in nodes:
@@ -82,7 +84,7 @@ def _each(
     return tuple(values) if len(values) == len(nodes) else None
 
 
-def _members(node: Node, found: Findings) -> tuple[Scalar, ...] | None:
+def _members(node: Node, found: ProblemCollector) -> tuple[Scalar, ...] | None:
     if not isinstance(node.value, list) or not node.value:
         got = "an empty one" if node.value == [] else kind_of(node)
         found.add(node, f"`in` takes a list of one value or more, not {got}")
@@ -93,7 +95,7 @@ def _members(node: Node, found: Findings) -> tuple[Scalar, ...] | None:
     return tuple(sorted(set(values))) if values else None
 
 
-def _ends(node: Node, op: str, found: Findings) -> tuple[Scalar, ...] | None:
+def _ends(node: Node, op: str, found: ProblemCollector) -> tuple[Scalar, ...] | None:
     fits, what = (_is_integer, "integers") if op == "between" else (_is_day, "real days written YYYY-MM-DD")
     if not isinstance(node.value, list) or len(node.value) != 2:
         got = f"a list of {len(node.value)}" if isinstance(node.value, list) else kind_of(node)

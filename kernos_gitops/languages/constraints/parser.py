@@ -1,4 +1,4 @@
-"""From a YAML or JSON file to a policy, with every error at once."""
+"""This module parses a constraint policy from YAML or JSON, and reports every error at once."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.languages.constraints import form
 from kernos_gitops.languages.constraints.form import AMOUNT, ATTRIBUTE, CURRENCY
 from kernos_gitops.languages.constraints.model import OPERATORS, Constraint, ConstraintPolicy
-from kernos_gitops.languages.constraints.operands import Findings, kind_of, read_operands
+from kernos_gitops.languages.constraints.operands import ProblemCollector, kind_of, read_operands
 
 _PAYMENT_OPERATORS = {AMOUNT: ("max", "eq"), CURRENCY: ("eq",)}
 _USUAL_NAMES = {
@@ -24,10 +24,10 @@ _COMMA_HINT = "inside { }, a comma ends a value: quote text that holds one, and 
 
 
 def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
-    """Raises ``InputError``."""
+    """Returns the policy in a text, or raises ``InputError``."""
     problems: list[Problem] = []
     root = (read_json if file.lower().endswith(".json") else read_yaml)(source, file, problems)
-    found = Findings(Source(source, file), problems)
+    found = ProblemCollector(Source(source, file), problems)
     fields = _fields(root, "a constraint policy", ("action", "constraints"), found, optional=("$schema",))
     if "$schema" in fields and not isinstance(fields["$schema"].value, str):
         found.add(fields["$schema"], f"`$schema` must be a string, not {kind_of(fields['$schema'])}")
@@ -41,7 +41,7 @@ def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
 
 
 def _fields(
-    node: Node, what: str, required: Sequence[str], found: Findings, optional: Sequence[str] = ()
+    node: Node, what: str, required: Sequence[str], found: ProblemCollector, optional: Sequence[str] = ()
 ) -> dict[str, Node]:
     keys = listed([f"`{key}`" for key in required])
     if not isinstance(node.value, dict):
@@ -56,7 +56,7 @@ def _fields(
     return node.value
 
 
-def _check_action(node: Node, found: Findings) -> None:
+def _check_action(node: Node, found: ProblemCollector) -> None:
     if not isinstance(node.value, str):
         found.add(node, f"the action must be a name such as hotel.book, not {kind_of(node)}")
     elif len(node.value) > form.ACTION_LENGTH:
@@ -66,7 +66,7 @@ def _check_action(node: Node, found: Findings) -> None:
         found.add(node, f"{quoted(str(node.value))} is not a valid action name", hint)
 
 
-def _constraints(node: Node, found: Findings) -> dict[str, Constraint]:
+def _constraints(node: Node, found: ProblemCollector) -> dict[str, Constraint]:
     if not isinstance(node.value, list):
         found.add(node, f"`constraints` must be a list, not {kind_of(node)}")
         return {}
@@ -88,7 +88,7 @@ def _constraints(node: Node, found: Findings) -> dict[str, Constraint]:
     return dict(sorted(constraints.items()))
 
 
-def _path(node: Node, places: dict[str, Node], found: Findings) -> str | None:
+def _path(node: Node, places: dict[str, Node], found: ProblemCollector) -> str | None:
     path = node.value
     if not isinstance(path, str):
         found.add(node, f"a path must be a string, not {kind_of(node)}")
@@ -113,7 +113,7 @@ def _path(node: Node, places: dict[str, Node], found: Findings) -> str | None:
     return None
 
 
-def _operator(node: Node, path: str | None, found: Findings) -> str | None:
+def _operator(node: Node, path: str | None, found: ProblemCollector) -> str | None:
     op, allowed = node.value, _PAYMENT_OPERATORS.get(path or "", OPERATORS)
     choice = listed([f"`{each}`" for each in allowed], "or")
     if not isinstance(op, str):
