@@ -41,8 +41,14 @@ def required_kinds(expr: Expr) -> frozenset[str] | None:
 
 
 def _listed_kinds(expr: Expr) -> frozenset[str] | None:
-    path, options = allowed_values(expr) or ((), [])
-    return frozenset(options) if path == KIND and all(type(option) is str for option in options) else None
+    found = allowed_strings(expr)
+    return found[1] if found and found[0] == KIND else None
+
+
+def allowed_strings(expr: Expr) -> tuple[FieldPath, frozenset[str]] | None:
+    """Returns the field and the strings, if the condition is that the field equals one of them."""
+    path, options = _options(expr) or ((), [])
+    return (path, frozenset(options)) if path and all(type(option) is str for option in options) else None
 
 
 def conjuncts_within_kinds(expr: Expr) -> list[Expr]:
@@ -57,7 +63,7 @@ def selector_within_kinds(condition: Expr) -> Select:
 
 
 def _selector(expr: Expr) -> Select:
-    if options := allowed_values(expr):
+    if options := _options(expr):
         return _one_of(*options)
     match expr:
         case Logic(operator="and"):
@@ -77,7 +83,7 @@ def _selector(expr: Expr) -> Select:
     ]
 
 
-def allowed_values(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
+def _options(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
     """Returns the field and the constants, if the condition is that the field equals one of them."""
     match expr:
         case (
@@ -127,7 +133,7 @@ def _any_of(operands: tuple[Expr, ...]) -> Select:
     parts: list[Select] = []
     listed: dict[FieldPath, list[Json]] = defaultdict(list)
     for operand in operands:
-        if options := allowed_values(operand):
+        if options := _options(operand):
             listed[options[0]] += options[1]
         else:
             parts.append(_selector(operand))

@@ -26,13 +26,13 @@ class Program:
 
     def __init__(self, deciders: Sequence[Decider]) -> None:
         self.deciders = deciders
-        self.for_kind: dict[str, list[int]] = defaultdict(list)
-        self.for_any_kind: list[int] = []
+        self._for_kind: dict[str, list[int]] = defaultdict(list)
+        self._for_any_kind: list[int] = []
         for position, decider in enumerate(deciders):
             if (kinds := _required_kinds(decider.rule.condition)) is None:
-                self.for_any_kind.append(position)
+                self._for_any_kind.append(position)
             for kind in kinds or ():
-                self.for_kind[kind].append(position)
+                self._for_kind[kind].append(position)
         self._people = [outcomes.people_paths(decider.rule.terms) for decider in deciders]
         self._selectors: dict[int, Select] = {}
         self._outcomes: dict[object, Outcome] = {}
@@ -47,9 +47,9 @@ class Program:
 
     def matches(self, frame: Frame, skip: Container[int] = ()) -> Iterator[tuple[int, list[int]]]:
         """Yields each rule's position with rows that it matches, once for each kind that it is for."""
-        groups = frame.by_kind if self.for_kind else {}
-        work = [(self.for_kind[kind], groups[kind]) for kind in self.for_kind.keys() & groups.keys()]
-        for positions, rows in [(self.for_any_kind, frame.indexes), *work]:
+        groups = frame.by_kind if self._for_kind else {}
+        work = [(self._for_kind[kind], groups[kind]) for kind in self._for_kind.keys() & groups.keys()]
+        for positions, rows in [(self._for_any_kind, frame.indexes), *work]:
             for position in positions:
                 if position not in skip and (hits := self._selector(position)(frame, rows)):
                     yield position, hits
@@ -59,9 +59,9 @@ class Program:
         default = len(self.deciders)
         winners = dict.fromkeys(rows, default)
         groups = frame.by_kind if len(rows) == len(frame.indexes) else frame.group_by_kind(rows)
-        for kind in self.for_kind.keys() & groups.keys():
-            self._assign(frame, self.for_kind[kind], groups[kind], winners)
-        self._assign(frame, self.for_any_kind, rows, winners)
+        for kind in self._for_kind.keys() & groups.keys():
+            self._assign(frame, self._for_kind[kind], groups[kind], winners)
+        self._assign(frame, self._for_any_kind, rows, winners)
         writes, autonomies, managers = map(frame.column, DEFAULT_PATHS)
         known, decided = self._outcomes, []
         for row, position in winners.items():

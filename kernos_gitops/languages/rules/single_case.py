@@ -1,16 +1,17 @@
 """This module decides one case at a time, for the Python interface.
 
-It is the reference evaluator with shortcuts for the usual tests. On the benchmark's 200 rules, a batch of one
-row takes 3 to 5 times as long and the plain reference 25 to 40 times, so neither meets the target.
+It is the reference evaluator with shortcuts for the usual tests. On the benchmark's overlapping rules, a
+batch of one row takes 7 times as long and the plain reference 40 times, so neither would meet the target.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.languages.interface import Outcome
 from kernos_gitops.languages.rules import outcomes, reference, values
-from kernos_gitops.languages.rules.compiler import allowed_values, conjuncts_within_kinds
+from kernos_gitops.languages.rules.compiler import allowed_strings, conjuncts_within_kinds, required_kinds
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.frame import Projection
 from kernos_gitops.languages.rules.program import Program
@@ -32,50 +33,65 @@ _CaseTest: TypeAlias = Callable[[_FieldValues], bool]
 
 
 class CaseDecider:
-    """Gives a row its outcome. It keeps nothing of a case, so threads can share it and it does not grow."""
+    """Gives a row its outcome. It keeps nothing of a case, so threads can share it and it does not grow.
+
+    Most rules require some field to be one of a few strings, so a look-up for each such field leaves few
+    rules to test. A set of rules is an int, in which bit n is the rule at place n in the order of precedence.
+    """
 
     def __init__(self, policies: Sequence[RulePolicy]) -> None:
-        self._program = Program(outcomes.deciders(policies))
-        paths = self._program.decision_paths()
+        self._deciders = outcomes.deciders(policies)
+        paths = Program(self._deciders).decision_paths()
         self._projection = Projection(paths)  # as for a batch, so that the same rows are refused
-        self._paths = [(), *paths | {KIND}]
-        self._tests = [
-            _tests(conjuncts_within_kinds(decider.rule.condition)) for decider in self._program.deciders
-        ]
+        self._paths = [(), *paths]
+        self._tests: list[list[_CaseTest]] = []
+        self._requiring: dict[FieldPath, int] = defaultdict(int)
+        """This gives, for a field, the rules that require it to be one of some strings."""
+        self._accepting: dict[tuple[FieldPath, str], int] = defaultdict(int)
+        """This gives, for a field and a string, which of those rules accept the string."""
+        for position, decider in enumerate(self._deciders):
+            required, others = _split(decider.rule.condition)
+            self._tests.append(others)
+            for path, strings in required.items():
+                self._requiring[path] |= 1 << position
+                for string in strings:
+                    self._accepting[path, string] |= 1 << position
 
     def __call__(self, row: bytes) -> Outcome:
-        program, case = self._program, self._projection.case(row)
+        case = self._projection.case(row)
         fields = {path: values.read(look_up(case, path)) for path in self._paths}
-        winner = default = len(program.deciders)
-        if type(kind := fields[KIND]) is str:
-            winner = self._first_match(program.for_kind.get(kind, ()), fields, winner)
-        winner = self._first_match(program.for_any_kind, fields, winner)
-        if winner == default:
-            return outcomes.default_outcome(fields.__getitem__)
-        return outcomes.outcome(program.deciders[winner], fields.__getitem__)
-
-    def _first_match(self, positions: Sequence[int], fields: _FieldValues, winner: int) -> int:
-        """Returns the first of these rules that matches and comes before ``winner``, or else ``winner``."""
-        for position in positions:
-            if position > winner:
-                break
+        candidates = (1 << len(self._deciders)) - 1
+        for path, requiring in self._requiring.items():
+            accepting = self._accepting.get((path, value), 0) if type(value := fields[path]) is str else 0
+            candidates &= ~requiring | accepting
+        while candidates:
+            first = candidates & -candidates  # the lowest bit
+            position = first.bit_length() - 1
             for test in self._tests[position]:
                 if not test(fields):
                     break
             else:
-                return position
-        return winner
+                return outcomes.outcome(self._deciders[position], fields.__getitem__)
+            candidates ^= first
+        return outcomes.default_outcome(fields.__getitem__)
 
 
-def _tests(operands: Sequence[Expr]) -> list[_CaseTest]:
-    """Returns a test for each operand. None has a side effect, so cheap comparisons can go first."""
-    ordered = sorted(operands, key=lambda each: (allowed_values(each) is None, not isinstance(each, Compare)))
-    return list(map(_test, ordered))
+def _split(condition: Expr) -> tuple[dict[FieldPath, frozenset[str]], list[_CaseTest]]:
+    """Returns the strings that the condition requires of some fields, and a test for each other part."""
+    kinds, others = required_kinds(condition), []
+    required = {} if kinds is None else {KIND: kinds}
+    for part in conjuncts_within_kinds(condition):
+        if (found := allowed_strings(part)) and found[0] not in required:
+            required[found[0]] = found[1]
+        else:
+            others.append(part)
+    others.sort(key=lambda part: not isinstance(part, Compare))  # the cheap ones first
+    return required, list(map(_test, others))
 
 
 def _test(expr: Expr) -> _CaseTest:
-    if (allowed := allowed_values(expr)) and all(type(option) is str for option in allowed[1]):
-        path, strings = allowed[0], frozenset(allowed[1])
+    if found := allowed_strings(expr):
+        path, strings = found
         return lambda fields: type(value := fields[path]) is str and value in strings
     match expr:
         case Compare(operator=relation, left=Path(segments=path), right=Constant(value=constant)):
@@ -89,6 +105,6 @@ def _test(expr: Expr) -> _CaseTest:
             inner = _test(expr.operand)
             return lambda fields: not inner(fields)
         case Logic():
-            combine, tests = all if expr.operator == "and" else any, _tests(expr.operands)
+            combine, tests = all if expr.operator == "and" else any, list(map(_test, expr.operands))
             return lambda fields: combine(test(fields) for test in tests)
     return lambda fields: values.truthy(reference.evaluate(expr, fields[()]))

@@ -44,6 +44,20 @@ def test_a_case_is_decided_as_the_reference_and_a_batch_decide(seed):
         assert found == RULES.decider(own)(rows(cases))[0], own
 
 
+def test_every_string_that_a_rule_requires_of_a_field_counts():
+    rng, tests = random.Random(1), ['== "a"', '== "b"', '!= "a"', 'in ["a", "b"]', 'in ["b", 1]', "in []"]
+    options = ["a", "b", "c", 1, None, ["a"]]
+    cases = [{"action": {"kind": kind}, "x": x} for kind in options for x in options]
+
+    def condition():
+        parts = [f"{rng.choice(['action.kind', 'x'])} {rng.choice(tests)}" for _ in range(rng.randint(1, 3))]
+        return rng.choice([" and ", " and ", " or "]).join(parts)
+
+    for _ in range(100):
+        own = policies(rng, [(made.effect(rng), condition()) for _ in range(4)])
+        assert list(map(RULES.case_decider(own), rows(cases))) == [reference.decide(own, c) for c in cases]
+
+
 def test_an_odd_row_is_decided_or_refused_as_in_a_batch():
     def answer(decide, given):
         try:
