@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from kernos_gitops.core.errors import InputError, OutsideError
@@ -89,7 +90,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         if v.update.state == "failure"
     )
     update = next(held, _status_update(finding))
-    if update.state == "success" and _undoes(run, group, found, members, below):
+    if update.state == "success" and _undoes(run, group, found, members):
         update = StatusUpdate("failure", _UNDOES)
     status.post(update, run.forge.env.run_url)
     run.statuses[head] = update
@@ -109,27 +110,32 @@ def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
     return _Group(base, head, commits, entries)
 
 
-def _undoes(
-    run: Run, group: _Group, whole: Impact | InputError, members: list[Pull], below: list[PullVerdict]
-) -> bool:
+def _undoes(run: Run, group: _Group, whole: Impact | InputError, members: list[Pull]) -> bool:
     """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
 
-    A stack is reviewed as a whole, so it may revise its own lower pull requests.
+    A stack is reviewed as a whole, so it may revise the items of its own lower pull requests, unless
+    a pull request outside that stack has them too.
     """
 
     @cache
     def items_at(commit: str) -> set[str]:
+        run.fetched_repo.require(commit)
         found = whole if commit == group.head else run.assess(group.base, commit)
         return {item.id for item in found.items} if isinstance(found, Impact) else set()
 
-    lower = (each.finding.impact for each in below if isinstance(each.finding, Reviewed))
-    revisable = {item.id for impact in lower for item in impact.items}
-    stacked = {pull.number for pull in members if pull.stack}
-    return any(
-        items_at(entry.onto) - items_at(entry.head) - (revisable if entry.number in stacked else set())
-        for entry in group.entries
-        if entry.onto in group.commits
-    )
+    def items_ahead(entry: _Entry) -> set[str]:
+        return items_at(entry.onto) if entry.onto in group.commits else set()
+
+    def revisable(number: int) -> set[str]:
+        lower = _own_lower_pulls(run, members)
+        own = lower.get(number, {})
+        stack = {number, *own, *(above for above in lower if number in lower[above])}
+        theirs = [items_at(pull.head.sha) for pull in members if pull.number not in stack]
+        theirs += [items_at(e.head) - items_ahead(e) for e in group.entries if e.number not in stack]
+        return {item for head in own.values() for item in items_at(head)}.difference(*theirs)
+
+    lost = ((e.number, items_at(e.onto) - items_at(e.head)) for e in group.entries if e.onto in group.commits)
+    return any(items - revisable(number) for number, items in lost if items)
 
 
 def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
@@ -143,13 +149,12 @@ def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
 
 
 def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[PullVerdict]:
-    """The verdicts on the pull requests that one of the group is stacked on, and that land with it."""
+    """Returns the verdicts on the stacked pull requests that land below one of the group, of any stack."""
     stacked = [pull for pull in members if pull.stack]
     if not stacked:
         return []
-    git = run.fetched_repo.repository().git
-    candidates = [pull for pull in run.forge.open_pulls() if pull.stack and pull.trunk == stacked[0].trunk]
-    by_branch = {pull.number for each in stacked for pull in _bases_of(run, each, candidates)}
+    git, candidates = run.fetched_repo.repository().git, _open_stacked(run, stacked[0].trunk)
+    by_branch = {pull.number for each in stacked for on in _bases_of(run, each, candidates) for pull in on}
     lower = [
         pull
         for pull in candidates
@@ -161,8 +166,28 @@ def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[PullVerdict
     return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
 
 
-def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[Pull]:
-    """Follows a stack down by its branches, since a lower one may have commits that the upper one lacks."""
+def _own_lower_pulls(run: Run, members: list[Pull]) -> dict[int, dict[int, str]]:
+    """Returns, for each stacked member, the heads of the pull requests below it in its own stack, by number.
+
+    Of two pull requests on one commit, either may be another stack's, so the search ends above them.
+    """
+    stacked, lower = [pull for pull in members if pull.stack], {}
+    candidates = _open_stacked(run, stacked[0].trunk) if stacked else []
+    for pull in stacked:
+        certain = takewhile(lambda on: len(on) == 1, _bases_of(run, pull, candidates))
+        lower[pull.number] = {only.number: only.head.sha for (only,) in certain}
+    return lower
+
+
+def _open_stacked(run: Run, trunk: str) -> list[Pull]:
+    return [pull for pull in run.forge.open_pulls() if pull.stack and pull.trunk == trunk]
+
+
+def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[list[Pull]]:
+    """Yields, for each branch from a pull request's base down to its trunk, the candidates at its tip.
+
+    It goes by branches, since a lower pull request may have commits that the upper one lacks.
+    """
     seen, branches = {pull.trunk}, [pull.base.ref]
     for branch in branches:
         if branch not in seen:
@@ -170,7 +195,7 @@ def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[Pull]:
             tip = run.fetched_repo.live(f"refs/heads/{branch}")
             below = [each for each in candidates if each.head.sha == tip]
             branches += [each.base.ref for each in below]
-            yield from below
+            yield below
 
 
 def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:

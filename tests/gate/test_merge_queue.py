@@ -117,3 +117,60 @@ def test_an_entry_outside_a_stack_cannot_undo_the_stacks_lower_entry(gate, hub, 
     stack = hub.enqueue(upper, behind=hub.enqueue(pull))
     assert judge(gate, stack) == "success"
     assert judge(gate, hub.enqueue(undoing, behind=stack)) == "failure"
+
+
+def approved_in_turn(gate, *pulls):
+    for pull in pulls:
+        gate.judge(pull)
+        gate.approve(pull)
+    assert {gate.state(pull) for pull in pulls} == {"success"}
+
+
+@pytest.mark.parametrize("change", [limit(1000), directory()], ids=["a rule", "the directory"])
+def test_one_stack_cannot_undo_another(start, change):
+    files = NAMED | directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
+    gate, hub = start(files)
+    lower = hub.open_pull(change)
+    upper = hub.stack(lower, {"README.md": "Agents\n"})
+    approved_in_turn(gate, lower, upper)
+    undoing = hub.history.commit([upper.head], {path: files[path] for path in change}, "colleague")
+    bottom = hub.open_pull(head=undoing, by="colleague")
+    top = hub.stack(bottom, {"NOTES.md": "Notes\n"}, by="colleague")
+    assert (gate.judge(bottom), gate.judge(top)) == ("success", "success")
+    group = hub.enqueue(upper, behind=hub.enqueue(lower))
+    assert judge(gate, group) == "success"
+    for pull in bottom, top:
+        group = hub.enqueue(pull, behind=group)
+        assert judge(gate, group) == "failure"
+
+
+@pytest.mark.parametrize("order", ["other first", "other between"])
+@pytest.mark.parametrize("other_is", ["plain", "stacked, on the same commit"])
+def test_a_stack_cannot_undo_another_entry_whose_commit_it_holds(start, other_is, order):
+    gate, hub = start(NAMED)
+    other = hub.open_pull(limit(1000))
+    if other_is == "plain":
+        head = hub.history.commit([other.head], {"NOTES.md": "Notes\n"}, "colleague")
+    else:
+        head = other.head
+        hub.stack(other, {"README.md": "Agents\n"})
+    lower = hub.open_pull(head=head, by="colleague")
+    upper = hub.stack(lower, limit(5000), by="colleague")
+    approved_in_turn(gate, other, lower)
+    assert gate.judge(upper) == "success"
+    first, second = (other, lower) if order == "other first" else (lower, other)
+    group = hub.enqueue(second, behind=hub.enqueue(first))
+    assert judge(gate, group) == "success"
+    assert judge(gate, hub.enqueue(upper, behind=group)) == "failure"
+
+
+def test_a_stack_may_revise_its_lower_entry_with_other_entries_around_it(gate, hub, pull):
+    other = hub.open_pull(SUPPORT, by="colleague")
+    middle = hub.stack(pull, {"README.md": "Agents\n"})
+    upper = hub.stack(middle, limit(6000))
+    top = hub.stack(upper, RAISE)
+    approved_in_turn(gate, other, pull, middle, upper, top)
+    group = None
+    for each in other, pull, middle, upper, top:
+        group = hub.enqueue(each, behind=group)
+    assert judge(gate, group) == "success"
