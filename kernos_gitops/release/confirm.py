@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
@@ -12,6 +13,7 @@ from kernos_gitops.release.judgement import bearing_on, pooled_review
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.review.inputs import Comment, Permission
+from kernos_gitops.review.state import ReviewState
 
 
 class Testimony(Protocol):
@@ -118,10 +120,17 @@ def _missing(
         hearings = [
             replace(each, comments=[_as_read_then(step, c) for c in each.comments]) for each in hearings
         ]
-    state = pooled_review(impact, hearings, now)
+
+    @cache
+    def review_by(logins: frozenset[str]) -> ReviewState:
+        return pooled_review(impact, [_only(logins, each) for each in hearings], now)
+
+    # In joined steps, an admin may have decided one item because the approver of another had left by then.
+    is_joined = [(each.base, each.head) for each in step.landings] != [(step.base, step.head)]
     missing = []
     for item in impact.items:
-        review = state.items[item.id]
+        deciders = step.decisions(item.id if is_joined else None)
+        review = review_by(frozenset(each.login.lower() for each in deciders)).items[item.id]
         said = {(r.comment, r.login, r.reason, r.late, r.at) for r in review.rulings}
         recorded = {
             (d.comment, d.login, _stand_in(step, d.reason) if earlier else d.reason, d.late, d.ts)
@@ -157,6 +166,13 @@ def _as_then(step: StepEntry, hearing: ReviewedChange) -> ReviewedChange:
     return replace(
         hearing, comments=comments, people=replace(people, permission=lambda login: then.get(login, "none"))
     )
+
+
+def _only(logins: Collection[str], change: ReviewedChange) -> ReviewedChange:
+    """Returns the change as if nobody but these people had write permission."""
+    permission = change.people.permission
+    people = replace(change.people, permission=lambda login: permission(login) if login in logins else "none")
+    return replace(change, people=people)
 
 
 def _as_read_then(step: StepEntry, comment: Comment) -> Comment:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.evidence import ItemEntry, MergedStep, SetEntry, StepEntry
+from kernos_gitops.release.joined import later_requirements
 from kernos_gitops.release.sources import Archive, History, ReviewedChange
 from kernos_gitops.release.steps import ReleaseStep, StepState, Track
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
 from kernos_gitops.review.records import records
+from kernos_gitops.review.reviewers import Requirement
 from kernos_gitops.review.state import ReviewState
 
 _LONGEST_SENTENCE = 300
@@ -95,7 +97,12 @@ def _heard(history: History, name: str | None, bare: Judgement, archive: Archive
         return replace(bare, own=own)
     hearings = [archive.hearing(landing) for landing in bare.landings]
     landings = tuple(each.landing for each in hearings)
-    return replace(bare, landings=landings, state=pooled_review(bare.found, hearings, now), own=own)
+
+    def is_reviewed(part: ReleaseStep) -> bool:
+        return judge(Track(history, ()), None, part, archive, now).standing == "reviewed"
+
+    later = later_requirements(history, bare.step, bare.found, is_reviewed)
+    return replace(bare, landings=landings, state=pooled_review(bare.found, hearings, now, later), own=own)
 
 
 def _layers(
@@ -120,7 +127,12 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     return replace(impact, items=items, sets=tuple(each for each in impact.sets if each.name in named))
 
 
-def pooled_review(impact: Impact, hearings: Sequence[ReviewedChange], now: datetime) -> ReviewState:
+def pooled_review(
+    impact: Impact,
+    hearings: Sequence[ReviewedChange],
+    now: datetime,
+    later: Mapping[str, Sequence[Requirement]] | None = None,
+) -> ReviewState:
     """Of joined landings, whoever made any of them approves on none."""
     people = hearings[0].people if len(hearings) == 1 else _pooled([each.people for each in hearings])
     return review(
@@ -131,6 +143,7 @@ def pooled_review(impact: Impact, hearings: Sequence[ReviewedChange], now: datet
         now=now,
         opened=min(each.opened or each.started for each in hearings),
         merged_at=min(each.merged_at for each in hearings),
+        later=later,
     )
 
 

@@ -108,11 +108,11 @@ class Track:
         for index, step in enumerate(kept):
             if stand(step) != "reviewed":
                 subjects = changed & self.changes(step.base, step.head)
-                if any(self._is_restored(subject, step, landing.head) for subject in subjects):
+                if any(self.is_restored(subject, step, landing.head) for subject in subjects):
                     return index
         return len(kept)
 
-    def _is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
+    def is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
         """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""
         if subject not in self.changes(step.base, commit):
             return True

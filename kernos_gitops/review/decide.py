@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Literal
@@ -14,7 +14,7 @@ from kernos_gitops.review.commands import Command, Mistake
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
-from kernos_gitops.review.reviewers import Reviewers
+from kernos_gitops.review.reviewers import Requirement, Reviewers
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
 
@@ -32,12 +32,13 @@ def review(
     now: datetime,
     opened: datetime | None = None,
     merged_at: datetime | None = None,
+    later: Mapping[str, Sequence[Requirement]] | None = None,
 ) -> ReviewState:
     """``started`` is when the SLA's clock last started, and ``opened`` when it first could have.
 
-    Rulings after ``merged_at`` are marked late.
+    Rulings after ``merged_at`` are marked late. ``later`` holds, by item id, what else an approval must meet.
     """
-    hearing = _Hearing(impact, people, opened or started, started, merged_at)
+    hearing = _Hearing(impact, people, opened or started, started, merged_at, later or {})
     for comment, said in groupby(commands_in(comments), key=lambda pair: pair[0]):
         hearing.hear_all(comment, [command for _, command in said])
     items = {item.id: hearing.result(item, now) for item in impact.items}
@@ -48,13 +49,22 @@ class _Hearing:
     """Takes the commands in the order in which they were written."""
 
     def __init__(
-        self, impact: Impact, people: People, opened: datetime, started: datetime, merged_at: datetime | None
+        self,
+        impact: Impact,
+        people: People,
+        opened: datetime,
+        started: datetime,
+        merged_at: datetime | None,
+        later: Mapping[str, Sequence[Requirement]],
     ) -> None:
         self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
         self._self_review = impact.authority.self_review
         self._targets = Targets(impact)
         self._panels = {
-            item.id: Reviewers(item.id, item.review, impact.authority, people) for item in impact.items
+            item.id: Reviewers(
+                item.id, Requirement(item.review, impact.authority), people, later.get(item.id, ())
+            )
+            for item in impact.items
         }
         self._votes: dict[str, list[Vote]] = {item.id: [] for item in impact.items}
         self._escalated: dict[str, bool] = {}
@@ -139,12 +149,12 @@ class _Hearing:
         # A push restarts the clock, and an old approval can begin to count when its writer gets access.
         # Neither may lift a rejection by the one that the item had escalated to.
         escalated |= command.verb == "reject" and comment.at >= min(self._opened, self._started) + _sla(item)
-        basis = panel.basis(comment.login, escalated=escalated)
+        basis = panel.basis(comment.login, escalated=escalated, approves=command.verb == "approve")
         if basis is None:
             if not withdraws_only:
                 refusal = panel.refusal(comment.login, f"set {item.set}" if item.set else "this")
                 self._refuse(comment, refusal, dropped=command.verb == "reject")
-            basis, withdraws_only = panel.basis(comment.login, escalated=True), True
+            basis, withdraws_only = panel.basis(comment.login, escalated=True, approves=False), True
             if basis is None or command.verb == "reject":
                 return
         decision: Literal["approved", "rejected"] = "approved" if command.verb == "approve" else "rejected"
@@ -181,8 +191,8 @@ class _Hearing:
         panel, due = self._panels[item.id], self._started + _sla(item)
         escalated = self._is_escalated(item, now)
         state, rulings, approved_flips = count(item, self._votes[item.id])
-        summoned = panel.logins(panel.escalation) if escalated else ()
-        named = sorted({*panel.logins(item.review.approver), *summoned}) if item.review.approver else ()
+        summoned = panel.escalation_logins if escalated else ()
+        named = sorted({*panel.approvers, *summoned}) if panel.are_named else ()
         return ItemReview(
             state,
             rulings,
@@ -190,7 +200,7 @@ class _Hearing:
             deciders=tuple(named),
             admin_may_decide=panel.is_empty or any(ruling.basis == "admin" for ruling in rulings),
             due_at=due + _sla(item) if escalated else due,
-            escalated_to=panel.escalation if escalated else None,
+            escalated_to=panel.requirement.escalation if escalated else None,
             escalated_at=due if escalated else None,
             escalation_logins=summoned,
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,67 +14,120 @@ from kernos_gitops.review.inputs import People
 from kernos_gitops.review.state import Basis
 
 _NAMES_SHOWN = 10
+_BASES: tuple[Basis, ...] = ("writer", "approver", "escalation")
+"""The settings and directory can give these bases. The last counts only once an item has escalated."""
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A requirement says whose approval an item takes, as far as one commit's settings and directory tell."""
+
+    terms: ReviewTerms
+    rules: ApprovalRules
+
+    @property
+    def escalation(self) -> Approver:
+        """Returns who decides an overdue item. Without an approver, that is the same as for a role."""
+        return self.rules.directory.escalation(self.terms.approver or ADMIN, self.terms.escalate_to)
+
+    def members(self, approver: Approver | None) -> frozenset[str]:
+        """Returns the logins that an approver stands for, in lower case."""
+        return frozenset() if approver is None or self.rules.broken else self.rules.directory.logins(approver)
+
+    def allows(self, login: str, basis: Basis) -> bool:
+        """Whether a person may decide on this basis. Git cannot tell who is an admin, so anyone may be."""
+        approver = self.terms.approver
+        match basis:
+            case "writer":
+                return approver is None and not self.rules.broken
+            case "approver":
+                return login.lower() in self.members(approver)
+            case "escalation":
+                return approver is not None and login.lower() in self.members(self.escalation)
+            case "self":
+                return self.rules.self_review
+            case "admin":
+                return True
 
 
 @dataclass(frozen=True)
 class Reviewers:
+    """The reviewers of an item are those who meet its requirement and had no hand in it."""
+
     item_id: str
-    terms: ReviewTerms
-    authority: ApprovalRules
+    requirement: Requirement
     people: People
+    later: Sequence[Requirement] = ()
+    """An approval must also meet these, where the settings or directory changed inside a release's step."""
 
     @cached_property
-    def escalation(self) -> Approver:
-        """Where no approver is named, the reporting line ends where a role's does."""
-        return self.authority.directory.escalation(self.terms.approver or ADMIN, self.terms.escalate_to)
+    def approvers(self) -> tuple[str, ...]:
+        """Returns the logins that may approve, or none if no approver is named."""
+        named = next((each for each in (self.requirement, *self.later) if each.terms.approver), None)
+        if named is None or self.requirement.rules.broken:
+            return ()
+        return self._eligible(named.members(named.terms.approver), "approver")
 
-    def logins(self, approver: Approver | None) -> tuple[str, ...]:
-        """Those whom an approver stands for, less those who may not review this change."""
-        return tuple(sorted(login for login in self._members(approver) if not self.is_barred(login)))
+    @property
+    def escalation_logins(self) -> tuple[str, ...]:
+        """Returns the logins that an overdue item goes to."""
+        return self._eligible(self.requirement.members(self.requirement.escalation), "escalation")
 
-    def is_barred(self, login: str) -> bool:
-        return not self.authority.self_review and self.people.made(login, self.item_id)
+    @property
+    def are_named(self) -> bool:
+        """Whether an approver is named, so that not just any writer may approve."""
+        return any(each.terms.approver for each in (self.requirement, *self.later))
 
     @property
     def is_empty(self) -> bool:
-        """Nobody could qualify, whatever their permission."""
-        return self.authority.broken or bool(self.terms.approver and not self.logins(self.terms.approver))
+        """Whether nobody could qualify, whatever their permission."""
+        return self.requirement.rules.broken or (self.are_named and not self.approvers)
 
-    def basis(self, login: str, *, escalated: bool) -> Basis | None:
-        """Why the word of this person, who has write permission, counts; None if it does not."""
-        basis = self._office(login.lower(), escalated)
-        reviews_own = basis and self.authority.self_review and self.people.made(login, self.item_id)
+    def is_barred(self, login: str) -> bool:
+        """Whether the person had a hand in the item, and may not review their own work."""
+        self_review = all(each.allows(login, "self") for each in (self.requirement, *self.later))
+        return not self_review and self.people.made(login, self.item_id)
+
+    def basis(self, login: str, *, escalated: bool, approves: bool) -> Basis | None:
+        """Returns why the command of this person, who has write permission, counts, or else None."""
+        bases = _BASES if escalated else _BASES[:-1]
+        basis = next((each for each in bases if self.requirement.allows(login, each)), None)
+        if basis is None or (approves and not self._meets_later(login, basis)):
+            # Only a rejection gets here with an unknown permission, and it may be an admin's.
+            may_be_admin = self.people.permission(login.lower()) in ("admin", "unknown")
+            if not (may_be_admin and self._is_dead_end()):
+                return None
+            basis = "admin"
+        reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         return "self" if reviews_own else basis
 
-    def _office(self, login: str, escalated: bool) -> Basis | None:
-        if not self.authority.broken and self.terms.approver is None:
-            return "writer"
-        if login in self._members(self.terms.approver):
-            return "approver"
-        if escalated and login in self._members(self.escalation):
-            return "escalation"
-        # Only a rejection gets here with an unknown permission, and it may be an admin's.
-        may_be_admin = self.people.permission(login) in ("admin", "unknown")
-        return "admin" if may_be_admin and self._is_dead_end() else None
-
-    def _members(self, approver: Approver | None) -> frozenset[str]:
-        if approver is None or self.authority.broken:
-            return frozenset()
-        return self.authority.directory.logins(approver)
-
-    def _is_dead_end(self) -> bool:
-        return all(self.people.permission(login) == "none" for login in self.logins(self.terms.approver))
-
     def refusal(self, login: str, subject: str) -> str:
-        """What to tell a writer who has no basis."""
-        approver = self.terms.approver
-        if self.authority.broken or approver is None:
+        """Returns what to tell a writer who has no basis."""
+        approver, logins = self.requirement.terms.approver, self.approvers
+        ask = f"Ask {listed(logins[:_NAMES_SHOWN], 'or')}"
+        nobody = "Nobody there can review this change, so ask a repository admin."
+        if any(self.requirement.allows(login, each) for each in _BASES[:-1]):
+            return (
+                "Several changes are compared as one here, and the settings or directory changed in between. "
+                f"To approve {subject}, you must qualify both before and after that. "
+            ) + (f"{ask}." if logins else nobody)
+        if self.requirement.rules.broken or approver is None:
             return f"The base's settings cannot be read, so only a repository admin may decide {subject}."
         needs = f"To decide {subject} takes the {approver.type} {approver.value} in the base's directory"
-        logins = self.logins(approver)
         if not logins:
-            return f"{needs}. Nobody there can review this change, so ask a repository admin."
-        advice = f"Ask {listed(logins[:_NAMES_SHOWN], 'or')}"
-        if login.lower() in self._members(self.escalation):
-            advice += ", or write again once it has escalated to you; each push restarts that clock"
-        return f"{needs}, which does not list you so. {advice}."
+            return f"{needs}. {nobody}"
+        if self.requirement.allows(login, "escalation"):
+            ask += ", or write again once it has escalated to you; each push restarts that clock"
+        return f"{needs}, which does not list you so. {ask}."
+
+    def _eligible(self, logins: Iterable[str], basis: Basis) -> tuple[str, ...]:
+        return tuple(
+            sorted(one for one in logins if self._meets_later(one, basis) and not self.is_barred(one))
+        )
+
+    def _meets_later(self, login: str, basis: Basis) -> bool:
+        bases = _BASES if basis == "escalation" else _BASES[:-1]
+        return all(any(later.allows(login, each) for each in bases) for later in self.later)
+
+    def _is_dead_end(self) -> bool:
+        return all(self.people.permission(login) == "none" for login in self.approvers)

@@ -1,0 +1,59 @@
+"""Finds what an approval of joined steps must meet, besides the settings and directory of their base.
+
+Steps are joined when one is taken back or mended. Judged by its base alone, the joined step could be approved
+by someone who was removed in between.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.config.side import Side
+from kernos_gitops.impact.model import ApprovalRules, Impact, Item
+from kernos_gitops.release.sources import History
+from kernos_gitops.release.steps import ReleaseStep, Track
+from kernos_gitops.review.reviewers import Requirement
+
+
+def later_requirements(
+    history: History, step: ReleaseStep, impact: Impact, is_reviewed: Callable[[ReleaseStep], bool]
+) -> dict[str, list[Requirement]]:
+    """Returns, by item id, the requirements that changes to the governance inside the step add.
+
+    A reviewed change adds those that it left. One that still holds adds those of the step's head, where
+    nothing is left of what was taken back. Neither binds an item that had landed by then.
+    """
+    track = Track(history, ())
+    found: dict[str, list[Requirement]] = defaultdict(list)
+    parts = [ReleaseStep((each,)) for each in step.landings]
+    for count, part in enumerate(parts[:-1], 1):
+        changes = {each for each in track.changes(part.base, part.head) if each[0] != "cases"}
+        if not changes or history.side(part.head).faults:
+            continue
+        commits = [part.head] if is_reviewed(part) else []
+        if not all(track.is_restored(each, part, step.head) for each in changes):
+            commits.append(step.head)
+        so_far = (history.assess(each.base, each.head) for each in parts[:count] if commits)
+        landed = {item.id for each in so_far if isinstance(each, Impact) for item in each.items}
+        before, after = history.side(step.base), history.side(step.head)
+        for side in map(history.side, commits):
+            rules = ApprovalRules(side.directory, side.settings.self_review, side.settings_broken)
+            for item in (item for item in impact.items if item.id not in landed):
+                found[item.id] += [Requirement(each, rules) for each in _terms(item, before, after, side)]
+    return dict(found)
+
+
+def _terms(item: Item, before: Side, after: Side, side: Side) -> list[ReviewTerms]:
+    """Returns the terms of review that ``side`` has for what the item is about, in whichever sets."""
+    names = {item.set} if item.set else {n for n, each in before.sets.items() if each.review == item.review}
+    sets = (each for end in (before, after) for each in end.sets.values() if each.name in names)
+    policies = {member.name for each in sets for member in each.members}
+    terms = [
+        each.review
+        for each in side.sets.values()
+        if each.name in names or any(member.name in policies for member in each.members)
+    ]
+    # The top level's approver also decides each change to the governance, and whatever no set claims.
+    old, new = before.settings.review, side.settings.review
+    is_general = (item.kind == "governance" or item.set is None) and (item.review == old or new != old)
+    return [*terms, new] if is_general or not terms else terms

@@ -1,0 +1,94 @@
+"""Steps that are compared as one change do not bring back the reviewers from before them."""
+
+import pytest
+
+from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, directory, limit, terms
+from tests.support.releases import decisions, denial
+from tests.support.repos import FINANCE
+
+COLLEAGUE = directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
+EDIT, BROKEN = {POLICY: FINANCE[POLICY] + TOY}, {POLICY: "allow when (\n"}
+WIDE = limit(999999)
+either_join = pytest.mark.parametrize("first", [EDIT, BROKEN], ids=["undone", "mended"])
+
+
+def bases(releases):
+    return {(each["login"], each["basis"]) for each in decisions(releases.evidence("finance/v2"))}
+
+
+def refused_push(releases, files=WIDE):
+    """Pushes the files, and returns the issue on which the push can be approved."""
+    commit = releases.hub.commit(files, by="author")
+    assert releases.refused() == []
+    return next(issue for issue in releases.issues if f"push {commit}" in issue.body)
+
+
+@either_join
+def test_a_removed_approver_cannot_approve_a_later_push(start, first):
+    releases, hub = start(NAMED | COLLEAGUE | denial("other", "a"))
+    hub.commit(first, by="author")
+    releases.land(directory() | denial("other", "b"))
+    assert releases.refused() == ["other/v2"]
+    issue = refused_push(releases)
+    assert releases.approve_late(issue, "colleague", code=1) == []
+    assert "changed in between" in issue.comments[-1].body
+    assert releases.approve_late(issue, "owner", code=1) == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+@either_join
+def test_self_review_that_was_switched_off_stays_off(start, first):
+    releases, hub = start(FINANCE | {SETTINGS: "self_review: true\n"})
+    hub.commit(first, by="author")
+    releases.land({SETTINGS: "self_review: false\n"})
+    issue = refused_push(releases)
+    assert releases.approve_late(issue, "author", code=1) == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_an_approver_who_was_first_named_in_between_is_needed(start):
+    releases, hub = start(FINANCE | directory())
+    hub.commit(EDIT, by="author")
+    releases.land({SETTINGS: terms()[SETTINGS].replace("finance:", "money:")})
+    issue = refused_push(releases)
+    assert releases.approve_late(issue, "colleague", code=1) == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_a_removal_holds_though_an_unreviewed_push_had_let_any_writer_approve(start):
+    releases, hub = start(NAMED | COLLEAGUE)
+    hub.commit({SETTINGS: None}, by="author")
+    removal = releases.land(directory())
+    issue = refused_push(releases, terms() | WIDE)
+    assert releases.approve_late(removal, "colleague", code=1) == []
+    assert releases.approve_late(issue, "colleague", code=1) == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_a_removal_holds_though_the_push_takes_it_back(start):
+    releases, hub = start(NAMED | COLLEAGUE)
+    hub.commit(terms(more="      sla: 2h\n"), by="author")
+    releases.land(directory())
+    issue = refused_push(releases, terms() | COLLEAGUE | WIDE)
+    assert releases.approve_late(issue, "colleague", code=1) == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_where_no_approver_is_left_from_before_an_admin_decides(start):
+    releases, hub = start(NAMED)
+    hub.commit(EDIT, by="author")
+    releases.land(terms('user("u-2")'))
+    issue = refused_push(releases)
+    for login in "reviewer", "director":
+        assert releases.approve_late(issue, login, code=1) == []
+    assert releases.approve_late(issue, "owner") == ["finance/v2"]
+    assert bases(releases) == {("reviewer", "approver"), ("owner", "admin")}
+    releases.assert_confirmed()
+
+
+def test_a_revert_leaves_standing_what_an_approver_approved_before_leaving(start):
+    releases, hub = start(NAMED)
+    hub.commit(EDIT, by="author")
+    releases.land(terms('user("u-2")'))
+    hub.commit({POLICY: "# Reverted.\n" + FINANCE[POLICY]}, by="author")
+    assert releases.release() == ["finance/v2"]
