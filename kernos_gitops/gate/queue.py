@@ -19,22 +19,13 @@ from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
 from kernos_gitops.gate.verdict import PullVerdict, Reviewed, ReviewOrError, judge, status_of
-from kernos_gitops.impact.model import Impact, SetImpact
-from kernos_gitops.review.decide import review
-from kernos_gitops.review.inputs import People
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.review.pooling import pool_apart
 
 _ATTEMPTS = 3
 _QUEUE_REF = re.compile(r"/pr-(\d+)-([0-9a-f]+)$")
 _UNDOES = "It undoes a change that is ahead in the queue. Update the branch and review again"
 _SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
-_PRECEDENCE = ("open", "approved", "rejected")
-
-
-class _Part(NamedTuple):
-    """The items of a group that one pull request has by itself, and its sets, cut down to those items."""
-
-    items: set[str]
-    sets: tuple[SetImpact, ...]
 
 
 class _Entry(NamedTuple):
@@ -80,7 +71,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         finding, threads = found, list[Thread]()
     else:
         members = _members(run, group, branch)
-        finding, threads = _pooled(run, found, members if found.items else [])
+        finding, threads = _review_group(run, found, members if found.items else [])
         below = _stacked_below(run, base, members)
         threads += [verdict.thread for verdict in below if verdict.heard]
     # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
@@ -198,39 +189,25 @@ def _bases_of(run: Run, pull: Pull, candidates: list[Pull]) -> Iterator[list[Pul
             yield below
 
 
-def _pooled(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:
-    """An item takes the approval of a pull request that has it by itself, and the rejection of none.
-
-    On any other pull request, the item's own author would pass for a reviewer.
-    """
-    nobody = People(None, frozenset(), lambda _: "none")
-    unreviewed = review(impact, [], nobody, started=run.now(), now=run.now())
-    items, threads = dict(unreviewed.items), []
-    for pull, own in _own_parts(run, impact, members):
+def _review_group(run: Run, impact: Impact, members: list[Pull]) -> tuple[Reviewed, list[Thread]]:
+    """Reviews each item on the pull requests that have it by themselves. Also returns the threads it read."""
+    if members:
+        run.fetch(members, with_trunks=False)
+    in_group, reviews, threads = {item.id for item in impact.items}, [], []
+    for pull in members:
+        run.fetched_repo.require(pull.head.sha)
+        alone = run.assess(impact.base, pull.head.sha)
+        if not (isinstance(alone, Impact) and (own := in_group & {item.id for item in alone.items})):
+            continue
         # A set's id covers its items, so the group may know a set by another id than the reviewers did.
-        with_own_sets = replace(impact, sets=impact.sets + own.sets)
+        sets = (replace(one, item_ids=tuple(filter(own.__contains__, one.item_ids))) for one in alone.sets)
+        with_own_sets = replace(impact, sets=(*impact.sets, *sets))
         verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), with_own_sets)
         if isinstance(verdict.finding, InputError):
             raise verdict.finding
         threads.append(verdict.thread)
-        for item in own.items:
-            rivals = verdict.finding.state.items[item], items[item]
-            items[item] = max(rivals, key=lambda one: _PRECEDENCE.index(one.state))
-    return Reviewed(impact, replace(unreviewed, items=items)), threads
-
-
-def _own_parts(run: Run, impact: Impact, members: list[Pull]) -> Iterator[tuple[Pull, _Part]]:
-    if members:
-        run.fetch(members, with_trunks=False)
-    in_group = {item.id for item in impact.items}
-    for pull in members:
-        run.fetched_repo.require(pull.head.sha)
-        alone = run.assess(impact.base, pull.head.sha)
-        if isinstance(alone, Impact) and (items := in_group & {item.id for item in alone.items}):
-            sets = (
-                replace(one, item_ids=tuple(filter(items.__contains__, one.item_ids))) for one in alone.sets
-            )
-            yield pull, _Part(items, tuple(sets))
+        reviews.append({item: verdict.finding.state.items[item] for item in own})
+    return Reviewed(impact, pool_apart(impact, reviews, run.now())), threads
 
 
 def _status_update(finding: ReviewOrError) -> StatusUpdate:

@@ -9,10 +9,11 @@ from typing import NamedTuple, Protocol
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.earlier_words import approvals_in
 from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
-from kernos_gitops.release.judgement import bearing_on, pooled_review
+from kernos_gitops.release.judgement import bearing_on
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.review.inputs import Comment, Permission
+from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.state import ReviewState
 
 
@@ -123,7 +124,7 @@ def _missing(
 
     @cache
     def review_by(logins: frozenset[str]) -> ReviewState:
-        return pooled_review(impact, [_only(logins, each) for each in hearings], now)
+        return pool_together(impact, [_only(logins, each) for each in hearings], now)
 
     # In joined steps, an admin may have decided one item because the approver of another had left by then.
     is_joined = [(each.base, each.head) for each in step.landings] != [(step.base, step.head)]

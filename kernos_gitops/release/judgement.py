@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -10,12 +10,10 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.evidence import ItemEntry, MergedStep, SetEntry, StepEntry
 from kernos_gitops.release.joined import later_requirements
-from kernos_gitops.release.sources import Archive, History, ReviewedChange
+from kernos_gitops.release.sources import Archive, History
 from kernos_gitops.release.steps import ReleaseStep, StepState, Track
-from kernos_gitops.review.decide import review
-from kernos_gitops.review.inputs import People
+from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
-from kernos_gitops.review.reviewers import Requirement
 from kernos_gitops.review.state import ReviewState
 
 _LONGEST_SENTENCE = 300
@@ -40,13 +38,9 @@ class Judgement:
 
     @property
     def standing(self) -> StepState:
-        return (
-            "invalid"
-            if isinstance(self.found, InputError)
-            else "unreviewed"
-            if self.unreviewed or self.below
-            else "reviewed"
-        )
+        if isinstance(self.found, InputError):
+            return "invalid"
+        return "unreviewed" if self.unreviewed or self.below else "reviewed"
 
     @property
     def refusals(self) -> list[Judgement]:
@@ -102,7 +96,7 @@ def _heard(history: History, name: str | None, bare: Judgement, archive: Archive
         return judge(Track(history, ()), None, part, archive, now).standing == "reviewed"
 
     later = later_requirements(history, bare.step, bare.found, is_reviewed)
-    return replace(bare, landings=landings, state=pooled_review(bare.found, hearings, now, later), own=own)
+    return replace(bare, landings=landings, state=pool_together(bare.found, hearings, now, later), own=own)
 
 
 def _layers(
@@ -125,37 +119,6 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     items = tuple(item for item in impact.items if item.kind == "governance" or item.set in (None, *own))
     named = own | {item.set for item in items}
     return replace(impact, items=items, sets=tuple(each for each in impact.sets if each.name in named))
-
-
-def pooled_review(
-    impact: Impact,
-    hearings: Sequence[ReviewedChange],
-    now: datetime,
-    later: Mapping[str, Sequence[Requirement]] | None = None,
-) -> ReviewState:
-    """Of joined landings, whoever made any of them approves on none."""
-    people = hearings[0].people if len(hearings) == 1 else _pooled([each.people for each in hearings])
-    return review(
-        impact,
-        [comment for each in hearings for comment in each.comments],
-        people,
-        started=hearings[-1].started,
-        now=now,
-        opened=min(each.opened or each.started for each in hearings),
-        merged_at=min(each.merged_at for each in hearings),
-        later=later,
-    )
-
-
-def _pooled(groups: Sequence[People]) -> People:
-    """Someone who only rebased keeps an item only if they had no hand in it on any of the landings."""
-
-    def items_without(login: str) -> Collection[str]:
-        offered = {item for each in groups for item in each.items_without(login)}
-        return {item for item in offered if not any(each.made(login, item) for each in groups)}
-
-    makers = (login for each in groups for login in (each.author, *each.contributors))
-    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without)
 
 
 def item_entry(item: Item) -> ItemEntry:

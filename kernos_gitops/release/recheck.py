@@ -13,9 +13,10 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.causes import unproven_id
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.release.evidence import Actor, Decided, ItemEntry, StepEntry
+from kernos_gitops.release.evidence import Actor, ItemEntry, StepEntry
 from kernos_gitops.release.judgement import item_entry
 from kernos_gitops.review.records import intact
+from kernos_gitops.review.reviewers import Requirement
 
 
 def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
@@ -92,7 +93,7 @@ def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
         if {decided.decision for decided in decisions} != {"approved"}:
             yield f"item {item.id} is not approved"
         for decided in decisions:
-            if not _could_qualify(decided, item, impact):
+            if not Requirement(item.review, impact.authority).allows(decided.login, decided.basis):
                 yield f"by the settings and directory of the base, {decided.login} cannot approve {item.id}"
 
 
@@ -101,16 +102,3 @@ def _actors(login: str, directory: Directory) -> list[Actor]:
         Actor(user, each.role) for user, each in directory.users.items() if each.github == login.lower()
     ]
     return entries or [Actor(login, None)]
-
-
-def _could_qualify(decided: Decided, item: Item, impact: Impact) -> bool:
-    """As far as git can tell: who is an admin, only the forge knows."""
-    authority, approver, login = impact.authority, item.review.approver, decided.login.lower()
-    if decided.basis == "self":
-        return authority.self_review
-    if decided.basis == "admin" or authority.broken:
-        return decided.basis == "admin"
-    if decided.basis == "writer" or approver is None:
-        return decided.basis == "writer" and approver is None
-    escalation = authority.directory.escalation(approver, item.review.escalate_to)
-    return login in authority.directory.logins(approver if decided.basis == "approver" else escalation)

@@ -12,7 +12,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import Outline
-from kernos_gitops.review.inputs import Comment, People
+from kernos_gitops.review.inputs import NOBODY, Comment, People
 
 
 @dataclass(frozen=True)
@@ -99,4 +99,4 @@ class NoForge:
         return ()
 
     def hearing(self, landing: MergedStep) -> ReviewedChange:
-        return ReviewedChange(landing, (), People(None, frozenset(), lambda _: "none"), self._now, self._now)
+        return ReviewedChange(landing, (), NOBODY, self._now, self._now)

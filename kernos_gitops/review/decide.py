@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Literal
@@ -14,7 +14,7 @@ from kernos_gitops.review.commands import Command, Mistake
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
-from kernos_gitops.review.reviewers import Requirement, Reviewers
+from kernos_gitops.review.reviewers import LaterRequirements, Requirement, Reviewers
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
 
@@ -32,7 +32,7 @@ def review(
     now: datetime,
     opened: datetime | None = None,
     merged_at: datetime | None = None,
-    later: Mapping[str, Sequence[Requirement]] | None = None,
+    later: LaterRequirements | None = None,
 ) -> ReviewState:
     """``started`` is when the SLA's clock last started, and ``opened`` when it first could have.
 
@@ -55,7 +55,7 @@ class _Hearing:
         opened: datetime,
         started: datetime,
         merged_at: datetime | None,
-        later: Mapping[str, Sequence[Requirement]],
+        later: LaterRequirements,
     ) -> None:
         self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
         self._self_review = impact.authority.self_review

@@ -61,3 +61,7 @@ class People:
             contributors=self.contributors | lower,
             items_without=lambda login: () if login in lower else self.items_without(login),
         )
+
+
+NOBODY = People(None, frozenset(), lambda _: "none")
+"""Nobody made the change, and nobody may approve it."""

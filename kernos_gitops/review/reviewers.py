@@ -1,10 +1,9 @@
 """Who may decide an item, by the settings and directory of the base."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import ADMIN, Approver
@@ -48,6 +47,10 @@ class Requirement:
                 return self.rules.self_review
             case "admin":
                 return True
+
+
+LaterRequirements: TypeAlias = Mapping[str, Sequence[Requirement]]
+"""It gives ``Reviewers.later`` by item id."""
 
 
 @dataclass(frozen=True)

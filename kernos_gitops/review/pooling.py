@@ -1,0 +1,71 @@
+"""Pools the approvals of several pull requests or issues into the review of one change.
+
+Both ways keep an author from approving their own work on a neighbour's page. A merge queue's pull requests
+are independent, so each is reviewed apart. A release's joined steps build on each other, so they are one.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Protocol
+
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.review.decide import review
+from kernos_gitops.review.inputs import NOBODY, Comment, People
+from kernos_gitops.review.reviewers import LaterRequirements
+from kernos_gitops.review.state import ItemReview, ReviewState
+
+_PRECEDENCE = ("open", "approved", "rejected")
+
+
+@dataclass(frozen=True, match_args=False)
+class Discussion(Protocol):
+    """A discussion is what was said about one merged change, and who made that change."""
+
+    comments: Sequence[Comment]
+    people: People
+    started: datetime
+    merged_at: datetime
+    opened: datetime | None
+
+
+def pool_apart(impact: Impact, reviews: Iterable[Mapping[str, ItemReview]], now: datetime) -> ReviewState:
+    """Returns the state in which an item is rejected if any review rejects it, or else approved if any does.
+
+    Each review must hold only the items that its pull request has by itself. On any other pull request, an
+    item's own author would pass for a reviewer.
+    """
+    unreviewed = review(impact, [], NOBODY, started=now, now=now)
+    items = dict(unreviewed.items)
+    for key, found in (pair for each in reviews for pair in each.items()):
+        items[key] = max(found, items[key], key=lambda one: _PRECEDENCE.index(one.state))
+    return replace(unreviewed, items=items)
+
+
+def pool_together(
+    impact: Impact, discussions: Sequence[Discussion], now: datetime, later: LaterRequirements | None = None
+) -> ReviewState:
+    """Reviews all the comments as one conversation. Whoever made any of the changes approves on none."""
+    return review(
+        impact,
+        [comment for each in discussions for comment in each.comments],
+        _everyone([each.people for each in discussions]),
+        started=discussions[-1].started,
+        now=now,
+        opened=min(each.opened or each.started for each in discussions),
+        merged_at=min(each.merged_at for each in discussions),
+        later=later,
+    )
+
+
+def _everyone(groups: Sequence[People]) -> People:
+    """Joins the people. Someone who only rebased may approve an item that they made in no change."""
+    if len(groups) == 1:
+        return groups[0]
+
+    def items_without(login: str) -> Collection[str]:
+        offered = {item for each in groups for item in each.items_without(login)}
+        return {item for item in offered if not any(each.made(login, item) for each in groups)}
+
+    makers = (login for each in groups for login in (each.author, *each.contributors))
+    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without)
