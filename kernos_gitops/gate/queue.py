@@ -1,4 +1,4 @@
-"""A merge queue's group: the items of its changes together, against the approvals of its pull requests."""
+"""Judges a merge queue's group: the items of its changes together, by its pull requests' approvals."""
 
 from __future__ import annotations
 
@@ -28,24 +28,25 @@ _UNDOES = "It undoes a change that is ahead in the queue. Update the branch and 
 _SUBJECT = re.compile(r"^Merge pull request #(\d+) |\(#(\d+)\)$")
 
 
-class _Entry(NamedTuple):
-    """A pull request in the queue: the commit that it builds on, and the one that it makes."""
+class _QueueEntry(NamedTuple):
+    """An entry is a pull request in the queue, with the commit that it builds on and the one it makes."""
 
     number: int
     onto: str
     head: str
 
 
-class _Group(NamedTuple):
-    """The commits from the branch's tip to the group's head, and the entries that the queue's refs show."""
+class _MergeGroup(NamedTuple):
+    """A group is the commits from the branch's tip to its head, and the entries that the refs show."""
 
     base: str
     head: str
     commits: set[str]
-    entries: set[_Entry]
+    entries: set[_QueueEntry]
 
 
 def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
+    """Posts the status of a merge group. Any failure blocks its merge."""
     try:
         for _ in range(_ATTEMPTS):
             with suppress(MovedError):
@@ -58,7 +59,7 @@ def settle_group(run: Run, head: str, head_ref: str, branch: str) -> None:
 
 
 def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
-    """The group is compared with the branch's tip, since it lands together with the entries ahead of it."""
+    """Judges the group against the branch's tip, as the entries ahead land too. False if comments moved."""
     fetched_repo, status = run.fetched_repo, CommitStatus(run.forge, head)
     fetched_repo.fetch([branch], refs=[f"refs/heads/gh-readonly-queue/{branch}/*"])
     fetched_repo.require(head)
@@ -91,17 +92,17 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     return True
 
 
-def _group(run: Run, base: str, head: str, head_ref: str) -> _Group:
+def _group(run: Run, base: str, head: str, head_ref: str) -> _MergeGroup:
     git = run.fetched_repo.git
     commits = set(git("rev-list", f"{base}..{head}").split())
     refs = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/gh-readonly-queue/")
     lines = [f"{head} {head_ref}", *(line for line in refs.split("\n") if line[:40] in commits)]
     matches = ((line[:40], _QUEUE_REF.search(line)) for line in lines)
-    entries = {_Entry(int(match[1]), match[2], commit) for commit, match in matches if match}
-    return _Group(base, head, commits, entries)
+    entries = {_QueueEntry(int(match[1]), match[2], commit) for commit, match in matches if match}
+    return _MergeGroup(base, head, commits, entries)
 
 
-def _undoes(run: Run, group: _Group, whole: Impact | InputError, members: list[Pull]) -> bool:
+def _undoes(run: Run, group: _MergeGroup, whole: Impact | InputError, members: list[Pull]) -> bool:
     """Whether an entry takes away an item of those ahead, which would then land and be gone unreviewed.
 
     A stack is reviewed as a whole, so it may revise the items of its own lower pull requests, unless
@@ -114,7 +115,7 @@ def _undoes(run: Run, group: _Group, whole: Impact | InputError, members: list[P
         found = whole if commit == group.head else run.assess(group.base, commit)
         return {item.id for item in found.items} if isinstance(found, Impact) else set()
 
-    def items_ahead(entry: _Entry) -> set[str]:
+    def items_ahead(entry: _QueueEntry) -> set[str]:
         return items_at(entry.onto) if entry.onto in group.commits else set()
 
     def revisable(number: int) -> set[str]:
@@ -129,8 +130,8 @@ def _undoes(run: Run, group: _Group, whole: Impact | InputError, members: list[P
     return any(items - revisable(number) for number, items in lost if items)
 
 
-def _members(run: Run, group: _Group, branch: str) -> list[Pull]:
-    """The event names none, so they are told by the queue's refs, their commits, and the queue's subjects."""
+def _members(run: Run, group: _MergeGroup, branch: str) -> list[Pull]:
+    """Finds the group's pull requests by the queue's refs, commits and subjects. The event names none."""
     base, head, commits, entries = group
     subjects = run.fetched_repo.git("log", "--first-parent", "--format=%s", f"{base}..{head}").split("\n")
     numbers = {number for match in map(_SUBJECT.search, subjects) if match for number in match.groups()}
@@ -211,7 +212,7 @@ def _review_group(run: Run, impact: Impact, members: list[Pull]) -> tuple[Review
 
 
 def _status_update(finding: ReviewOrError) -> StatusUpdate:
-    """Nobody can comment on a group, so ``pending`` would only hold up the queue until it times out."""
+    """Returns the group's status, never ``pending``: nobody can comment there, so it would only time out."""
     update = status_of(finding)
     if isinstance(finding, InputError) or update.state != "pending":
         return update

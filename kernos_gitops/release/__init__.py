@@ -1,1 +1,1 @@
-"""Versions: what may be tagged, and the evidence that says why. Git and the forge are handed in."""
+"""Decides which versions may be tagged, and writes the evidence. Git and the forge are handed in."""

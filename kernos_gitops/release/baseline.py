@@ -1,4 +1,4 @@
-"""Adoption: the first tags, which take the policies as they stand."""
+"""Makes the baseline: a repository's first tags, which take the policies as they stand."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from kernos_gitops.release.sources import History, Tag
 
 
 def adoption(history: History) -> Tag | None:
-    """The oldest baseline tag."""
+    """Returns the oldest baseline tag."""
     oldest = None
     for first, *_ in history.tags.values():
         if (oldest is None or not history.contains(first.commit, oldest.commit)) and _is_baseline(first):
@@ -20,7 +20,7 @@ def adoption(history: History) -> Tag | None:
 
 
 def baseline(history: History, head: str, numbers: Mapping[str, int]) -> list[Evidence]:
-    """A repository is adopted once. After that, this gives only what is missing at that first commit."""
+    """Returns the baseline's evidence. Once there is a baseline, it is only what is missing at its commit."""
     adopted = adoption(history)
     commit = adopted.commit if adopted else head
     side = history.side(commit)

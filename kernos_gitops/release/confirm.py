@@ -1,4 +1,4 @@
-"""Holds a verified tag's approval records to the comments that the forge has."""
+"""Compares a verified tag's approval records with the comments that the forge has."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.release.earlier_words import approvals_in
 from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
+from kernos_gitops.release.first_grammar import approvals_in
 from kernos_gitops.release.judgement import bearing_on
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.sources import History, ReviewedChange
@@ -18,16 +18,16 @@ from kernos_gitops.review.state import ReviewState
 
 
 class Testimony(Protocol):
-    """What the forge still has on the landings that a tag records."""
+    """Tells what the forge still has on the merged steps that a tag records."""
 
     def landing(self, chain: Sequence[str], index: int) -> MergedStep:
-        """The pull request or direct commit that brought ``chain[index]``. It lies within the chain."""
+        """Returns the pull request or direct commit that brought ``chain[index]``, within the chain."""
 
-    def starts_inside_a_stack(self, landing: MergedStep) -> bool:
+    def starts_inside_a_stack(self, merged: MergedStep) -> bool:
         """Whether it leaves out lower pull requests that were merged with it."""
 
-    def hearing(self, landing: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
-        """Statuses expire, and with them the forge's own date for the start of the review. So it is given."""
+    def hearing(self, merged: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
+        """Returns its comments and people. ``started`` is given, since the statuses that show it expire."""
 
     @property
     def met_todays_gate(self) -> Callable[[MergedStep], bool]:
@@ -36,32 +36,36 @@ class Testimony(Protocol):
 
 @dataclass(frozen=True)
 class Confirmation:
+    """Holds what the forge says against a tag. The tag is confirmed if there is no objection."""
+
     objections: list[str]
     notes: list[str] = field(default_factory=list)
 
 
 class Doubt(NamedTuple):
+    """Tells of an approver whose permission the forge does not confirm today."""
+
     words: str
     unanswered: bool
-    """The forge did not say. Otherwise it said that the permission is gone."""
+    """Whether the forge did not say. Otherwise it said that the permission is gone."""
 
 
 def confirm(history: History, testimony: Testimony, evidence: Evidence, now: datetime) -> Confirmation:
-    """A tag does not say which version made it. So the earlier rules hold, unless today's gate was there."""
-    result = Confirmation([])
+    """Confirms a tag's approvals. The earlier rules count too, unless today's gate judged the step."""
+    result = Confirmation([])  # A tag does not say which version made it, so both rules are tried.
     for step in (step for step in evidence.steps if step.items):
         places = [_places(history, testimony, evidence, each) for each in step.landings]
         if strange := [each for each, found in zip(step.landings, places, strict=True) if not found]:
             result.objections.append(f"the forge does not have {strange[0].label} as it is recorded")
             continue
-        found, landings = history.assess(step.base, step.head), [each for some in places for each in some]
+        found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
         assert isinstance(found, Impact)
         impact = as_recorded(step, bearing_on(evidence.policy, found, history), history.side(step.base))
-        missing = _missing(step, impact, landings, testimony, now, earlier=False)
+        missing = _missing(step, impact, merged_steps, testimony, now, earlier=False)
         if not missing:
             continue
-        if _missing(step, impact, landings, testimony, now, earlier=True) or any(
-            map(testimony.met_todays_gate, landings)
+        if _missing(step, impact, merged_steps, testimony, now, earlier=True) or any(
+            map(testimony.met_todays_gate, merged_steps)
         ):
             result.objections.extend(
                 f"{step.label}: the forge has no approval of {item} as it is recorded" for item in missing
@@ -77,7 +81,7 @@ def confirm(history: History, testimony: Testimony, evidence: Evidence, now: dat
 def lapsed(
     evidence: Evidence, permission_of: Callable[[str], Permission], former: Collection[str]
 ) -> Iterator[Doubt]:
-    """The forge tells only today's permissions. Someone who has left looks like someone who never had any."""
+    """Yields the approvers who lack their permission today. The forge cannot say if they ever had it."""
     for step in evidence.steps:
         for login, basis in sorted({(each.login, each.basis) for each in step.decisions()}):
             permission = "admin" if login.lower() in former else permission_of(login.lower())
@@ -89,42 +93,44 @@ def lapsed(
 
 
 def _places(
-    history: History, testimony: Testimony, evidence: Evidence, landing: MergedStep
+    history: History, testimony: Testimony, evidence: Evidence, merged: MergedStep
 ) -> list[MergedStep]:
-    """Where the landing's approvals and makers are found. There are none if the forge tells another story.
+    """Returns where a merged step's approvals and makers are, or nothing if the forge contradicts the tag.
 
     A direct push may be recorded for a pull request that the forge was slow to name. Its makers stay barred.
     """
-    chain = history.chain(landing.base, landing.head)
+    chain = history.chain(merged.base, merged.head)
     found = testimony.landing(chain, len(chain) - 1)
-    if not landing.pull_request:
-        return [found, landing] if found.pull_request else [landing]
-    if (found.base, found.pull_request) != (landing.base, landing.pull_request):
+    if not merged.pull_request:
+        return [found, merged] if found.pull_request else [merged]
+    if (found.base, found.pull_request) != (merged.base, merged.pull_request):
         return []
-    follows_a_release = evidence.since is not None and evidence.since.commit == landing.base
-    return [landing] if follows_a_release or not testimony.starts_inside_a_stack(landing) else []
+    follows_a_release = evidence.since is not None and evidence.since.commit == merged.base
+    return [merged] if follows_a_release or not testimony.starts_inside_a_stack(merged) else []
 
 
 def _missing(
     step: StepEntry,
     impact: Impact,
-    landings: Sequence[MergedStep],
+    merged_steps: Sequence[MergedStep],
     testimony: Testimony,
     now: datetime,
     *,
     earlier: bool,
 ) -> list[str]:
-    """The items that are not approved as the step records, by today's rules of review or the earlier ones."""
+    """Returns the items that are not approved as recorded, by today's rules of review or the earlier ones."""
     started = step.started() or now
-    hearings = [_as_then(step, testimony.hearing(each, started, co_authors=not earlier)) for each in landings]
+    changes = [
+        _as_then(step, testimony.hearing(each, started, co_authors=not earlier)) for each in merged_steps
+    ]
     if earlier:
-        hearings = [
-            replace(each, comments=[_as_read_then(step, c) for c in each.comments]) for each in hearings
+        changes = [
+            replace(each, comments=[_as_read_then(step, c) for c in each.comments]) for each in changes
         ]
 
     @cache
     def review_by(logins: frozenset[str]) -> ReviewState:
-        return pool_together(impact, [_only(logins, each) for each in hearings], now)
+        return pool_together(impact, [_only(logins, each) for each in changes], now)
 
     # In joined steps, an admin may have decided one item because the approver of another had left by then.
     is_joined = [(each.base, each.head) for each in step.landings] != [(step.base, step.head)]
@@ -134,7 +140,7 @@ def _missing(
         review = review_by(frozenset(each.login.lower() for each in deciders)).items[item.id]
         said = {(r.comment, r.login, r.reason, r.late, r.at) for r in review.rulings}
         recorded = {
-            (d.comment, d.login, _stand_in(step, d.reason) if earlier else d.reason, d.late, d.ts)
+            (d.comment, d.login, _placeholder_reason(step, d.reason) if earlier else d.reason, d.late, d.ts)
             for d in step.decisions(item.id)
         }
         if review.state != "approved" or not recorded <= said:
@@ -142,12 +148,12 @@ def _missing(
     return missing
 
 
-def _as_then(step: StepEntry, hearing: ReviewedChange) -> ReviewedChange:
-    """With the commands of the recorded comments alone, and with the permissions of that time.
+def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
+    """Returns the change with only the recorded comments' commands, and the permissions of that time.
 
     An admin decided because no approver could. That one can today says nothing against it.
     """
-    decisions, people = step.decisions(), hearing.people
+    decisions, people = step.decisions(), change.people
     then: dict[str, Permission] = {each.login.lower(): "write" for each in decisions}
     then |= {each.login.lower(): "admin" for each in decisions if each.basis == "admin"}
     # A self-review does not say by which office it counted. An unknown permission is reported as a doubt.
@@ -161,11 +167,11 @@ def _as_then(step: StepEntry, hearing: ReviewedChange) -> ReviewedChange:
     # may have been edited since, as a description can be, does not show what was there at the time.
     comments = [
         each if each.key in keys else replace(each, edited=True)
-        for each in hearing.comments
+        for each in change.comments
         if each.key in keys or (each.edited is False and each.key != "description")
     ]
     return replace(
-        hearing, comments=comments, people=replace(people, permission=lambda login: then.get(login, "none"))
+        change, comments=comments, people=replace(people, permission=lambda login: then.get(login, "none"))
     )
 
 
@@ -177,15 +183,15 @@ def _only(logins: Collection[str], change: ReviewedChange) -> ReviewedChange:
 
 
 def _as_read_then(step: StepEntry, comment: Comment) -> Comment:
-    """The comment's approvals alone, in a form that today's rules read as the earlier ones did."""
+    """Returns the comment's approvals alone, in a form that today's rules read as the earlier ones did."""
     lines = (
-        f"/kernos approve {' '.join(ids)} {_stand_in(step, reason)}"
+        f"/kernos approve {' '.join(ids)} {_placeholder_reason(step, reason)}"
         for ids, reason in (() if comment.edited else approvals_in(comment.body))
     )
     return replace(comment, body="\n".join(lines), by_mail=False, refused_as_repeat=False)
 
 
-def _stand_in(step: StepEntry, reason: str) -> str:
-    """Plain words in place of a reason. They differ for each reason that the step records."""
+def _placeholder_reason(step: StepEntry, reason: str) -> str:
+    """Returns plain words in place of a reason. They differ for each reason that the step records."""
     reasons = [each.reason for each in step.decisions()]
     return f"reason {reasons.index(reason)}" if reason in reasons else "another reason"

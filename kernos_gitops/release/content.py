@@ -1,4 +1,4 @@
-"""The digests by which evidence names a policy's bytes, and those of what it was evaluated with."""
+"""Computes the digests by which evidence names a policy's bytes, and what it was evaluated with."""
 
 import hashlib
 

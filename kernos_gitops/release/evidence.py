@@ -1,4 +1,4 @@
-"""The JSON in a version's tag. It is stored data: docs/releases.md defines it, and it never changes."""
+"""Defines the JSON in a version's tag. It is stored data that never changes; see docs/releases.md."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Digest(_Stored, frozen=True):
-    """Of any number of files."""
+    """A digest covers the paths and contents of any number of files."""
 
     files: int
     sha256: str
@@ -35,18 +35,18 @@ class Digest(_Stored, frozen=True):
 
 
 class Content(_Stored, frozen=True):
-    """A policy at a commit. Without a file, the policy was deleted."""
+    """Describes a policy at a commit. Without a file, the policy was deleted."""
 
     file: str | None
     language: str | None
     sha256: str | None
     policies: Digest
     corpora: Digest
-    """Both of the sets that hold the policy."""
+    """This and ``policies`` cover the sets that hold the policy."""
 
 
 class MergedStep(_Stored, frozen=True):
-    """A merged pull request or, without one, a commit that was pushed directly."""
+    """A merged step is a merged pull request or, without one, a commit that was pushed directly."""
 
     base: CommitId
     head: CommitId
@@ -75,24 +75,24 @@ class ItemEntry(_Stored, frozen=True):
     sentence: str
 
 
-class Actor(msgspec.Struct, frozen=True):
+class RecordedActor(msgspec.Struct, frozen=True):
     id: str
     role: str | None
 
 
 class Decided(msgspec.Struct, frozen=True):
-    """The payload of a record of the kind ``approval.decided``."""
+    """Holds the payload of a record of the kind ``approval.decided``."""
 
     approval_id: str
     decision: str
-    actor: Actor
+    actor: RecordedActor
     login: str
     reason: str
     basis: Literal["writer", "approver", "escalation", "admin", "self"]
     comment: str
     late: bool
     ts: Moment
-    """The record's."""
+    """The time comes from the record around the payload."""
 
 
 class StepEntry(_Stored, frozen=True):
@@ -105,15 +105,15 @@ class StepEntry(_Stored, frozen=True):
 
     @property
     def label(self) -> str:
-        return ", ".join(landing.label for landing in self.landings)
+        return ", ".join(merged.label for merged in self.landings)
 
     def __post_init__(self) -> None:
-        """The records stay as they were written, for their hashes. What we read from them must be sound."""
+        """Checks what we read from the records. They stay as they were written, for their hashes."""
         self.decisions()
         self.started()
 
     def started(self) -> datetime | None:
-        """When the review was asked for."""
+        """Returns when the review was asked for."""
         return msgspec.convert(self.records[0].get("ts"), Moment) if self.records else None
 
     def decisions(self, item: str | None = None) -> list[Decided]:
@@ -128,13 +128,15 @@ class StepEntry(_Stored, frozen=True):
 
 
 class Since(_Stored, frozen=True):
-    """The release at which the steps start."""
+    """Names the release at which the steps start."""
 
     tag: str
     commit: CommitId
 
 
 class Evidence(_Stored, frozen=True):
+    """The evidence says what a version holds, and who approved each step since the release before."""
+
     schema: str
     policy: str
     version: int

@@ -11,7 +11,7 @@ from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import Side
 from kernos_gitops.impact.model import ApprovalRules, Impact, Item
 from kernos_gitops.release.sources import History
-from kernos_gitops.release.steps import ReleaseStep, Track
+from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 from kernos_gitops.review.reviewers import Requirement
 
 
@@ -23,15 +23,15 @@ def later_requirements(
     A reviewed change adds those that it left. One that still holds adds those of the step's head, where
     nothing is left of what was taken back. Neither binds an item that had landed by then.
     """
-    track = Track(history, ())
+    policy_history = PolicyHistory(history, ())
     found: dict[str, list[Requirement]] = defaultdict(list)
-    parts = [ReleaseStep((each,)) for each in step.landings]
+    parts = [ReleaseStep((each,)) for each in step.merged_steps]
     for count, part in enumerate(parts[:-1], 1):
-        changes = {each for each in track.changes(part.base, part.head) if each[0] != "cases"}
+        changes = {each for each in policy_history.changes(part.base, part.head) if each[0] != "cases"}
         if not changes or history.side(part.head).faults:
             continue
         commits = [part.head] if is_reviewed(part) else []
-        if not all(track.is_restored(each, part, step.head) for each in changes):
+        if not all(policy_history.is_restored(each, part, step.head) for each in changes):
             commits.append(step.head)
         so_far = (history.assess(each.base, each.head) for each in parts[:count] if commits)
         landed = {item.id for each in so_far if isinstance(each, Impact) for item in each.items}

@@ -1,4 +1,4 @@
-"""Evidence as a tag's message: a summary, a blank line, and one line of JSON.
+"""Writes and reads evidence as a tag's message: a summary, a blank line, and one line of JSON.
 
 ``verify`` writes the summary again and compares, so its wording is part of the stored format. That is why
 nothing here shares a helper with the reports.

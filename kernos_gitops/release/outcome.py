@@ -1,4 +1,4 @@
-"""What a release came to, in words and as JSON."""
+"""Reports the result of a release, in words and as JSON."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class ReleaseResult:
     plan: ReleasePlan
     dry_run: bool = False
     issues: dict[str, int] = field(default_factory=dict)
-    """Those that this run opened, by the commit of their direct push."""
+    """This run opened these issues, by the commit of their direct push."""
 
     @property
     def tags(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a commit says, boiled down to values that can be compared without replaying anything."""
+"""Reduces a commit's governed files to values that can be compared without replaying anything."""
 
 from __future__ import annotations
 
@@ -12,25 +12,27 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings
 
 ChangedThing: TypeAlias = tuple[str, str]
-"""Something that a step can change and a later step restore: a kind, and a name."""
-View: TypeAlias = dict[ChangedThing, object]
+"""It names, by a kind and a name, something that a step can change and a later step restore."""
+OutlineView: TypeAlias = dict[ChangedThing, object]
 
 
 @dataclass(frozen=True)
 class Outline:
+    """An outline tells cheaply whether two commits differ in anything that could need a review."""
+
     meanings: dict[str, str]
     digests: dict[str, str]
-    """Both by policy name. A meaning ignores comments and layout; a digest does not."""
+    """Both go by policy name. A meaning ignores comments and layout; a digest does not."""
     sets: dict[str, tuple[str, ...]]
-    governance: View
-    """All that can yield a ``governance`` item."""
+    governance: OutlineView
+    """It holds all that can yield a ``governance`` item."""
     corpora: dict[str, tuple[File, ...]]
-    """Of each set whose prover is off."""
+    """These are the corpora of each set whose prover is off."""
 
     @classmethod
     def of(cls, side: Side) -> Outline:
         sets = {name: tuple(member.name for member in each.members) for name, each in side.sets.items()}
-        governance: View = {
+        governance: OutlineView = {
             ("settings", ""): content_id("settings", canonical_settings(side.settings), side.settings_broken),
             ("directory", ""): content_id("directory", canonical_directory(side.directory)),
         }
@@ -47,13 +49,13 @@ class Outline:
             {name: each.corpora for name, each in side.sets.items() if not each.prove},
         )
 
-    def view(self, names: Iterable[str]) -> View:
-        """These policies, and the governance."""
+    def view(self, names: Iterable[str]) -> OutlineView:
+        """Returns the meanings of these policies, and the governance."""
         return self.governance | {("policy", name): self.meanings.get(name) for name in names}
 
-    def mates(self, name: str) -> set[str]:
-        """The policies that share a set with this one."""
-        return {mate for members in self.sets.values() if name in members for mate in members}
+    def peers(self, name: str) -> set[str]:
+        """Returns the policies that share a set with this one."""
+        return {peer for members in self.sets.values() if name in members for peer in members}
 
     def keeps_cases_of(self, earlier: Outline, subject: ChangedThing) -> bool:
         """Whether the subject is a set's cases, and its files were only added to."""
@@ -64,12 +66,12 @@ class Outline:
         return all(old.path in files and _extends(files[old.path], old) for old in earlier.corpora[name])
 
 
-def differing(before: View, after: View) -> set[ChangedThing]:
+def differing(before: OutlineView, after: OutlineView) -> set[ChangedThing]:
     return {subject for subject in before.keys() | after.keys() if before.get(subject) != after.get(subject)}
 
 
 def parts(side: Side, subject: ChangedThing) -> set[object]:
-    """The rules, settings or people that make up a subject, in no order. Other subjects have no parts."""
+    """Returns the rules, settings or people that make up a subject. Other subjects have no parts."""
     kind, name = subject
     if kind == "settings":
         return set(canonical_settings(side.settings).items())

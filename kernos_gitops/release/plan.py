@@ -1,4 +1,4 @@
-"""Which policies get a version at a commit, which are held back, and why."""
+"""Plans which policies get a version at a commit, which are held back, and why."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from kernos_gitops.release.evidence import SCHEMA, Evidence, Since
 from kernos_gitops.release.judgement import Judgement, judge
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import Archive, History, Tag
-from kernos_gitops.release.steps import Track
+from kernos_gitops.release.steps import PolicyHistory
 from kernos_gitops.release.verify import mismatches
 
 
@@ -24,10 +24,10 @@ class ReleasePlan:
     adopted: bool = True
     versions: list[Evidence] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
-    """The policies that changed and get no version."""
+    """These policies changed and get no version."""
     unreviewed: list[Judgement] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """What no approval can mend."""
+    """No approval can mend these."""
 
     @property
     def refused(self) -> bool:
@@ -53,7 +53,7 @@ class _Planner:
         changed = sorted(n for n in {*digests, *self._latest} if digests.get(n) != self._released(n))
         faults = [problem.headline for problem in history.side(self._commit).faults]
         result.problems += faults
-        astray = {tag.policy for tag in self._latest.values() if not self._is_plausible(tag)}
+        badly_tagged = {tag.policy for tag in self._latest.values() if not self._is_plausible(tag)}
         first = adoption(history)
         since = first and self._last_full_release(first)
         if first is None:
@@ -61,16 +61,16 @@ class _Planner:
         if first is None or since is None:
             result.held = changed
             return result
-        returned = self._returned(digests.keys() - changed - astray, since)
+        returned = self._returned(digests.keys() - changed - badly_tagged, since)
         walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in returned)]
         governed = all(steps is not None for steps, _ in walks) and not faults
         ready, ties = {}, {}
         for name in changed:
-            if name not in astray and self._has_footing(name, first):
+            if name not in badly_tagged and self._has_sound_start(name, first):
                 ready[name], ties[name] = self._version(name, since)
         # A policy's own steps can show a change to the governance that cancels out in the others' steps.
         governed &= all(item.kind != "governance" for each in result.unreviewed for item in each.unreviewed)
-        held = {name for name in changed if not (governed and ready.get(name))} | astray
+        held = {name for name in changed if not (governed and ready.get(name))} | badly_tagged
         while spread := {name for name in ties if ties[name] & held} - held:
             held |= spread
         result.held = [name for name in changed if name in held]
@@ -82,7 +82,7 @@ class _Planner:
         return self._history.digest(tag.commit, name) if tag else None
 
     def _returned(self, unchanged: set[str], since: Tag) -> list[str]:
-        """Those policies that left and came back with their released bytes, perhaps in another set.
+        """Returns the policies that left and came back with their released bytes, perhaps in another set.
 
         They get no version, so no later release would look at those steps.
         """
@@ -96,7 +96,7 @@ class _Planner:
         return sorted(returned)
 
     def _is_plausible(self, tag: Tag) -> bool:
-        """What can be checked of every policy on every run, without a replay."""
+        """Whether the tag passes the checks that need no replay, which every run makes of every policy."""
         if not self._history.contains(self._commit, tag.commit):
             self._plan.problems.append(
                 f"{tag.name} is not on this branch: merge its commit back in, or have an admin delete the tag"
@@ -105,12 +105,12 @@ class _Planner:
         return evidence_of(tag) is not None or self._is_sound(tag)
 
     def _check(self, tag: Tag) -> bool:
-        """A release builds on no tag that fails: one made by hand would hide all that came before it."""
+        """Whether the tag verifies. To build on one made by hand would hide all that came before it."""
         found = mismatches(self._history, tag)
         self._plan.problems += [f"{tag.name}: {cause}. Have an admin delete the tag" for cause in found[:1]]
         return not found
 
-    def _has_footing(self, name: str, first: Tag) -> bool:
+    def _has_sound_start(self, name: str, first: Tag) -> bool:
         if name in self._latest:
             return self._is_sound(self._latest[name])
         if missing := name in self._history.outline(first.commit).digests:
@@ -120,7 +120,7 @@ class _Planner:
         return not missing
 
     def _last_full_release(self, first: Tag) -> Tag | None:
-        """A tag of the newest release that held nothing back. Every step before it is accounted for."""
+        """Returns a tag of the newest release that held nothing back, and so covers every step before it."""
         history, by_commit = self._history, defaultdict(list)
         for tag in (tag for tags in history.tags.values() for tag in tags):
             by_commit[tag.commit].append(tag)
@@ -140,7 +140,7 @@ class _Planner:
         return history.outline(commit).digests.get(name) == (tag and history.digest(tag.commit, name))
 
     def _start(self, name: str, since: Tag) -> Tag:
-        """Where a policy's steps start: at the last full release, or at its own tag if that is no older."""
+        """Returns where a policy's steps start: the last full release, or its own tag if that is no older."""
         latest = self._latest.get(name)
         if latest and (
             latest.commit == since.commit or not self._history.contains(since.commit, latest.commit)
@@ -160,13 +160,15 @@ class _Planner:
         return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps), ties
 
     def _walk(self, name: str | None, since: Tag) -> tuple[list[Judgement] | None, set[str]]:
-        """The steps, if all are reviewed; and the policies without which this one is not released."""
+        """Returns the steps, if all are reviewed, and the policies without which this one is not released."""
         chain = self._history.chain(since.commit, self._commit)
         outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
-        mates = {mate for outline in outlines for mate in outline.mates(name)} | {name} if name else set()
-        track = Track(self._history, mates)
-        judged = cache(lambda step: judge(track, name, step, self._archive, self._now))
-        judgements = list(map(judged, track.steps(chain, self._archive, lambda step: judged(step).standing)))
+        peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
+        policy_history = PolicyHistory(self._history, peers)
+        judged = cache(lambda step: judge(policy_history, name, step, self._archive, self._now))
+        judgements = list(
+            map(judged, policy_history.steps(chain, self._archive, lambda step: judged(step).step_state))
+        )
         refused = [each for judgement in judgements for each in judgement.refusals]
         for each in refused:
             self._note(each)
@@ -178,11 +180,11 @@ class _Planner:
                 before.digests.keys() - after.digests.keys(),
                 after.digests.keys() - before.digests.keys(),
             )
-            mates = mates | (new if name in gone else gone if name in new else set())
-        return None if refused else judgements, mates
+            peers = peers | (new if name in gone else gone if name in new else set())
+        return None if refused else judgements, peers
 
     def _note(self, judgement: Judgement) -> None:
-        """A step that holds back several policies is listed once, with the items of all."""
+        """Lists an unreviewed step. One that holds back several policies comes once, with all items."""
         listed = self._plan.unreviewed
         index = next((n for n, each in enumerate(listed) if each.place == judgement.place), None)
         if index is None:

@@ -1,4 +1,4 @@
-"""Holds one recorded step to what this version of the program finds in it.
+"""Compares one recorded step with what this version of the program finds in it.
 
 Ids, counts and verdicts are recomputed; sentences never are. A later prover may decide what an earlier one
 could not. Then the recorded ``unproven`` item stands for whatever is found now: its approver accepted that
@@ -13,22 +13,22 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.causes import unproven_id
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.release.evidence import Actor, ItemEntry, StepEntry
+from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
 from kernos_gitops.release.judgement import item_entry
 from kernos_gitops.review.records import intact
 from kernos_gitops.review.reviewers import Requirement
 
 
 def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
-    """``impact`` holds only what bears on the tag's policy."""
+    """Yields each way that the step is not as recorded. ``impact`` holds only what bears on the policy."""
     recorded = {entry.id: entry for entry in step.items}
-    doubted = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in recorded}
+    unproven_sets = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in recorded}
     found = {item.id: item for item in impact.items}
     for item in impact.items:
         if item.id in recorded and _facts(recorded[item.id]) != _facts(item_entry(item)):
             yield f"item {item.id} is not as recorded: its kind is {item.kind}, its count {len(item.flips)}"
         elif item.id not in recorded and not (
-            item.added_later or (item.kind == "unseen" and item.set in doubted)
+            item.added_later or (item.kind == "unseen" and item.set in unproven_sets)
         ):
             yield f"item {item.id} is left out: {item.sentence}"
     # A prover that still gives up may do so before it reaches a cause that an earlier one found.
@@ -38,12 +38,12 @@ def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[s
     yield from (f"the change has no item {key}" for key in recorded.keys() - found.keys() - excused)
     if len(recorded) != len(step.items):
         yield "an item is listed twice"
-    yield from _sets(step, impact, doubted)
+    yield from _sets(step, impact, unproven_sets)
     yield from _approvals(step, as_recorded(step, impact, base))
 
 
 def as_recorded(step: StepEntry, impact: Impact, base: Side) -> Impact:
-    """The items and set ids that the reviewers were shown."""
+    """Returns the impact with the items and set ids that the reviewers were shown."""
     found = {item.id: item for item in impact.items}
     terms = {each.name: base.sets.get(each.name, base.settings).review for each in impact.sets}
     items = (
@@ -63,7 +63,7 @@ def _facts(entry: ItemEntry) -> object:
     return entry.kind, entry.set, entry.direction, entry.count
 
 
-def _sets(step: StepEntry, impact: Impact, doubted: set[str]) -> Iterator[str]:
+def _sets(step: StepEntry, impact: Impact, unproven_sets: set[str]) -> Iterator[str]:
     if [each.name for each in impact.sets] != [entry.name for entry in step.sets]:
         yield "its sets are not those that changed"
         return
@@ -73,7 +73,7 @@ def _sets(step: StepEntry, impact: Impact, doubted: set[str]) -> Iterator[str]:
         if entry.id != content_id("set", sorted(entry.items)) or entry.cases != each.cases:
             yield f"set {each.name} is not as recorded: it has {each.cases} cases"
         elif entry.proof != each.proof and not (
-            entry.proof in ("unknown", "differs") and (foreign or each.name in doubted)
+            entry.proof in ("unknown", "differs") and (foreign or each.name in unproven_sets)
         ):
             yield f"the proof for set {each.name} comes to `{each.proof}`, not `{entry.proof}`"
 
@@ -97,8 +97,10 @@ def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
                 yield f"by the settings and directory of the base, {decided.login} cannot approve {item.id}"
 
 
-def _actors(login: str, directory: Directory) -> list[Actor]:
+def _actors(login: str, directory: Directory) -> list[RecordedActor]:
     entries = [
-        Actor(user, each.role) for user, each in directory.users.items() if each.github == login.lower()
+        RecordedActor(user, each.role)
+        for user, each in directory.users.items()
+        if each.github == login.lower()
     ]
-    return entries or [Actor(login, None)]
+    return entries or [RecordedActor(login, None)]

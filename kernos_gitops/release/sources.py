@@ -1,4 +1,4 @@
-"""What a release reads: the history, from git, and who said what about it, from the forge."""
+"""Defines what a release reads: the history, from git, and who said what about it, from the forge."""
 
 from __future__ import annotations
 
@@ -18,33 +18,35 @@ from kernos_gitops.review.inputs import NOBODY, Comment, People
 @dataclass(frozen=True)
 class Tag:
     name: str
-    """``policy/NAME/vN``."""
+    """The name has the form ``policy/NAME/vN``."""
     policy: str
     version: int
     commit: str
     id: str
-    """Of the tag's own object."""
+    """This is the id of the tag's own object."""
     message: bytes
-    """Empty for a lightweight tag."""
+    """The message is empty for a lightweight tag."""
     date: datetime
 
 
 class History(Protocol):
+    """Reads commits and version tags from git."""
+
     @property
     def tags(self) -> dict[str, list[Tag]]:
-        """By policy, each list ascending."""
+        """Returns each policy's tags, by ascending version."""
 
     def contains(self, commit: str, other: str) -> bool:
         """Whether ``other`` is the commit itself or an ancestor of it. False for an unknown commit."""
 
     def chain(self, start: str, end: str) -> list[str]:
-        """``start``, then those first parents of ``end`` that descend from it, then ``end``."""
+        """Returns ``start``, then those first parents of ``end`` that descend from it, then ``end``."""
 
     def ancestors(self, commit: str) -> Iterator[str]:
-        """The commit first, and none before its children."""
+        """Yields the commit and its ancestors, none before its children."""
 
     def digest(self, commit: str, name: str) -> str | None:
-        """Of a policy's bytes, as an outline has it. Parses nothing."""
+        """Returns the digest of a policy's bytes, as an outline has it, without parsing anything."""
 
     def touches(self, base: str, head: str) -> bool:
         """Whether any governed file differs."""
@@ -56,38 +58,40 @@ class History(Protocol):
     def assess(self, base: str, head: str) -> Impact | InputError: ...
 
     def assess_merge(self, base: str, head: str) -> Impact | InputError:
-        """What a merge of ``head`` would change in ``base``, as the gate sees a pull request."""
+        """Returns what a merge of ``head`` would change in ``base``, as the gate sees a pull request."""
 
 
 @dataclass(frozen=True)
 class ReviewedChange:
-    """What the review of one landing is computed from."""
+    """Holds what the review of one merged step is computed from."""
 
     landing: MergedStep
-    """With its issue, if it has one."""
+    """The merged step names its issue, if it has one."""
     comments: Sequence[Comment]
     people: People
     started: datetime
     merged_at: datetime
     opened: datetime | None = None
-    """Of a pull request, whose clock each push starts again."""
+    """A pull request was opened at this time. Each push starts its clock again."""
 
 
 class Archive(Protocol):
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
-        """The pull request or direct commit that brought ``chain[index]``. It lies within the chain.
+    """Asks the forge how each commit reached the branch, and what was said about it."""
 
-        Stacked pull requests that were merged together are one landing, under the number of the highest.
+    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+        """Returns the pull request or direct commit that brought ``chain[index]``, within the chain.
+
+        Stacked pull requests that were merged together are one step, under the number of the highest.
         """
 
-    def below(self, landing: MergedStep) -> Sequence[MergedStep]:
-        """The lower pull requests of such a stack, each from the landing's base to its own head."""
+    def below(self, merged: MergedStep) -> Sequence[MergedStep]:
+        """Returns the lower pull requests of such a stack, each from the stack's base to its own head."""
 
-    def hearing(self, landing: MergedStep) -> ReviewedChange: ...
+    def hearing(self, merged: MergedStep) -> ReviewedChange: ...
 
 
 class NoForge:
-    """An archive for a clone alone, in which nothing is approved."""
+    """Serves as the archive of a clone alone, in which nothing is approved."""
 
     def __init__(self, now: datetime) -> None:
         self._now = now
@@ -95,8 +99,8 @@ class NoForge:
     def landing(self, chain: Sequence[str], index: int) -> MergedStep:
         return MergedStep(chain[index - 1], chain[index])
 
-    def below(self, landing: MergedStep) -> Sequence[MergedStep]:
+    def below(self, merged: MergedStep) -> Sequence[MergedStep]:
         return ()
 
-    def hearing(self, landing: MergedStep) -> ReviewedChange:
-        return ReviewedChange(landing, (), NOBODY, self._now, self._now)
+    def hearing(self, merged: MergedStep) -> ReviewedChange:
+        return ReviewedChange(merged, (), NOBODY, self._now, self._now)

@@ -1,4 +1,4 @@
-"""The steps from one release to a later commit, less those that cancel out."""
+"""Finds the steps from one release to a later commit, less those that cancel out."""
 
 from __future__ import annotations
 
@@ -15,22 +15,22 @@ StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
 
 @dataclass(frozen=True)
 class ReleaseStep:
-    """Two commits to compare. More than one landing lies between them where steps were joined."""
+    """A step is two commits to compare. Several merged steps lie between them where steps were joined."""
 
-    landings: tuple[MergedStep, ...]
+    merged_steps: tuple[MergedStep, ...]
 
     @property
     def base(self) -> str:
-        return self.landings[0].base
+        return self.merged_steps[0].base
 
     @property
     def head(self) -> str:
-        return self.landings[-1].head
+        return self.merged_steps[-1].head
 
 
 @dataclass(frozen=True)
-class Track:
-    """The history as some policies see it: their own rules, and the governance."""
+class PolicyHistory:
+    """Shows the history as some policies see it: their own rules, and the governance."""
 
     history: History
     names: Collection[str]
@@ -39,47 +39,47 @@ class Track:
         return differing(*(self.history.outline(commit).view(self.names) for commit in (base, head)))
 
     def moves(self, base: str, head: str) -> bool:
-        """Also true where only a comment or the layout of a policy changed."""
+        """Whether anything changed for these policies, if only a comment or the layout."""
         before, after = self.history.outline(base).digests, self.history.outline(head).digests
         return bool(self.changes(base, head)) or any(
             before.get(name) != after.get(name) for name in self.names
         )
 
     def makers(self, step: ReleaseStep) -> list[MergedStep]:
-        """The landings that had a hand in what remains of a step."""
+        """Returns the merged steps that had a hand in what remains of a step."""
         net = self.changes(step.base, step.head)
-        found = [each for each in step.landings if self.changes(each.base, each.head) & net]
-        return found or [step.landings[-1]]
+        found = [each for each in step.merged_steps if self.changes(each.base, each.head) & net]
+        return found or [step.merged_steps[-1]]
 
     def steps(
-        self, chain: Sequence[str], archive: Archive, stand: Callable[[ReleaseStep], StepState]
+        self, chain: Sequence[str], archive: Archive, state_of: Callable[[ReleaseStep], StepState]
     ) -> list[ReleaseStep]:
-        """Between any two of the result, and before and after them, nothing changes in meaning."""
+        """Returns the steps of the chain. Before, between and after them, nothing changes in meaning."""
         kept: list[ReleaseStep] = []
         places, floor, scanned = {commit: index for index, commit in enumerate(chain)}, 0, 0
         for index in range(1, len(chain)):
             if index <= floor:
                 continue
             # What cannot be read cannot be reviewed, so it is joined with whatever follows until it can.
-            stuck = bool(kept) and stand(kept[-1]) == "invalid"
+            stuck = bool(kept) and state_of(kept[-1]) == "invalid"
             if not (self.history.touches if stuck else self.moves)(chain[index - 1], chain[index]):
                 continue
             if index > scanned and (scanned := self._last_export(chain, index)) > index:
                 # The last may belong to a pull request that goes on, so the run stops short of it.
                 end = places[archive.landing(chain[floor:], scanned - floor).base]
                 run = ReleaseStep((MergedStep(chain[index - 1], chain[end]),))
-                if end > index and all(stand(step) == "reviewed" for step in (*kept, run)):
+                if end > index and all(state_of(step) == "reviewed" for step in (*kept, run)):
                     kept.append(run)
                     floor = end
                     continue
-            landing = archive.landing(chain[floor:], index - floor)
-            floor = places[landing.head]
-            first = self._undone(kept, landing, stand)
-            self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, landing)
+            merged = archive.landing(chain[floor:], index - floor)
+            floor = places[merged.head]
+            first = self._undone(kept, merged, state_of)
+            self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, merged)
         return self._without_loops(kept)
 
     def _last_export(self, chain: Sequence[str], index: int) -> int:
-        """The last of the commits from ``index`` on that only add cases, which takes no review.
+        """Returns the last of the commits from ``index`` on that only add cases, which takes no review.
 
         Where the prover is off, each nightly export would otherwise cost a request and a replay on every
         push, and a step in the next tag.
@@ -96,19 +96,20 @@ class Track:
         return last
 
     def _undone(
-        self, kept: Sequence[ReleaseStep], landing: MergedStep, stand: Callable[[ReleaseStep], StepState]
+        self, kept: Sequence[ReleaseStep], merged: MergedStep, state_of: Callable[[ReleaseStep], StepState]
     ) -> int:
-        """The first unreviewed step of which the landing takes something back; else the end.
+        """Returns the index of the first unreviewed step that ``merged`` partly takes back, or the end.
 
         All from there on is compared as one step, under the settings and directory from before it. So an
         approver whom that step appointed counts for nothing in between. A reviewed step is never undone so,
-        or a person whom it removed from the directory could push themselves back in.
+        or a person whom it removed from the directory could push themselves back in. A reviewed step
+        in between still limits who may approve; see ``joined``.
         """
-        changed = self.changes(landing.base, landing.head)
+        changed = self.changes(merged.base, merged.head)
         for index, step in enumerate(kept):
-            if stand(step) != "reviewed":
+            if state_of(step) != "reviewed":
                 subjects = changed & self.changes(step.base, step.head)
-                if any(self.is_restored(subject, step, landing.head) for subject in subjects):
+                if any(self.is_restored(subject, step, merged.head) for subject in subjects):
                     return index
         return len(kept)
 
@@ -121,13 +122,13 @@ class Track:
         )
         return before != after and (before ^ after).isdisjoint(before ^ now)
 
-    def _join(self, kept: list[ReleaseStep], first: int, landing: MergedStep) -> None:
-        joined = ReleaseStep((*(each for step in kept[first:] for each in step.landings), landing))
+    def _join(self, kept: list[ReleaseStep], first: int, merged: MergedStep) -> None:
+        joined = ReleaseStep((*(each for step in kept[first:] for each in step.merged_steps), merged))
         stays = self.changes if kept[first:] else self.moves
         kept[first:] = [joined] if stays(joined.base, joined.head) else []
 
     def _without_loops(self, steps: Sequence[ReleaseStep]) -> list[ReleaseStep]:
-        """Rules that came and went between two releases never ran, whether they were reviewed or not."""
+        """Drops rules that came and went between two releases. Reviewed or not, they never ran."""
         kept: list[ReleaseStep] = []
         settled = 0
         for step in steps:

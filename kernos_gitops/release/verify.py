@@ -12,11 +12,11 @@ from kernos_gitops.release.judgement import bearing_on
 from kernos_gitops.release.outline import ChangedThing
 from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
-from kernos_gitops.release.steps import Track
+from kernos_gitops.release.steps import PolicyHistory
 
 
 def mismatches(history: History, tag: Tag) -> list[str]:
-    """Empty if the tag verifies."""
+    """Returns what is wrong with the tag, which is nothing if it verifies."""
     try:
         evidence = message.read(tag)
     except message.Unreadable as error:
@@ -65,30 +65,34 @@ def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
 
 
 def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
-    """Whatever was dropped as cancelling out must leave no trace. How it was chosen does not matter."""
+    """Yields each change that no step covers. It does not matter how the dropped steps were chosen."""
     if evidence.since:
-        track = Track(history, [evidence.policy])
-        yield from _gaps(track, evidence.since.commit, evidence.steps, evidence.commit, None)
+        policy_history = PolicyHistory(history, [evidence.policy])
+        yield from _gaps(policy_history, evidence.since.commit, evidence.steps, evidence.commit, None)
         for step in evidence.steps:
             if history.contains(step.head, step.base):
                 yield from _gaps(
-                    track, step.base, step.landings, step.head, track.changes(step.base, step.head)
+                    policy_history,
+                    step.base,
+                    step.landings,
+                    step.head,
+                    policy_history.changes(step.base, step.head),
                 )
 
 
 def _gaps(
-    track: Track,
+    policy_history: PolicyHistory,
     start: str,
     parts: Sequence[StepEntry | MergedStep],
     end: str,
     subjects: set[ChangedThing] | None,
 ) -> Iterator[str]:
     marks = [start, *chain.from_iterable((part.base, part.head) for part in parts), end]
-    if not all(map(track.history.contains, marks[1:], marks)):
+    if not all(map(policy_history.history.contains, marks[1:], marks)):
         yield "its steps are not in the history of its commit, or not in their order"
         return
     for base, head in zip(marks[::2], marks[1::2], strict=True):
-        changes = track.changes(base, head)
+        changes = policy_history.changes(base, head)
         if changes if subjects is None else changes & subjects:
             yield f"no step accounts for what changed between {base[:12]} and {head[:12]}"
 

@@ -1,1 +1,1 @@
-"""From items, comments and the time to the state of the review."""
+"""Works out the state of a review from its items, the comments and the time."""

@@ -1,4 +1,4 @@
-"""Words that look meant as a command, though they do not start a line with a plain ``/kernos``."""
+"""Finds words that look meant as a command, though they do not start a line with a plain ``/kernos``."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ VERBS = ("approve", "reject", "recheck")
 _OTHER_VERBS = ("accept", "allow", "block", "decline", "deny", "refuse", "veto")
 LIKE_AN_ID = re.compile(r"(?=.*[0-9])(?=.*[a-z])[a-z0-9]{20,32}|[a-z]{24,28}")
 EXAMPLE_ID = "exampleid2exampleid2exampl"
-"""The id in the docs' example, which no change has."""
+"""The docs' example uses this id, which no change has."""
 
 _HINT = re.compile(r"kernos|approv|reject|recheck|[a-z0-9]{20}", re.IGNORECASE)
 _HIDDEN = re.compile(r"<!--.*?(?P<end>-->|$)|<blockquote\b.*?(?P<last></blockquote>|$)", re.IGNORECASE)
@@ -34,12 +34,14 @@ _PLACEHOLDERS = re.compile(r"(?:\W*+(?i:ids?)\d?\b)++(?:\W*+(?i:reason)\b|\W*$)"
 _GOES_ON = re.compile(r"`|,? (?:and|commands?|does|for|if|is|needs|or|takes|to|when|will|with|works?)\b")
 """After a verb, these show that the command is only what a sentence is about."""
 _NEAR = 200
-"""How far to look around a word. Looking further would make a long line slow to read."""
+"""The search goes this far around a word. Going further would make a long line slow to read."""
 
 
 class Attempt(NamedTuple):
+    """An attempt is a run of words that looks meant as a command."""
+
     words: list[str]
-    """Those that follow the name, starting with the verb."""
+    """These words follow the tool's name, starting with the verb."""
     named: bool
     """Whether it names the tool at all."""
     unmistakable: bool
@@ -47,7 +49,7 @@ class Attempt(NamedTuple):
 
 
 def may_hold_one(body: str) -> bool:
-    """A quick test that lets most comments go unread."""
+    """Whether the comment could hold a command. This quick test lets most comments go unread."""
     return "/" in body or bool(_HINT.search(spelt(body)))
 
 
@@ -57,7 +59,7 @@ def is_usage(arguments: str) -> bool:
 
 
 def attempt_in(line: str, following: str) -> Attempt | None:
-    """A rejection if the line holds one, or else its first attempt. The id may open the following line."""
+    """Returns the line's rejection, or else its first attempt. The id may open the following line."""
     text = spelt(_HIDDEN.sub(lambda found: "" if found["end"] or found["last"] else found[0], line))
     if not _HINT.search(text):
         return None
@@ -71,7 +73,7 @@ def attempt_in(line: str, following: str) -> Attempt | None:
 
 
 def _candidates(text: str, next_word: str) -> Iterator[tuple[int, bool, bool]]:
-    """Gives where each one's verb starts, whether it names the tool, and whether it is unmistakable."""
+    """Yields where each attempt's verb starts, whether it names the tool, and whether it is unmistakable."""
     places = list(_WORD.finditer(text))
     words = [*(place[0].lower() for place in places), next_word if _is_id(next_word) else "", ""]
     for index, place in enumerate(places):
@@ -111,7 +113,7 @@ def _loose_rejection(text: str) -> list[tuple[int, bool, bool]]:
 
 
 class _Lead:
-    """What stands before a word on its line."""
+    """Describes what stands before a word on its line."""
 
     def __init__(self, text: str, start: int) -> None:
         before = text[max(0, start - _NEAR) : start]
@@ -131,7 +133,7 @@ class _Lead:
 
 
 def _is_meant_without_id(lead: _Lead, verb: str, between: str, after: str) -> bool:
-    """With no id, only its place at the start of a line or sentence tells a command from talk about one."""
+    """Whether a command without an id is meant. Only its place in the sentence tells it from talk of one."""
     if lead.in_a_path or not lead.is_short or "`" in between:
         return False
     if not _WORD.search(after):

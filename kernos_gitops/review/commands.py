@@ -1,4 +1,4 @@
-"""The ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail.
+"""Finds the ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail.
 
 An approval counts only in its plain form. A rejection counts wherever it cannot be mistaken. Whatever else
 looks meant as a command is a ``Mistake``, which gets an answer.
@@ -26,7 +26,7 @@ from kernos_gitops.review.grammar import (
 from kernos_gitops.review.prose import Line, lines_of
 from kernos_gitops.review.reasons import header_in
 
-__all__ = ["Command", "Mistake", "Reading", "parse", "read"]
+__all__ = ["Command", "CommandInComment", "Mistake", "parse", "read"]
 
 _START = re.compile(r"/ ?(?P<name>[a-z]{4,8})[:,]?(?: (?P<rest>.*))?$", re.IGNORECASE)
 _SIGNATURE = re.compile(r"-- ?$|sent from |get outlook for ", re.IGNORECASE)
@@ -36,19 +36,19 @@ _UNFINISHED = re.compile(
 _ABOVE_READY_LINES = ("line with a reason after it", "this line, followed by a reason")
 """The report says one of these, so a comment that does is a copy of it."""
 _FAILURES = ("\u274c This change cannot be read", "\u274c The review could not finish")
-"""The headings of a report that shows lines of users' files in its code blocks."""
+"""A report with one of these headings shows lines of users' files in its code blocks."""
 _CODE_BLOCKS = ("```", "~~~", "<pre>")
 _LINES_COMPARED = 8
 _NARROWEST_MAIL = 70
 """Mail programs wrap their lines at this many characters, or more."""
 
 
-class Reading(NamedTuple):
-    """A command or a mistake, and where in its comment it stands."""
+class CommandInComment(NamedTuple):
+    """Holds a command or a mistake, and where in its comment it stands."""
 
     found: Command | Mistake
     text: str
-    """Its lines and the next few, to compare with other comments."""
+    """The text is its lines and the next few, to compare with other comments."""
     opens: bool
     """Whether it is first in the comment or, unless that came by mail, follows only one-line commands."""
     under_header: bool
@@ -65,17 +65,17 @@ _UNDER_HEADER = Mistake(
 
 
 def parse(body: str) -> list[Command | Mistake]:
-    """What a comment says by itself. ``conversation`` decides which of its approvals are the writer's own."""
+    """Returns what a comment says by itself. ``conversation`` decides which approvals are its own."""
     return [reading.found for reading in read(body)]
 
 
-def read(body: str, *, by_mail: bool = False) -> list[Reading]:
-    """What ``parse`` gives, each with its place. In a mail, a reason ends at anything like a header."""
-    return list(_Reader(body, by_mail).readings()) if may_hold_one(body) else []
+def read(body: str, *, by_mail: bool = False) -> list[CommandInComment]:
+    """Returns what ``parse`` does, each with its place. In a mail, anything like a header ends a reason."""
+    return list(_CommentReader(body, by_mail).readings()) if may_hold_one(body) else []
 
 
-class _Reader:
-    """A command runs on to the end of its paragraph, since mail programs wrap long lines."""
+class _CommentReader:
+    """Reads one comment. A command runs on to the end of its paragraph, since mail programs wrap lines."""
 
     def __init__(self, body: str, by_mail: bool) -> None:
         self._lines, self._by_mail = list(lines_of(body)), by_mail
@@ -86,7 +86,7 @@ class _Reader:
         )
         self._report, self._failure = self._first_to_say(_ABOVE_READY_LINES), self._first_to_say(_FAILURES)
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Iterator[CommandInComment]:
         opens, taken = True, 0
         for index, line in enumerate(self._lines):
             found: list[Command | Mistake] = []
@@ -100,7 +100,7 @@ class _Reader:
             if found:
                 near = self._lines[index : max(taken if start else 0, index + 1) + _LINES_COMPARED]
                 text = "\n".join(one.written for one in near)
-                yield from (Reading(one, text, opens, line.under_header) for one in found)
+                yield from (CommandInComment(one, text, opens, line.under_header) for one in found)
             if line.written and (self._by_mail or not start):
                 opens = False
 
@@ -122,7 +122,7 @@ class _Reader:
         return attempt_in(text, "".join(one.written for one in self._lines[index + 1 : index + 2]))
 
     def _below(self, index: int) -> Iterator[int]:
-        """The lines between this one and the next plain command."""
+        """Yields the indexes of the lines between this one and the next plain command."""
         return takewhile(lambda n: not self._starts[n], range(index + 1, len(self._lines)))
 
     def _run_on(self, index: int) -> list[str]:
@@ -151,7 +151,7 @@ class _Reader:
         return meaning(self._without_history(first, more), self._rest_of_paragraph(index))
 
     def _without_history(self, first: str, more: list[str]) -> list[str]:
-        """A header may itself be wrapped, so above one only the lines with the ids are kept."""
+        """Returns the command's words. A mail header may wrap, so above one only the ids' lines stay."""
         header = header_in(more, by_mail=self._by_mail)
         words = first.split()
         for text in more[:header]:
@@ -162,7 +162,7 @@ class _Reader:
         return words
 
     def _rest_of_paragraph(self, index: int) -> list[str]:
-        """The lines that a reader takes for part of the command, with code and what a colon announces."""
+        """Returns the lines that a reader takes for the command, with code and what a colon announces."""
         texts = [self._lines[index].written]
         for line in (self._lines[n] for n in self._below(index)):
             is_history = line.under_header and not self._lines[index].under_header
@@ -206,7 +206,7 @@ def _is_recheck(start: re.Match[str]) -> bool:
 
 
 def _id_that_starts_a_remark(first: str, more: list[str]) -> str | None:
-    """The id that opens a line of words, where the line above had room for it and so was not wrapped."""
+    """Returns an id that opens a line of words, though the line above had room for it and was not wrapped."""
     for above, line in pairwise([f"/kernos {first}", *more]):
         word, *rest = line.split()
         has_room = len(above) + 1 + len(word) <= _NARROWEST_MAIL

@@ -1,4 +1,4 @@
-"""The commands of a whole conversation, each read beside what was written before it.
+"""Reads the commands of a whole conversation, each beside what was written before it.
 
 A reply by mail may carry the comment that it answers, unquoted and under a header in any language. So an
 approval that does not open its comment counts only if it was typed and repeats nobody else's line.
@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from kernos_gitops.core.text import nearest
-from kernos_gitops.review.commands import Command, Mistake, Reading, read
+from kernos_gitops.review.commands import Command, CommandInComment, Mistake, read
 from kernos_gitops.review.inputs import Comment
-from kernos_gitops.review.repeats import Earlier, letters
+from kernos_gitops.review.repeats import EarlierComments, letters
 
 REPEATED = (
     "The approval repeats a line of someone else's earlier comment, so it may be history that a mail program "
@@ -34,11 +34,11 @@ _OUR_MARKER = "<!-- kernos-gitops"
 
 
 def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command | Mistake]]:
-    """Gives each command with the comment that holds it, oldest first.
+    """Yields each command with the comment that holds it, oldest first.
 
     The pull request's description and the gate's own comments give none, but they can be repeated.
     """
-    earlier = Earlier()
+    earlier = EarlierComments()
     for comment in sorted(comments, key=lambda comment: (comment.key != _DESCRIPTION, comment.at)):
         if comment.key != _DESCRIPTION and not (comment.bot and comment.body.startswith(_OUR_MARKER)):
             # Only the first few refusals of a comment are answered, and this one must be among them.
@@ -47,7 +47,7 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
         earlier.add(comment)
 
 
-def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
+def _own(comment: Comment, earlier: EarlierComments) -> Iterator[Command | Mistake]:
     readings = read(comment.body, by_mail=bool(comment.by_mail))
     is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
     fails_to_reject = any(
@@ -76,11 +76,11 @@ def _own(comment: Comment, earlier: Earlier) -> Iterator[Command | Mistake]:
         may_open &= comment.by_mail is not None and isinstance(found, Command) and found.verb == "approve"
 
 
-def _is_history(comment: Comment, reading: Reading) -> bool:
+def _is_history(comment: Comment, reading: CommandInComment) -> bool:
     return reading.under_header and comment.by_mail is not False
 
 
-def _may_reject(reading: Reading) -> bool:
+def _may_reject(reading: CommandInComment) -> bool:
     """Whether a command that failed may have been a rejection. Only a plain try at approving was not."""
     line = reading.text.partition("\n")[0][:400].lower()
     return not _PLAIN_TRY.search(line) or any(
@@ -88,7 +88,7 @@ def _may_reject(reading: Reading) -> bool:
     )
 
 
-def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:
+def _was_refused_as_a_copy(comment: Comment, readings: list[CommandInComment]) -> bool:
     """Whether an earlier run's refusal was of the opening lines, since no lower approval explains it."""
     lower = (one.found for one in readings if not one.opens and not comment.by_mail)
     return comment.refused_as_repeat and not any(
@@ -96,7 +96,7 @@ def _was_refused_as_a_copy(comment: Comment, readings: list[Reading]) -> bool:
     )
 
 
-def _opens_with_history(comment: Comment, readings: list[Reading], earlier: Earlier) -> bool:
+def _opens_with_history(comment: Comment, readings: list[CommandInComment], earlier: EarlierComments) -> bool:
     """Whether the comment starts with the whole of someone else's, and not just with their command.
 
     That is how a reply looks whose writer typed below the history, in a mail program that adds no header.

@@ -1,4 +1,4 @@
-"""The review of a change, as a function of its items, the comments, who wrote them, and the time."""
+"""Reviews a change, as a function of its items, the comments, who wrote them, and the time."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Literal
 
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.review.ballot import Vote, count
 from kernos_gitops.review.commands import Command, Mistake
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
@@ -17,10 +16,11 @@ from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.reviewers import LaterRequirements, Requirement, Reviewers
 from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
+from kernos_gitops.review.votes import Vote, count
 
 _IDS_SHOWN = 3
 _LONGEST_SLA = 100 * 365 * 86400
-"""Keeps deadlines inside the calendar."""
+"""This cap keeps deadlines inside the calendar."""
 
 
 def review(
@@ -34,18 +34,18 @@ def review(
     merged_at: datetime | None = None,
     later: LaterRequirements | None = None,
 ) -> ReviewState:
-    """``started`` is when the SLA's clock last started, and ``opened`` when it first could have.
+    """Returns the review's state. The SLA's clock last started at ``started``, and first could at ``opened``.
 
     Rulings after ``merged_at`` are marked late. ``later`` holds, by item id, what else an approval must meet.
     """
-    hearing = _Hearing(impact, people, opened or started, started, merged_at, later or {})
+    builder = _ReviewBuilder(impact, people, opened or started, started, merged_at, later or {})
     for comment, said in groupby(commands_in(comments), key=lambda pair: pair[0]):
-        hearing.hear_all(comment, [command for _, command in said])
-    items = {item.id: hearing.result(item, now) for item in impact.items}
-    return ReviewState(items, tuple(hearing.refusals), tuple(hearing.accepted), started)
+        builder.add_comment(comment, [command for _, command in said])
+    items = {item.id: builder.result(item, now) for item in impact.items}
+    return ReviewState(items, tuple(builder.refusals), tuple(builder.accepted), started)
 
 
-class _Hearing:
+class _ReviewBuilder:
     """Takes the commands in the order in which they were written."""
 
     def __init__(
@@ -60,7 +60,7 @@ class _Hearing:
         self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
         self._self_review = impact.authority.self_review
         self._targets = Targets(impact)
-        self._panels = {
+        self._reviewers = {
             item.id: Reviewers(
                 item.id, Requirement(item.review, impact.authority), people, later.get(item.id, ())
             )
@@ -71,7 +71,7 @@ class _Hearing:
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
-    def hear_all(self, comment: Comment, commands: list[Command | Mistake]) -> None:
+    def add_comment(self, comment: Comment, commands: list[Command | Mistake]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
         rejected = [
             named
@@ -82,9 +82,9 @@ class _Hearing:
         for command in commands:
             approves = isinstance(command, Command) and command.verb == "approve"
             held = approves and any(map(self._targets.is_mistyped, rejected))
-            self._hear(comment, Mistake(BESIDE_A_FAILED_REJECTION) if held else command)
+            self._add_command(comment, Mistake(BESIDE_A_FAILED_REJECTION) if held else command)
 
-    def _hear(self, comment: Comment, command: Command | Mistake) -> None:
+    def _add_command(self, comment: Comment, command: Command | Mistake) -> None:
         if isinstance(command, Mistake):
             self._refuse(comment, command.explanation)
         elif command.verb == "recheck":
@@ -99,7 +99,7 @@ class _Hearing:
                 self._vote(comment, command, target)
 
     def _objection(self, comment: Comment, command: Command) -> str | None:
-        """Why the command cannot count, whichever ids it names."""
+        """Returns why the command cannot count, whichever ids it names."""
         if comment.bot:
             return "A bot's commands never count, nor do those of the account that the gate runs as."
         if comment.edited:
@@ -115,7 +115,7 @@ class _Hearing:
         return None
 
     def _has_permission(self, comment: Comment, command: Command) -> bool:
-        """Refuses the command if not. In doubt an approval does not count, and a rejection does."""
+        """Whether its writer may review; refuses it if not. In doubt a rejection counts, and no approval."""
         permission, rejects = self._people.permission(comment.login.lower()), command.verb == "reject"
         if permission == "none":
             self._refuse(
@@ -134,11 +134,11 @@ class _Hearing:
         return True
 
     def _vote(self, comment: Comment, command: Command, target: Target) -> None:
-        item, panel = target.item, self._panels[target.item.id]
+        item, reviewers = target.item, self._reviewers[target.item.id]
         if command.verb == "approve" and self._rejected_in(comment, target):
             return
         # Anyone can put a reviewer's address on a commit, so that must not lift the reviewer's rejection.
-        withdraws_only = command.verb == "approve" and panel.is_barred(comment.login)
+        withdraws_only = command.verb == "approve" and reviewers.is_barred(comment.login)
         if withdraws_only:
             self._refuse(
                 comment,
@@ -149,12 +149,12 @@ class _Hearing:
         # A push restarts the clock, and an old approval can begin to count when its writer gets access.
         # Neither may lift a rejection by the one that the item had escalated to.
         escalated |= command.verb == "reject" and comment.at >= min(self._opened, self._started) + _sla(item)
-        basis = panel.basis(comment.login, escalated=escalated, approves=command.verb == "approve")
+        basis = reviewers.basis(comment.login, escalated=escalated, approves=command.verb == "approve")
         if basis is None:
             if not withdraws_only:
-                refusal = panel.refusal(comment.login, f"set {item.set}" if item.set else "this")
+                refusal = reviewers.refusal(comment.login, f"set {item.set}" if item.set else "this")
                 self._refuse(comment, refusal, dropped=command.verb == "reject")
-            basis, withdraws_only = panel.basis(comment.login, escalated=True, approves=False), True
+            basis, withdraws_only = reviewers.basis(comment.login, escalated=True, approves=False), True
             if basis is None or command.verb == "reject":
                 return
         decision: Literal["approved", "rejected"] = "approved" if command.verb == "approve" else "rejected"
@@ -188,21 +188,21 @@ class _Hearing:
         return self._escalated.get(item.id, False)
 
     def result(self, item: Item, now: datetime) -> ItemReview:
-        panel, due = self._panels[item.id], self._started + _sla(item)
+        reviewers, due = self._reviewers[item.id], self._started + _sla(item)
         escalated = self._is_escalated(item, now)
         state, rulings, approved_flips = count(item, self._votes[item.id])
-        summoned = panel.escalation_logins if escalated else ()
-        named = sorted({*panel.approvers, *summoned}) if panel.are_named else ()
+        escalation_logins = reviewers.escalation_logins if escalated else ()
+        named = sorted({*reviewers.approvers, *escalation_logins}) if reviewers.are_named else ()
         return ItemReview(
             state,
             rulings,
             approved_flips,
             deciders=tuple(named),
-            admin_may_decide=panel.is_empty or any(ruling.basis == "admin" for ruling in rulings),
+            admin_may_decide=reviewers.is_empty or any(ruling.basis == "admin" for ruling in rulings),
             due_at=due + _sla(item) if escalated else due,
-            escalated_to=panel.requirement.escalation if escalated else None,
+            escalated_to=reviewers.requirement.escalation if escalated else None,
             escalated_at=due if escalated else None,
-            escalation_logins=summoned,
+            escalation_logins=escalation_logins,
         )
 
 

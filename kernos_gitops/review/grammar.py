@@ -1,4 +1,4 @@
-"""What the words after ``/kernos`` say: a verb, ids and a reason."""
+"""Parses the words after ``/kernos`` into a verb, ids and a reason."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from kernos_gitops.review.attempts import LIKE_AN_ID, VERBS
 from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
 
 LONGEST_REASON = 1000
-"""A longer one is cut; the comment keeps all of it."""
+"""A longer reason is cut; the comment keeps all of it."""
 
 _ID = re.compile(r"[a-z2-7]{26}")
 _SENTENCE_END = re.compile(r"[.;:!]\W*$")
@@ -31,7 +31,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Mistake:
-    """A line that was meant as a command and is none."""
+    """A mistake is a line that was meant as a command and is none."""
 
     explanation: str
 
@@ -51,7 +51,7 @@ def id_in_reason(word: str) -> Mistake:
 
 
 def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | Mistake]:
-    """``paragraph`` is all that a reader takes for part of the command, which may be more than its words."""
+    """Returns what the words say. ``paragraph`` is all that a reader takes for the command, maybe more."""
     verb = bare(words[0]) if words else ""
     if verb == "recheck":
         return [Command("recheck")]
@@ -91,7 +91,7 @@ def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command 
 
 
 def _rejection(ids: list[str], reason: str, damaged: Mistake | None) -> list[Command | Mistake]:
-    """It counts whatever its reason is, since refusing it could turn the gate green."""
+    """Returns the rejection whatever its reason is, since refusing it could turn the gate green."""
     named = dict.fromkeys(ids)
     left_out = [one for one in ids_in(reason) if one not in named]
     if len(reason) < SHORTEST_REASON:
@@ -113,11 +113,11 @@ def _cut(reason: str) -> str:
 
 
 def bare(word: str) -> str:
-    """The word in lower case, without the punctuation around it."""
+    """Returns the word in lower case, without the punctuation around it."""
     return word.strip(_PUNCTUATION).lower()
 
 
 def ids_of(word: str) -> list[str]:
-    """The ids that a word consists of, or none if it holds anything else."""
+    """Returns the ids that a word consists of, or none if it holds anything else."""
     parts = [bare(part) for part in bare(word).split(",")]
     return parts if all(_ID.fullmatch(part) for part in parts) else []

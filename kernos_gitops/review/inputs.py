@@ -1,4 +1,4 @@
-"""What a review is computed from, besides the items and the time."""
+"""Defines what a review is computed from, besides the items and the time."""
 
 from __future__ import annotations
 
@@ -13,35 +13,35 @@ Permission: TypeAlias = Literal["admin", "write", "none", "unknown"]
 
 @dataclass(frozen=True)
 class Comment:
-    """A comment, or the body of a submitted review."""
+    """Holds a comment, or the body of a submitted review."""
 
     key: str
-    """The forge's name for it, such as ``comment/12`` or ``review/7``."""
+    """The key is the forge's name for it, such as ``comment/12`` or ``review/7``."""
     login: str
     body: str
     at: datetime
     url: str | None = None
     edited: bool | None = False
-    """None if the forge does not say."""
+    """Whether it was edited. None if the forge does not say."""
     bot: bool = False
     dismissed: bool = False
     by_mail: bool | None = False
     """Whether it came as a reply by e-mail. None if the forge does not say."""
     refused_as_repeat: bool = False
-    """An earlier run found that it repeats someone else's approval. What it repeated may since be gone."""
+    """Whether an earlier run found that it repeats another's approval, which may since be gone."""
 
 
 @dataclass(frozen=True)
 class People:
-    """Who made the change, and who may write to the repository. Logins are in any letter case."""
+    """Says who made the change, and who may write to the repository. Logins are in any letter case."""
 
     author: str | None
     contributors: frozenset[str]
-    """The authors, co-authors and committers of its commits to governed files, also of replaced ones."""
+    """They authored, co-authored or committed its commits to governed files, also replaced ones."""
     permission: Callable[[str], Permission]
-    """Asked, in lower case, only where the answer matters."""
+    """Returns the permission of a login in lower case. It is asked only where the answer matters."""
     items_without: Callable[[str], Collection[str]] = lambda login: ()
-    """For a contributor who wrote none of the present commits: the items that first came without them."""
+    """Returns the items that first came without a contributor who wrote none of the present commits."""
 
     def is_author(self, login: str) -> bool:
         return self.author is not None and login.lower() == self.author.lower()
@@ -54,7 +54,7 @@ class People:
         return contributed and item_id not in self.items_without(login.lower())
 
     def with_makers(self, logins: Collection[str]) -> People:
-        """The same people, and these as contributors to every item."""
+        """Returns the same people, with these as contributors to every item."""
         lower = frozenset(login.lower() for login in logins)
         return replace(
             self,

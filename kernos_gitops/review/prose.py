@@ -1,4 +1,4 @@
-"""Which lines of a comment are its writer's own words, and not quoted, code or hidden.
+"""Tells which lines of a comment are its writer's own words, and not quoted, code or hidden.
 
 This is narrower than Markdown on purpose: a line that might be any of those is not taken for their words.
 """
@@ -38,17 +38,17 @@ _NEVER = "\n"
 
 class Line(NamedTuple):
     written: str
-    """With single spaces between words, and no invisible characters."""
+    """The line has single spaces between words, and no invisible characters."""
     kind: Literal["own", "quoted", "code", "other"]
     """A line in an HTML comment is taken as quoted. Blank lines, fences and mail headers are "other"."""
     doubt: str | None
-    """Why Markdown may not show it as the writer's words, though they probably meant it so."""
+    """It says why Markdown may not show the line as the writer's words, though they probably meant it so."""
     under_header: bool
     """Whether a well-known English mail header stands above it."""
 
     @property
     def text(self) -> str:
-        """The writer's own words. Empty where a paragraph of them ends."""
+        """Returns the writer's own words, which are empty where a paragraph of them ends."""
         return self.written if self.kind == "own" else ""
 
 
@@ -102,7 +102,7 @@ def lines_of(body: str) -> Iterator[Line]:
 
 
 class _Fence:
-    """One that is indented, in a list or in HTML may be none to Markdown, or may end early."""
+    """Follows a code fence. One that is indented, in a list or in HTML may be none, or may end early."""
 
     def __init__(self, opening: re.Match[str], in_html: bool) -> None:
         run, lead = opening["run"], len(opening["lead"].expandtabs(4))
@@ -128,7 +128,7 @@ class _Markup:
         self._lasting_doubt: str | None = None
         self.doubt: str | None = None
         self.in_html = False
-        """A line of this paragraph starts with a tag, after which Markdown may pass text on as it is."""
+        """Whether a line of this paragraph starts with a tag, after which Markdown may pass text on as is."""
 
     @property
     def hides(self) -> bool:

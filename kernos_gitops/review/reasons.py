@@ -1,4 +1,4 @@
-"""What counts as a reason, and where a reason ends."""
+"""Decides what counts as a reason, and where a reason ends."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def is_reason(text: str) -> bool:
 
 
 def ids_in(text: str) -> list[str]:
-    """The words that are ids, or ids that lost or gained a few characters."""
+    """Returns the words that are ids, or ids that lost or gained a few characters."""
     written = spelt(text)
     words = max(
         (_ID.findall(form) for form in (written, re.sub(r"[*`~\\]", "", written), visible(text))), key=len
@@ -33,7 +33,7 @@ def ids_in(text: str) -> list[str]:
 
 
 def header_in(lines: Sequence[str], *, by_mail: bool) -> int | None:
-    """Which of these lines first looks like the header that a mail program puts above the history.
+    """Returns the index of the first line that looks like the header above a mail's history.
 
     Only its shape tells, so that the language does not matter. Where the comment may have been typed,
     it takes an address in brackets, with a label before it or a colon at the end.

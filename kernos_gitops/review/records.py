@@ -1,4 +1,4 @@
-"""A review as approval records, in the hash-chained form of the Kernos kernel."""
+"""Writes a review as approval records, in the hash-chained form of the Kernos kernel."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _GATE = {"type": "system", "id": "kernos-gitops"}
 _ANY_WRITER = Approver("role", "repository:write")
 
 
-class _Event(NamedTuple):
+class _RecordEvent(NamedTuple):
     at: datetime
     kind: str
     actor: dict[str, str]
@@ -30,14 +30,14 @@ class _Event(NamedTuple):
 
 
 def records(impact: Impact, state: ReviewState, run_id: str) -> list[Record]:
-    """Every item's request, then what followed in the order of time. The same review gives the same chain."""
+    """Returns each item's request, then what followed, by time. The same review gives the same chain."""
     assert state.started is not None
     items = sorted(impact.items, key=lambda item: item.id)
     requests = [_requested(item, state.items[item.id], state.started) for item in items]
     directory = impact.authority.directory
-    sequel = [event for item in items for event in _sequel(item, state.items[item.id], directory)]
+    later = [event for item in items for event in _later_events(item, state.items[item.id], directory)]
     chain: list[Record] = []
-    for event in requests + sorted(sequel, key=lambda event: event.at):
+    for event in requests + sorted(later, key=lambda event: event.at):
         record = {
             "schema": SCHEMA,
             "run_id": run_id,
@@ -73,7 +73,7 @@ def _timestamp(at: datetime | None) -> str:
     return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _requested(item: Item, review: ItemReview, started: datetime) -> _Event:
+def _requested(item: Item, review: ItemReview, started: datetime) -> _RecordEvent:
     target = item.review.escalate_to
     payload = {
         "approval_id": item.id,
@@ -83,10 +83,10 @@ def _requested(item: Item, review: ItemReview, started: datetime) -> _Event:
         "escalate_to": target.as_json() if isinstance(target, Approver) else target,
         "due_at": _timestamp(review.escalated_at or review.due_at),
     }
-    return _Event(started, "approval.requested", _GATE, payload)
+    return _RecordEvent(started, "approval.requested", _GATE, payload)
 
 
-def _sequel(item: Item, review: ItemReview, directory: Directory) -> Iterator[_Event]:
+def _later_events(item: Item, review: ItemReview, directory: Directory) -> Iterator[_RecordEvent]:
     if review.escalated_to and review.escalated_at:
         payload = {
             "approval_id": item.id,
@@ -95,23 +95,23 @@ def _sequel(item: Item, review: ItemReview, directory: Directory) -> Iterator[_E
             "reason": "sla_expired",
             "due_at": _timestamp(review.due_at),
         }
-        yield _Event(review.escalated_at, "approval.escalated", _GATE, payload)
+        yield _RecordEvent(review.escalated_at, "approval.escalated", _GATE, payload)
     for ruling in review.rulings:
         if ruling.decision == review.state:
             actor = _actor(ruling, [item.review.approver, review.escalated_to], directory)
             yield _decided(item, ruling, *actor)
 
 
-def _actor(ruling: Ruling, offices: list[Approver | None], directory: Directory) -> tuple[str, str | None]:
-    """The directory's id and role for a login; of several entries, the one that qualified it."""
-    holders = [user for office in offices if office for user in directory.members(office)]
+def _actor(ruling: Ruling, approvers: list[Approver | None], directory: Directory) -> tuple[str, str | None]:
+    """Returns the directory's id and role for a login; of several entries, the one that qualified it."""
+    holders = [user for approver in approvers if approver for user in directory.members(approver)]
     for user in (*holders, *sorted(directory.users)):
         if directory.users[user].github == ruling.login.lower():
             return user, directory.users[user].role
     return ruling.login, None
 
 
-def _decided(item: Item, ruling: Ruling, user: str, role: str | None) -> _Event:
+def _decided(item: Item, ruling: Ruling, user: str, role: str | None) -> _RecordEvent:
     payload = {
         "approval_id": item.id,
         "action_id": item.id,
@@ -123,4 +123,4 @@ def _decided(item: Item, ruling: Ruling, user: str, role: str | None) -> _Event:
         "comment": ruling.comment,
         "late": ruling.late,
     }
-    return _Event(ruling.at, "approval.decided", {"type": "user", "id": user}, payload)
+    return _RecordEvent(ruling.at, "approval.decided", {"type": "user", "id": user}, payload)

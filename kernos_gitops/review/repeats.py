@@ -1,4 +1,4 @@
-"""Whether a command repeats a line that someone else wrote earlier.
+"""Finds out whether a command repeats a line that someone else wrote earlier.
 
 Only letters and digits are compared, since a mail program changes wrapping, spacing and markup.
 """
@@ -29,19 +29,19 @@ _COMPARED = 40
 
 
 class _Mention(NamedTuple):
-    """A verb and its ids, wherever in a text they stand, with the words that follow."""
+    """A mention is a verb and its ids, wherever in a text they stand, with the words that follow."""
 
     command: str
     bare: bool
     """Whether the line ends with the ids."""
     line: str
-    """The letters of the reason's first line."""
+    """These are the letters of the reason's first line."""
     beginnings: list[str]
-    """The letters of its first word, of its first two words, and so on past the end of the line."""
+    """These are the letters of its first word, of its first two words, and so on past the line's end."""
 
 
-class Earlier:
-    """The comments so far. They are read only once a question is asked, which most conversations never do."""
+class EarlierComments:
+    """Holds the comments so far. They are read only once a question is asked, which is rare."""
 
     def __init__(self) -> None:
         self._unread: list[Comment] = []
@@ -53,7 +53,7 @@ class Earlier:
         self._unread.append(comment)
 
     def is_repeated(self, command: str, login: str) -> bool:
-        """``command`` is a command's text and what follows it. Wrapping may have cut either reason."""
+        """Whether someone else wrote this command and what follows it. Wrapping may cut either reason."""
         self._read()
         writers: set[str] = set()
         for mine in (first for text in _foldings(command) for first in islice(_mentions(text), 1)):
@@ -63,7 +63,7 @@ class Earlier:
         return bool(writers - {login.lower()})
 
     def opening(self, body: str, login: str) -> str:
-        """The letters of the longest comment by someone else with which this body starts, if there is one."""
+        """Returns the letters of the longest comment by someone else with which this body starts."""
         self._read()
         mine = letters(body)
         found = (text for name, text in self._texts if name != login.lower() and mine.startswith(text))
@@ -84,12 +84,12 @@ class Earlier:
 
 
 def letters(text: str) -> str:
-    """The letters and digits that a text is compared by."""
+    """Returns the letters and digits that a text is compared by."""
     return "".join(_foldings(text)[0].split())
 
 
 def _foldings(text: str) -> list[str]:
-    """The words of each line in lower case: as the page shows them and, if that differs, as they were typed.
+    """Returns each line's words in lower case, as the page shows them and, if that differs, as typed.
 
     A mail may hold either.
     """

@@ -1,4 +1,4 @@
-"""Who may decide an item, by the settings and directory of the base."""
+"""Works out who may decide an item, for the gate, the merge queue, the release and ``verify``."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Where the review of a change stands. Rebuilt on every run, never stored."""
+"""Defines where the review of a change stands. It is rebuilt on every run, and never stored."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from typing import Literal, TypeAlias
 from kernos_gitops.core.approvers import Approver
 
 Basis: TypeAlias = Literal["writer", "approver", "escalation", "admin", "self"]
-"""Why a person's word counts. ``admin`` is the way out of a dead end and ``self`` is self-review."""
+"""A basis says why a person may decide. ``admin`` is the way out of a dead end; ``self`` is self-review."""
 
 
 @dataclass(frozen=True)
 class Ruling:
-    """An approval or rejection that counts."""
+    """A ruling is an approval or rejection that counts."""
 
     login: str
     decision: Literal["approved", "rejected"]
@@ -23,10 +23,10 @@ class Ruling:
     at: datetime
     basis: Basis
     comment: str
-    """The forge's name for the comment or review that holds it."""
+    """This is the forge's name for the comment or review that holds it."""
     url: str | None = None
     late: bool = False
-    """It was written after the change was merged."""
+    """Whether it was written after the change was merged."""
 
 
 @dataclass(frozen=True)
@@ -34,42 +34,42 @@ class ItemReview:
     state: Literal["open", "approved", "rejected"]
     rulings: tuple[Ruling, ...] = ()
     approved_flips: int = 0
-    """While it is being approved flip by flip: how many are done."""
+    """This many flips are approved, while the item is being approved flip by flip."""
     deciders: tuple[str, ...] = ()
-    """The logins that may decide, where the set names an approver."""
+    """These logins may decide, where an approver is named."""
     admin_may_decide: bool = False
     due_at: datetime | None = None
-    """Once it has escalated, the second deadline."""
+    """This is the deadline, or the second one once the item has escalated."""
     escalated_to: Approver | None = None
     escalated_at: datetime | None = None
     escalation_logins: tuple[str, ...] = ()
-    """The logins that ``escalated_to`` stands for, less those who may not review this change."""
+    """These are the logins that ``escalated_to`` stands for, less those who may not review this change."""
 
 
 @dataclass(frozen=True)
 class Refusal:
-    """A command that does not count."""
+    """A refusal is the answer to a command that does not count."""
 
     login: str
     explanation: str
-    """Why, and what to do. Plain text, which may hold users' text."""
+    """It says why, and what to do. It is plain text, which may hold users' text."""
     comment: str
     url: str | None = None
     lapsed: bool = False
-    """It approves a well-formed id that this change does not have, or no longer has."""
+    """Whether it approves a well-formed id that this change does not have, or no longer has."""
     dropped_rejection: bool = False
-    """It rejects an item of this change, but its writer has no write permission, or is not its approver."""
+    """Whether it rejects an item of this change, but its writer lacks write permission or is no approver."""
 
 
 @dataclass(frozen=True)
 class ReviewState:
     items: Mapping[str, ItemReview]
-    """By item id, for every item."""
+    """Every item has its review here, by its id."""
     refusals: tuple[Refusal, ...] = ()
     accepted: tuple[str, ...] = ()
-    """The comments that hold a command that counts."""
+    """These are the keys of the comments that hold a command that counts."""
     started: datetime | None = None
-    """When the clock of the SLA started."""
+    """The clock of the SLA started at this time."""
 
     @property
     def gate(self) -> Literal["success", "pending", "failure"]:

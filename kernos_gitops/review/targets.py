@@ -1,4 +1,4 @@
-"""What an id in a command stands for."""
+"""Looks up what an id in a command stands for."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _WORD = re.compile(rf"[a-z2-7]{{{_SHORTEST_PREFIX},}}")
 class Target(NamedTuple):
     item: Item
     flip: str | None = None
-    """The id of one of its flips; None is the whole item."""
+    """This is the id of one of its flips, or None for the whole item."""
 
 
 class Targets:
@@ -27,7 +27,7 @@ class Targets:
         self._sets = {one.id: one.item_ids for one in impact.sets}
 
     def of(self, named: str) -> list[Target] | None:
-        """None if the change has no such id."""
+        """Returns the items or the flip that an id names, or None if the change has no such id."""
         if named in self._items:
             return [Target(self._items[named])]
         if named in self._sets:
@@ -35,7 +35,7 @@ class Targets:
         return [Target(self._flips[named], named)] if named in self._flips else None
 
     def shortened_in(self, text: str) -> str | None:
-        """The first word of the text that is the start of one of the change's ids, if there is one."""
+        """Returns the first word of the text that is the start of one of the change's ids, if any is."""
         for word in (found[0] for found in _WORD.finditer(text.lower())):
             # Hashing every flip is slow, and among thousands one may start with a plain word by chance.
             may_be_a_flip = len(word) >= _SHORTEST_OF_A_FLIP and not word.isalpha()
@@ -66,7 +66,7 @@ class Targets:
 
     @cached_property
     def _flips(self) -> dict[str, Item]:
-        """Hashes every flip, so it is the last place to look."""
+        """Returns each flip's item by the flip's id. This hashes every flip, so look here last."""
         return {flip: item for item in self._items.values() if item.kind == "flips" for flip in item.flip_ids}
 
 

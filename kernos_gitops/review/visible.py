@@ -1,4 +1,4 @@
-"""What a reader of the page sees of a piece of Markdown. In case of doubt it is taken to be hidden."""
+"""Finds what a reader of the page sees of a piece of Markdown. In doubt, text is taken to be hidden."""
 
 from __future__ import annotations
 
@@ -27,18 +27,18 @@ _FILLER = re.compile(
 
 
 def visible(text: str) -> str:
-    """The text without its HTML, images, emoji names, links' addresses and characters that draw nothing."""
+    """Returns the text without HTML, images, emoji names, links' addresses and invisible characters."""
     return spelt(_MARKUP.sub(lambda found: found["code"] or found["address"] or "", text))
 
 
 def spelt(text: str) -> str:
-    """The text with its entities read, its full-width letters made plain, and its fillers left out."""
+    """Returns the text with its entities read, its full-width letters made plain, and no fillers."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return plain(unicodedata.normalize("NFKC", _FILLER.sub("", text)))
 
 
 def plain(text: str) -> str:
-    """The text with single spaces between its words, and no control or formatting characters."""
+    """Returns the text with single spaces between its words, and no control or formatting characters."""
     text = " ".join(text.split())
     if text.isprintable():
         return text

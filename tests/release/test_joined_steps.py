@@ -60,9 +60,9 @@ def test_a_removal_holds_though_an_unreviewed_push_had_let_any_writer_approve(st
     hub.commit({SETTINGS: None}, by="author")
     removal = releases.land(directory())
     issue = refused_push(releases, terms() | WIDE)
-    assert releases.approve_late(removal, "colleague", code=1) == []
     assert releases.approve_late(issue, "colleague", code=1) == []
-    assert releases.approve_late(issue) == ["finance/v2"]
+    assert releases.approve_late(removal, "colleague", code=1) == []
+    assert releases.approve_late(removal) == ["finance/v2"]
 
 
 def test_a_removal_holds_though_the_push_takes_it_back(start):

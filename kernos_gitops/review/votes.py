@@ -1,4 +1,4 @@
-"""The rulings on one item, and what they come to."""
+"""Counts the approvals and rejections of one item."""
 
 from __future__ import annotations
 
@@ -12,29 +12,31 @@ from kernos_gitops.review.state import Ruling
 class Vote(NamedTuple):
     ruling: Ruling
     flip: str | None
-    """None is the whole item."""
+    """The vote is on this flip, or on the whole item if this is None."""
     withdraws_only: bool = False
-    """An approval that lifts its writer's own rejection and approves nothing."""
+    """Whether it is an approval that lifts its writer's own rejection and approves nothing."""
 
 
-class Count(NamedTuple):
+class VoteCount(NamedTuple):
     state: Literal["open", "approved", "rejected"]
     rulings: tuple[Ruling, ...]
     approved_flips: int = 0
 
 
-def count(item: Item, votes: Iterable[Vote]) -> Count:
-    """Votes come oldest first. Each person's last word stands, and one rejection outweighs all approvals."""
+def count(item: Item, votes: Iterable[Vote]) -> VoteCount:
+    """Counts votes, oldest first. Each person's last one stands, and a rejection outweighs all approvals."""
     standing = [vote for own in _by_person(votes) for vote in _standing(item, own) if not vote.withdraws_only]
     rulings = tuple(sorted(dict.fromkeys(vote.ruling for vote in standing), key=lambda ruling: ruling.at))
     if any(ruling.decision == "rejected" for ruling in rulings):
-        return Count("rejected", rulings)
+        return VoteCount("rejected", rulings)
     approved = {vote.flip for vote in standing}
     if None in approved:
-        return Count("approved", rulings)
+        return VoteCount("approved", rulings)
     done = sum(flip in approved for flip in item.flip_ids) if approved else 0
     return (
-        Count("approved", rulings) if approved and done == len(item.flips) else Count("open", rulings, done)
+        VoteCount("approved", rulings)
+        if approved and done == len(item.flips)
+        else VoteCount("open", rulings, done)
     )
 
 
@@ -49,9 +51,9 @@ def _by_person(votes: Iterable[Vote]) -> Iterable[dict[str | None, Vote]]:
 
 
 def _standing(item: Item, own: dict[str | None, Vote]) -> list[Vote]:
-    """An approval of the whole item falls once its writer has since ruled on every flip.
+    """Returns one person's votes, less an approval of the whole item if they have since ruled on every flip.
 
-    A rejection does not, since "every flip" is whichever rows the corpus holds today.
+    A rejection of the whole item stays, since "every flip" is whichever rows the corpus holds today.
     """
     approved_whole = None in own and own[None].ruling.decision == "approved"
     overruled = approved_whole and len(own) > 1 and all(flip in own for flip in item.flip_ids)

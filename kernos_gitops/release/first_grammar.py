@@ -1,4 +1,4 @@
-"""The approvals in a comment, as the first released version read them. Tags are for ever, so this stays.
+"""Reads the approvals in a comment as the first released version did, which its tags need for ever.
 
 That version took any reason of three characters, and an approval anywhere among a comment's own lines.
 """
@@ -15,7 +15,7 @@ _SIGNATURE = re.compile(r"-- ?$|sent from |get outlook for ", re.IGNORECASE)
 
 
 def approvals_in(body: str) -> Iterator[tuple[list[str], str]]:
-    """Gives the ids and the reason of each."""
+    """Yields the ids and the reason of each approval."""
     lines = list(takewhile(lambda line: not line.under_header, lines_of(body)))
     for index, line in enumerate(lines):
         if line.doubt or not (start := _START.match(line.text)):
