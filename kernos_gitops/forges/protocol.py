@@ -36,7 +36,7 @@ class Forge(Protocol):
         """Returns the login of the person whose token this is, or None for an App's or a workflow's token."""
 
     def assume_reader(self, default_branch: str | None) -> None:
-        """Takes the token's owner for a reader and not the gate, and takes the default branch if given."""
+        """Stops treating the token's account as the gate's. A default branch, if given, saves a request."""
 
     def statuses(self, sha: str, context: str) -> list[Status]:
         """Returns a commit's statuses of one context, oldest first."""

@@ -11,7 +11,7 @@ import msgspec
 Sha: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
 State: TypeAlias = Literal["success", "pending", "failure", "error"]
 Reach: TypeAlias = Literal["nothing", "reviews", "everything"]
-"""A push may make no greens stale, those that rest on a review, or even those of no governed file."""
+"""A push may make no green stale, only those that rest on a review, or those of any pull request."""
 
 ACTIONS = "github-actions[bot]"
 """A workflow's own token writes under this login."""

@@ -45,7 +45,7 @@ class Gate:
         self.has_written = False
 
     def settle(self, pulls: list[Pull] | None = None) -> None:
-        """Brings all up to date, or blocks the merge. ``pulls`` are the open ones, if just listed."""
+        """Updates status and report, or blocks the merge. ``pulls`` are the open ones, if just listed."""
         try:
             for _ in range(_ATTEMPTS):
                 with suppress(MovedError):

@@ -36,7 +36,7 @@ def pull(hub):
 
 @pytest.fixture(scope="session")
 def local_report(tmp_path_factory):
-    """What ``diff`` says of ``RAISE`` on a laptop. Each use of its ids shows that the Action's agree."""
+    """Gives what a local ``diff`` says of ``RAISE``. Each use of its ids shows that the Action's agree."""
     repo = Repo(tmp_path_factory.mktemp("laptop"))
     repo.commit(FINANCE)
     repo.write(RAISE)
@@ -45,13 +45,13 @@ def local_report(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def ids(local_report):
-    """The set's, which stands for both items: the four flips, and a cause that only the prover finds."""
+    """Gives the set's id, which stands for both items: four flips, and a cause that only the prover finds."""
     return local_report["sets"][0]["id"]
 
 
 @pytest.fixture(scope="session")
 def piecemeal(local_report):
-    """The id of the prover's item, then those of the four flips."""
+    """Gives the id of the prover's item, then those of the four flips."""
     flips, unseen = local_report["items"]
     return [unseen["id"], *(flip["id"] for flip in flips["flips"])]
 
@@ -63,6 +63,6 @@ def approval(ids):
 
 @pytest.fixture
 def approved(gate, pull, approval):
-    """A green pull request, whose first comment is the approval."""
+    """Gives a green pull request, whose first comment is the approval."""
     assert gate.say(pull, approval) == "success"
     return pull

@@ -1,4 +1,4 @@
-"""The gate on the fake GitHub, seen from outside, and the repositories that its scenarios start from."""
+"""This module drives the gate on the fake GitHub, and holds the repositories that scenarios start from."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def limit(amount):
 
 RAISE = limit(10000)
 REWORDED = {POLICY: "# Agreed with treasury.\n" + RAISE[POLICY]}
-"""Another text of ``RAISE``, with the same items."""
+"""This is another text of ``RAISE``, with the same items."""
 
 
 def directory(**more):
@@ -53,7 +53,7 @@ GROUPED = directory() | {
 
 
 def crowded():
-    """A base and a change: 5,000 flips of 100 causes, in wide characters."""
+    """Returns a base and a change with 5,000 flips of 100 causes, in wide characters."""
     kinds = [f"支払い.{'請求書' * 20}.{number}" for number in range(100)]
     rules = "".join(f'deny when action.kind == "{kind}" and action.amount > LIMIT\n' for kind in kinds)
     cases = jsonl(payment(10 + number, kind=kind) for kind in kinds for number in range(50))
@@ -62,7 +62,7 @@ def crowded():
 
 
 def live_text(markdown):
-    """The rendered HTML without its code, where GitHub looks for mentions and references."""
+    """Returns the rendered HTML without its code, which is where GitHub looks for mentions and references."""
     html = cmarkgfm.github_flavored_markdown_to_html(markdown, cmarkgfm.Options.CMARK_OPT_UNSAFE)
     return re.sub(r"<code[ >].*?</code>|<!--.*?-->", "", html, flags=re.DOTALL)
 
@@ -88,12 +88,12 @@ class Gate(Runner):
         return run
 
     def state(self, pull):
-        """Of the status on the head of a pull request or merge group, or None."""
+        """Returns the state of the status on the head of a pull request or merge group, or None."""
         status = self.hub.status(pull.head)
         return status and status.state
 
     def after(self, event, pull, **env):
-        """The state after a run that must itself go well."""
+        """Returns the state after a run that must itself go well."""
         run = self.run(event, **env)
         assert run.code == 0, run.log
         return self.state(pull)

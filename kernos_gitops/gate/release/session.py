@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from time import sleep
 
@@ -19,7 +20,7 @@ from kernos_gitops.git.fetched import FetchedRepository
 @contextmanager
 def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iterator[Publisher]:
     """Gives a publisher for the repository that the variables name, with a temporary copy of it."""
-    env, now = Environment.read(variables, guess_graphql=True), lambda: datetime.now(UTC)
+    env, now = Environment.read(variables, guess_graphql=True), partial(datetime.now, UTC)
     with tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder, connect(env, now, sleep) as forge:
         path = Path(folder, "scratch.git")
         fetched_repo = FetchedRepository(env.web_url, env.token, variables, path, sleep)
