@@ -86,4 +86,4 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
         "$PYTHON" -I -c "" 2> /dev/null || PYTHON=python3
-        "$PYTHON" -I "$ACTION/action/shut.py"
+        "$PYTHON" -I "$ACTION/action/block_merge.py"

@@ -56,7 +56,7 @@ def _moved(run: Run, gates: dict[str, Gate]) -> list[str]:
     verdicts = [verdict for gate in gates.values() for verdict in gate.verdicts]
     tips = {trunk: run.fetched_repo.live(f"refs/heads/{trunk}") for trunk in {v.pull.trunk for v in verdicts}}
     pulls = run.forge.open_pulls()
-    numbers = [verdict.pull.number for verdict in verdicts if verdict.heard]
+    numbers = [verdict.pull.number for verdict in verdicts if verdict.review_inputs]
     read = run.forge.read_pulls(numbers, (), CONTEXT).threads if numbers else {}
     threads = {number: Thread(run.forge, number).fill(read.get(number)) for number in numbers}
     return [
@@ -64,5 +64,5 @@ def _moved(run: Run, gates: dict[str, Gate]) -> list[str]:
         for head, gate in gates.items()
         if [pull for pull in pulls if pull.head.sha == head] != [verdict.pull for verdict in gate.verdicts]
         or any(tips[verdict.pull.trunk] != verdict.base for verdict in gate.verdicts)
-        or any(v.heard and v.thread.has_moved(threads[v.pull.number]) for v in gate.verdicts)
+        or any(v.review_inputs and v.thread.has_moved(threads[v.pull.number]) for v in gate.verdicts)
     ]

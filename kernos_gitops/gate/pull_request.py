@@ -14,7 +14,7 @@ from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Post, Pull
 from kernos_gitops.gate import replies, report_comment
 from kernos_gitops.gate.blocking import block_merge, explained
-from kernos_gitops.gate.results import hand_over
+from kernos_gitops.gate.results import write_results
 from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
@@ -63,7 +63,7 @@ class Gate:
         for verdict in self.verdicts[:1]:
             links = self._run.links(verdict.base, verdict.pull.head.sha)
             run_id = f"{self._run.forge.env.repository}#{verdict.pull.number}"
-            hand_over(self._run.runner, verdict.finding, links, run_id)
+            write_results(self._run.runner, verdict.finding, links, run_id)
 
     def advise(self) -> None:
         """Annotates the changed files with likely mistakes. The verdict stands, whatever becomes of this."""
@@ -123,10 +123,12 @@ class Gate:
         """
         accepted = []
         for verdict in self.verdicts:
-            if verdict.heard and isinstance(verdict.finding, Reviewed):
+            if verdict.review_inputs and isinstance(verdict.finding, Reviewed):
                 state = verdict.finding.state
                 with self._warning_only():
-                    replies.notify(verdict.thread, verdict.heard[0], state, look_again=not self._in_bulk)
+                    replies.notify(
+                        verdict.thread, verdict.review_inputs[0], state, look_again=not self._in_bulk
+                    )
                     if not self._in_bulk:
                         replies.answer_line_comments(verdict.thread)
                 accepted += verdict.thread.unacknowledged(state.accepted)
@@ -192,7 +194,7 @@ class Gate:
         return (
             any(fetched_repo.live(f"refs/heads/{v.pull.trunk}") != v.base for v in verdicts)
             or self._pulls_of_head() != [verdict.pull for verdict in verdicts]
-            or any(verdict.heard and verdict.thread.has_moved() for verdict in verdicts)
+            or any(verdict.review_inputs and verdict.thread.has_moved() for verdict in verdicts)
         )
 
     @contextmanager

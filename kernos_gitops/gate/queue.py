@@ -14,7 +14,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.text import counted
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate.blocking import block_merge
-from kernos_gitops.gate.results import hand_over
+from kernos_gitops.gate.results import write_results
 from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
@@ -74,7 +74,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         members = _members(run, group, branch)
         finding, threads = _review_group(run, found, members if found.items else [])
         below = _stacked_below(run, base, members)
-        threads += [verdict.thread for verdict in below if verdict.heard]
+        threads += [verdict.thread for verdict in below if verdict.review_inputs]
     # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
     held = (
         StatusUpdate("failure", f"#{v.pull.number}: {v.update.words}")
@@ -88,7 +88,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     run.statuses[head] = update
     if any(thread.has_moved() for thread in threads):
         return False
-    hand_over(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
+    write_results(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
     return True
 
 

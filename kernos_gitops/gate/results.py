@@ -16,7 +16,7 @@ from kernos_gitops.review.records import records
 
 
 @timed("writing the job's summary and files")
-def hand_over(runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str) -> None:
+def write_results(runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str) -> None:
     """Writes the results for the job's later steps. ``run_id`` names the review in its records."""
     runner.summarise(render(finding, links, markdown.SUMMARY_LIMIT))
     if isinstance(finding, InputError):

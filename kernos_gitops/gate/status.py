@@ -37,7 +37,7 @@ class StatusUpdate(NamedTuple):
 
 
 UNTOUCHED = StatusUpdate("success", "No governed file changes")
-"""This green alone rests on no review and on no rule of the base. ``action/shut.py`` knows its words."""
+"""This green alone rests on no review and on no rule of the base. ``block_merge.py`` knows its words."""
 
 
 class CommitStatus:

@@ -46,7 +46,7 @@ class PullVerdict:
     base: str
     thread: Thread
     finding: ReviewOrError
-    heard: tuple[list[Comment], People] | None = None
+    review_inputs: tuple[list[Comment], People] | None = None
     """The review was computed from these comments and people. It is None where no comment could matter."""
     edits_cancel_out: bool = False
     """Whether its commits edit governed files, but undo each other or repeat the base's edits."""
@@ -61,10 +61,10 @@ class PullVerdict:
 
     def with_start(self, started: datetime, now: datetime) -> PullVerdict:
         """Returns the verdict with its deadlines counted from ``started``, the date of the first status."""
-        if self.heard is None or isinstance(self.finding, InputError):
+        if self.review_inputs is None or isinstance(self.finding, InputError):
             return self
         impact = self.finding.impact
-        state = review(impact, *self.heard, started=started, now=now, opened=self.pull.created_at)
+        state = review(impact, *self.review_inputs, started=started, now=now, opened=self.pull.created_at)
         return replace(self, finding=Reviewed(impact, state))
 
 

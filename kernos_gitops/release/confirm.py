@@ -9,24 +9,24 @@ from typing import NamedTuple, Protocol
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
 from kernos_gitops.release.first_grammar import approvals_in
-from kernos_gitops.release.judgement import bearing_on
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.sources import History, ReviewedChange
+from kernos_gitops.release.step_review import bearing_on
 from kernos_gitops.review.inputs import Comment, Permission
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.state import ReviewState
 
 
-class Testimony(Protocol):
+class ForgeRecords(Protocol):
     """Tells what the forge still has on the merged steps that a tag records."""
 
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         """Returns the pull request or direct commit that brought ``chain[index]``, within the chain."""
 
     def starts_inside_a_stack(self, merged: MergedStep) -> bool:
         """Whether it leaves out lower pull requests that were merged with it."""
 
-    def hearing(self, merged: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
+    def reviewed_change(self, merged: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
         """Returns its comments and people. ``started`` is given, since the statuses that show it expire."""
 
     @property
@@ -42,7 +42,7 @@ class Confirmation:
     notes: list[str] = field(default_factory=list)
 
 
-class Doubt(NamedTuple):
+class UnconfirmedApprover(NamedTuple):
     """Tells of an approver whose permission the forge does not confirm today."""
 
     words: str
@@ -50,22 +50,22 @@ class Doubt(NamedTuple):
     """Whether the forge did not say. Otherwise it said that the permission is gone."""
 
 
-def confirm(history: History, testimony: Testimony, evidence: Evidence, now: datetime) -> Confirmation:
+def confirm(history: History, forge_records: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
     """Confirms a tag's approvals. The earlier rules count too, unless today's gate judged the step."""
     result = Confirmation([])  # A tag does not say which version made it, so both rules are tried.
     for step in (step for step in evidence.steps if step.items):
-        places = [_places(history, testimony, evidence, each) for each in step.landings]
-        if strange := [each for each, found in zip(step.landings, places, strict=True) if not found]:
+        places = [_places(history, forge_records, evidence, each) for each in step.merged_steps]
+        if strange := [each for each, found in zip(step.merged_steps, places, strict=True) if not found]:
             result.objections.append(f"the forge does not have {strange[0].label} as it is recorded")
             continue
         found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
         assert isinstance(found, Impact)
         impact = as_recorded(step, bearing_on(evidence.policy, found, history), history.side(step.base))
-        missing = _missing(step, impact, merged_steps, testimony, now, earlier=False)
+        missing = _missing(step, impact, merged_steps, forge_records, now, earlier=False)
         if not missing:
             continue
-        if _missing(step, impact, merged_steps, testimony, now, earlier=True) or any(
-            map(testimony.met_todays_gate, merged_steps)
+        if _missing(step, impact, merged_steps, forge_records, now, earlier=True) or any(
+            map(forge_records.met_todays_gate, merged_steps)
         ):
             result.objections.extend(
                 f"{step.label}: the forge has no approval of {item} as it is recorded" for item in missing
@@ -78,42 +78,44 @@ def confirm(history: History, testimony: Testimony, evidence: Evidence, now: dat
     return result
 
 
-def lapsed(
+def unconfirmed_approvers(
     evidence: Evidence, permission_of: Callable[[str], Permission], former: Collection[str]
-) -> Iterator[Doubt]:
+) -> Iterator[UnconfirmedApprover]:
     """Yields the approvers who lack their permission today. The forge cannot say if they ever had it."""
     for step in evidence.steps:
         for login, basis in sorted({(each.login, each.basis) for each in step.decisions()}):
             permission = "admin" if login.lower() in former else permission_of(login.lower())
             who, needed = f"{login}, who approved {step.label},", "admin" if basis == "admin" else "write"
             if permission == "unknown":
-                yield Doubt(f"the forge does not tell this token whether {who} has {needed} permission", True)
+                yield UnconfirmedApprover(
+                    f"the forge does not tell this token whether {who} has {needed} permission", True
+                )
             elif permission not in ("admin", needed):
-                yield Doubt(f"{who} has no {needed} permission today", False)
+                yield UnconfirmedApprover(f"{who} has no {needed} permission today", False)
 
 
 def _places(
-    history: History, testimony: Testimony, evidence: Evidence, merged: MergedStep
+    history: History, forge_records: ForgeRecords, evidence: Evidence, merged: MergedStep
 ) -> list[MergedStep]:
     """Returns where a merged step's approvals and makers are, or nothing if the forge contradicts the tag.
 
     A direct push may be recorded for a pull request that the forge was slow to name. Its makers stay barred.
     """
     chain = history.chain(merged.base, merged.head)
-    found = testimony.landing(chain, len(chain) - 1)
+    found = forge_records.merged_step(chain, len(chain) - 1)
     if not merged.pull_request:
         return [found, merged] if found.pull_request else [merged]
     if (found.base, found.pull_request) != (merged.base, merged.pull_request):
         return []
     follows_a_release = evidence.since is not None and evidence.since.commit == merged.base
-    return [merged] if follows_a_release or not testimony.starts_inside_a_stack(merged) else []
+    return [merged] if follows_a_release or not forge_records.starts_inside_a_stack(merged) else []
 
 
 def _missing(
     step: StepEntry,
     impact: Impact,
     merged_steps: Sequence[MergedStep],
-    testimony: Testimony,
+    forge_records: ForgeRecords,
     now: datetime,
     *,
     earlier: bool,
@@ -121,7 +123,8 @@ def _missing(
     """Returns the items that are not approved as recorded, by today's rules of review or the earlier ones."""
     started = step.started() or now
     changes = [
-        _as_then(step, testimony.hearing(each, started, co_authors=not earlier)) for each in merged_steps
+        _as_then(step, forge_records.reviewed_change(each, started, co_authors=not earlier))
+        for each in merged_steps
     ]
     if earlier:
         changes = [
@@ -133,7 +136,7 @@ def _missing(
         return pool_together(impact, [_only(logins, each) for each in changes], now)
 
     # In joined steps, an admin may have decided one item because the approver of another had left by then.
-    is_joined = [(each.base, each.head) for each in step.landings] != [(step.base, step.head)]
+    is_joined = [(each.base, each.head) for each in step.merged_steps] != [(step.base, step.head)]
     missing = []
     for item in impact.items:
         deciders = step.decisions(item.id if is_joined else None)

@@ -95,17 +95,17 @@ class Decided(msgspec.Struct, frozen=True):
     """The time comes from the record around the payload."""
 
 
-class StepEntry(_Stored, frozen=True):
+class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
     base: CommitId
     head: CommitId
-    landings: Annotated[tuple[MergedStep, ...], msgspec.Meta(min_length=1)]
+    merged_steps: Annotated[tuple[MergedStep, ...], msgspec.Meta(min_length=1)]
     sets: tuple[SetEntry, ...]
     items: tuple[ItemEntry, ...]
     records: tuple[dict[str, Json], ...]
 
     @property
     def label(self) -> str:
-        return ", ".join(merged.label for merged in self.landings)
+        return ", ".join(merged.label for merged in self.merged_steps)
 
     def __post_init__(self) -> None:
         """Checks what we read from the records. They stay as they were written, for their hashes."""

@@ -90,7 +90,7 @@ def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
 
 
 def _item(step: StepEntry, item: ItemEntry) -> dict[str, Json]:
-    place, facts = step.landings[-1], msgspec.to_builtins(item)
+    place, facts = step.merged_steps[-1], msgspec.to_builtins(item)
     approvals = [
         {
             "approved_by": d.login,
@@ -111,7 +111,7 @@ def _time(moment: datetime) -> str:
 
 def _cells(entry: LogEntry) -> tuple[str, ...]:
     tag, steps = entry.tag, entry.evidence.steps if entry.evidence else ()
-    merges = (each for step in steps for each in step.landings)
+    merges = (each for step in steps for each in step.merged_steps)
     sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in merges)
     people = dict.fromkeys(decided.login for step in steps for decided in step.decisions())
     flips = f"{sum(item.count for step in steps for item in step.items):,}" if steps else "-"

@@ -85,7 +85,7 @@ def _summary(evidence: Evidence) -> str:
 
 def _step(step: StepEntry, room: int) -> Iterator[str]:
     sources = (
-        f"pull request #{n}" if (n := each.pull_request) else "a direct push" for each in step.landings
+        f"pull request #{n}" if (n := each.pull_request) else "a direct push" for each in step.merged_steps
     )
     yield f"{step.base[:12]}..{step.head[:12]}, from {', '.join(sources)}"
     for item in step.items[:room]:

@@ -11,8 +11,8 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.values import Json
 from kernos_gitops.release.evidence import Evidence, MergedStep
-from kernos_gitops.release.judgement import Judgement, item_entry
 from kernos_gitops.release.plan import ReleasePlan
+from kernos_gitops.release.step_review import StepReview, item_entry
 
 _ITEMS_SHOWN = 20
 _NOT_ADOPTED = (
@@ -43,8 +43,8 @@ class ReleaseResult:
         if plan.refused:
             yield f"Release refused at {at}" + (f": no version for {listed(plan.held)}" if plan.held else "")
         yield from (f"- {problem}" for problem in plan.problems)
-        for judgement in plan.unreviewed:
-            yield from self._refusal(judgement)
+        for step_review in plan.unreviewed:
+            yield from self._refusal(step_review)
 
     def as_json(self) -> dict[str, Json]:
         plan = self.plan
@@ -63,31 +63,31 @@ class ReleaseResult:
             "problems": plan.problems + [cause for each in plan.unreviewed for cause in _faults(each)],
         }
 
-    def _place(self, judgement: Judgement) -> MergedStep:
-        last = judgement.landings[-1]
+    def _place(self, step_review: StepReview) -> MergedStep:
+        last = step_review.merged_steps[-1]
         return msgspec.structs.replace(last, issue=last.issue or self.issues.get(last.head))
 
-    def _refusal(self, judgement: Judgement) -> Iterator[str]:
-        label, place = listed([each.label for each in judgement.landings]), self._place(judgement)
-        if faults := _faults(judgement):
+    def _refusal(self, step_review: StepReview) -> Iterator[str]:
+        label, place = listed([each.label for each in step_review.merged_steps]), self._place(step_review)
+        if faults := _faults(step_review):
             yield f"- {label} left a file that cannot be read. Mend it, or revert the change."
             yield from (f"    {fault}" for fault in faults[:_ITEMS_SHOWN])
             return
-        number, items = place.pull_request or place.issue, judgement.unreviewed
+        number, items = place.pull_request or place.issue, step_review.unreviewed
         where = f" on #{number}" if number else ""
         yield f"- The change from {label} is not reviewed. Approve it late{where}, or revert it."
         for item in items[:_ITEMS_SHOWN]:
-            yield f"    {item.id} {judgement.state.items[item.id].state}: {item.sentence}"
+            yield f"    {item.id} {step_review.state.items[item.id].state}: {item.sentence}"
         if items[_ITEMS_SHOWN:]:
             yield f"    and {len(items) - _ITEMS_SHOWN:,} more"
 
-    def _unreviewed(self, judgement: Judgement) -> dict[str, Json]:
-        place = self._place(judgement)
+    def _unreviewed(self, step_review: StepReview) -> dict[str, Json]:
+        place = self._place(step_review)
         items = [
-            msgspec.to_builtins(item_entry(item)) | {"state": judgement.state.items[item.id].state}
-            for item in judgement.unreviewed
+            msgspec.to_builtins(item_entry(item)) | {"state": step_review.state.items[item.id].state}
+            for item in step_review.unreviewed
         ]
-        commits = {"base": judgement.step.base, "head": judgement.step.head}
+        commits = {"base": step_review.step.base, "head": step_review.step.head}
         return commits | {"pull_request": place.pull_request, "issue": place.issue, "items": items}
 
 
@@ -95,6 +95,6 @@ def _note(evidence: Evidence) -> str:
     return " (baseline)" if not evidence.since else "" if evidence.content.file else " (deleted)"
 
 
-def _faults(judgement: Judgement) -> list[str]:
-    found = judgement.found
+def _faults(step_review: StepReview) -> list[str]:
+    found = step_review.found
     return [problem.headline for problem in found.problems] if isinstance(found, InputError) else []

@@ -11,9 +11,9 @@ from itertools import groupby, pairwise
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.content import content_of
 from kernos_gitops.release.evidence import SCHEMA, Evidence, Since
-from kernos_gitops.release.judgement import Judgement, judge
 from kernos_gitops.release.message import evidence_of
-from kernos_gitops.release.sources import Archive, History, Tag
+from kernos_gitops.release.sources import History, MergeArchive, Tag
+from kernos_gitops.release.step_review import StepReview, judge
 from kernos_gitops.release.steps import PolicyHistory
 from kernos_gitops.release.verify import mismatches
 
@@ -25,7 +25,7 @@ class ReleasePlan:
     versions: list[Evidence] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
     """These policies changed and get no version."""
-    unreviewed: list[Judgement] = field(default_factory=list)
+    unreviewed: list[StepReview] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """No approval can mend these."""
 
@@ -34,14 +34,14 @@ class ReleasePlan:
         return bool(self.held or self.unreviewed or self.problems)
 
 
-def plan(history: History, archive: Archive, commit: str, now: datetime) -> ReleasePlan:
+def plan(history: History, archive: MergeArchive, commit: str, now: datetime) -> ReleasePlan:
     return (
         _Planner(history, archive, commit, now).run() if history.tags else ReleasePlan(commit, adopted=False)
     )
 
 
 class _Planner:
-    def __init__(self, history: History, archive: Archive, commit: str, now: datetime) -> None:
+    def __init__(self, history: History, archive: MergeArchive, commit: str, now: datetime) -> None:
         self._history, self._archive, self._commit, self._now = history, archive, commit, now
         self._plan = ReleasePlan(commit)
         self._latest = {name: tags[-1] for name, tags in history.tags.items()}
@@ -150,44 +150,44 @@ class _Planner:
 
     def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
         latest, since = self._latest.get(name), self._start(name, since)
-        judgements, ties = self._walk(name, since)
-        if judgements is None:
+        step_reviews, ties = self._walk(name, since)
+        if step_reviews is None:
             return None, ties
         content = content_of(self._history.side(self._commit), name)
         previous = latest.version if latest else None
-        steps = tuple(each.entry() for each in judgements)
+        steps = tuple(each.entry() for each in step_reviews)
         number, start = (previous or 0) + 1, Since(since.name, since.commit)
         return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps), ties
 
-    def _walk(self, name: str | None, since: Tag) -> tuple[list[Judgement] | None, set[str]]:
+    def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:
         """Returns the steps, if all are reviewed, and the policies without which this one is not released."""
         chain = self._history.chain(since.commit, self._commit)
         outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
         peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(lambda step: judge(policy_history, name, step, self._archive, self._now))
-        judgements = list(
+        step_reviews = list(
             map(judged, policy_history.steps(chain, self._archive, lambda step: judged(step).step_state))
         )
-        refused = [each for judgement in judgements for each in judgement.refusals]
+        refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:
             self._note(each)
         # A rename is a deletion and an addition, and the kernel must not get one without the other.
         # The two may be separate commits of one step.
-        ends = [map(self._history.outline, (each.step.base, each.step.head)) for each in judgements]
+        ends = [map(self._history.outline, (each.step.base, each.step.head)) for each in step_reviews]
         for before, after in (*pairwise(outlines), *ends):
             gone, new = (
                 before.digests.keys() - after.digests.keys(),
                 after.digests.keys() - before.digests.keys(),
             )
             peers = peers | (new if name in gone else gone if name in new else set())
-        return None if refused else judgements, peers
+        return None if refused else step_reviews, peers
 
-    def _note(self, judgement: Judgement) -> None:
+    def _note(self, step_review: StepReview) -> None:
         """Lists an unreviewed step. One that holds back several policies comes once, with all items."""
         listed = self._plan.unreviewed
-        index = next((n for n, each in enumerate(listed) if each.place == judgement.place), None)
+        index = next((n for n, each in enumerate(listed) if each.place == step_review.place), None)
         if index is None:
-            listed.append(judgement)
+            listed.append(step_review)
         else:
-            listed[index] = listed[index].together_with(judgement)
+            listed[index] = listed[index].together_with(step_review)

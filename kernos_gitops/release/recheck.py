@@ -14,7 +14,7 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.causes import unproven_id
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
-from kernos_gitops.release.judgement import item_entry
+from kernos_gitops.release.step_review import item_entry
 from kernos_gitops.review.records import intact
 from kernos_gitops.review.reviewers import Requirement
 

@@ -65,7 +65,7 @@ class History(Protocol):
 class ReviewedChange:
     """Holds what the review of one merged step is computed from."""
 
-    landing: MergedStep
+    merged_step: MergedStep
     """The merged step names its issue, if it has one."""
     comments: Sequence[Comment]
     people: People
@@ -75,10 +75,10 @@ class ReviewedChange:
     """A pull request was opened at this time. Each push starts its clock again."""
 
 
-class Archive(Protocol):
+class MergeArchive(Protocol):
     """Asks the forge how each commit reached the branch, and what was said about it."""
 
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         """Returns the pull request or direct commit that brought ``chain[index]``, within the chain.
 
         Stacked pull requests that were merged together are one step, under the number of the highest.
@@ -87,7 +87,7 @@ class Archive(Protocol):
     def below(self, merged: MergedStep) -> Sequence[MergedStep]:
         """Returns the lower pull requests of such a stack, each from the stack's base to its own head."""
 
-    def hearing(self, merged: MergedStep) -> ReviewedChange: ...
+    def reviewed_change(self, merged: MergedStep) -> ReviewedChange: ...
 
 
 class NoForge:
@@ -96,11 +96,11 @@ class NoForge:
     def __init__(self, now: datetime) -> None:
         self._now = now
 
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         return MergedStep(chain[index - 1], chain[index])
 
     def below(self, merged: MergedStep) -> Sequence[MergedStep]:
         return ()
 
-    def hearing(self, merged: MergedStep) -> ReviewedChange:
+    def reviewed_change(self, merged: MergedStep) -> ReviewedChange:
         return ReviewedChange(merged, (), NOBODY, self._now, self._now)

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
-from kernos_gitops.release.sources import Archive, History
+from kernos_gitops.release.sources import History, MergeArchive
 
 StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
 
@@ -52,7 +52,7 @@ class PolicyHistory:
         return found or [step.merged_steps[-1]]
 
     def steps(
-        self, chain: Sequence[str], archive: Archive, state_of: Callable[[ReleaseStep], StepState]
+        self, chain: Sequence[str], archive: MergeArchive, state_of: Callable[[ReleaseStep], StepState]
     ) -> list[ReleaseStep]:
         """Returns the steps of the chain. Before, between and after them, nothing changes in meaning."""
         kept: list[ReleaseStep] = []
@@ -66,13 +66,13 @@ class PolicyHistory:
                 continue
             if index > scanned and (scanned := self._last_export(chain, index)) > index:
                 # The last may belong to a pull request that goes on, so the run stops short of it.
-                end = places[archive.landing(chain[floor:], scanned - floor).base]
+                end = places[archive.merged_step(chain[floor:], scanned - floor).base]
                 run = ReleaseStep((MergedStep(chain[index - 1], chain[end]),))
                 if end > index and all(state_of(step) == "reviewed" for step in (*kept, run)):
                     kept.append(run)
                     floor = end
                     continue
-            merged = archive.landing(chain[floor:], index - floor)
+            merged = archive.merged_step(chain[floor:], index - floor)
             floor = places[merged.head]
             first = self._undone(kept, merged, state_of)
             self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, merged)

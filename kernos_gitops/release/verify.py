@@ -8,10 +8,10 @@ from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.content import content_of
 from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
-from kernos_gitops.release.judgement import bearing_on
 from kernos_gitops.release.outline import ChangedThing
 from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
+from kernos_gitops.release.step_review import bearing_on
 from kernos_gitops.release.steps import PolicyHistory
 
 
@@ -74,7 +74,7 @@ def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
                 yield from _gaps(
                     policy_history,
                     step.base,
-                    step.landings,
+                    step.merged_steps,
                     step.head,
                     policy_history.changes(step.base, step.head),
                 )

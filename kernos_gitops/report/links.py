@@ -7,14 +7,14 @@ from urllib.parse import quote
 
 @dataclass(frozen=True)
 class Links:
-    blob_a: str
-    blob_b: str
+    blob_before: str
+    blob_after: str
     """These are the URLs, before and after the change, to which ``/PATH#LLINE`` is added."""
     run: str | None = None
     """This is the page of the run that holds the job summary and the other reports."""
 
     def to_file(self, side: Literal["a", "b"], path: str, line: int | None = None) -> str:
-        blob = self.blob_a if side == "a" else self.blob_b
+        blob = self.blob_before if side == "a" else self.blob_after
         return f"{blob.rstrip('/')}/{quote(path, errors='replace')}" + (f"#L{line}" if line else "")
 
 

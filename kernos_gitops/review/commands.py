@@ -1,7 +1,7 @@
 """Finds the ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail.
 
 An approval counts only in its plain form. A rejection counts wherever it cannot be mistaken. Whatever else
-looks meant as a command is a ``Mistake``, which gets an answer.
+looks meant as a command is a ``FailedCommand``, which gets an answer.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from kernos_gitops.review.grammar import (
     NO_REASON,
     USAGE,
     Command,
-    Mistake,
+    FailedCommand,
     bare,
     id_in_reason,
     ids_of,
@@ -26,7 +26,7 @@ from kernos_gitops.review.grammar import (
 from kernos_gitops.review.prose import Line, lines_of
 from kernos_gitops.review.reasons import header_in
 
-__all__ = ["Command", "CommandInComment", "Mistake", "parse", "read"]
+__all__ = ["Command", "CommandInComment", "FailedCommand", "parse", "read"]
 
 _START = re.compile(r"/ ?(?P<name>[a-z]{4,8})[:,]?(?: (?P<rest>.*))?$", re.IGNORECASE)
 _SIGNATURE = re.compile(r"-- ?$|sent from |get outlook for ", re.IGNORECASE)
@@ -46,7 +46,7 @@ _NARROWEST_MAIL = 70
 class CommandInComment(NamedTuple):
     """Holds a command or a mistake, and where in its comment it stands."""
 
-    found: Command | Mistake
+    found: Command | FailedCommand
     text: str
     """The text is its lines and the next few, to compare with other comments."""
     opens: bool
@@ -54,17 +54,17 @@ class CommandInComment(NamedTuple):
     under_header: bool
 
 
-_NOT_PLAIN = Mistake(
+_NOT_PLAIN = FailedCommand(
     "It looks like a command, but it does not start its line with /kernos in plain text, outside code, bold, "
     "lists and sentences. If you mean it, write a new comment that starts with /kernos approve or "
     "/kernos reject, the ids from the report, then your reason."
 )
-_UNDER_HEADER = Mistake(
+_UNDER_HEADER = FailedCommand(
     "The command was not read: it may be part of a mail's history. Put it first in a new comment."
 )
 
 
-def parse(body: str) -> list[Command | Mistake]:
+def parse(body: str) -> list[Command | FailedCommand]:
     """Returns what a comment says by itself. ``conversation`` decides which approvals are its own."""
     return [reading.found for reading in read(body)]
 
@@ -89,7 +89,7 @@ class _CommentReader:
     def readings(self) -> Iterator[CommandInComment]:
         opens, taken = True, 0
         for index, line in enumerate(self._lines):
-            found: list[Command | Mistake] = []
+            found: list[Command | FailedCommand] = []
             start, attempt = self._starts[index], self._attempts[index]
             if start:
                 more = self._run_on(index)
@@ -128,7 +128,9 @@ class _CommentReader:
     def _run_on(self, index: int) -> list[str]:
         return list(takewhile(_runs_on, (self._lines[n].text for n in self._below(index))))
 
-    def _plain_command(self, index: int, start: re.Match[str], more: list[str]) -> list[Command | Mistake]:
+    def _plain_command(
+        self, index: int, start: re.Match[str], more: list[str]
+    ) -> list[Command | FailedCommand]:
         line, first = self._lines[index], start["rest"] or ""
         words = " ".join([first, *more]).split()
         verb = bare(words[0]) if words else ""
@@ -141,7 +143,7 @@ class _CommentReader:
         if line.doubt:
             return [_not_read(line.doubt)]
         if start["name"].lower() != "kernos":
-            return [Mistake(f"Did you mean /kernos, not /{start['name']}? {USAGE}")]
+            return [FailedCommand(f"Did you mean /kernos, not /{start['name']}? {USAGE}")]
         if verb != "approve":
             return meaning(words)
         if index and _UNFINISHED.search(self._lines[index - 1].text[-40:]):
@@ -176,7 +178,7 @@ class _CommentReader:
         header = header_in(texts[1:], by_mail=self._by_mail)
         return texts if header is None else texts[: header + 2]
 
-    def _other_command(self, index: int, attempt: Attempt) -> list[Command | Mistake]:
+    def _other_command(self, index: int, attempt: Attempt) -> list[Command | FailedCommand]:
         line = self._lines[index]
         if index > self._report and _is_ready_line(attempt.words):
             return []
@@ -223,5 +225,5 @@ def _is_ready_line(words: list[str]) -> bool:
     return len(words) > 1 and words[0] == "approve" and all(map(ids_of, words[1:]))
 
 
-def _not_read(why: str) -> Mistake:
-    return Mistake(f"The command was not read: {why}. Put it first in a new comment.")
+def _not_read(why: str) -> FailedCommand:
+    return FailedCommand(f"The command was not read: {why}. Put it first in a new comment.")

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from kernos_gitops.core.text import nearest
-from kernos_gitops.review.commands import Command, CommandInComment, Mistake, read
+from kernos_gitops.review.commands import Command, CommandInComment, FailedCommand, read
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.repeats import EarlierComments, letters
 
@@ -33,7 +33,7 @@ _DESCRIPTION = "description"
 _OUR_MARKER = "<!-- kernos-gitops"
 
 
-def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command | Mistake]]:
+def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command | FailedCommand]]:
     """Yields each command with the comment that holds it, oldest first.
 
     The pull request's description and the gate's own comments give none, but they can be repeated.
@@ -42,37 +42,37 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
     for comment in sorted(comments, key=lambda comment: (comment.key != _DESCRIPTION, comment.at)):
         if comment.key != _DESCRIPTION and not (comment.bot and comment.body.startswith(_OUR_MARKER)):
             # Only the first few refusals of a comment are answered, and this one must be among them.
-            for found in sorted(_own(comment, earlier), key=lambda found: found != Mistake(REPEATED)):
+            for found in sorted(_own(comment, earlier), key=lambda found: found != FailedCommand(REPEATED)):
                 yield comment, found
         earlier.add(comment)
 
 
-def _own(comment: Comment, earlier: EarlierComments) -> Iterator[Command | Mistake]:
+def _own(comment: Comment, earlier: EarlierComments) -> Iterator[Command | FailedCommand]:
     readings = read(comment.body, by_mail=bool(comment.by_mail))
     is_copy = _opens_with_history(comment, readings, earlier) or _was_refused_as_a_copy(comment, readings)
     fails_to_reject = any(
-        isinstance(one.found, Mistake) and _may_reject(one) and not _is_history(comment, one)
+        isinstance(one.found, FailedCommand) and _may_reject(one) and not _is_history(comment, one)
         for one in readings
     )
     # Below other approvals, one may be pasted as a colleague did. Below anything else it may be history.
     may_open = not is_copy
     for reading in readings:
         found = reading.found
-        if isinstance(found, Mistake):
+        if isinstance(found, FailedCommand):
             if not (_is_history(comment, reading) and earlier.is_repeated(reading.text, comment.login)):
                 yield found
         elif found.verb != "approve":
             yield found
         elif comment.by_mail and not reading.opens:
-            yield Mistake(_BY_MAIL)
+            yield FailedCommand(_BY_MAIL)
         elif not (reading.opens and may_open) and (
             comment.refused_as_repeat or earlier.is_repeated(reading.text, comment.login)
         ):
-            yield Mistake(REPEATED)
+            yield FailedCommand(REPEATED)
         elif comment.by_mail is None and reading.under_header:
-            yield Mistake(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
+            yield FailedCommand(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
         else:
-            yield Mistake(BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
+            yield FailedCommand(BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
         may_open &= comment.by_mail is not None and isinstance(found, Command) and found.verb == "approve"
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.review.commands import Command, Mistake
+from kernos_gitops.review.commands import Command, FailedCommand
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
@@ -71,7 +71,7 @@ class _ReviewBuilder:
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
-    def add_comment(self, comment: Comment, commands: list[Command | Mistake]) -> None:
+    def add_comment(self, comment: Comment, commands: list[Command | FailedCommand]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
         rejected = [
             named
@@ -82,10 +82,10 @@ class _ReviewBuilder:
         for command in commands:
             approves = isinstance(command, Command) and command.verb == "approve"
             held = approves and any(map(self._targets.is_mistyped, rejected))
-            self._add_command(comment, Mistake(BESIDE_A_FAILED_REJECTION) if held else command)
+            self._add_command(comment, FailedCommand(BESIDE_A_FAILED_REJECTION) if held else command)
 
-    def _add_command(self, comment: Comment, command: Command | Mistake) -> None:
-        if isinstance(command, Mistake):
+    def _add_command(self, comment: Comment, command: Command | FailedCommand) -> None:
+        if isinstance(command, FailedCommand):
             self._refuse(comment, command.explanation)
         elif command.verb == "recheck":
             self.accepted[comment.key] = None

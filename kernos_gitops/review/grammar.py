@@ -30,27 +30,27 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class FailedCommand:
     """A mistake is a line that was meant as a command and is none."""
 
     explanation: str
 
 
-NO_REASON = Mistake(
+NO_REASON = FailedCommand(
     "The command gives no reason. Write it again in a new comment, with a reason on the same line after "
     f"the ids: words that show on the page, of {SHORTEST_REASON} characters or more."
 )
 
 
-def id_in_reason(word: str) -> Mistake:
-    return Mistake(
+def id_in_reason(word: str) -> FailedCommand:
+    return FailedCommand(
         f"The reason holds the id {word[:40]}, and a reason can neither add an id nor except one. Write "
         "a new comment that names only the ids that you approve, before a reason with no id in it. To "
         "block an item, use /kernos reject on a line of its own."
     )
 
 
-def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | Mistake]:
+def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | FailedCommand]:
     """Returns what the words say. ``paragraph`` is all that a reader takes for the command, maybe more."""
     verb = bare(words[0]) if words else ""
     if verb == "recheck":
@@ -58,7 +58,7 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | M
     if verb not in VERBS:
         guess = nearest(verb, VERBS)
         advice = f"Did you mean {guess}?" if guess else "The commands are approve, reject and recheck."
-        return [Mistake(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {USAGE}")]
+        return [FailedCommand(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {USAGE}")]
     named = list(takewhile(bool, map(ids_of, words[1:])))
     if verb == "approve":  # In "approve A. B is too high", the second id starts a sentence about it.
         ends = (count for count in range(1, len(named)) if _SENTENCE_END.search(words[count]))
@@ -66,12 +66,14 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | M
     rest = words[1 + len(named) :]
     first = bare(rest[0]) if rest else ""
     if not named and first == "all":
-        return [Mistake(f"There is no {verb} all: it would cover flips pushed after you looked. {USAGE}")]
+        return [
+            FailedCommand(f"There is no {verb} all: it would cover flips pushed after you looked. {USAGE}")
+        ]
     if not named and not first:
-        return [Mistake(f"The command names no id. {USAGE}")]
+        return [FailedCommand(f"The command names no id. {USAGE}")]
     damaged = None
     if not named or LIKE_AN_ID.fullmatch(first):
-        damaged = Mistake(
+        damaged = FailedCommand(
             f"{first[:40]} is not an id: an id has 26 characters, and is never shortened. {USAGE}"
         )
         if not named or verb == "approve":
@@ -82,7 +84,7 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | M
     return _rejection(ids, " ".join(rest), damaged)
 
 
-def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command | Mistake:
+def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command | FailedCommand:
     # The paragraph holds the command's own ids too, so any further mention is inside the reason.
     further = Counter(ids_in(" ".join(paragraph))) - Counter(ids)
     if inside := [*ids_in(reason), *further]:
@@ -90,7 +92,7 @@ def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command 
     return Command("approve", tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
 
 
-def _rejection(ids: list[str], reason: str, damaged: Mistake | None) -> list[Command | Mistake]:
+def _rejection(ids: list[str], reason: str, damaged: FailedCommand | None) -> list[Command | FailedCommand]:
     """Returns the rejection whatever its reason is, since refusing it could turn the gate green."""
     named = dict.fromkeys(ids)
     left_out = [one for one in ids_in(reason) if one not in named]
@@ -103,7 +105,7 @@ def _rejection(ids: list[str], reason: str, damaged: Mistake | None) -> list[Com
         advice = "If you reject it too, write a new comment with every id before the reason."
         return [
             command,
-            Mistake(f"The id {left_out[0]} is inside the reason, so it is not rejected. {advice}"),
+            FailedCommand(f"The id {left_out[0]} is inside the reason, so it is not rejected. {advice}"),
         ]
     return [command]
 

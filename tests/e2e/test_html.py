@@ -68,7 +68,7 @@ def test_it_has_the_summary_the_plot_and_links_to_the_rows(show):
         [5500, 7000, 8200, 9800], abs=100
     )
     link = page.get_by_role("link", name="corpora/finance.jsonl:3")
-    expect(link).to_have_attribute("href", f"{LINKS.blob_b}/corpora/finance.jsonl#L3")
+    expect(link).to_have_attribute("href", f"{LINKS.blob_after}/corpora/finance.jsonl#L3")
 
 
 def test_a_change_without_items_says_why(show):

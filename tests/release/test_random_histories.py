@@ -61,15 +61,15 @@ class World:
         body = f"/kernos approve {' '.join(item.id for item in items)} agreed"
         said.append(Comment(f"comment/{len(said)}", login, body, NOW))
 
-    def landing(self, chain, index):
+    def merged_step(self, chain, index):
         return MergedStep(chain[index - 1], chain[index], 1 if chain[index] in self.pulls else None)
 
-    def below(self, landing):
+    def below(self, merged_step):
         return ()
 
-    def hearing(self, landing):
+    def reviewed_change(self, merged_step):
         people = People("author", frozenset(), lambda _: "write")
-        return ReviewedChange(landing, self.said.get(landing.head, []), people, NOW, NOW)
+        return ReviewedChange(merged_step, self.said.get(merged_step.head, []), people, NOW, NOW)
 
     def release(self):
         history = self.history()
@@ -112,7 +112,7 @@ def test_nothing_rogue_is_tagged_and_no_refusal_is_a_dead_end(tmp_path, seed):
             assert all(world.files[path] in HONEST[path] for path in (own, SETTINGS, DIRECTORY))
 
     world.push(honest_change(rng) | {"policies/a.policy": "deny when action.amount > 7\n"})
-    for judgement in world.release().unreviewed:
-        world.approve(judgement.landings[-1].head, judgement.unreviewed, "reviewer")
+    for step_review in world.release().unreviewed:
+        world.approve(step_review.merged_steps[-1].head, step_review.unreviewed, "reviewer")
     assert not world.release().refused
     assert failures(tmp_path) == {}

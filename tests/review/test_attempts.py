@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, FailedCommand, parse
 
 ROOT = Path(__file__).parents[2]
 A, B = "m4xw2hq7zk5dn3vbt6rjc2yfpa", "k3m5p7r2t4v6x2z4b6d2f4h6ja"
@@ -68,7 +68,7 @@ def test_a_doubtful_rejection_is_answered(form):
     ],
 )
 def test_a_slip_is_answered_once(body):
-    assert [type(found) for found in parse(body)] == [Mistake]
+    assert [type(found) for found in parse(body)] == [FailedCommand]
 
 
 @pytest.mark.parametrize("body", ["`/kernos recheck`", "please /kernos recheck", "kernos recheck"])

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, FailedCommand, parse
 from kernos_gitops.review.conversation import REPEATED, commands_in
 from kernos_gitops.review.inputs import Comment
 from tests.review.made_up import hours
@@ -35,14 +35,14 @@ def heard(body, *earlier, by="author", **more):
 
 
 def is_refused(found):
-    return [type(one) for one in found] == [Mistake]
+    return [type(one) for one in found] == [FailedCommand]
 
 
 @pytest.mark.parametrize("own", ["No, hold this.\n\n", ""])
 @pytest.mark.parametrize("header", [*HEADERS, ""])
 def test_an_appended_request_approves_nothing(own, header):
     reply = f"{own}{header}\n\n{REQUEST}"
-    assert heard(reply, REQUEST) == [Mistake(REPEATED)]
+    assert heard(reply, REQUEST) == [FailedCommand(REPEATED)]
     assert is_refused(heard(reply, by_mail=True))
 
 
@@ -63,7 +63,7 @@ def test_an_appended_request_approves_nothing(own, header):
     ],
 )
 def test_a_repeat_is_seen_in_any_markup(earlier):
-    assert heard(f"No.\n\n{LINE}", earlier) == [Mistake(REPEATED)]
+    assert heard(f"No.\n\n{LINE}", earlier) == [FailedCommand(REPEATED)]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_repeat_is_seen_in_any_markup(earlier):
     ],
 )
 def test_a_repeat_is_seen_however_the_mail_changed_it(line):
-    assert heard(f"No.\n\n{line}", REQUEST) == [Mistake(REPEATED)]
+    assert heard(f"No.\n\n{line}", REQUEST) == [FailedCommand(REPEATED)]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -97,7 +97,7 @@ def test_no_wrapping_makes_an_approval_of_the_history(width, header, line_end):
     ],
 )
 def test_markup_inside_the_command_hides_no_repeat(request_):
-    assert heard(f"No.\n\n{request_}", request_) == [Mistake(REPEATED)]
+    assert heard(f"No.\n\n{request_}", request_) == [FailedCommand(REPEATED)]
 
 
 def test_the_footer_of_a_mail_is_no_reason_for_an_appended_line():
@@ -142,7 +142,7 @@ def test_commands_in_a_row_open_a_typed_comment_but_not_a_mail():
 @pytest.mark.parametrize("header", [*HEADERS, "Ann schrieb"])
 def test_a_header_ends_the_row(named, header):
     refusal, rejection = heard(f"/kernos reject {named} too high\n{header}\n{LINE}", LINE)
-    assert (refusal, rejection.ids) == (Mistake(REPEATED), (named,))
+    assert (refusal, rejection.ids) == (FailedCommand(REPEATED), (named,))
 
 
 def test_history_without_a_header_does_not_lift_the_rejection_above_it():
@@ -151,9 +151,9 @@ def test_history_without_a_header_does_not_lift_the_rejection_above_it():
 
 def test_a_reply_that_opens_with_the_history_approves_nothing():
     request = f"{LINE}\n\nCould you post this?"
-    assert heard(f"{request}\n\nNo.", request) == [Mistake(REPEATED)]
-    assert heard(request, request, by_mail=True) == [Mistake(REPEATED)]
-    assert heard(f"{LINE}\n\nNo.", LINE, by_mail=True) == [Mistake(REPEATED)]
+    assert heard(f"{request}\n\nNo.", request) == [FailedCommand(REPEATED)]
+    assert heard(request, request, by_mail=True) == [FailedCommand(REPEATED)]
+    assert heard(f"{LINE}\n\nNo.", LINE, by_mail=True) == [FailedCommand(REPEATED)]
     assert heard(f"{LINE}\n\nAnn wrote:\n> {LINE}", LINE, by_mail=True) == [APPROVAL]
     assert heard(LINE, LINE, by_mail=True) == [APPROVAL]
 
@@ -193,15 +193,17 @@ def test_a_rejection_under_a_known_header_is_answered_unless_it_is_a_repeat():
 
 def test_a_refusal_stands_once_the_request_is_gone_and_spares_the_writers_own_approval():
     own = f"/kernos approve {B} this one is fine\n\n{HEADERS[0]}\n\n{REQUEST}"
-    expected = [Mistake(REPEATED), Command("approve", (B,), "this one is fine")]
+    expected = [FailedCommand(REPEATED), Command("approve", (B,), "this one is fine")]
     assert heard(own, REQUEST) == heard(own, refused_as_repeat=True) == expected
-    assert heard(f"{LINE}\n\nCould you post this?\n\nNo.", refused_as_repeat=True) == [Mistake(REPEATED)]
+    assert heard(f"{LINE}\n\nCould you post this?\n\nNo.", refused_as_repeat=True) == [
+        FailedCommand(REPEATED)
+    ]
 
 
 def test_the_description_is_context_only():
     description = Comment("description", "author", REQUEST, hours(5))
     mine = Comment("mine", "reviewer", f"No.\n\n{LINE}", hours(1))
-    assert list(commands_in([mine, description])) == [(mine, Mistake(REPEATED))]
+    assert list(commands_in([mine, description])) == [(mine, FailedCommand(REPEATED))]
 
 
 def test_the_gates_comments_give_nothing_but_its_marker_hides_no_rejection():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, FailedCommand, parse
 from kernos_gitops.review.grammar import LONGEST_REASON
 
 A, B = "eerynsfntsz7dm6tlqngobntqu", "k3m5p7r2t4v6x2z4b6d2f4h6ja"
@@ -81,7 +81,7 @@ def test_quoted_hidden_and_foreign_text_is_no_command(body):
     ids=range(5),
 )
 def test_an_approval_in_code_or_below_too_much_markup_is_answered(body):
-    assert [type(found) for found in parse(body)] == [Mistake]
+    assert [type(found) for found in parse(body)] == [FailedCommand]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_an_approval_in_code_or_below_too_much_markup_is_answered(body):
 )
 def test_a_mistake_says_what_to_do(body, advice):
     (mistake,) = parse(body)
-    assert isinstance(mistake, Mistake)
+    assert isinstance(mistake, FailedCommand)
     assert advice in mistake.explanation
 
 
@@ -164,7 +164,11 @@ def test_a_command_that_counts_is_shown_by_github_as_its_writers_words(before, i
 @given(st.lists(st.sampled_from([*PIECES, LINE, "/kernos", A, "\n", "\r"]) | st.text(max_size=5)))
 def test_any_text_gives_whole_commands_or_mistakes(parts):
     for found in parse(" ".join(parts)):
-        assert isinstance(found, Mistake) or found.verb == "recheck" or (found.ids and len(found.reason) >= 3)
+        assert (
+            isinstance(found, FailedCommand)
+            or found.verb == "recheck"
+            or (found.ids and len(found.reason) >= 3)
+        )
 
 
 def test_three_characters_are_a_reason_even_if_one_is_punctuation():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, FailedCommand, parse
 
 A, B = "m4xw2hq7zk5dn3vbt6rjc2yfpa", "k3m5p7r2t4v6x2z4b6d2f4h6ja"
 
@@ -71,5 +71,5 @@ def test_a_rejection_counts_whatever_its_reason(reason):
 def test_a_rejection_counts_for_its_ids_and_says_which_it_left_out(rest):
     command, mistake = parse(f"/kernos reject {A} {rest}")
     assert (command.verb, command.ids) == ("reject", (A,))
-    assert isinstance(mistake, Mistake)
+    assert isinstance(mistake, FailedCommand)
     assert B[:-1] in mistake.explanation

@@ -12,7 +12,7 @@ from tests.support.repos import ROOT
 
 def last_resort(runner, event):
     _, env = runner.prepare(event)
-    command = [sys.executable, "-I", "-S", ROOT / "action" / "shut.py"]
+    command = [sys.executable, "-I", "-S", ROOT / "action" / "block_merge.py"]
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 

@@ -46,10 +46,10 @@ class ForgeArchive:
         self.merges = Merges(connection, self.history, self.thread)
         self.stacks = Stacks(self.merges, self.history)
         (self._pushes,) = tee(forge.pushes(branch), 1)
-        self.hearing = cache(self._hearing)
+        self.reviewed_change = cache(self._reviewed_change)
         self.below = cache(self.stacks.below)
 
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         while True:
             pull = self.merges.first_pull(chain, index)
             found = pull and self.stacks.step_of(pull, chain)
@@ -77,7 +77,7 @@ class ForgeArchive:
             people = people.with_makers(self._pusher_and_contributors(step, co_authors))
         return people
 
-    def _hearing(self, step: MergedStep) -> ReviewedChange:
+    def _reviewed_change(self, step: MergedStep) -> ReviewedChange:
         people = self.people(step)
         if step.pull_request is None:
             issue = self.forge.issue(step.issue) if step.issue else self.issues.about(step.head)

@@ -9,7 +9,7 @@ from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.release.past_reviews import PastReviews
 from kernos_gitops.gate.release.publish import Publisher
 from kernos_gitops.release import message
-from kernos_gitops.release.confirm import Confirmation, Doubt, confirm, lapsed
+from kernos_gitops.release.confirm import Confirmation, UnconfirmedApprover, confirm, unconfirmed_approvers
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import find_tag, mismatches
 
@@ -32,10 +32,12 @@ class TagConfirmer:
         """Reads what all these tags rest on, in as few requests as it can."""
         history, tip = self._archive.history, self._archive.tip
         found = filter(None, (message.evidence_of(tag) for tag in tags if not self._absence(tag)))
-        landings = (one for each in found for step in each.steps if step.items for one in step.landings)
+        merged_steps = (
+            one for each in found for step in each.steps if step.items for one in step.merged_steps
+        )
         self._past_reviews.expect(
             one
-            for one in landings
+            for one in merged_steps
             if history.contains(tip, one.head) and history.contains(one.head, one.base)
         )
 
@@ -50,13 +52,13 @@ class TagConfirmer:
     def objections(self, tag: Tag) -> list[str]:
         return self.confirmation(tag).objections
 
-    def lapses(self, tag: Tag, former: Iterable[str] = ()) -> list[Doubt]:
+    def lapses(self, tag: Tag, former: Iterable[str] = ()) -> list[UnconfirmedApprover]:
         """Returns doubts about the access of those who approved a tag without objections.
 
         ``former`` are the logins that are known to have had their permission at the time.
         """
         logins = {login.lower().removeprefix("@") for login in former}
-        return list(lapsed(message.read(tag), self._past_reviews.permission, logins))
+        return list(unconfirmed_approvers(message.read(tag), self._past_reviews.permission, logins))
 
     def doubts(self, tag: Tag, former: Iterable[str] = ()) -> list[str]:
         """Returns the ``lapses`` in words."""

@@ -11,8 +11,8 @@ from kernos_gitops.gate import replies
 from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.release.evidence import MergedStep
-from kernos_gitops.release.judgement import Judgement
 from kernos_gitops.release.outcome import ReleaseResult
+from kernos_gitops.release.step_review import StepReview
 from kernos_gitops.report import markdown
 from kernos_gitops.report.links import Links
 
@@ -30,18 +30,18 @@ _MOST_PLACES = 10
 
 def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
     """Reports each unreviewed step, answers the commands on it, and closes the issues that are cleared."""
-    places: dict[MergedStep, list[Judgement]] = defaultdict(list)
-    for judgement in outcome.plan.unreviewed:
-        places[judgement.landings[-1]].append(judgement)
-    for step, judgements in list(places.items())[:_MOST_PLACES]:
-        body = _body(archive, judgements)
+    places: dict[MergedStep, list[StepReview]] = defaultdict(list)
+    for step_review in outcome.plan.unreviewed:
+        places[step_review.merged_steps[-1]].append(step_review)
+    for step, step_reviews in list(places.items())[:_MOST_PLACES]:
+        body = _body(archive, step_reviews)
         if step.pull_request:
-            _comment(archive.thread(step.pull_request), judgements, body)
+            _comment(archive.thread(step.pull_request), step_reviews, body)
         else:
             outcome.issues[step.head] = archive.issues.keep(step.head, body).number
         thread = archive.threads.get(step.pull_request or step.issue or 0)
-        if thread and judgements[0].own:
-            replies.answer(thread, thread.comments(), judgements[0].state)
+        if thread and step_reviews[0].own:
+            replies.answer(thread, thread.comments(), step_reviews[0].state)
     _close_cleared(archive, outcome)
 
 
@@ -53,9 +53,9 @@ def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
                 archive.issues.close(issue)
 
 
-def _body(archive: ForgeArchive, judgements: Sequence[Judgement]) -> str:
-    limit, parts = (markdown.COMMENT_LIMIT - 1000) // len(judgements[:3]), []
-    for each in judgements[:3]:
+def _body(archive: ForgeArchive, step_reviews: Sequence[StepReview]) -> str:
+    limit, parts = (markdown.COMMENT_LIMIT - 1000) // len(step_reviews[:3]), []
+    for each in step_reviews[:3]:
         if isinstance(each.found, InputError):
             return f"{_INVALID}\n\n{markdown.render_failure(each.found).removeprefix(markdown.MARKER)}"
         links = Links(archive.forge.files_url(each.step.base), archive.forge.files_url(each.step.head))
@@ -65,10 +65,10 @@ def _body(archive: ForgeArchive, judgements: Sequence[Judgement]) -> str:
     return "\n".join([_REFUSED, *parts])
 
 
-def _comment(thread: Thread, judgements: Sequence[Judgement], body: str) -> None:
+def _comment(thread: Thread, step_reviews: Sequence[StepReview], body: str) -> None:
     """Keeps one notice on the pull request, and rewrites it when what waits for approval changes."""
     marker = "<!-- kernos-gitops:release "
-    key = content_id("release", [[item.id for item in each.unreviewed] for each in judgements])
+    key = content_id("release", [[item.id for item in each.unreviewed] for each in step_reviews])
     body = f"{marker}{key} -->\n{body}"
     notice = next(iter(thread.ours(marker)), None)
     if notice and ((notice.body or "").startswith(marker + key) or thread.forge.edit_comment(notice, body)):

@@ -42,8 +42,8 @@ class PastReviews:
             archive.threads |= {n: Thread(archive.forge, n).fill(each) for n, each in reading.threads.items()}
             archive.merges.read_ahead |= reading.pulls
 
-    def landing(self, chain: Sequence[str], index: int) -> MergedStep:
-        return self._archive.landing(chain, index)
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
+        return self._archive.merged_step(chain, index)
 
     def starts_inside_a_stack(self, step: MergedStep) -> bool:
         archive = self._archive
@@ -52,7 +52,7 @@ class PastReviews:
             return False
         return archive.stacks.straddles(step.base, archive.history.chain(step.base, step.head)[1])
 
-    def hearing(self, step: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
+    def reviewed_change(self, step: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
         archive = self._archive
         people = replace(archive.people(step, co_authors=co_authors), permission=self.permission)
         if step.pull_request:

@@ -10,7 +10,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.evidence import ItemEntry, MergedStep, SetEntry, StepEntry
 from kernos_gitops.release.joined import later_requirements
-from kernos_gitops.release.sources import Archive, History
+from kernos_gitops.release.sources import History, MergeArchive
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
@@ -20,17 +20,17 @@ _LONGEST_SENTENCE = 300
 
 
 @dataclass(frozen=True)
-class Judgement:
+class StepReview:
     """A judgement holds a step's items and the state of their review."""
 
     step: ReleaseStep
-    landings: tuple[MergedStep, ...]
+    merged_steps: tuple[MergedStep, ...]
     """These merged steps had a hand in it. A late approval belongs on the last."""
     found: Impact | InputError
     state: ReviewState = field(default_factory=lambda: ReviewState({}))
     own: Impact | None = None
     """This is the part of ``found`` that bears on the policy in question."""
-    below: tuple[Judgement, ...] = ()
+    below: tuple[StepReview, ...] = ()
     """These lower pull requests of a stack in it are not approved on their own pages."""
 
     @property
@@ -45,16 +45,16 @@ class Judgement:
         return "unreviewed" if self.unreviewed or self.below else "reviewed"
 
     @property
-    def refusals(self) -> list[Judgement]:
+    def refusals(self) -> list[StepReview]:
         """Returns what must be approved or mended, each in its own place."""
         return [*self.below, self] if self.unreviewed or self.step_state == "invalid" else list(self.below)
 
     @property
     def place(self) -> tuple[str, str, str]:
         """Returns the compared commits, and the one whose pull request or issue takes a late approval."""
-        return self.step.base, self.step.head, self.landings[-1].head
+        return self.step.base, self.step.head, self.merged_steps[-1].head
 
-    def together_with(self, other: Judgement) -> Judgement:
+    def together_with(self, other: StepReview) -> StepReview:
         """Returns the same step, with what is unreviewed in it for another policy too."""
         if isinstance(self.found, InputError):
             return self
@@ -68,53 +68,55 @@ class Judgement:
         assert impact is not None
         chain = records(impact, self.state, f"{step.base}..{step.head}") if impact.items else []
         items = tuple(map(item_entry, sorted(impact.items, key=lambda item: (-len(item.flips), item.id))))
-        return StepEntry(step.base, step.head, self.landings, set_entries(impact), items, tuple(chain))
+        return StepEntry(step.base, step.head, self.merged_steps, set_entries(impact), items, tuple(chain))
 
 
 def judge(
-    policy_history: PolicyHistory, name: str | None, step: ReleaseStep, archive: Archive, now: datetime
-) -> Judgement:
+    policy_history: PolicyHistory, name: str | None, step: ReleaseStep, archive: MergeArchive, now: datetime
+) -> StepReview:
     """Judges a step for one policy or, with no name, for what bears on all."""
     history, makers = policy_history.history, policy_history.makers(step)
     found = history.assess(step.base, step.head)
-    judgement = _with_review(history, name, Judgement(step, tuple(makers), found), archive, now)
+    step_review = _with_review(history, name, StepReview(step, tuple(makers), found), archive, now)
     below = (
         _with_review(history, name, lower, archive, now)
         for merged in makers
-        for lower in _lower_pulls(history, judgement, merged, archive)
+        for lower in _lower_pulls(history, step_review, merged, archive)
     )
     # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
-    return replace(judgement, below=tuple(each for each in below if each.unreviewed))
+    return replace(step_review, below=tuple(each for each in below if each.unreviewed))
 
 
 def _with_review(
-    history: History, name: str | None, bare: Judgement, archive: Archive, now: datetime
-) -> Judgement:
+    history: History, name: str | None, bare: StepReview, archive: MergeArchive, now: datetime
+) -> StepReview:
     if isinstance(bare.found, InputError):
         return bare
     own = bearing_on(name, bare.found, history)
     if not own.items:
         return replace(bare, own=own)
-    changes = [archive.hearing(merged) for merged in bare.landings]
-    merged_steps = tuple(each.landing for each in changes)
+    changes = [archive.reviewed_change(merged) for merged in bare.merged_steps]
+    merged_steps = tuple(each.merged_step for each in changes)
 
     def is_reviewed(part: ReleaseStep) -> bool:
         return judge(PolicyHistory(history, ()), None, part, archive, now).step_state == "reviewed"
 
     later = later_requirements(history, bare.step, bare.found, is_reviewed)
-    return replace(bare, landings=merged_steps, state=pool_together(bare.found, changes, now, later), own=own)
+    return replace(
+        bare, merged_steps=merged_steps, state=pool_together(bare.found, changes, now, later), own=own
+    )
 
 
 def _lower_pulls(
-    history: History, judgement: Judgement, merged: MergedStep, archive: Archive
-) -> Iterator[Judgement]:
+    history: History, step_review: StepReview, merged: MergedStep, archive: MergeArchive
+) -> Iterator[StepReview]:
     """Yields a stack's lower pull requests, yet to be reviewed, if one of the stack's items is left."""
-    left = {item.id for item in judgement.own.items} if judgement.own else set()
+    left = {item.id for item in step_review.own.items} if step_review.own else set()
     if left and (lower := archive.below(merged)):
         whole = history.assess(merged.base, merged.head)
         if isinstance(whole, InputError) or any(item.id in left for item in whole.items):
             for each in lower:
-                yield Judgement(ReleaseStep((each,)), (each,), history.assess_merge(each.base, each.head))
+                yield StepReview(ReleaseStep((each,)), (each,), history.assess_merge(each.base, each.head))
 
 
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
