@@ -1,7 +1,5 @@
 """This module says who holds which role, who manages whom, and where an overdue approval goes."""
 
-from __future__ import annotations
-
 import json
 
 import msgspec

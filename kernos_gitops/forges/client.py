@@ -1,7 +1,5 @@
 """This module speaks HTTP to the forge: to one host, with time limits, and with retries by GitHub's rules."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Mapping

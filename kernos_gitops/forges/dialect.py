@@ -1,7 +1,5 @@
 """This module lists where Gitea's REST API differs from GitHub's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

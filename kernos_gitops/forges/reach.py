@@ -1,8 +1,8 @@
 """This module tells which green statuses a push may have made stale, from the names of the changed files.
 
 This is the quick answer, for withdrawing statuses before anything is fetched. A run that finishes judges
-every pull request whatever it says. ``action/block_merge.py`` asks it too, so it must work on an old Python, with
-the standard library alone.
+every pull request whatever it says. ``action/block_merge.py`` asks it too, so it must work on an old
+Python, with the standard library alone.
 """
 
 from typing import Any

@@ -1,7 +1,5 @@
 """These are the parts of the forge's replies that the gate reads, in the same form for every forge."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias

@@ -1,7 +1,5 @@
 """This module ties the e-mail addresses of commits to the forge's accounts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

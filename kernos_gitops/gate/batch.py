@@ -4,8 +4,6 @@ Each is judged in full, from what the forge has now, so nothing is skipped on tr
 written. As with one pull request, all is read again before a green and after any write.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 

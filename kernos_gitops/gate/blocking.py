@@ -1,7 +1,5 @@
 """This module blocks merges when a run cannot finish, by posting ``error`` in place of a green."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """This module picks the work that each event calls for. An event says what is meant; the forge, the rest."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import tempfile

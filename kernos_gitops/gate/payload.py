@@ -1,7 +1,5 @@
 """This module reads the little that the gate takes from an event: which pull request or commit is meant."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import msgspec

@@ -1,7 +1,5 @@
 """This module finds who made a change: git names the commits that count, and the forge their people."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache

@@ -4,8 +4,6 @@ Nothing can be locked, so a run looks again after it has written. If anything th
 changed, it starts over. Whichever run writes last has therefore seen the last change.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 

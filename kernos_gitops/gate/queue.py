@@ -1,7 +1,5 @@
 """Judges a merge queue's group: the items of its changes together, by its pull requests' approvals."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """This module answers people: it reacts to a command that counts, and announces refusals and escalations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """This module keeps the one report comment. Any writer can edit that, so it is written but never believed."""
 
-from __future__ import annotations
-
 import re
 
 from kernos_gitops.core.errors import OutsideError

@@ -1,7 +1,5 @@
 """This module writes a review as the run's own results: job summary, annotations, files and outputs."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """This module holds what one run of the Action works with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime

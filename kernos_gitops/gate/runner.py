@@ -1,7 +1,5 @@
 """This module writes what the runner takes back: the log, annotations, the job summary and outputs."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """This module posts the status ``kernos/flips``, which allows or blocks a merge, in ``CommitStatus.post``."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

@@ -4,8 +4,6 @@ A sweep first withdraws the greens that a push may have made stale, and only the
 cannot finish, it takes away every green that it has not confirmed.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

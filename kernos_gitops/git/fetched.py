@@ -4,8 +4,6 @@ It fetches commits and trees. The contents of files are fetched when something r
 ``repository()``, so a command of ``git()`` must not need any.
 """
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property

@@ -4,8 +4,6 @@ A round trip costs more than a small file. So a blob that is missing is fetched 
 to be read next. A wrong guess costs bytes or another trip, and never changes a result.
 """
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator

@@ -1,7 +1,5 @@
 """This module describes what a change does: the result of replay and proof, before anyone has reviewed it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

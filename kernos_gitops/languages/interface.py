@@ -1,7 +1,5 @@
 """This module is the one interface through which the rest of the program sees a policy language."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol, TypeAlias

@@ -1,7 +1,5 @@
 """Reports the result of a release, in words and as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

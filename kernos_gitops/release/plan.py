@@ -1,7 +1,5 @@
 """Plans which policies get a version at a commit, which are held back, and why."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Defines what a release reads: the history, from git, and who said what about it, from the forge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Finds the steps from one release to a later commit, less those that cancel out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias

@@ -1,7 +1,5 @@
 """Finds words that look meant as a command, though they do not start a line with a plain ``/kernos``."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

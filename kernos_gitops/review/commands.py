@@ -4,8 +4,6 @@ An approval counts only in its plain form. A rejection counts wherever it cannot
 looks meant as a command is a ``FailedCommand``, which gets an answer.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile

@@ -4,8 +4,6 @@ A reply by mail may carry the comment that it answers, unquoted and under a head
 approval that does not open its comment counts only if it was typed and repeats nobody else's line.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Reviews a change, as a function of its items, the comments, who wrote them, and the time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile

@@ -1,7 +1,5 @@
 """Parses the words after ``/kernos`` into a verb, ids and a reason."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

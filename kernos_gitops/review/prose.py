@@ -3,8 +3,6 @@
 This is narrower than Markdown on purpose: a line that might be any of those is not taken for their words.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Decides what counts as a reason, and where a reason ends."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

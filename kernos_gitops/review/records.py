@@ -1,7 +1,5 @@
 """Writes a review as approval records, in the hash-chained form of the Kernos kernel."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 Only letters and digits are compared, since a mail program changes wrapping, spacing and markup.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

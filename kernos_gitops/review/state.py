@@ -1,7 +1,5 @@
 """Defines where the review of a change stands. It is rebuilt on every run, and never stored."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime

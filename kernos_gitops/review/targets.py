@@ -1,7 +1,5 @@
 """Looks up what an id in a command stands for."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from functools import cached_property

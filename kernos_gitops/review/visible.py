@@ -1,7 +1,5 @@
 """Finds what a reader of the page sees of a piece of Markdown. In doubt, text is taken to be hidden."""
 
-from __future__ import annotations
-
 import html
 import re
 import unicodedata

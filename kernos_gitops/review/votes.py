@@ -1,7 +1,5 @@
 """Counts the approvals and rejections of one item."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """This module asks the forge how each commit reached the default branch, and what was said about it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """This module checks a tag against the forge, which knows more than an offline check can."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """This module makes a release when an event calls for one."""
 
-from __future__ import annotations
-
 import json
 
 from kernos_gitops.core.errors import Problem

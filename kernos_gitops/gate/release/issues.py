@@ -1,7 +1,5 @@
 """This module keeps the issues on which a direct push is approved late. Each names its commit in a marker."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """This module finds which merged pull request brought each commit of the default branch."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta

@@ -1,7 +1,5 @@
 """This module reports a refused release where it can be mended: on the merged pull request, or an issue."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """This module asks the forge what it still has on the merged steps that a tag records."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime

@@ -4,8 +4,6 @@ Nothing can be locked, so its tags go up together or not at all, and never repla
 race plans again from what the winner left.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """This module says why the forge did not take a release's tags, from what git printed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

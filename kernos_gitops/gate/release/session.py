@@ -1,7 +1,5 @@
 """This module connects to the forge for commands that run on someone's machine or as a workflow's step."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

@@ -5,8 +5,6 @@ is approved on the highest. A pull request that outlives the one below it is ret
 one that names another base was merged with that base's pull request.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from kernos_gitops.forges.shapes import MergedPull

@@ -1,7 +1,5 @@
 """This module builds the syntax tree of a rule, with the checks that a grammar cannot make."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """This module makes the outcome that a rule, or the default, gives once it is the one that decides."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
