@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernos_gitops.review.commands import Mistake, parse
+from kernos_gitops.review.commands import FailedCommand, parse
 from kernos_gitops.review.conversation import REPEATED, commands_in
 from kernos_gitops.review.inputs import Comment
 
@@ -61,7 +61,7 @@ def test_an_exception_is_never_approved_with_the_rest(gate, pull, names, body):
     ],
 )
 def test_a_try_at_rejecting_is_answered(names, body):
-    assert any(isinstance(found, Mistake) for found in parse(body.format(**names)))
+    assert any(isinstance(found, FailedCommand) for found in parse(body.format(**names)))
 
 
 def test_a_typed_rejection_below_a_rule_is_not_taken_for_a_mails_history(gate, hub, approved, ids):
@@ -81,7 +81,7 @@ def test_an_approve_line_that_follows_another_command_may_still_be_history(hub, 
             "comment/2", "reviewer", f"{reply.format(**names)}\n\n{request}", hub.tick(), by_mail=by_mail
         ),
     ]
-    assert (comments[1], Mistake(REPEATED)) in list(commands_in(comments))
+    assert (comments[1], FailedCommand(REPEATED)) in list(commands_in(comments))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.impact.model import Item
 from kernos_gitops.report import text
 from kernos_gitops.report.markdown import SUMMARY_LIMIT, render, render_failure
-from kernos_gitops.review.commands import Command, Mistake, parse
+from kernos_gitops.review.commands import Command, FailedCommand, parse
 from kernos_gitops.review.state import Refusal
 from tests.report.impacts import LINKS, changed_set, governance, impact_of, review_of
 from tests.report.rendered import Rendered, ready_ids
@@ -110,7 +110,7 @@ def test_each_approver_gets_a_line():
 def test_the_ready_line_counts_only_once_it_has_a_reason(format):
     impact = impact_of(changed_set())
     (line,) = (line for line in format(impact).split("\n") if "/kernos approve" in line)
-    assert [type(found) for found in parse(line)] == [Mistake]
+    assert [type(found) for found in parse(line)] == [FailedCommand]
     assert parse(line + " agreed") == [Command("approve", (impact.sets[0].id,), "agreed")]
 
 
