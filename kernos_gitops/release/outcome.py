@@ -94,5 +94,5 @@ def _note(evidence: Evidence) -> str:
 
 
 def _faults(step_review: StepReview) -> list[str]:
-    found = step_review.found
+    found = step_review.impact
     return [problem.headline for problem in found.problems] if isinstance(found, InputError) else []

@@ -21,26 +21,26 @@ _LONGEST_SENTENCE = 300
 
 @dataclass(frozen=True)
 class StepReview:
-    """A judgement holds a step's items and the state of their review."""
+    """Holds a step's items and the state of their review."""
 
     step: ReleaseStep
     merged_steps: tuple[MergedStep, ...]
     """These merged steps had a hand in it. A late approval belongs on the last."""
-    found: Impact | InputError
+    impact: Impact | InputError
     state: ReviewState = field(default_factory=lambda: ReviewState({}))
-    own: Impact | None = None
-    """This is the part of ``found`` that bears on the policy in question."""
+    policy_impact: Impact | None = None
+    """This is the part of ``impact`` that bears on the policy in question."""
     below: tuple[StepReview, ...] = ()
     """These lower pull requests of a stack in it are not approved on their own pages."""
 
     @property
     def unreviewed(self) -> list[Item]:
-        items = self.own.items if self.own else ()
+        items = self.policy_impact.items if self.policy_impact else ()
         return [item for item in items if self.state.items[item.id].state != "approved"]
 
     @property
     def step_state(self) -> StepState:
-        if isinstance(self.found, InputError):
+        if isinstance(self.impact, InputError):
             return "invalid"
         return "unreviewed" if self.unreviewed or self.below else "reviewed"
 
@@ -56,15 +56,15 @@ class StepReview:
 
     def together_with(self, other: StepReview) -> StepReview:
         """Returns the same step, with what is unreviewed in it for another policy too."""
-        if isinstance(self.found, InputError):
+        if isinstance(self.impact, InputError):
             return self
         wanted = {item.id for item in self.unreviewed + other.unreviewed}
         states = {**self.state.items, **{item.id: other.state.items[item.id] for item in other.unreviewed}}
-        own = replace(self.found, items=tuple(item for item in self.found.items if item.id in wanted))
-        return replace(self, own=own, state=replace(self.state, items=states))
+        own = replace(self.impact, items=tuple(item for item in self.impact.items if item.id in wanted))
+        return replace(self, policy_impact=own, state=replace(self.state, items=states))
 
     def entry(self) -> StepEntry:
-        step, impact = self.step, self.own
+        step, impact = self.step, self.policy_impact
         assert impact is not None
         chain = records(impact, self.state, f"{step.base}..{step.head}") if impact.items else []
         items = tuple(map(item_entry, sorted(impact.items, key=lambda item: (-len(item.flips), item.id))))
@@ -90,20 +90,23 @@ def judge(
 def _with_review(
     history: History, name: str | None, bare: StepReview, archive: MergeArchive, now: datetime
 ) -> StepReview:
-    if isinstance(bare.found, InputError):
+    if isinstance(bare.impact, InputError):
         return bare
-    own = bearing_on(name, bare.found, history)
+    own = bearing_on(name, bare.impact, history)
     if not own.items:
-        return replace(bare, own=own)
+        return replace(bare, policy_impact=own)
     changes = [archive.reviewed_change(merged) for merged in bare.merged_steps]
     merged_steps = tuple(each.merged_step for each in changes)
 
     def is_reviewed(part: ReleaseStep) -> bool:
         return judge(PolicyHistory(history, ()), None, part, archive, now).step_state == "reviewed"
 
-    later = later_requirements(history, bare.step, bare.found, is_reviewed)
+    later = later_requirements(history, bare.step, bare.impact, is_reviewed)
     return replace(
-        bare, merged_steps=merged_steps, state=pool_together(bare.found, changes, now, later), own=own
+        bare,
+        merged_steps=merged_steps,
+        state=pool_together(bare.impact, changes, now, later),
+        policy_impact=own,
     )
 
 
@@ -111,7 +114,7 @@ def _lower_pulls(
     history: History, step_review: StepReview, merged: MergedStep, archive: MergeArchive
 ) -> Iterator[StepReview]:
     """Yields a stack's lower pull requests, yet to be reviewed, if one of the stack's items is left."""
-    left = {item.id for item in step_review.own.items} if step_review.own else set()
+    left = {item.id for item in step_review.policy_impact.items} if step_review.policy_impact else set()
     if left and (lower := archive.below(merged)):
         whole = history.assess(merged.base, merged.head)
         if isinstance(whole, InputError) or any(item.id in left for item in whole.items):

@@ -38,7 +38,7 @@ def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
         else:
             outcome.issues[step.head] = archive.issues.keep(step.head, body).number
         thread = archive.threads.get(step.pull_request or step.issue or 0)
-        if thread and step_reviews[0].own:
+        if thread and step_reviews[0].policy_impact:
             replies.answer(thread, thread.comments(), step_reviews[0].state)
     _close_cleared(archive, outcome)
 
@@ -54,11 +54,11 @@ def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
 def _body(archive: ForgeArchive, step_reviews: Sequence[StepReview]) -> str:
     limit, parts = (markdown.COMMENT_LIMIT - 1000) // len(step_reviews[:3]), []
     for each in step_reviews[:3]:
-        if isinstance(each.found, InputError):
-            return f"{_INVALID}\n\n{markdown.render_failure(each.found).removeprefix(markdown.MARKER)}"
+        if isinstance(each.impact, InputError):
+            return f"{_INVALID}\n\n{markdown.render_failure(each.impact).removeprefix(markdown.MARKER)}"
         links = Links(archive.forge.files_url(each.step.base), archive.forge.files_url(each.step.head))
         parts.append(
-            markdown.render(each.found, each.state, links, limit=limit).removeprefix(markdown.MARKER)
+            markdown.render(each.impact, each.state, links, limit=limit).removeprefix(markdown.MARKER)
         )
     return "\n".join([_REFUSED, *parts])
 
