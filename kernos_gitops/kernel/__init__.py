@@ -1,1 +1,1 @@
-"""The protocol of the Kernos kernel: as its client, and as a read-only stand-in for it."""
+"""This package speaks the Kernos kernel's protocol: as its client, and as a read-only stand-in for it."""

@@ -1,4 +1,4 @@
-"""Where ``serve`` may listen."""
+"""This module checks the address on which ``serve`` is asked to listen."""
 
 import ipaddress
 import re
@@ -7,7 +7,7 @@ from kernos_gitops.core.errors import InputError
 
 
 def is_loopback(host: str) -> bool:
-    """No name is looked up: what it stands for could change."""
+    """Whether the host is this machine. No name is looked up, because what it stands for could change."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -15,6 +15,7 @@ def is_loopback(host: str) -> bool:
 
 
 def listening_address(text: str, *, has_token: bool) -> tuple[str, int]:
+    """Returns the host and port of ``--listen``. Any host but loopback needs a token."""
     found = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9.-]+)):([0-9]{1,5})", text.strip())
     if not found or int(found[3]) > 65535:
         raise InputError.at(None, f"--listen takes HOST:PORT, such as 127.0.0.1:7411, not `{text}`")

@@ -1,4 +1,4 @@
-"""The answers of ``serve``, from the version tags as they are at each request. No HTTP server is involved."""
+"""This module works out the answers of ``serve`` from the version tags. It knows no HTTP server."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from kernos_gitops.corpus.reader import batches
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.trial import run_trial
-from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.kernel.released import ReleasedRules, released
 from kernos_gitops.languages.interface import DRAFT, Policy, PolicyPair
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.release.history import GitHistory
@@ -22,41 +22,44 @@ from kernos_gitops.release.sources import Tag
 
 
 class ApiError(Exception):
+    """A request is refused, with this status and the kernel's form of an error."""
+
     def __init__(self, status: int, code: str, message: str, details: dict[str, Json] | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.body = {"error": {"code": code, "message": message, "details": details or {}}}
 
 
-class _Test(msgspec.Struct):
+class _TestRequest(msgspec.Struct):
     policy_a: Json
     policy_b: Json
     corpus: list[msgspec.Raw] = []
 
 
 class Answers:
-    """For one thread at a time."""
+    """Answers requests from the tags as they are at that moment. Only one thread may use it at a time."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._released: dict[Tag, Released | None] = {}
+        self._released: dict[Tag, ReleasedRules | None] = {}
 
     def policies(self) -> list[dict[str, Json]]:
-        return list(map(_summary, self._shelf()))
+        return list(map(_summary, self._versions()))
 
     def policy(self, path: str) -> Json:
-        """``NAME``, or ``NAME/VERSION``. A name may hold slashes."""
-        shelf = self._shelf()
-        for tag, found in shelf.items():
+        """Answers for ``NAME`` or ``NAME/VERSION``. A name may hold slashes."""
+        known = self._versions()
+        for tag, found in known.items():
             if path == f"{tag.policy}/{tag.version}":
                 return _summary(tag) | {"source": found.source}
-        if versions := [_summary(tag) for tag in shelf if tag.policy == path]:
+        if versions := [_summary(tag) for tag in known if tag.policy == path]:
             return versions
         raise _not_found(path)
 
     def test(self, body: bytes) -> dict[str, Json]:
+        """Replays the request's corpus on its two policies, and returns the flips."""
         try:
-            request = msgspec.json.decode(body, type=_Test)
+            request = msgspec.json.decode(body, type=_TestRequest)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise ApiError(400, "invalid_json", f"the body is not the expected JSON: {error}") from None
         before, after = self._select(request.policy_a, "policy_a"), self._select(request.policy_b, "policy_b")
@@ -76,14 +79,14 @@ class Answers:
                     raise _invalid(field, f"a policy has at most {limits.size_in_words(limits.TEXT_BYTES)}")
                 return _parsed(source.removeprefix("\ufeff"), f"{DRAFT}.policy", DRAFT)
             case {"name": str(name), "version": version} if type(version) is int and version >= 0:
-                for tag, found in self._shelf().items():
+                for tag, found in self._versions().items():
                     if (tag.policy, tag.version) == (name, version):
                         return _parsed(found.source, found.file, str(version))
                 raise _not_found(f"{name}@{version}")
         raise _invalid(field, f"{field} must have a name and a version, or a source")
 
-    def _shelf(self) -> dict[Tag, Released]:
-        """Rule policies alone, by name and then by version."""
+    def _versions(self) -> dict[Tag, ReleasedRules]:
+        """Returns the released versions of the rule policies, by name and then by version."""
         versions, known = Versions(self._repository), self._released
         self._released = {
             tag: known[tag] if tag in known else released(versions, tag.policy, tag.version)

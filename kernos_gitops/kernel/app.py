@@ -1,11 +1,11 @@
-"""``serve`` as an ASGI application: routes, the token, and the limit on a body."""
+"""This module makes ``serve`` an ASGI application: its routes, its token, and the limit on a body."""
 
 from __future__ import annotations
 
 import hashlib
 import hmac
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from typing import NoReturn, TypeAlias
 
@@ -25,48 +25,42 @@ from kernos_gitops.kernel.answers import Answers, ApiError
 
 BODY_BYTES = 32 * limits.MIB
 
-_Ask: TypeAlias = Callable[[Request], Awaitable[Callable[[], Json]]]
-"""Reads a request, and gives the work that answers it."""
+_RouteWork: TypeAlias = Callable[[Request, bytes], Json]
+"""It answers a request, given the request's body."""
 
 
 def application(answers: Answers, token: str | None) -> Starlette:
     lock = threading.Lock()
 
-    def alone(work: Callable[[], Json]) -> Json:
+    def alone(work: _RouteWork, request: Request, body: bytes) -> Json:
         with lock:
-            return work()
+            return work(request, body)
 
-    async def answer(request: Request, ask: _Ask) -> Response:
+    async def answer(work: _RouteWork, request: Request, *, reads_body: bool = False) -> Response:
         try:
             _admit(request, token)
-            return _reply(200, await run_in_threadpool(alone, await ask(request)))
+            body = await _body(request) if reads_body else b""
+            return _reply(200, await run_in_threadpool(alone, work, request, body))
         except ApiError as error:
             return _reply(error.status, error.body)
         except (InputError, OutsideError) as error:
             return _reply(500, ApiError(500, "internal", f"the tags cannot be read: {error}").body)
 
-    async def test(request: Request) -> Callable[[], Json]:
-        return partial(answers.test, await _body(request))
-
-    async def policies(_request: Request) -> Callable[[], Json]:
-        return answers.policies
-
-    async def policy(request: Request) -> Callable[[], Json]:
-        return partial(answers.policy, request.path_params["path"])
-
     async def unrouted(request: Request, error: Exception) -> Response:
-        async def refuse(_request: Request) -> NoReturn:
+        def refuse(*_: object) -> NoReturn:
             if isinstance(error, HTTPException) and error.status_code == 405:
                 raise ApiError(405, "method_not_allowed", "this server only reads; a release makes a version")
             raise ApiError(404, "not_found", "no such route")
 
-        return await answer(request, refuse)
+        return await answer(refuse, request)
 
+    test = partial(answer, lambda _, body: answers.test(body), reads_body=True)
+    policy = partial(answer, lambda request, _: answers.policy(request.path_params["path"]))
     return Starlette(
         routes=[
-            Route("/v1/policies/test", partial(answer, ask=test), methods=["POST"]),
-            Route("/v1/policies", partial(answer, ask=policies)),
-            Route("/v1/policies/{path:path}", partial(answer, ask=policy)),
+            Route("/v1/policies/test", test, methods=["POST"]),
+            Route("/v1/policies", partial(answer, lambda *_: answers.policies())),
+            Route("/v1/policies/{path:path}", policy),
         ],
         exception_handlers={HTTPException: unrouted},
     )

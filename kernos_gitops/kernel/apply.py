@@ -1,4 +1,4 @@
-"""Carries out a plan: sends its versions to the kernel, or says what would be sent."""
+"""This module carries out a plan: it sends the versions to the kernel, or says what would be sent."""
 
 from __future__ import annotations
 

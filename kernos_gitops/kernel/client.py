@@ -1,10 +1,10 @@
-"""HTTP to one kernel. The token goes to that host alone, and into no message."""
+"""This module talks HTTP to one kernel. The token goes to that host alone, and into no message."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from urllib.parse import quote, urlsplit
+from typing import TypeVar
+from urllib.parse import quote, unquote, urlsplit
 
 import httpx
 import msgspec
@@ -12,6 +12,9 @@ import msgspec
 from kernos_gitops import __version__
 from kernos_gitops.authoring.kernel_limits import request_body
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.trace import timed
+
+T = TypeVar("T")
 
 OTHER_BYTES = "the kernel already holds this version with other bytes; release a new version"
 
@@ -20,25 +23,26 @@ class Rejected(Exception):
     """The kernel understood a policy, and will not take it."""
 
 
-class _Held(msgspec.Struct):
+class _HeldVersion(msgspec.Struct):
     name: str
     version: int
 
 
-class _Source(msgspec.Struct):
+class _PolicyText(msgspec.Struct):
     source: str
 
 
-class _Error(msgspec.Struct):
+class _KernelError(msgspec.Struct):
     code: str = ""
     message: str = ""
 
 
-class _Failure(msgspec.Struct):
-    error: _Error
+class _ErrorBody(msgspec.Struct):
+    error: _KernelError
 
 
 def checked_token(token: str | None) -> str | None:
+    """Returns the token without the space around it, or None if it is empty."""
     token = (token or "").strip()
     if token and not re.fullmatch(r"[!-~]+", token):
         raise InputError.at(None, "the kernel's token holds a space or a character that no token has")
@@ -73,49 +77,44 @@ class Kernel:
 
     def highest_versions(self) -> dict[str, int]:
         """Returns, for each policy that the kernel holds, the version that runs use."""
-        response = self._send("GET")
-        if response.status_code != 200:
-            raise self._failure(response)
-        highest: dict[str, int] = defaultdict(int)
-        try:
-            for held in msgspec.json.decode(response.content, type=list[_Held]):
-                highest[held.name] = max(highest[held.name], held.version)
-        except (msgspec.DecodeError, UnicodeError):
-            raise OutsideError(
-                "GET /v1/policies did not answer with a list of policies; is it a kernel?"
-            ) from None
-        return dict(highest)
+        highest: dict[str, int] = {}
+        for held in self._get("", list[_HeldVersion], "a list of policies"):
+            highest[held.name] = max(highest.get(held.name, 0), held.version)
+        return highest
 
     def source(self, name: str, version: int) -> str:
         """Returns the text of a version that the kernel holds."""
-        response = self._send("GET", path=f"/{quote(name, safe='')}/{version}")
-        if response.status_code != 200:
-            raise self._failure(response, f"/{name}/{version}")
-        try:
-            return msgspec.json.decode(response.content, type=_Source).source
-        except (msgspec.DecodeError, UnicodeError):
-            raise OutsideError(
-                f"GET /v1/policies/{name}/{version} did not answer with a policy; is it a kernel?"
-            ) from None
+        return self._get(f"/{quote(name, safe='')}/{version}", _PolicyText, "a policy").source
 
     def put(self, name: str, version: int, source: str) -> bool:
-        """False if the kernel already held these very bytes."""
+        """Sends a version. Returns False if the kernel already held these very bytes."""
         response = self._send("POST", request_body(name, version, source))
         if response.status_code in (200, 201):
             return response.status_code == 201
         if response.status_code == 409:
             raise Rejected(OTHER_BYTES)
         if response.status_code == 422:
-            raise Rejected(f"the kernel refuses it: {self._said(response)}")
+            raise Rejected(f"the kernel refuses it: {self._cause(response)}")
         raise self._failure(response)
+
+    def _get(self, path: str, shape: type[T], expected: str) -> T:
+        response = self._send("GET", path=path)
+        if response.status_code != 200:
+            raise self._failure(response, unquote(path))
+        try:
+            return msgspec.json.decode(response.content, type=shape)
+        except (msgspec.DecodeError, UnicodeError):
+            cause = f"GET /v1/policies{unquote(path)} did not answer with {expected}; is it a kernel?"
+            raise OutsideError(cause) from None
 
     def _send(self, method: str, body: bytes | None = None, path: str = "") -> httpx.Response:
         headers = {"Content-Type": "application/json"} if body else {}
         try:
-            return self._http.request(method, f"/v1/policies{path}", content=body, headers=headers)
+            with timed(f"{method} /v1/policies{path}"):
+                return self._http.request(method, f"/v1/policies{path}", content=body, headers=headers)
         except httpx.HTTPError as error:
             raise OutsideError(
-                self._clean(f"the kernel did not answer: {error or type(error).__name__}")
+                self._redacted(f"the kernel did not answer: {error or type(error).__name__}")
             ) from None
 
     def _failure(self, response: httpx.Response, path: str = "") -> OutsideError:
@@ -123,15 +122,15 @@ class Kernel:
         hint = "; check --token or KERNOS_TOKEN" if status in (401, 403) else ""
         hint = "; redirects are not followed, so give the final address" if response.is_redirect else hint
         return OutsideError(
-            f"{response.request.method} /v1/policies{path} answered {status}: {self._said(response)}{hint}"
+            f"{response.request.method} /v1/policies{path} answered {status}: {self._cause(response)}{hint}"
         )
 
-    def _said(self, response: httpx.Response) -> str:
+    def _cause(self, response: httpx.Response) -> str:
         try:
-            error = msgspec.json.decode(response.content, type=_Failure).error
+            error = msgspec.json.decode(response.content, type=_ErrorBody).error
         except (msgspec.DecodeError, UnicodeError):
-            return self._clean(response.reason_phrase)
-        return self._clean(f"{error.code}: {error.message}")
+            return self._redacted(response.reason_phrase)
+        return self._redacted(f"{error.code}: {error.message}")
 
-    def _clean(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         return " ".join((text.replace(self._token, "***") if self._token else text).split())[:400]

@@ -1,4 +1,4 @@
-"""Puts into words how a request would loosen the kernel, and what to do about it."""
+"""This module puts into words how a request would loosen the kernel, and what to do about it."""
 
 import shlex
 from collections.abc import Iterator, Sequence

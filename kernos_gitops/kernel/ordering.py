@@ -1,4 +1,4 @@
-"""Orders the requests so that no state between two of them is looser than both the first and the last.
+"""This module orders the requests so that no state on the way is looser than both the first and the last.
 
 A remit may name any policies, and the strictest matching rule decides. So if some remit gets a case too
 loosely, two updates are to blame: one that was sent has stopped guarding the case, and one that is still to
@@ -21,22 +21,22 @@ from kernos_gitops.languages.rules.proof.looseness import (
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
 Kinds = frozenset[str] | None
-"""Values of ``action.kind``. None stands for all of them."""
+"""These are values of ``action.kind``. None stands for all of them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """A version of a policy that is higher than any that the kernel holds."""
+    """An update is a version of a policy that is higher than any that the kernel holds."""
 
     name: str
     version: int
     before: RulePolicy | None
-    """What the kernel runs, which is empty if it lacks the policy, and None if it cannot be read."""
+    """This is what the kernel runs. It is empty if the kernel lacks the policy, and None if unreadable."""
     after: RulePolicy
     is_new: bool = False
     is_deletion: bool = False
     instead: RulePolicy | None = None
-    """For an update that is left out: the lower version that was named, which the kernel will run."""
+    """If the update is left out, this is the lower version that was named, which the kernel will run."""
 
     @property
     def label(self) -> str:
@@ -44,7 +44,7 @@ class Update:
 
     @property
     def meanwhile(self) -> RulePolicy | None:
-        """What the kernel runs for as long as it lacks this update."""
+        """Returns what the kernel runs for as long as it lacks this update."""
         return self.instead or self.before
 
     def gives_a_rule_to(self, other: Update) -> bool:
@@ -77,12 +77,14 @@ class Wait:
 
 @dataclass(frozen=True)
 class Order:
+    """An order lists the updates as they will be sent, with the waits that it keeps and breaks."""
+
     updates: list[Update]
     kept: list[Wait]
     broken: list[Wait]
-    """The waits that this order ignores. It is empty exactly if the order is proved safe."""
+    """These are the waits that the order ignores. There are none exactly if it is proved safe."""
     circle: list[Wait]
-    """Waits that lead back to their start, if there are any. They show that no order keeps all."""
+    """These waits lead back to their start, and so show that no order keeps all. Usually there are none."""
 
 
 def find_order(updates: Sequence[Update], left_out: Sequence[Update] = ()) -> Order:
@@ -100,7 +102,7 @@ def find_order(updates: Sequence[Update], left_out: Sequence[Update] = ()) -> Or
         return [wait for wait in waits[update] if wait.awaited in pending]
 
     def binding(update: Update) -> list[Wait]:
-        """A kernel serves no remit that names a policy which it lacks, so a wait for one may be dropped."""
+        """Drops the waits for new policies, since a kernel serves no remit that names one which it lacks."""
         return [wait for wait in open_waits(update) if not wait.awaited.is_new]
 
     while pending:

@@ -1,4 +1,4 @@
-"""Works out what ``apply`` will send, in which order and after which warnings. It only reads the kernel."""
+"""This module works out what ``apply`` will send, in which order and after which warnings. It only reads."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from kernos_gitops.git.versions import Versions
 from kernos_gitops.kernel import messages
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.ordering import Order, Update, find_order
+from kernos_gitops.kernel.released import ReleasedRules, released
 from kernos_gitops.kernel.renames import successors
-from kernos_gitops.kernel.shelf import Released, released
 from kernos_gitops.kernel.vetting import NOTHING_SENT, ApplyRefused, Vetted, label, vet
 from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided, find_looser_case
@@ -25,11 +25,11 @@ from kernos_gitops.release.sources import Tag
 @dataclass(frozen=True)
 class ApplyPlan:
     passed_over: list[str]
-    """A line for each version that will not be sent."""
+    """This has a line for each version that will not be sent."""
     warnings: list[list[str]]
-    """The lines of each message that must be shown before anything is sent."""
-    held: dict[Tag, Released]
-    """The versions whose number the kernel has already."""
+    """These are the lines of each message that must be shown before anything is sent."""
+    held: dict[Tag, ReleasedRules]
+    """These are the versions whose number the kernel has already."""
     order: Order
 
 
@@ -41,7 +41,7 @@ def make_plan(
     *,
     allow_looser: bool,
 ) -> ApplyPlan:
-    """Raises ``ApplyRefused`` if a tag fails, or if the kernel would be too loose and that is not allowed."""
+    """Returns the plan. Raises ``ApplyRefused`` if a tag fails, or if it is too loose without the flag."""
     versions = Versions(history.repository)
     vetted = vet(history, versions, tags, kernel, confirm)
     passed_over = [
@@ -82,7 +82,7 @@ def make_plan(
     return ApplyPlan(passed_over, [*warnings, *_harmless_gaps(order, left_out)], held, order)
 
 
-def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: Released) -> Update:
+def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: ReleasedRules) -> Update:
     """Takes the old rules from the kernel, because they need not be those of any tag."""
     number = vetted.highest.get(tag.policy)
     before = None
@@ -94,7 +94,7 @@ def _update(kernel: Kernel, vetted: Vetted, tag: Tag, found: Released) -> Update
 
 
 def _parsed(source: str, file: str, name: str, version: int) -> RulePolicy:
-    """A kernel names a policy by its request, whatever its header says."""
+    """Parses a policy under this name, because a kernel goes by the request and not by the header."""
     return RulePolicy(name, file, str(version), parse(source, file).rules, source)
 
 
@@ -105,7 +105,7 @@ def _loss(running: RulePolicy | None, replacement: RulePolicy) -> LooserCase | U
     return find_looser_case([replacement], [[running]])
 
 
-def _unreviewed_loss(update: Update, start: Released | None) -> LooserCase | Undecided | None:
+def _unreviewed_loss(update: Update, start: ReleasedRules | None) -> LooserCase | Undecided | None:
     """Looks for a case that the update loosens, unless the reviews have covered every such case.
 
     They compared released versions, from ``start`` on. So they speak for the kernel's rules only if ``start``

@@ -1,4 +1,4 @@
-"""Tells a policy that was renamed, or merged into another, from one that was only deleted."""
+"""This module tells a policy that was renamed, or merged into another, from one that was only deleted."""
 
 from collections.abc import Iterator
 

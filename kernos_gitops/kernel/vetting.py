@@ -1,4 +1,4 @@
-"""Decides which released versions may be sent: each must verify, and be one that the kernel can take."""
+"""This module decides which versions may be sent: each must verify, and be one that the kernel can take."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from kernos_gitops.authoring.kernel_limits import excesses
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.versions import Versions, tag_name
 from kernos_gitops.kernel.client import Kernel
-from kernos_gitops.kernel.shelf import Released, released
+from kernos_gitops.kernel.released import ReleasedRules, released
 from kernos_gitops.languages.rules.objections import kernel_objections
 from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.release import message
@@ -27,12 +27,14 @@ class ApplyRefused(Exception):
 
 @dataclass(frozen=True)
 class Vetted:
-    wanted: dict[Tag, Released]
+    """This holds the versions that passed the checks, and what the checks learnt of the kernel."""
+
+    wanted: dict[Tag, ReleasedRules]
     constraints: list[Tag]
-    """The tags of constraint policies, which no kernel runs."""
+    """These are the tags of constraint policies, which no kernel runs."""
     highest: dict[str, int]
-    """By name, the version that the kernel runs."""
-    reviewed_from: dict[str, Released]
+    """This holds, by name, the number of the version that the kernel runs."""
+    reviewed_from: dict[str, ReleasedRules]
     """This holds, by name, the first version from the kernel's number on, if it verifies.
 
     Every change from it to the wanted version was reviewed. It need not be what the kernel runs.
@@ -53,7 +55,7 @@ def vet(
     """
     verify = cache(partial(mismatches, history))
     check = cache(lambda tag: verify(tag) or confirm(tag))
-    wanted: dict[Tag, Released] = {}
+    wanted: dict[Tag, ReleasedRules] = {}
     constraints: list[Tag] = []
     causes: list[str] = []
     for tag in tags:
@@ -78,7 +80,7 @@ def vet(
             running = find_tag(history, tag_name(tag.policy, held))
             if running and (verify(running) or not _runs(kernel, versions, running)):
                 running = None
-            causes += [f"{label(tag)}: {cause}" for cause in _weak_ground(history, tag, running, check)]
+            causes += [f"{label(tag)}: {cause}" for cause in _failing_tags(history, tag, running, check)]
             first = next(each for each in history.tags[tag.policy] if each.version >= held)
             if not verify(first) and (start := released(versions, first.policy, first.version)):
                 reviewed_from[tag.policy] = start
@@ -92,12 +94,12 @@ def label(tag: Tag) -> str:
 
 
 def _runs(kernel: Kernel, versions: Versions, tag: Tag) -> bool:
-    """A number alone shows nothing: the tag may have been replaced since the kernel got that version."""
+    """Whether the kernel holds the tag's bytes. The tag may have been replaced since it got that number."""
     found = released(versions, tag.policy, tag.version)
     return found is not None and kernel.source(tag.policy, tag.version) == found.source
 
 
-def _objections(tag: Tag, found: Released) -> list[str]:
+def _objections(tag: Tag, found: ReleasedRules) -> list[str]:
     try:
         policy = parse(found.source, found.file)
         problems = [*kernel_objections(policy), *excesses(policy, tag.version)]
@@ -106,13 +108,13 @@ def _objections(tag: Tag, found: Released) -> list[str]:
     return ["; ".join(filter(None, (problem.headline, problem.hint))) for problem in problems]
 
 
-def _weak_ground(
+def _failing_tags(
     history: GitHistory, tag: Tag, running: Tag | None, check: Callable[[Tag], list[str]]
 ) -> Iterator[str]:
-    """A tag vouches only for the steps since the release before it.
+    """Yields what is wrong with the tag, or with the first failing tag that it rests on.
 
-    So each version after the one that the kernel runs is checked, with the releases that vouch for the
-    settings and the directory in between.
+    A tag vouches only for the steps since the release before it. So each version after the kernel's is
+    checked, with the releases that vouch for the settings and the directory in between.
     """
     held = running.version if running else 0
     pending, seen = [each for each in history.tags[tag.policy] if held < each.version <= tag.version], set()

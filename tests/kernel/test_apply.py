@@ -153,6 +153,12 @@ def test_the_token_reaches_no_message_and_no_other_host(clone, kernel):
         assert (done.returncode, "redirects" in done.stderr, other.requests) == (3, True, [])
 
 
+def test_verbose_times_each_request_without_the_token(clone, kernel):
+    done = clone.cli("--verbose", "apply", "finance@7", env=kernel.env)
+    assert all(f"{method} /v1/policies took" in done.stderr for method in ("GET", "POST"))
+    assert TOKEN not in done.stderr
+
+
 def test_there_is_no_default_server_and_none_with_a_password(clone, kernel):
     assert "--server" in clone.cli("apply").stderr
     done = clone.cli("apply", "--server", kernel.url.replace("//", "//me:hidden@"))

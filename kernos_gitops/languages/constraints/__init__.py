@@ -1,1 +1,1 @@
-"""Constraint policies: fail-closed authority for one action."""
+"""This package is the language of constraint policies, each of which grants one action and fails closed."""

@@ -1,4 +1,4 @@
-"""A batch of rows as columns, which a constraint runs down in one loop.
+"""This module decodes a batch of rows into typed cases, so that a constraint checks them in one loop.
 
 msgspec checks most rules of form while it decodes. The rows that it passes, and whose names are valid, are
 *regular*. Every other row goes to the plain evaluator by itself.
@@ -13,7 +13,7 @@ import msgspec
 
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.constraints import form
-from kernos_gitops.languages.constraints.model import ABOVE, BELOW, Constraint, Scalar
+from kernos_gitops.languages.constraints.model import Constraint, Scalar
 from kernos_gitops.languages.constraints.rows import decode_at
 
 
@@ -32,15 +32,15 @@ _DECODE = msgspec.json.Decoder(Case).decode
 _UNREAD = Case("")
 
 
-class Batch:
-    """Raises ``BadRow`` if a row is not JSON."""
+class TypedBatch:
+    """Sorts rows into regular and irregular ones. Raises ``BadRow`` if a row is not JSON."""
 
     def __init__(self, rows: Rows) -> None:
         cases = _decode_typed(rows)
         regular = _with_valid_names(cases)
         self.indexes = list(compress(range(len(rows)), regular))
         self.cases = list(compress(cases, regular))
-        """The regular rows, in step with ``indexes``."""
+        """These are the regular rows, in step with ``indexes``."""
         self.irregular = decode_at(rows, [index for index, fine in enumerate(regular) if not fine])
 
 
@@ -73,24 +73,8 @@ def _with_valid_names(cases: list[Case]) -> list[bool]:
 
 
 def codes(constraint: Constraint, cases: Sequence[Case]) -> Iterable[str | None]:
-    """``Constraint.check`` for each case, without a call for each."""
-    values, check = _column(constraint, cases), constraint.check
-    if constraint.dated:
-        return map(cache(check), values)
-    if constraint.enumerates:
-        kind, members, miss = constraint.type, constraint.members, constraint.miss
-        return [check(v) if type(v) is not kind else None if v in members else miss for v in values]
-    low, high = constraint.bounds
-    return [
-        check(value)
-        if type(value) is not int
-        else BELOW
-        if low is not None and value < low
-        else ABOVE
-        if high is not None and value > high
-        else None
-        for value in values
-    ]
+    """Returns ``Constraint.check`` of each case. Dates are slow to read, so each is checked once."""
+    return map(cache(constraint.check) if constraint.dated else constraint.check, _column(constraint, cases))
 
 
 def _column(constraint: Constraint, cases: Sequence[Case]) -> Sequence[Scalar | None]:
@@ -103,7 +87,7 @@ def _column(constraint: Constraint, cases: Sequence[Case]) -> Sequence[Scalar | 
 
 
 def signatures(constraints: Iterable[Constraint], cases: Sequence[Case]) -> Iterable[Hashable]:
-    """Cases with equal signatures get equal results from any policy made of these constraints."""
+    """Returns a signature for each case. Any policy made of these constraints decides equal ones alike."""
     return zip(
         [case.action for case in cases],
         [case.payment is None for case in cases],

@@ -1,4 +1,4 @@
-"""The parts of a policy that can stand behind a decision. Ids cover the keys, so they never change."""
+"""This module names the parts of a policy that can decide. Ids cover their keys, so those never change."""
 
 from functools import cached_property
 
@@ -19,13 +19,13 @@ NO_POLICY = "none"
 _MONEY: tuple[FieldPath, ...] = ((PAYMENT, "amount"), (PAYMENT, "currency"))
 
 
-class FlipGround(Decision, frozen=True):
+class FlipDecision(Decision, frozen=True):
     change: str = ""
-    """The edit that is to blame, in words."""
+    """This is the edit that is to blame, in words."""
 
 
 class Clauses:
-    """Those of one side."""
+    """Holds the clauses of one side's policy."""
 
     def __init__(self, policy: ConstraintPolicy | None) -> None:
         self.policy = policy
@@ -50,7 +50,7 @@ class Clauses:
         return {clause.key: clause for clause in clauses}
 
     def deciding_key(self, result: Result) -> str:
-        """The clause behind a result when nothing is compared: that of its first reason."""
+        """Returns the key of the clause behind a result's first reason, for when nothing is compared."""
         if self.policy is None:
             return NO_POLICY
         if result.decision == ALLOW:
@@ -60,7 +60,7 @@ class Clauses:
 
     def outcome(self, result: Result, key: str, change: str | None = None) -> Outcome:
         parts = self.by_key[key], result.decision, 0 if result.decision == ALLOW else 2
-        return Outcome(FlipGround(*parts, change=change) if change else Decision(*parts), result.as_json())
+        return Outcome(FlipDecision(*parts, change=change) if change else Decision(*parts), result.as_json())
 
 
 def _constraint_clause(policy: ConstraintPolicy, path: str) -> Clause:

@@ -1,9 +1,9 @@
-"""Flips in a reviewer's words."""
+"""This module puts flips into a reviewer's words."""
 
 from kernos_gitops.core.text import counted
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.constraints.batch import Batch, Payment
-from kernos_gitops.languages.constraints.clauses import FlipGround
+from kernos_gitops.languages.constraints.batch import Payment, TypedBatch
+from kernos_gitops.languages.constraints.clauses import FlipDecision
 from kernos_gitops.languages.constraints.money import money, whole_units
 from kernos_gitops.languages.constraints.reference import ALLOW, DENY, INDETERMINATE
 from kernos_gitops.languages.interface import Decision
@@ -12,10 +12,10 @@ _PARTICIPLES = {ALLOW: "allowed", INDETERMINATE: "indeterminate", DENY: "denied"
 
 
 def describe(before: Decision, after: Decision, rows: Rows) -> str:
-    """``3 cases from EUR 155.00 to EUR 199.00 are now allowed instead of denied (cap raised from ...)``."""
+    """Returns words such as ``3 cases of EUR 155.00 are now allowed instead of denied (cap raised ...)``."""
     subject = counted(len(rows), "case") + _money_in_words(rows) if rows else "Some cases"
     verb = "is" if len(rows) == 1 else "are"
-    change = f" ({after.change})" if isinstance(after, FlipGround) else ""
+    change = f" ({after.change})" if isinstance(after, FlipDecision) else ""
     return (
         f"{subject} {verb} now {_PARTICIPLES[after.effect]} instead of {_PARTICIPLES[before.effect]}{change}"
     )
@@ -27,14 +27,14 @@ def amounts(rows: Rows) -> list[float | None]:
 
 
 def _payments(rows: Rows) -> dict[int, Payment]:
-    batch = Batch(rows)
+    batch = TypedBatch(rows)
     return {
         index: case.payment for index, case in zip(batch.indexes, batch.cases, strict=True) if case.payment
     }
 
 
 def _money_in_words(rows: Rows) -> str:
-    """Nothing, unless every row pays in one currency."""
+    """Returns the range of the rows' payments, or nothing unless every row pays in one currency."""
     payments = _payments(rows).values()
     currencies = {payment.currency for payment in payments}
     if len(payments) < len(rows) or len(currencies) > 1:

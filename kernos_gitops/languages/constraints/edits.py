@@ -1,16 +1,16 @@
-"""What changed between two policies, in words."""
+"""This module says in words what changed between two policies."""
 
 from collections.abc import Iterator
 
 from kernos_gitops.languages.constraints.clauses import ACTION, ALL, Clauses
 from kernos_gitops.languages.constraints.form import AMOUNT, CURRENCY, PAYMENT
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
-from kernos_gitops.languages.constraints.words import Stated, stated
+from kernos_gitops.languages.constraints.words import ConstraintWords, stated
 from kernos_gitops.languages.interface import Edit
 
 
 def edits(before: Clauses, after: Clauses) -> list[Edit]:
-    """Empty exactly when the canonical forms are equal."""
+    """Returns the edits. There are none exactly when the canonical forms are equal."""
     if before.policy and after.policy:
         changes = _changes(before.policy, after.policy)
         return [Edit(before.by_key.get(old), after.by_key.get(new), words) for old, new, words in changes]
@@ -22,7 +22,7 @@ def edits(before: Clauses, after: Clauses) -> list[Edit]:
 
 
 def changed_paths(before: ConstraintPolicy, after: ConstraintPolicy) -> list[str]:
-    """The paths whose constraint was added, removed or changed, in order."""
+    """Returns the paths whose constraint was added, removed or changed, in order."""
     old, new = (
         {(path, each.canonical) for path, each in side.constraints.items()} for side in (before, after)
     )
@@ -30,7 +30,7 @@ def changed_paths(before: ConstraintPolicy, after: ConstraintPolicy) -> list[str
 
 
 def _changes(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[tuple[str, str, str]]:
-    """The key of the clause on each side, which may lack it, and the words."""
+    """Yields each edit as its clause's key before and after, which a side may lack, and its words."""
     if before.action != after.action:
         yield ACTION, ACTION, f"action changed from {before.action} to {after.action}"
     for path in changed_paths(before, after):
@@ -54,7 +54,7 @@ def _currency(before: ConstraintPolicy, after: ConstraintPolicy) -> str:
     return f"currency changed from {old.currency} to {new.currency}: {old.demand} becomes {new.demand}"
 
 
-def _changed(old: Stated, new: Stated) -> str:
+def _changed(old: ConstraintWords, new: ConstraintWords) -> str:
     before, after = old.constraint, new.constraint
     if before.path == AMOUNT and before.op == after.op:
         noun = "cap" if after.op == "max" else "exact amount"
@@ -68,7 +68,7 @@ def _changed(old: Stated, new: Stated) -> str:
     return f"{after.path}: was {old.demand}, is now {new.demand}"
 
 
-def _members(old: Stated, new: Stated) -> str:
+def _members(old: ConstraintWords, new: ConstraintWords) -> str:
     before, after = old.constraint.members, new.constraint.members
     parts = [
         f"{new.values(sorted(values), 'and')} {verb}"
@@ -80,7 +80,7 @@ def _members(old: Stated, new: Stated) -> str:
     )
 
 
-def _moved_ends(old: Stated, new: Stated) -> Iterator[str]:
+def _moved_ends(old: ConstraintWords, new: ConstraintWords) -> Iterator[str]:
     dated = new.constraint.dated
     nouns = ("first day", "last day") if dated else ("minimum", "maximum")
     for noun, before, after in zip(nouns, old.constraint.bounds, new.constraint.bounds, strict=True):

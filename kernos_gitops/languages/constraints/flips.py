@@ -1,6 +1,6 @@
-"""Which clause is to blame for a flip, and so which flips are one review item."""
+"""This module decides which clause is to blame for a flip, and so which flips are one review item."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.constraints.clauses import ALL, FORM, NO_POLICY, Clauses
@@ -13,43 +13,39 @@ from kernos_gitops.languages.interface import Edit, Outcome
 _COUNTERPARTS = {PAYMENT: AMOUNT, AMOUNT: PAYMENT, NO_POLICY: ALL}
 
 
-class Sides:
-    """The policy of a set before and after a change."""
+class ConstraintChange:
+    """Holds the policy of a set before and after a change."""
 
     def __init__(self, before: ConstraintPolicy | None, after: ConstraintPolicy | None) -> None:
         self.before, self.after = before, after
         self._clauses = Clauses(before), Clauses(after)
-        self._flips: dict[tuple[Result, Result], tuple[Outcome, Outcome]] = {}
+        self._blamed = cache(self._blame)
 
     @cached_property
     def edits(self) -> list[Edit]:
         return edits(*self._clauses)
 
     def flip(self, case: Json) -> tuple[Outcome, Outcome] | None:
-        """A case's outcome on each side, if its decision differs."""
+        """Returns a case's outcome on each side, if its decision differs."""
         results = decide(self.before, case), decide(self.after, case)
-        if results[0].decision == results[1].decision:
-            return None
-        if results not in self._flips:
-            self._flips[results] = self._blame(*results)
-        return self._flips[results]
+        return None if results[0].decision == results[1].decision else self._blamed(*results)
 
     def _blame(self, before: Result, after: Result) -> tuple[Outcome, Outcome]:
-        """The stricter side objects to something that the other lets pass, so its first reason was edited."""
-        clauses_a, clauses_b = self._clauses
+        """Blames the stricter side's first reason. The other side lets that pass, so it was edited."""
+        old, new = self._clauses
         if DECISIONS.index(before.decision) > DECISIONS.index(after.decision):
-            key_a = clauses_a.deciding_key(before)
-            key_b = _answering_key(key_a, after, clauses_b)
-            edit = next(e for e in self.edits if (e.before.key if e.before else NO_POLICY) == key_a)
+            old_key = old.deciding_key(before)
+            new_key = _answering_key(old_key, after, new)
+            edit = next(e for e in self.edits if (e.before.key if e.before else NO_POLICY) == old_key)
         else:
-            key_b = clauses_b.deciding_key(after)
-            key_a = _answering_key(key_b, before, clauses_a)
-            edit = next(e for e in self.edits if (e.after.key if e.after else NO_POLICY) == key_b)
-        return clauses_a.outcome(before, key_a, edit.words), clauses_b.outcome(after, key_b, edit.words)
+            new_key = new.deciding_key(after)
+            old_key = _answering_key(new_key, before, old)
+            edit = next(e for e in self.edits if (e.after.key if e.after else NO_POLICY) == new_key)
+        return old.outcome(before, old_key, edit.words), new.outcome(after, new_key, edit.words)
 
 
 def _answering_key(blamed: str, milder: Result, clauses: Clauses) -> str:
-    """The milder side's clause: what stands there in place of the blamed one.
+    """Returns the key of the clause that the milder side has in place of the blamed one.
 
     Whatever else leaves that side undecided is all ``FORM``; else one edit would make an item for every
     constraint whose value a case might lack.

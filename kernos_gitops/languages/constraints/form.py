@@ -1,4 +1,4 @@
-"""The rules of form: what names, dates and cases may look like, whatever a policy says."""
+"""This module holds the rules of form: what names, dates and cases may look like under any policy."""
 
 import datetime
 import re
@@ -33,7 +33,7 @@ FAULTS = {
     "amount_invalid": "payment.amount is not a positive integer",
     "currency_invalid": "payment.currency is not three upper-case letters",
 }
-"""The reason codes of an ill-formed case, in words."""
+"""These are the reason codes of an ill-formed case, in words."""
 
 
 class Reason(NamedTuple):
@@ -58,7 +58,7 @@ def is_amount(value: object) -> TypeGuard[int]:
 
 
 def day_of(value: object) -> int | None:
-    """The ordinal of a real calendar day written ``YYYY-MM-DD``; None for anything else."""
+    """Returns the ordinal of a real calendar day written ``YYYY-MM-DD``, and None for anything else."""
     if type(value) is not str or not _DATE.fullmatch(value):
         return None
     try:
@@ -74,8 +74,14 @@ def action_fault(case: Json) -> Reason | None:
 
 
 def body_faults(case: dict[str, Json]) -> list[Reason]:
-    """Every rule that the attributes and the payment break, in the order of their paths."""
+    """Returns every rule that the attributes and the payment break, in the order of their paths."""
     return _attribute_faults(case.get("attributes", {})) + _payment_faults(case.get(PAYMENT))
+
+
+def fault_codes(case: Json) -> set[str]:
+    """Returns the codes of ``FAULTS`` that a case has. A bad action hides the rest."""
+    fault = action_fault(case)
+    return {fault.code} if fault else {reason.code for reason in body_faults(case)}
 
 
 def _attribute_faults(attributes: Json) -> list[Reason]:

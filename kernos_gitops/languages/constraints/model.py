@@ -1,26 +1,28 @@
-"""A constraint policy, and what one constraint makes of one value."""
+"""This module defines a constraint policy, and how one constraint checks one value."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.integers import to_digits
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.constraints.form import AMOUNT, day_of
+from kernos_gitops.languages.interface import Policy
 
 Scalar: TypeAlias = bool | int | str
 
 OPERATORS = ("eq", "in", "min", "max", "between", "date_between")
-BELOW = "below_minimum"
-ABOVE = "above_maximum"
+TYPE_NAMES = {str: "a string", int: "an integer", bool: "a boolean"}
 MISSING = "value_missing"
 MISTYPED = "type_mismatch"
 UNDECIDED = (MISSING, MISTYPED)
-"""The codes of ``Constraint.check`` that are no violation, and no pass either."""
+"""These codes of ``Constraint.check`` are no violation, and no pass either."""
 
 
 @dataclass(frozen=True)
@@ -28,25 +30,25 @@ class Constraint:
     path: str
     op: str
     operands: tuple[Scalar, ...]
-    """All of one type. Of ``in``: sorted, without repeats."""
+    """They are all of one type. Those of ``in`` are sorted, without repeats."""
     line: int
 
     def check(self, value: object) -> str | None:
-        """None if the value, which is None when missing, meets the constraint; else the reason code."""
+        """Returns the reason code if the value fails the constraint, else None. A missing value is None."""
         if value is None:
             return MISSING
         if type(value) is not self.type:
             return MISTYPED
         if self.enumerates:
-            return None if value in self.members else self.miss
+            return None if value in self.members else "not_equal" if self.op == "eq" else "not_in_list"
         number = day_of(value) if self.dated else value
         if not isinstance(number, int):
             return MISTYPED
         low, high = self.bounds
         if low is not None and number < low:
-            return "before_window" if self.dated else BELOW
+            return "before_window" if self.dated else "below_minimum"
         if high is not None and number > high:
-            return "after_window" if self.dated else ABOVE
+            return "after_window" if self.dated else "above_maximum"
         return None
 
     @cached_property
@@ -69,14 +71,9 @@ class Constraint:
     def members(self) -> frozenset[Scalar]:
         return frozenset(self.operands)
 
-    @property
-    def miss(self) -> str:
-        """The code for a value that is none of the members."""
-        return "not_equal" if self.op == "eq" else "not_in_list"
-
     @cached_property
     def bounds(self) -> tuple[int | None, int | None]:
-        """Of a range: its inclusive ends, None where it has none. Dates are ordinals."""
+        """Returns a range's inclusive ends, with None where it has none. Dates are ordinals."""
         ends = [day_of(end) if isinstance(end, str) else end for end in self.operands]
         return None if self.op == "max" else ends[0], None if self.op == "min" else ends[-1]
 
@@ -93,9 +90,9 @@ class ConstraintPolicy:
     version: str
     action: str
     line: int
-    """Of the action."""
+    """This is the line that names the action."""
     constraints: dict[str, Constraint]
-    """By path, and in the order of the paths: the order in the file means nothing."""
+    """They are keyed and sorted by path, because their order in the file means nothing."""
 
     @cached_property
     def canonical(self) -> str:
@@ -111,3 +108,13 @@ class ConstraintPolicy:
 
     def __hash__(self) -> int:
         return hash(self.canonical)
+
+
+def sole_policy(policies: Sequence[Policy]) -> ConstraintPolicy | None:
+    """Returns the one policy of a side, or None if it has none. Raises ``InputError`` if it has several."""
+    if len(policies) > 1:
+        cause = f"a constraint policy stands alone: it cannot be combined with {policies[0].file}"
+        raise InputError.at(policies[1].file, cause)
+    policy = policies[0] if policies else None
+    assert policy is None or isinstance(policy, ConstraintPolicy)
+    return policy

@@ -1,4 +1,4 @@
-"""Minor units as people write them."""
+"""This module writes amounts in minor units as people write money."""
 
 from functools import cache
 
@@ -7,7 +7,7 @@ from kernos_gitops.core.integers import to_digits
 
 @cache
 def decimals(currency: str) -> int | None:
-    """None for a code that ISO 4217 does not list, or gives no minor unit (gold, for one)."""
+    """Returns a currency's decimal places, or None if ISO 4217 lacks it or, as for gold, gives it none."""
     from iso4217 import Currency
 
     try:
@@ -18,7 +18,7 @@ def decimals(currency: str) -> int | None:
 
 
 def money(amount: int, currency: str) -> str:
-    """``EUR 1,500.00``, ``JPY 1,500``, ``KWD 1.500``. Never guesses where the point goes."""
+    """Returns ``EUR 1,500.00``, ``JPY 1,500`` or ``KWD 1.500``. It never guesses where the point goes."""
     places, digits = decimals(currency), to_digits(amount)
     if places is None:
         return f"{grouped(digits)} minor units of {currency}"
@@ -29,7 +29,7 @@ def money(amount: int, currency: str) -> str:
 
 
 def whole_units(amount: int, currency: str) -> float | None:
-    """For charts only: it rounds, and is None where there is no such number."""
+    """Returns the amount in whole units, or None if that is unknown. It rounds, so it is only for charts."""
     places = decimals(currency)
     try:
         return None if places is None else amount / int(10**places)

@@ -1,4 +1,4 @@
-"""Every cause of a flip, exactly and without a solver.
+"""This module finds every cause of a flip, exactly and without a solver.
 
 Attributes are independent of each other and of the payment, and two constraints divide an attribute's values
 into at most nine classes, each of which holds a value on or next to one that a policy states. A flip is
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import count, product
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.languages.constraints.flips import Sides
+from kernos_gitops.languages.constraints.flips import ConstraintChange
 from kernos_gitops.languages.constraints.form import (
     AMOUNT,
     ATTRIBUTE,
@@ -25,19 +25,19 @@ from kernos_gitops.languages.constraints.regions import region
 from kernos_gitops.languages.interface import Proof, Witness, cause_of
 
 Fields = dict[str, Json]
-"""A case's attributes by path, and its payment under ``PAYMENT``. None is a field left out."""
-Standing = tuple[int, ...]
-"""For each path of a field, what one side makes of it: an index into ``DECISIONS``."""
+"""These are a case's attributes by path, and its payment under ``PAYMENT``. None leaves a field out."""
+Levels = tuple[int, ...]
+"""This holds one side's decision on each path of a field, as an index into ``DECISIONS``."""
 
 
-def prove(sides: Sides) -> Proof:
-    """Each witness has been through the real evaluator, which is what finds its cause."""
+def prove(change: ConstraintChange) -> Proof:
+    """Returns a witness for every cause. Each has been through the real evaluator, which finds its cause."""
     witnesses: dict[tuple[str, ...], Witness] = {}
-    for case in _trials(sides.before, sides.after):
-        if (flip := sides.flip(case)) and (
+    for case in _trials(change.before, change.after):
+        if (flip := change.flip(case)) and (
             cause := cause_of(flip[0].decision, flip[1].decision)
         ) not in witnesses:
-            witnesses[cause] = Witness(case, *flip, region(sides, *flip))
+            witnesses[cause] = Witness(case, *flip, region(change, *flip))
     return Proof("differs" if witnesses else "equivalent", tuple(witnesses.values()))
 
 
@@ -47,33 +47,33 @@ def _trials(before: ConstraintPolicy | None, after: ConstraintPolicy | None) -> 
         return
     # Each side denies all that the other does not.
     for policy in filter(None, (before, after)):
-        yield _case(policy, _backdrop(_classes(policy, policy), 0))
+        yield _case(policy, _allowed_fields(_classes(policy, policy), 0))
         yield _case(policy, {})
 
 
 def _trials_of_one_action(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Json]:
     classes = _classes(before, after)
-    backdrops = [(before, _backdrop(classes, 0)), (after, _backdrop(classes, 1)), (before, {})]
-    for (policy, backdrop), field in product(backdrops, classes):
-        for standings, value in classes[field].items():
-            if standings[0] != standings[1]:
-                yield _case(policy, _within_limit(backdrop | {field: value}, policy, field))
+    bases = [(before, _allowed_fields(classes, 0)), (after, _allowed_fields(classes, 1)), (before, {})]
+    for (policy, base), field in product(bases, classes):
+        for decided, value in classes[field].items():
+            if decided[0] != decided[1]:
+                yield _case(policy, _within_limit(base | {field: value}, policy, field))
 
 
 def _classes(
     before: ConstraintPolicy, after: ConstraintPolicy
-) -> dict[str, dict[tuple[Standing, Standing], Json]]:
-    """For each field, in the order of paths: one value for each way in which the two sides can take it."""
+) -> dict[str, dict[tuple[Levels, Levels], Json]]:
+    """Returns for each field, in the order of paths, one value for each way that the sides can decide it."""
     paths = sorted(path for path in {*before.constraints, *after.constraints} if path.startswith(ATTRIBUTE))
-    classes: dict[str, dict[tuple[Standing, Standing], Json]] = {}
+    classes: dict[str, dict[tuple[Levels, Levels], Json]] = {}
     for field in (*paths, PAYMENT):
         found = classes[field] = {}
         for value in _payments(before, after) if field == PAYMENT else (None, *_values(field, before, after)):
-            found.setdefault((_standing(before, field, value), _standing(after, field, value)), value)
+            found.setdefault((_levels(before, field, value), _levels(after, field, value)), value)
     return classes
 
 
-def _standing(policy: ConstraintPolicy, field: str, value: Json) -> Standing:
+def _levels(policy: ConstraintPolicy, field: str, value: Json) -> Levels:
     if field != PAYMENT:
         return (_level(policy.constraints.get(field), value),)
     if not policy.pays:
@@ -87,16 +87,16 @@ def _level(constraint: Constraint | None, value: Scalar | None) -> int:
     return 0 if code is None else 1 if code in UNDECIDED else 2
 
 
-def _backdrop(classes: dict[str, dict[tuple[Standing, Standing], Json]], side: int) -> Fields:
-    """Fields that one side allows, and that the other objects to as little as it can."""
+def _allowed_fields(classes: dict[str, dict[tuple[Levels, Levels], Json]], side: int) -> Fields:
+    """Returns fields that one side allows, and that the other objects to as little as it can."""
     return {
-        field: found[min(found, key=lambda standings: (max(standings[side]), max(standings[1 - side])))]
+        field: found[min(found, key=lambda decided: (max(decided[side]), max(decided[1 - side])))]
         for field, found in classes.items()
     }
 
 
 def _within_limit(fields: Fields, policy: ConstraintPolicy, kept: str) -> Fields:
-    """Two policies may name more attributes than a case can hold. Blame goes to the first, so the last go."""
+    """Drops attributes past the most that a case can hold. Blame goes to the first, so the last go."""
     present = [field for field, value in fields.items() if field != PAYMENT and value is not None]
     spare = [field for field in reversed(present) if field != kept and field not in policy.constraints]
     return fields | dict.fromkeys(spare[: max(0, len(present) - MOST_ATTRIBUTES)])
@@ -116,7 +116,7 @@ def _case(policy: ConstraintPolicy, fields: Fields) -> Json:
 
 
 def _payments(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Json]:
-    """Whole payments come first, since they make the more natural witnesses."""
+    """Yields the payments to try. Whole ones come first, since they make the more natural witnesses."""
     yield None
     amounts = [amount for amount in _values(AMOUNT, before, after) if int(amount) > 0]
     stated = [side.constraints[CURRENCY].operands[0] for side in (before, after) if side.pays]
@@ -127,7 +127,7 @@ def _payments(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Jso
 
 
 def _values(path: str, before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Scalar]:
-    """The values that either side states for a path, then their neighbours.
+    """Yields the values that either side states for a path, then their neighbours.
 
     A value of yet another type is not needed: both sides take it as they take a missing one.
     """

@@ -1,4 +1,4 @@
-"""The plain evaluator. The fast path only works out which rows must get the same answer from it."""
+"""This module is the plain evaluator. The fast path only finds the rows that must get the same answer."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,13 @@ from kernos_gitops.languages.constraints.form import PAYMENT, Reason, action_fau
 from kernos_gitops.languages.constraints.model import UNDECIDED, ConstraintPolicy
 
 ALLOW, INDETERMINATE, DENY = DECISIONS = ("ALLOW", "INDETERMINATE", "DENY")
-"""Each overrides those before it."""
+"""Each decision overrides those before it."""
 
 
 class Result(NamedTuple):
     decision: str
     reasons: tuple[Reason, ...] = ()
-    """All that lead to this decision, in the order of their paths."""
+    """These are all the reasons that lead to this decision, in the order of their paths."""
 
     def as_json(self) -> dict[str, Json]:
         return {
@@ -24,7 +24,7 @@ class Result(NamedTuple):
 
 
 def decide(policy: ConstraintPolicy | None, case: Json) -> Result:
-    """Any JSON value gets a decision. Where there is no policy, everything is denied."""
+    """Decides a case, which may be any JSON value. Where there is no policy, everything is denied."""
     if policy is None:
         return Result(DENY, (Reason("no_policy", "action"),))
     if fault := action_fault(case):

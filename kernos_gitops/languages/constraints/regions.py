@@ -1,20 +1,25 @@
-"""The cases that share a cause, in words."""
+"""This module puts into words which cases share a cause."""
 
 from kernos_gitops.languages.constraints.clauses import ACTION, FORM, NO_POLICY
-from kernos_gitops.languages.constraints.flips import Sides
+from kernos_gitops.languages.constraints.flips import ConstraintChange
 from kernos_gitops.languages.constraints.form import AMOUNT, PAYMENT
-from kernos_gitops.languages.constraints.model import UNDECIDED, Constraint, ConstraintPolicy, Scalar
+from kernos_gitops.languages.constraints.model import (
+    TYPE_NAMES,
+    UNDECIDED,
+    Constraint,
+    ConstraintPolicy,
+    Scalar,
+)
 from kernos_gitops.languages.constraints.reference import ALLOW, DECISIONS, DENY
-from kernos_gitops.languages.constraints.words import Stated, grant, stated
+from kernos_gitops.languages.constraints.words import ConstraintWords, grant, stated
 from kernos_gitops.languages.interface import Outcome
 
 _MOST_VALUES = 10
-_TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
 
 
-def region(sides: Sides, before: Outcome, after: Outcome) -> str | None:
-    """Speaks of the blamed field, and takes the others to be in order. None where that is not simple."""
-    milder, stricter, mild, strict = sides.before, sides.after, before.decision, after.decision
+def region(change: ConstraintChange, before: Outcome, after: Outcome) -> str | None:
+    """Describes the blamed field, taking the others to be in order. Returns None where that is not simple."""
+    milder, stricter, mild, strict = change.before, change.after, before.decision, after.decision
     if DECISIONS.index(mild.effect) > DECISIONS.index(strict.effect):
         milder, stricter, mild, strict = stricter, milder, strict, mild
     assert milder is not None
@@ -43,10 +48,10 @@ def _field(milder: ConstraintPolicy, stricter: ConstraintPolicy, key: str, *, de
 
 
 def _undecided(constraint: Constraint) -> str:
-    return f"missing or not {'a date' if constraint.dated else _TYPES[constraint.type]}"
+    return f"missing or not {'a date' if constraint.dated else TYPE_NAMES[constraint.type]}"
 
 
-def _outside(fails: Stated) -> str:
+def _outside(fails: ConstraintWords) -> str:
     if fails.constraint.enumerates:
         return f"other than {fails.values(fails.constraint.operands, 'and', _MOST_VALUES)}"
     low, high = fails.constraint.bounds
@@ -56,8 +61,8 @@ def _outside(fails: Stated) -> str:
     )
 
 
-def _between(passes: Stated, fails: Stated, *, denied: bool) -> str:
-    """The values that one constraint passes and the other denies, or cannot decide."""
+def _between(passes: ConstraintWords, fails: ConstraintWords, *, denied: bool) -> str:
+    """Describes the values that one constraint passes and the other denies, or cannot decide."""
     if passes.constraint.enumerates:
         codes = ((value, fails.constraint.check(value)) for value in passes.constraint.operands)
         values = [value for value, code in codes if code and (code not in UNDECIDED) == denied]
@@ -73,7 +78,7 @@ def _between(passes: Stated, fails: Stated, *, denied: bool) -> str:
 
 
 def _without_ends(whole: Constraint, taken: list[Scalar]) -> tuple[int | None, int | None] | None:
-    """What is left of a range of integers, if nothing but its ends was taken."""
+    """Returns what is left of a range of integers, if nothing but its ends was taken."""
     low, high = whole.bounds
     if whole.dated or not set(taken) <= {low, high}:
         return None

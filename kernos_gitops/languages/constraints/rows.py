@@ -1,4 +1,4 @@
-"""Rows as this language reads them: integers exact at any size, and no float ever an integer."""
+"""This module reads rows for this language: integers are exact at any size, and no float is an integer."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _FLOAT = re.compile(r"(-?)([0-9]+)\.?([0-9]*)(?:[eE]\+?(.*))?")
 
 
 def decode(row: bytes) -> Json:
-    """Any JSON value. Raises ``msgspec.DecodeError`` only for what is not JSON."""
+    """Returns any JSON value. Raises ``msgspec.DecodeError`` only for what is not JSON."""
     try:
         return _DECODE(row)
     except msgspec.DecodeError as error:
@@ -27,7 +27,7 @@ def decode(row: bytes) -> Json:
 
 
 def decode_at(rows: Rows, indexes: list[int]) -> dict[int, Json]:
-    """Some rows of a batch, by index. Raises ``BadRow``."""
+    """Decodes some rows of a batch, and returns them by index. Raises ``BadRow``."""
     try:
         return dict(zip(indexes, decode_rows(decode, [rows[index] for index in indexes]), strict=True))
     except BadRow as bad:
@@ -39,7 +39,7 @@ def _refuse(constant: str) -> None:
 
 
 def _spell_float(text: str) -> msgspec.Raw:
-    """By its exact decimal value, and never like an integer: ``150.0`` and ``1.5E2`` are both ``15e1``."""
+    """Spells a float by its exact value, never like an integer: ``150.0`` and ``1.5E2`` are both ``15e1``."""
     parts = _FLOAT.fullmatch(text)
     assert parts is not None
     sign, whole, fraction, exponent = parts.groups()
@@ -54,7 +54,7 @@ _DECODE_SPELT = msgspec.json.Decoder(float_hook=_spell_float).decode
 
 
 def canonical_case(row: bytes) -> bytes:
-    """Compact JSON with sorted keys, the fewest escapes, and floats in a spelling of our own."""
+    """Returns compact JSON with sorted keys, the fewest escapes, and floats in a spelling of our own."""
     try:
         return _ENCODE(_DECODE_SPELT(row))
     except (msgspec.DecodeError, ValueError):
@@ -63,7 +63,7 @@ def canonical_case(row: bytes) -> bytes:
 
 
 def _write(value: Json) -> str:
-    """What ``_ENCODE`` writes, also for the values that it refuses."""
+    """Returns what ``_ENCODE`` writes, also for the values that it refuses."""
     if type(value) is dict:
         keys = sorted(value)
         members = map("{}:{}".format, map(_write, keys), map(_write, map(value.get, keys)))

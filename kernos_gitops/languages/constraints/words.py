@@ -1,4 +1,4 @@
-"""Values and constraints in words. Strings are always quoted, so that ``"5"`` never passes for ``5``."""
+"""This module puts constraints into words. Strings are quoted, so that ``"5"`` never passes for ``5``."""
 
 import datetime
 import unicodedata
@@ -12,8 +12,8 @@ from kernos_gitops.languages.constraints.model import Constraint, ConstraintPoli
 from kernos_gitops.languages.constraints.money import money
 
 
-class Stated(NamedTuple):
-    """A constraint with the currency of its policy, without which an amount cannot be read."""
+class ConstraintWords(NamedTuple):
+    """Words a constraint. It has the currency of the policy, without which an amount cannot be read."""
 
     constraint: Constraint
     currency: str
@@ -36,7 +36,7 @@ class Stated(NamedTuple):
         return listed([*shown, f"{rest:,} more"] if rest else shown, joint)
 
     def span(self, low: int | None, high: int | None) -> str:
-        """A range with at least one end, as ``Constraint.bounds`` gives it."""
+        """Words a range with at least one end, as ``Constraint.bounds`` gives it."""
         first, last = (None if end is None else self.end(end) for end in (low, high))
         if first is None or last is None:
             return f"at most {last}" if first is None else f"at least {first}"
@@ -47,7 +47,7 @@ class Stated(NamedTuple):
 
     @property
     def demand(self) -> str:
-        """What the value must be: ``at most EUR 150.00``, ``"Lisbon" or "Porto"``."""
+        """Returns what the value must be: ``at most EUR 150.00``, ``"Lisbon" or "Porto"``."""
         constraint = self.constraint
         if not constraint.enumerates:
             return self.span(*constraint.bounds)
@@ -58,16 +58,16 @@ class Stated(NamedTuple):
         return f"{self.constraint.path} is {self.demand}"
 
 
-def stated(policy: ConstraintPolicy, path: str) -> Stated | None:
+def stated(policy: ConstraintPolicy, path: str) -> ConstraintWords | None:
     if path not in policy.constraints:
         return None
-    return Stated(
+    return ConstraintWords(
         policy.constraints[path], str(policy.constraints[CURRENCY].operands[0]) if policy.pays else ""
     )
 
 
 def grant(policy: ConstraintPolicy) -> str:
-    """A whole policy: ``hotel.book when attributes.city is "Lisbon"; payment.amount is at most EUR 9.00``."""
+    """Words a whole policy: ``hotel.book when attributes.city is "Lisbon"; there is no payment``."""
     parts = [
         each.sentence for path in policy.constraints if path != CURRENCY and (each := stated(policy, path))
     ]

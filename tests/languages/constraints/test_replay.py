@@ -1,6 +1,9 @@
 """The fast path against the plain evaluator, and what it reports."""
 
 import json
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -58,6 +61,27 @@ def test_the_fast_path_agrees_with_the_plain_evaluator(sides, random):
         for index in range(len(cases))
         if a[index]["decision"] != b[index]["decision"]
     ]
+
+
+def test_threads_that_share_a_case_decider_get_what_a_batch_gets():
+    policies = [policy({"x": ("max", 1), "amount": ("max", 2), "currency": ("eq", "EUR")})]
+    batch = [row(case) for case in random_cases(Random(0), 2000)]
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(CONSTRAINTS.case_decider(policies), batch))
+    assert outcomes == CONSTRAINTS.decider(policies)(batch)[0]
+
+
+def test_a_case_decider_does_not_grow_with_the_cases():
+    decide_row, sizes = CONSTRAINTS.case_decider([policy(BOOKING)]), []
+    tracemalloc.start()
+    try:
+        for start in range(0, 6000, 2000):
+            for number in range(start, start + 2000):  # each bad name is another result
+                decide_row(row(booking(**{f"{number}x": 1})))
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert sizes[2] < 1.3 * sizes[0]
 
 
 def flips(sides, cases):

@@ -1,4 +1,4 @@
-"""How cases fare on each constraint: one in detail, or many in numbers."""
+"""This module shows how cases fare on each constraint: one case in detail, or many in numbers."""
 
 from collections import Counter
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from kernos_gitops.core.values import Json, look_up
 from kernos_gitops.corpus.cases import Rows, decode_rows
 from kernos_gitops.languages.advisor import ClauseCounter, Trace, TraceState, TraceStep, shown_values
-from kernos_gitops.languages.constraints.batch import Batch, signatures
+from kernos_gitops.languages.constraints.batch import TypedBatch, signatures
 from kernos_gitops.languages.constraints.clauses import ACTION, ALL, FORM, NO_POLICY, Clauses
 from kernos_gitops.languages.constraints.form import FAULTS, PAYMENT, action_fault, body_faults
 from kernos_gitops.languages.constraints.model import UNDECIDED, ConstraintPolicy
@@ -15,7 +15,7 @@ from kernos_gitops.languages.constraints.rows import decode
 
 
 def trace(policy: ConstraintPolicy | None, row: bytes) -> Trace:
-    """The whole policy is one grant, whose steps are its constraints."""
+    """Returns one trace for the whole policy, whose steps are its constraints."""
     [case], clauses = decode_rows(decode, [row]), Clauses(policy).by_key
     if policy is None:
         return Trace(clauses[NO_POLICY], "matches", ())
@@ -37,7 +37,7 @@ def trace(policy: ConstraintPolicy | None, row: bytes) -> Trace:
 
 
 def _tests(policy: ConstraintPolicy, case: Json) -> dict[str, bool | None]:
-    """By clause key, as far as the evaluator gets: whether the case passes, or None if it cannot tell."""
+    """Returns, by the key of each clause reached, whether the case passes, or None if it cannot tell."""
     if action_fault(case):
         return {ACTION: None}
     tests: dict[str, bool | None] = {ACTION: case[ACTION] == policy.action}
@@ -50,7 +50,7 @@ def _tests(policy: ConstraintPolicy, case: Json) -> dict[str, bool | None]:
     return tests
 
 
-def meter(policy: ConstraintPolicy) -> ClauseCounter:
+def clause_counter(policy: ConstraintPolicy) -> ClauseCounter:
     clauses = Clauses(policy).by_key
     written = sorted((clauses[path] for path in policy.constraints), key=lambda clause: clause.line or 0)
     implied = [clause for key, clause in clauses.items() if key not in policy.constraints]
@@ -58,8 +58,8 @@ def meter(policy: ConstraintPolicy) -> ClauseCounter:
 
 
 def _count(policy: ConstraintPolicy, rows: Rows) -> tuple[Counter[str], Counter[str]]:
-    """A clause matches the cases that meet it, and decides those whose result gives it as a reason."""
-    batch = Batch(rows)
+    """Counts for each clause the cases that meet it, and those whose result gives it as a reason."""
+    batch = TypedBatch(rows)
     keys = list(signatures(policy.constraints.values(), batch.cases))
     examples = dict(zip(keys, batch.indexes, strict=True))
     cases = [(decode(rows[examples[key]]), count) for key, count in Counter(keys).items()]

@@ -1,4 +1,4 @@
-"""Likely mistakes in a valid constraint policy. They fail closed, so what is only a guess is a note."""
+"""This module finds likely mistakes in a valid policy. They fail closed, so a mere guess is a note."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,10 +10,8 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, Severity
 from kernos_gitops.languages.constraints.advice.survey import ACTIONS
 from kernos_gitops.languages.constraints.form import ATTRIBUTE, CURRENCY
-from kernos_gitops.languages.constraints.model import Constraint, ConstraintPolicy
+from kernos_gitops.languages.constraints.model import TYPE_NAMES, Constraint, ConstraintPolicy
 from kernos_gitops.languages.constraints.money import decimals
-
-_TYPES = {str: "a string", int: "an integer", bool: "a boolean"}
 
 
 class Linter:
@@ -49,8 +47,10 @@ class Linter:
             else:
                 yield self._at(path, "unknown-field", cause, "add a case that carries it", "note")
         elif constraint.type not in recorded[name]:
-            found = listed([word for each, word in _TYPES.items() if each in recorded[name]], "or")
-            cause = f"this takes {_TYPES[constraint.type]}, and `{constraint.path}` is {found} in the corpus"
+            found = listed([word for each, word in TYPE_NAMES.items() if each in recorded[name]], "or")
+            cause = (
+                f"this takes {TYPE_NAMES[constraint.type]}, and `{constraint.path}` is {found} in the corpus"
+            )
             yield self._at(value, "type-mismatch", cause, "nothing is converted: add or drop the quotes")
 
     def _strings(self, constraint: Constraint, value: Node) -> Iterator[Finding]:

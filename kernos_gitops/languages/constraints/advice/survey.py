@@ -1,4 +1,4 @@
-"""What the corpora say of each action's attributes. A survey's paths start with the action."""
+"""This module records what the corpora say of each action's attributes. Its paths start with the action."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import CorpusSurvey
-from kernos_gitops.languages.constraints.batch import Batch
-from kernos_gitops.languages.constraints.form import FAULTS, action_fault, body_faults
+from kernos_gitops.languages.constraints.batch import TypedBatch
+from kernos_gitops.languages.constraints.form import FAULTS, fault_codes
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
 
 ACTIONS: FieldPath = ()
@@ -23,7 +23,7 @@ def surveyor(policies: Sequence[ConstraintPolicy], survey: CorpusSurvey) -> Call
     }
 
     def read(rows: Rows) -> Counter[str]:
-        batch = Batch(rows)
+        batch = TypedBatch(rows)
         survey.words[ACTIONS].update(case.action for case in batch.cases)
         attributes = {
             (case.action, name, type(value), value)
@@ -35,10 +35,6 @@ def surveyor(policies: Sequence[ConstraintPolicy], survey: CorpusSurvey) -> Call
             survey.types[action, name].add(kind)
             if isinstance(value, str) and (action, name) in named:
                 survey.words[action, name].add(value)
-        type_warnings: Counter[str] = Counter()
-        for case in batch.irregular.values():
-            faults = [fault] if (fault := action_fault(case)) else body_faults(case)
-            type_warnings.update({FAULTS[each.code] for each in faults})
-        return type_warnings
+        return Counter(FAULTS[code] for case in batch.irregular.values() for code in fault_codes(case))
 
     return read

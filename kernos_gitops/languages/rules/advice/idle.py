@@ -1,4 +1,4 @@
-"""The rules that the prover shows never to decide a case."""
+"""This module reports the rules that the prover shows never to decide a case."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ def idle_rules(policies: Sequence[RulePolicy]) -> Iterator[tuple[Finding, range]
 
 
 def _untyped(policy: RulePolicy) -> RulePolicy:
-    """The same rules on fields of other names, which the prover does not hold to their documented types.
+    """Returns the same rules on fields of other names, which the prover does not hold to documented types.
 
     A rule that guards against a malformed amount or an unheard-of autonomy is not idle.
     """

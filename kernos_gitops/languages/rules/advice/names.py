@@ -1,4 +1,4 @@
-"""Fields and strings that name nothing."""
+"""This module finds fields and strings that name nothing."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from kernos_gitops.core.spelling import Speller, deceptive_character
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.advisor import CorpusSurvey
-from kernos_gitops.languages.rules.advice.survey import BRANCHES, NAMING
+from kernos_gitops.languages.rules.advice.survey import NAME_FIELDS, PARENT_OBJECTS
 from kernos_gitops.languages.rules.fields import AUTONOMIES, AUTONOMY, DOCUMENTED, KIND
 from kernos_gitops.languages.rules.literals import write_string
 from kernos_gitops.languages.rules.places import Remark, paths_in
@@ -29,10 +29,10 @@ _KEYWORDS = {"true": "true", "false": "false", "null": "null", "none": "null", "
 _BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
 
 
-class Names:
+class NameChecker:
     def __init__(self, survey: CorpusSurvey) -> None:
         self._words = survey.words
-        self._fields = {*DOCUMENTED, *BRANCHES, *survey.types}
+        self._fields = {*DOCUMENTED, *PARENT_OBJECTS, *survey.types}
         self._speller = cache(lambda path: Speller(self._words.get(path, ())))
         self._field_hint = cache(self._suggest_field)
 
@@ -68,7 +68,11 @@ class Names:
             cause = "braces offer no choice in a glob: they match only braces"
             yield Remark("literal-wildcard", node.span, cause, "write one call for each, joined by `or`")
         # A rule that holds both spellings means both.
-        elif path in NAMING and (meant := self._speller(path).meant(text)) and (path, meant) not in written:
+        elif (
+            path in NAME_FIELDS
+            and (meant := self._speller(path).meant(text))
+            and (path, meant) not in written
+        ):
             cause = f"no recorded case has {write_string(text)} in {'.'.join(path)}"
             yield Remark("misspelt-value", node.span, cause, f"did you mean {write_string(meant)}?")
 
@@ -85,7 +89,7 @@ class Names:
         return "if the field is real, add a case that carries it to the corpus"
 
     def _meant_field(self, path: FieldPath) -> FieldPath | None:
-        """By the last segment: whole paths are all alike, because they start alike."""
+        """Returns the likeliest field by the last segment, because whole paths all start alike."""
         siblings = [each for each in self._fields if each[:-1] == path[:-1]]
         namesakes = [each for each in self._fields if each[-1] == path[-1]]
         for candidates in (namesakes, siblings, list(self._fields) if len(path) > 1 else []):
@@ -96,7 +100,7 @@ class Names:
 
 
 def _sought(node: Expr) -> Iterator[tuple[FieldPath, Constant]]:
-    """The constants that this node looks for in a field."""
+    """Yields the constants that this node looks for in a field."""
     match node:
         case Call(arguments=(Constant() as constant, *_)):
             yield CALLS[node.name], constant

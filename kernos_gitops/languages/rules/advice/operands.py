@@ -1,4 +1,4 @@
-"""Operators and calls on values of a type that they can do nothing with."""
+"""This module finds operators and calls on values of a type that they can do nothing with."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -6,7 +6,7 @@ from typing import TypeAlias
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.rules import canonical
-from kernos_gitops.languages.rules.advice.survey import BRANCHES
+from kernos_gitops.languages.rules.advice.survey import PARENT_OBJECTS
 from kernos_gitops.languages.rules.fields import AUTONOMY, DOCUMENTED, TYPE_NAMES
 from kernos_gitops.languages.rules.places import Remark, people_in
 from kernos_gitops.languages.rules.syntax import (
@@ -26,15 +26,15 @@ from kernos_gitops.languages.rules.syntax import (
 )
 from kernos_gitops.languages.rules.values import ORDERINGS
 
-_Types: TypeAlias = frozenset[type]
+_TypeSet: TypeAlias = frozenset[type]
 
-_ANY: _Types = frozenset(TYPE_NAMES)
-_NULL: _Types = frozenset({type(None)})
+_ANY: _TypeSet = frozenset(TYPE_NAMES)
+_NULL: _TypeSet = frozenset({type(None)})
 _SHOWN = 60
 
 
-class Types:
-    """A field has its documented type, else those that the corpus gives it, else any."""
+class TypeChecker:
+    """Checks types. A field has its documented type, else those that the corpus gives it, else any."""
 
     def __init__(self, survey: CorpusSurvey) -> None:
         self._recorded = survey.types
@@ -110,7 +110,7 @@ class Types:
             yield Remark("call-argument", span, f"`{node.name}` ignores all but its first argument", several)
 
     def _can_equal(self, left: Expr, right: Expr) -> bool:
-        """Any field and any sum may be null, but a test that holds only then is meant only if it says so."""
+        """Whether the types can be equal. That both may be null counts only if the test says ``null``."""
         for one, other in (left, right), (right, left):
             if self._of(one) == _NULL and isinstance(other, Path | Sum | Negate):
                 return True
@@ -122,11 +122,11 @@ class Types:
                 return f"to search the list, write `{_text(other)} in {_text(one)}`"
         return self._requoted(left, right) or "a value equals only one of its own type"
 
-    def _of(self, expr: Expr) -> _Types:
+    def _of(self, expr: Expr) -> _TypeSet:
         match expr:
             case Constant():
                 return frozenset({type(expr.value)})
-            case Path(segments=path) if path in DOCUMENTED or path in BRANCHES:
+            case Path(segments=path) if path in DOCUMENTED or path in PARENT_OBJECTS:
                 return frozenset({DOCUMENTED.get(path, dict)})
             case Path(segments=path):
                 return frozenset(self._recorded.get(path) or _ANY)
@@ -140,7 +140,7 @@ class Types:
         types = self._of(expr)
         if types == _ANY:
             return f"{_shown(expr)} is a field"
-        recorded = isinstance(expr, Path) and expr.segments not in (*DOCUMENTED, *BRANCHES)
+        recorded = isinstance(expr, Path) and expr.segments not in (*DOCUMENTED, *PARENT_OBJECTS)
         names = listed([name for each, name in TYPE_NAMES.items() if each in types], "or")
         return f"{_shown(expr)} is {names}" + " in the corpus" * recorded
 
@@ -156,7 +156,7 @@ class Types:
 
 
 def _constant_conditions(conditions: tuple[Expr, ...]) -> Iterator[Remark]:
-    """As in ``kind == "a" or "b"``. A bare true or false is meant."""
+    """Reports a constant that stands as a test, as in ``kind == "a" or "b"``. True and false are meant."""
     for node in conditions:
         if isinstance(node, ListOf) or (isinstance(node, Constant) and isinstance(node.value, str | float)):
             cause = f"{_shown(node)} is compared with nothing, so it is the same for every case"

@@ -1,4 +1,4 @@
-"""What the corpora say of the fields that rules read."""
+"""This module records what the corpora say of the fields that rules read."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,16 +14,16 @@ from kernos_gitops.languages.rules.frame import Projection
 from kernos_gitops.languages.rules.places import paths_in
 from kernos_gitops.languages.rules.syntax import RulePolicy, paths_read
 
-BRANCHES = frozenset(path[:depth] for path in fields.DOCUMENTED for depth in range(1, len(path)))
-"""The objects that hold the documented fields."""
-NAMING = frozenset(
+PARENT_OBJECTS = frozenset(path[:depth] for path in fields.DOCUMENTED for depth in range(1, len(path)))
+"""These are the objects that hold the documented fields."""
+NAME_FIELDS = frozenset(
     {
         *(fields.KIND, fields.CURRENCY, fields.AUTONOMY, fields.REQUESTER_ROLE),
         *(("action", "data_classes"), ("run", "remit", "grants"), ("run", "bundle", "name")),
         *(("run", "department"), ("run", "workflow")),
     }
 )
-"""The fields that take their strings from a short list, so that a near miss is a typo."""
+"""These fields take their strings from a short list, so that a near miss is a typo."""
 
 _SAMPLED_OBJECTS, _SAMPLED_DEPTH, _MOST_SAMPLED_FIELDS = 100, 4, 500
 """Fields that no rule reads serve only for suggestions, so a sample of them will do."""
@@ -31,19 +31,19 @@ _decode = msgspec.json.Decoder(float_hook=float).decode
 
 
 class Surveyor:
-    """Its work grows with the size of the rows, and not with the number of rules."""
+    """Adds rows to a survey. Its work grows with the size of the rows, and not with the number of rules."""
 
     def __init__(self, policies: Sequence[RulePolicy], survey: CorpusSurvey) -> None:
         rules = [rule for policy in policies for rule in policy.rules]
         self._read = {path for rule in rules for path in paths_read(rule.condition)}
         self._read |= {path.segments for rule in rules for path in paths_in(rule)}
-        undocumented = self._read - fields.DOCUMENTED.keys() - BRANCHES
+        undocumented = self._read - fields.DOCUMENTED.keys() - PARENT_OBJECTS
         self._sought = {path[: depth + 1] for path in undocumented for depth in range(len(path))}
         self._projection, self._survey = Projection(self._read), survey
 
     def __call__(self, rows: Rows) -> Counter[str]:
         frame = self._projection.frame(rows)
-        for path in self._read & NAMING:
+        for path in self._read & NAME_FIELDS:
             values = frame.column(path)
             if fields.DOCUMENTED[path] is list:
                 values = [item for value in values if type(value) is list for item in value]

@@ -1,4 +1,4 @@
-"""Why each rule did or did not match one case."""
+"""This module explains why each rule did or did not match one case."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from kernos_gitops.languages.rules.compiler import required_kinds
 from kernos_gitops.languages.rules.syntax import Expr, Logic, Not, RulePolicy, paths_read
 
 _FAR = 2
-"""Failed tests. A rule that is one away nearly matches, unless it is about another kind of action."""
+"""This many failed tests make a miss. One makes a near miss, unless it is about the kind of action."""
 
 
 def traces(policies: Sequence[RulePolicy], row: bytes) -> list[Trace]:
@@ -34,7 +34,7 @@ def traces(policies: Sequence[RulePolicy], row: bytes) -> list[Trace]:
 
 
 def _follow(expr: Expr, wanted: bool, case: Json) -> tuple[int, list[TraceStep]]:
-    """How many tests stand between the expression and this truth value, and the tests that tell."""
+    """Returns how many tests keep the expression from this truth value, and the tests that show it."""
     if isinstance(expr, Not):
         return _follow(expr.operand, not wanted, case)
     if isinstance(expr, Logic):

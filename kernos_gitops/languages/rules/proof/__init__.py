@@ -1,6 +1,6 @@
-"""Proofs about rule policies, over all cases. See docs/proofs.md. Importing this loads z3."""
+"""This package proves things about rule policies over all cases; see docs/proofs.md. It loads z3."""
 
 from kernos_gitops.languages.rules.proof.causes import prove
-from kernos_gitops.languages.rules.proof.reach import Unreachable, reachability
+from kernos_gitops.languages.rules.proof.reach import reachability
 
-__all__ = ["Unreachable", "prove", "reachability"]
+__all__ = ["prove", "reachability"]

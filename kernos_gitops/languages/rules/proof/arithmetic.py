@@ -1,4 +1,4 @@
-"""Facts about several numbers at once, such as ``action.amount + run.spent > run.limit``.
+"""This module solves facts about several numbers at once, such as ``action.amount + run.spent > 100``.
 
 Quick ways to find plain numbers come first, and what they find counts only if it works in doubles. That no
 numbers exist is taken from z3's theory of doubles alone.
@@ -32,21 +32,21 @@ STEPS_FOR_UNROUNDED = 2_000_000
 STEPS_FOR_DOUBLES = 60_000_000
 STEPS_TO_GUESS = 2_000_000
 MOST_OPERANDS = 32
-"""Each addition is a circuit of thousands of gates."""
+"""Longer sums are left undecided, because each addition is a circuit of thousands of gates."""
 AWKWARD = (0.0, 1.0, 0.1, 0.2, 0.3, 0.7, 1e16, doubles.LARGEST)
-"""Numbers whose sums round or overflow."""
+"""These numbers are worth guessing, because their sums round or overflow."""
 
 Numbers: TypeAlias = dict[At, float]
 
 
 def solve(facts: Sequence[Fact], engine: Engine) -> Numbers | None:
-    """A value for each field; None if there are none. Raises ``Inexact`` if that is too hard to tell."""
-    problem = _Problem(facts, engine)
+    """Returns a value for each field, or None if there are none. Raises ``Inexact`` if it cannot tell."""
+    problem = _NumberFacts(facts, engine)
     return next(filter(problem.solved_by, problem.proposals()), None) or problem.in_doubles()
 
 
 def _sides(fact: Fact) -> tuple[Number, Number]:
-    """A fact compares these two; where it is about NaN, the second is 0."""
+    """Returns the two terms that a fact compares. If it is about NaN, the second is 0."""
     atom = fact.atom
     if isinstance(atom, Below):
         return atom.left, atom.right
@@ -71,7 +71,7 @@ def _built(term: Number, variables: dict[At, Any], constant: Callable[[float], A
     return result
 
 
-class _Problem:
+class _NumberFacts:
     def __init__(self, facts: Sequence[Fact], engine: Engine) -> None:
         self._facts, self._engine = facts, engine
         terms = dict.fromkeys(term for fact in facts for term in _sides(fact))
@@ -100,7 +100,7 @@ class _Problem:
             yield {field: pool[int(draw() * len(pool))] for field in self._fields}
 
     def _unrounded(self, scale: int) -> Iterator[Numbers]:
-        """Multiples of ``1 / scale`` that would do if nothing were rounded: first positive ones."""
+        """Yields multiples of ``1 / scale`` that would do if nothing were rounded, positive ones first."""
         context = self._engine.context
         self._engine.budget.spend(50_000 + 5_000 * len(self._operands))
         counts = {field: z3.Int(f"i{index}", context) for index, field in enumerate(self._fields)}

@@ -1,10 +1,10 @@
-"""Limits on a proof's work. They count steps and never read a clock, so every machine stops at one place."""
+"""This module limits a proof's work. It counts steps and reads no clock, so all machines stop alike."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 Spend: TypeAlias = Callable[[int], None]
-"""Pays for work that is about to be done, or raises ``OutOfBudget``."""
+"""It pays for work that is about to be done, or raises ``OutOfBudget``."""
 
 
 class OutOfBudget(Exception):
@@ -16,7 +16,7 @@ class Inexact(Exception):
 
 
 class Budget:
-    """A step is about one bytecode of Python. z3's work is counted by its resource limit."""
+    """A budget counts steps, each about one bytecode of Python. z3's resource limit counts its work."""
 
     def __init__(self, steps: int) -> None:
         self.left = steps

@@ -1,4 +1,4 @@
-"""From the facts of a model to a case. A field that no fact needs is left out."""
+"""This module builds a case from the facts of a model. A field that no fact needs is left out."""
 
 from collections.abc import Container, Sequence
 from itertools import count
@@ -28,11 +28,11 @@ from kernos_gitops.languages.rules.syntax import CALLS
 DEEPEST = 64
 PATHS = At(CALLS["action.touches_path"], list)
 UNREADABLE_KEY = "other field"
-"""No policy can name it, so it tells two objects apart and does nothing else."""
+"""No policy can name this key, so it tells two objects apart and does nothing else."""
 
 
-class Builder:
-    """Where globs cannot be as the facts say, it adds the lemma that says so, and the case is of no use."""
+class CaseBuilder:
+    """Builds one case. If no paths fit the facts about globs, it adds a lemma, and the case is of no use."""
 
     def __init__(
         self,
@@ -83,14 +83,14 @@ class Builder:
         return value
 
     def _facts(self, field: At, kind: type[Has | Touches | Same], true: bool) -> list[tuple[Any, Formula]]:
-        """The terms that atoms of this kind relate to the field, each with its fact."""
+        """Returns the terms that atoms of this kind relate to the field, each with its fact."""
         about = self._about.get(field, [])
         return [
             (atom.term, formula) for atom, formula in about if type(atom) is kind and (formula > 0) == true
         ]
 
     def _original(self, field: At) -> At | Listed:
-        """Of the containers that equal this one, the one about which most is known."""
+        """Returns, of the lists or objects that equal this one, the one about which most is known."""
         equal: list[At | Listed] = [field, *(term for term, _ in self._facts(field, Same, True))]
         return min(equal, key=_rank)
 
@@ -141,7 +141,7 @@ class Builder:
         return paths
 
     def _rule_out(self, facts: list[tuple[Any, Formula]]) -> None:
-        """These facts do not hold together, as long as the fields in them keep their present values."""
+        """Adds the lemma that these facts cannot all hold while their fields keep their present values."""
         moved = [-self._f.same(term, self._value(term)) for term, _ in facts]
         self._f.require(*moved, *(-formula for _, formula in facts))
 

@@ -1,4 +1,4 @@
-"""A proof from start to end: find each cause, make its witness readable, and replay it."""
+"""This module runs a proof from start to end: it finds each cause, tidies its witness and replays it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from kernos_gitops.languages.rules.compiler import required_kinds
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import regions, witnesses
 from kernos_gitops.languages.rules.proof.budget import Budget, Inexact, OutOfBudget
-from kernos_gitops.languages.rules.proof.comparison import Cause, Comparison
+from kernos_gitops.languages.rules.proof.comparison import Cause, ScopeComparison
 from kernos_gitops.languages.rules.proof.decisions import Choice
 from kernos_gitops.languages.rules.proof.scopes import (
     EVERYTHING,
@@ -33,10 +33,10 @@ MOST_CAUSES = 1_000
 
 
 def prove(before: Sequence[RulePolicy], after: Sequence[RulePolicy], *, alone: bool = False) -> Proof:
-    """A witness for every cause under which some case flips, in the order of precedence of their rules.
+    """Returns a witness for every cause under which some case flips, in their rules' order of precedence.
 
     With ``alone``, "no rule matched" is an outcome unlike any other. Where the list may be incomplete,
-    ``doubt`` says why.
+    ``unknown_reason`` says why.
     """
     edited = edits.changed(before, after)
     if not any(edited):
@@ -47,7 +47,9 @@ def prove(before: Sequence[RulePolicy], after: Sequence[RulePolicy], *, alone: b
 
 
 @dataclass
-class _Finding:
+class _Candidate:
+    """This is a pair of deciding rules that may flip a case, with the case once one is found."""
+
     before: Choice
     after: Choice
     case: Json = None
@@ -68,19 +70,19 @@ class _Prover:
             places = {(decider.policy, decider.index) for decider in side}
             self._edited.update(d for d in book.deciders if (d.policy, d.index) in places)
         self._engine = engine
-        self._comparisons: list[Comparison] = []
-        self._found: dict[Cause, _Finding] = {}
-        self._unsettled: dict[Cause, _Finding] = {}
+        self._comparisons: list[ScopeComparison] = []
+        self._found: dict[Cause, _Candidate] = {}
+        self._unsettled: dict[Cause, _Candidate] = {}
 
     def search(self) -> str | None:
-        """Every stage that has a budget. Returns what ``find_causes`` does."""
+        """Runs every stage that has a budget. Returns why the search for causes stopped early, if it did."""
         stopped = self.find_causes()
         self.tidy()
         self.describe()
         return stopped
 
     def find_causes(self) -> str | None:
-        """Why it stopped before the end, if it did."""
+        """Finds a case for each cause. Returns why it stopped before the end, if it did."""
         for scope in partition(self._books, self._edited):
             try:
                 comparison = self._compare(scope)
@@ -92,81 +94,82 @@ class _Prover:
                 return f"the prover reached its limit of work {_where(scope)}"
         return None
 
-    def _compare(self, scope: Scope) -> Comparison:
-        self._comparisons.append(Comparison(self._books, scope, self._alone, self._engine))
+    def _compare(self, scope: Scope) -> ScopeComparison:
+        self._comparisons.append(ScopeComparison(self._books, scope, self._alone, self._engine))
         return self._comparisons[-1]
 
-    def _settle(self, comparison: Comparison, cause: Cause) -> None:
-        finding = _Finding(comparison.before[cause[0]], comparison.after[cause[1]])
+    def _settle(self, comparison: ScopeComparison, cause: Cause) -> None:
+        candidate = _Candidate(comparison.before[cause[0]], comparison.after[cause[1]])
         try:
-            finding.case = comparison.search.find(comparison.goal(cause), partial(self._shows, finding))
+            candidate.case = comparison.search.find(comparison.goal(cause), partial(self._shows, candidate))
         except Inexact:
-            self._unsettled[cause] = finding
-        if finding.case is not None:
-            self._found[cause] = finding
+            self._unsettled[cause] = candidate
+        if candidate.case is not None:
+            self._found[cause] = candidate
             self._unsettled.pop(cause, None)
             # Its replay is paid for now, so that every witness that was found can be returned.
-            self._engine.spend(steps_per_character(finding.case) * sum(book.size for book in self._books))
+            self._engine.spend(steps_per_character(candidate.case) * sum(book.size for book in self._books))
 
-    def _shows(self, finding: _Finding, case: Json) -> bool:
+    def _shows(self, candidate: _Candidate, case: Json) -> bool:
         before, after = (book.decide(case, self._engine.budget) for book in self._books)
-        return self._confirms(finding, before, after) and witnesses.in_domain(case)
+        return self._confirms(candidate, before, after) and witnesses.in_domain(case)
 
-    def _confirms(self, finding: _Finding, before: Outcome, after: Outcome) -> bool:
-        one_unmatched = self._alone and len(finding.deciders) == 1
+    def _confirms(self, candidate: _Candidate, before: Outcome, after: Outcome) -> bool:
+        one_unmatched = self._alone and len(candidate.deciders) == 1
         same_cause = cause_of(before.decision, after.decision) == cause_of(
-            finding.before.decision, finding.after.decision
+            candidate.before.decision, candidate.after.decision
         )
         return same_cause and (one_unmatched or outcomes.flips(before, after))
 
-    def _bearing_on(self, finding: _Finding) -> tuple[list[Decider], list[Decider]]:
-        """The rules that decide the witness or were edited, and the other rules of its kind."""
-        around = [decider for book in self._books for decider in book.around(finding.case)]
-        return finding.deciders + [d for d in around if d in self._edited], around
+    def _bearing_on(self, candidate: _Candidate) -> tuple[list[Decider], list[Decider]]:
+        """Returns the rules that decide the witness or were edited, and the other rules of its kind."""
+        around = [decider for book in self._books for decider in book.around(candidate.case)]
+        return candidate.deciders + [d for d in around if d in self._edited], around
 
     def tidy(self) -> None:
-        """This and ``describe`` have budgets of their own: running out costs polish, never a cause."""
+        """Makes the witnesses readable. It has its own budget, so running out never costs a cause."""
         budget = self._engine.budget = Budget(STEPS_TO_TIDY)
         tidier = witnesses.Tidier(budget)
         with suppress(OutOfBudget):
-            for finding in self._found.values():
-                moved, around = self._bearing_on(finding)
-                finding.case = tidier.tidy(finding.case, partial(self._shows, finding), moved, around)
+            for candidate in self._found.values():
+                moved, around = self._bearing_on(candidate)
+                candidate.case = tidier.tidy(candidate.case, partial(self._shows, candidate), moved, around)
 
     def describe(self) -> None:
+        """Puts each cause's cases into words. It too has a budget of its own."""
         budget = self._engine.budget = Budget(STEPS_TO_DESCRIBE)
         limits = cache(witnesses.limits)
         with suppress(OutOfBudget):
-            for cause, finding in self._found.items():
-                required = [required_kinds(decider.rule.condition) for decider in finding.deciders]
+            for cause, candidate in self._found.items():
+                required = [required_kinds(decider.rule.condition) for decider in candidate.deciders]
                 known = [kinds for kinds in required if kinds is not None]
                 scope = Scope(frozenset.intersection(*known)) if known else EVERYTHING
                 comparison = next((c for c in self._comparisons if c.scope.covers(scope)), None)
                 comparison = comparison or self._compare(scope)
                 region = regions.Region(
-                    comparison.search, comparison.goal(cause), finding.case, budget, limits
+                    comparison.search, comparison.goal(cause), candidate.case, budget, limits
                 )
-                finding.region = region.in_words(scope, *self._bearing_on(finding))
+                candidate.region = region.in_words(scope, *self._bearing_on(candidate))
 
     def conclude(self, stopped: str | None) -> Proof:
         ranks = {decider: rank for book in self._books for rank, decider in enumerate(book.deciders)}
 
-        def precedence(finding: _Finding) -> list[int]:
+        def precedence(candidate: _Candidate) -> list[int]:
             return [
                 ranks[c.decider] if c.decider else len(ranks) + (not c.terms)
-                for c in (finding.before, finding.after)
+                for c in (candidate.before, candidate.after)
             ]
 
         shown, unsettled = [], list(self._unsettled.values())
-        for finding in sorted(self._found.values(), key=precedence):
-            case = witnesses.as_written(finding.case)
+        for candidate in sorted(self._found.values(), key=precedence):
+            case = witnesses.as_written(candidate.case)
             before, after = (reference.decide(book.policies, case) for book in self._books)
-            if self._confirms(finding, before, after):
-                shown.append(Witness(case, before, after, finding.region))
+            if self._confirms(candidate, before, after):
+                shown.append(Witness(case, before, after, candidate.region))
             else:
-                unsettled.append(finding)
-        doubts = [stopped, _could_not_tell(sorted(unsettled, key=precedence))]
-        reason = "; ".join(filter(None, doubts)) or None
+                unsettled.append(candidate)
+        reasons = [stopped, _could_not_tell(sorted(unsettled, key=precedence))]
+        reason = "; ".join(filter(None, reasons)) or None
         return Proof("differs" if shown else "unknown" if reason else "equivalent", tuple(shown), reason)
 
 
@@ -178,7 +181,7 @@ def _where(scope: Scope) -> str:
     return f"on the rules for {regions.kind_in_words(first)}{more}"
 
 
-def _could_not_tell(unsettled: Sequence[_Finding]) -> str | None:
+def _could_not_tell(unsettled: Sequence[_Candidate]) -> str | None:
     if not unsettled:
         return None
     before, after = (

@@ -1,4 +1,4 @@
-"""Boolean formulas as a graph of shared "and" gates over atoms, which mean nothing here."""
+"""This module holds Boolean formulas as a graph of shared "and" gates over atoms of any meaning."""
 
 from collections.abc import Callable, Iterable
 from typing import Final, Generic, TypeAlias, TypeVar
@@ -8,17 +8,17 @@ from kernos_gitops.languages.rules.proof.budget import Spend
 A = TypeVar("A")
 
 Formula: TypeAlias = int
-"""The number of a node, or minus that number for its negation."""
+"""A formula is the number of a node, or minus that number for its negation."""
 
 TRUE: Final = 1
 FALSE: Final = -1
 
 STEPS_TO_GROW = 400
-"""For each node and clause: building it, and reading it into z3."""
+"""Each node and clause costs this much to build and to read into z3."""
 
 
 class Circuit(Generic[A]):
-    """Only grows. Equal gates and equal atoms are one node, so what both sides share costs nothing twice.
+    """A circuit only grows. Equal gates or atoms are one node, so what both sides share is paid for once.
 
     ``spend`` may raise at any point. A circuit that was cut short lacks clauses, and holds no wrong one.
     """
@@ -33,7 +33,7 @@ class Circuit(Generic[A]):
         self._required: set[tuple[Formula, ...]] = set()
 
     def fresh(self) -> Formula:
-        """A variable without a meaning, to switch clauses on."""
+        """Returns a variable without a meaning, to switch clauses on."""
         self.spend(STEPS_TO_GROW)
         self.size += 1
         return self.size
@@ -66,7 +66,7 @@ class Circuit(Generic[A]):
         return self.any((self.all((a, b)), self.all((-a, -b))))
 
     def require(self, *clause: Formula) -> None:
-        """From now on, one of these holds."""
+        """Adds a clause: from now on, at least one of these formulas holds."""
         if TRUE not in clause and clause not in self._required:
             self.spend(STEPS_TO_GROW)
             self._required.add(clause)

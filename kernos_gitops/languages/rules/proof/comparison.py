@@ -1,4 +1,4 @@
-"""Both sides of a change within one scope, and the pairs of deciding rules under which they differ."""
+"""This module finds the pairs of deciding rules under which the sides of a change differ in one scope."""
 
 from collections.abc import Container, Iterator, Sequence
 from typing import TypeAlias
@@ -11,11 +11,13 @@ from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.solver import Engine
 
 Place: TypeAlias = Decider | bool
-"""What names a choice in every scope: its rule or, of a default, whether it asks for approval."""
+"""It names a choice in every scope: by its rule or, for a default, by whether it asks for approval."""
 Cause: TypeAlias = tuple[Place, Place]
 
 
-class Comparison:
+class ScopeComparison:
+    """Holds the formulas of both sides within one scope, and the solver that answers for them."""
+
     def __init__(self, books: Sequence[Rulebook], scope: Scope, alone: bool, engine: Engine) -> None:
         self.scope, self._alone = scope, alone
         self.search = Search(engine)
@@ -28,13 +30,13 @@ class Comparison:
         )
 
     def goal(self, cause: Cause) -> list[Formula]:
-        """What holds of exactly the cases that flip for this cause."""
+        """Returns the formulas that hold of exactly the cases that flip for this cause."""
         before, after = self.before[cause[0]], self.after[cause[1]]
         differ = decisions.pair_flips(self.search.formulas, before, after, self._alone)
         return [before.matches, after.matches, self._inside, differ, before.decides, after.decides]
 
     def suspects(self, edited: Container[Place], known: Sequence[Cause]) -> Iterator[Cause]:
-        """Every cause that is not known yet and that the solver cannot rule out, once."""
+        """Yields, once each, the causes that are not known yet and that the solver cannot rule out."""
         f, solver = self.search.formulas, self.search.solver
         asking = f.fresh()
         f.require(

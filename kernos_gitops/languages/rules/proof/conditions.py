@@ -1,4 +1,4 @@
-"""From a condition to the formula that says when it matches."""
+"""This module turns a rule's condition into the formula that says when it matches."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -38,7 +38,7 @@ def condition(f: Formulas, expr: Expr) -> Formula:
 
 
 def of_type(value: Value, kind: type) -> Iterator[tuple[Formula, Any]]:
-    """The value's terms of this type. Only strings can be several: the autonomy is one of four."""
+    """Yields the value's terms of this type. Only strings can be several: the autonomy is one of four."""
     return ((when, term) for when, term in value if type_of(term) is kind)
 
 

@@ -1,4 +1,4 @@
-"""What is true of all lists and objects, stated only for the atoms that a model relies on."""
+"""This module states what is true of all lists and objects, only for the atoms that a model relies on."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ from kernos_gitops.languages.rules.proof.terms import (
 
 
 def laws(f: Formulas, facts: Sequence[Fact]) -> Iterator[Formula]:
-    """Formulas that hold of every case, and that a case built from these facts has to heed."""
+    """Yields formulas that hold of every case, and that a case built from these facts has to heed."""
     for fact in facts:
         atom = fact.atom
         if isinstance(atom, Has | Touches) and fact.formula > 0:
@@ -48,7 +48,7 @@ def _differs_from_absent(
 
 
 def _alike(f: Formulas, same: Same, facts: Sequence[Fact]) -> Iterator[Formula]:
-    """What follows if two containers are equal: whatever is said of one holds of the other."""
+    """Yields what follows if two containers are equal: whatever is said of one holds of the other."""
     pairs: list[tuple[At, At | Listed]] = [(same.field, same.term)]
     if isinstance(same.term, At):
         pairs.append((same.term, same.field))
@@ -66,7 +66,7 @@ def _alike(f: Formulas, same: Same, facts: Sequence[Fact]) -> Iterator[Formula]:
 
 
 def _mirrored(f: Formulas, atom: Atom, one: At, other: At | Listed) -> Formula | None:
-    """The atom said of ``other``, if it is about ``one`` and there is a way to say it."""
+    """Returns the same statement about ``other``, if the atom is about ``one`` and there is one."""
     if isinstance(atom, Same) and one in (atom.field, atom.term):
         return f.same(other, atom.term if atom.field == one else atom.field)
     if isinstance(atom, Filled) and atom.field == one:

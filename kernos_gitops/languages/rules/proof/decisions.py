@@ -1,4 +1,4 @@
-"""Which rule decides, and when two sides' outcomes differ, as formulas."""
+"""This module gives the formulas for which rule decides, and for when two sides' outcomes differ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,12 +15,12 @@ from kernos_gitops.languages.rules.proof.terms import Term, Truth, Value
 from kernos_gitops.languages.rules.syntax import Path, Terms, Who
 
 STEPS_PER_CHARACTER = 20
-"""Of a rule that is encoded."""
+"""Encoding a rule costs this much for each of its characters."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    """One way in which a side can decide: by a rule, or by either half of the default."""
+    """A choice is one way in which a side can decide: by a rule, or by either half of the default."""
 
     decider: Decider | None
     terms: Terms | None
@@ -35,7 +35,7 @@ class Choice:
 
 
 def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
-    """In the order of precedence. Exactly one of them decides a case."""
+    """Returns a side's choices in the order of precedence. Exactly one of them decides a case."""
     found = []
     undecided: Formula = TRUE
     for decider in deciders:
@@ -50,7 +50,7 @@ def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
 
 
 def flip(f: Formulas, before: Sequence[Choice], after: Sequence[Choice], alone: bool) -> Formula:
-    """When the outcomes differ. Its size is that of the two sides, not that of their product."""
+    """Returns when the outcomes differ. The formula grows with the sum of the sides, not their product."""
     groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
     for side, options in enumerate((before, after)):
         for choice in options:
@@ -61,12 +61,12 @@ def flip(f: Formulas, before: Sequence[Choice], after: Sequence[Choice], alone: 
 
 
 def pair_flips(f: Formulas, before: Choice, after: Choice, alone: bool) -> Formula:
-    """When the outcomes differ, given that these two decide."""
+    """Returns when the outcomes differ, given that these two choices decide."""
     return flip(f, [replace(before, decides=TRUE)], [replace(after, decides=TRUE)], alone)
 
 
 def _agree(f: Formulas, before: list[Choice], after: list[Choice]) -> Formula:
-    """For choices of one decision and SLA: when one of each side decides, and names the same people."""
+    """Returns when each side decides by one of these choices of one effect and SLA, with the same people."""
     if before[0].terms is None:
         return f.all(f.any(choice.decides for choice in side) for side in (before, after))
     return f.all(
@@ -75,7 +75,7 @@ def _agree(f: Formulas, before: list[Choice], after: list[Choice]) -> Formula:
 
 
 def _people(f: Formulas, side: list[Choice], part: str) -> Value:
-    """Whom the choice that decides names. If none of them decides, no option holds."""
+    """Returns the person whom the deciding choice names. If none of them decides, no option holds."""
     options: dict[Term, list[Formula]] = {}
     for choice in side:
         for when, person in _person(f, getattr(choice.terms, part)):
@@ -84,7 +84,7 @@ def _people(f: Formulas, side: list[Choice], part: str) -> Value:
 
 
 def _person(f: Formulas, target: Who | str) -> Value:
-    """A user is a string, so that it can equal a field; a role is itself; the reporting line is null."""
+    """Returns a user as a string, which can equal a field, a role as itself, and a reporting line as null."""
     if isinstance(target, Approver):
         return ((TRUE, target.value if target.type == "user" else target),)
     if not isinstance(target, Path):

@@ -1,4 +1,4 @@
-"""Sums of doubles, rounded as the evaluator rounds them."""
+"""This module computes sums of doubles, rounded as the evaluator rounds them."""
 
 import math
 import struct
@@ -11,7 +11,7 @@ LARGEST = sys.float_info.max
 
 
 def total(operands: Sequence[tuple[int, Number]]) -> Number:
-    """The signed operands added from left to right, regrouped only in ways that cannot change a rounding."""
+    """Adds the signed operands from left to right, regrouping them only where no rounding can change."""
     parts: list[tuple[int, Number]] = []
     for sign, operand in operands:
         if isinstance(operand, Total) and (not parts or len(operand.parts) == 1):
@@ -43,7 +43,7 @@ def compute(term: Number, value_of: Callable[[At], float]) -> float:
 
 
 def slope(term: Number) -> int:
-    """1 or -1 if the term only rises or only falls with its one field; else 0. Rounding keeps order."""
+    """Returns 1 or -1 if the term only rises or falls with its one field, else 0. Rounding keeps order."""
     if not isinstance(term, Total):
         return int(isinstance(term, At))
     variable = [(sign, part) for sign, part in term.parts if not isinstance(part, float)]
@@ -53,14 +53,14 @@ def slope(term: Number) -> int:
 
 
 def may_be_nan(term: Total) -> bool:
-    """NaN takes two infinities, and a field is finite."""
+    """Whether the sum can be NaN. That takes two infinities, and a field is finite."""
     return not slope(term) and any(
         isinstance(part, Total) or (isinstance(part, float) and math.isinf(part)) for _, part in term.parts
     )
 
 
 def turning_point(term: Total, bound: float) -> tuple[At, float]:
-    """For a term with a slope: its field, and the least value of it that has crossed the bound, or infinity.
+    """Returns the field of a term with a slope, and its least value that has crossed the bound, or infinity.
 
     A rising term has crossed when it is at least the bound, a falling one when it is below.
     """
@@ -80,5 +80,5 @@ _INFINITY_RANK = 0x7FF << 52
 
 
 def _ranked(rank: int) -> float:
-    """Doubles of one sign are in the order of their bits."""
+    """Returns the double of this rank. Doubles of one sign are in the order of their bits."""
     return math.copysign(struct.unpack("<d", struct.pack("<q", abs(rank)))[0], rank)

@@ -1,4 +1,4 @@
-"""The language's operators on symbolic values.
+"""This module applies the language's operators to symbolic values.
 
 Order against a constant is exact, and needs no theory of numbers or strings: the constants cut a field's
 values into ranges ``[low, high)``, none of them empty, and each cut implies those below it. ``x > c`` is
@@ -41,7 +41,7 @@ from kernos_gitops.languages.rules.proof.terms import (
 
 NULL: Value = ((TRUE, None),)
 STEPS_PER_OPERAND = 400
-"""Of a sum that is compared: finding its turning point computes it 64 times."""
+"""Each operand of a compared sum costs this much, since candidate the turning point computes it 64 times."""
 
 
 def successor(value: float | str) -> float | str:
@@ -53,7 +53,7 @@ def least(term: At | Total) -> float | str:
 
 
 def _domain(path: FieldPath) -> list[Term]:
-    """What a field can hold besides null, if it lies in an object."""
+    """Returns what a field can hold besides null, if it lies in an object."""
     if path == fields.AUTONOMY:
         return list(fields.AUTONOMIES)
     types = [fields.DOCUMENTED[path]] if path in fields.DOCUMENTED else [bool, float, str, list, dict]
@@ -61,6 +61,8 @@ def _domain(path: FieldPath) -> list[Term]:
 
 
 class Formulas(Circuit[Atom]):
+    """This is a circuit whose atoms speak of a case's fields. The package calls an instance ``f``."""
+
     def __init__(self, spend: Spend) -> None:
         super().__init__(spend)
         self._fields: dict[FieldPath, Value] = {}
@@ -127,7 +129,7 @@ class Formulas(Circuit[Atom]):
         return FALSE if kind is dict and lies_in(b.path, a.path) else self.atom(Same(a, b))
 
     def ordered(self, a: Ordered, operator: str, b: Ordered) -> Formula:
-        """``<`` or ``<=`` between two numbers or two strings."""
+        """Returns when ``<`` or ``<=`` holds between two numbers or two strings."""
         self.spend(STEPS_PER_OPERAND * (len(operands(a)) + len(operands(b)) - 2))
         nan = self.any((self._nan(a), self._nan(b)))
         if nan == TRUE:
@@ -182,7 +184,7 @@ class Formulas(Circuit[Atom]):
         return has
 
     def _finite(self, term: Term) -> Formula:
-        """Whether JSON can spell it."""
+        """Returns when JSON can spell the term, which it cannot for NaN or infinity."""
         if isinstance(term, Listed):
             return self.all(
                 self.any((-when, self._finite(inner))) for item in term.items for when, inner in item

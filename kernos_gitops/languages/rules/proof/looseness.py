@@ -1,4 +1,4 @@
-"""Finds a case that some policies decide more loosely than others do, or proves that there is none.
+"""This module finds a case that some policies decide more loosely than others, or proves there is none.
 
 From strict to loose, the decisions are deny, approval and allow. Who approves plays no part.
 """
@@ -25,12 +25,12 @@ from kernos_gitops.languages.rules.syntax import PRECEDENCE, RulePolicy
 
 @dataclass(frozen=True)
 class LooserCase:
-    """A made-up case, with what the evaluator gives it."""
+    """This is a made-up case, with what the evaluator gives it."""
 
     case: Json
     outcome: Outcome
     stricter: tuple[Outcome, ...]
-    """What each of the other sides gives."""
+    """These are its outcomes on each of the other sides."""
 
     @property
     def needs_an_allow(self) -> bool:
@@ -108,8 +108,8 @@ def _goals(f: Formulas, books: Sequence[Rulebook], scope: Scope) -> tuple[Formul
 
 
 def _shows(books: Sequence[Rulebook], engine: Engine, beside_allow: bool, case: Json) -> bool:
-    grounds = (book.decide(case, engine.budget).decision for book in books)
-    own, *others = (0 if beside_allow and g is outcomes.DEFAULT_APPROVAL else g.strictness for g in grounds)
+    decided = (book.decide(case, engine.budget).decision for book in books)
+    own, *others = (0 if beside_allow and d is outcomes.DEFAULT_APPROVAL else d.strictness for d in decided)
     return own < min(others) and witnesses.in_domain(case)
 
 

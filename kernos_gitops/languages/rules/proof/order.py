@@ -1,4 +1,4 @@
-"""Numbers and strings that satisfy a model's facts about order, or a lemma that says why there are none."""
+"""This module finds numbers and strings that fit a model's facts about order, or a lemma against them."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ STEPS_PER_RELATION = 100
 def solve(
     f: Formulas, facts: Sequence[Fact], solve_numbers: Callable[[tuple[Fact, ...]], Numbers | None]
 ) -> dict[At, Any] | None:
-    """A value for each field that the facts order. None if a lemma now rules them out."""
+    """Returns a value for each field that the facts order, or None if a new lemma rules the facts out."""
     ranges = _Ranges(facts)
     relations = [fact for fact in facts if isinstance(fact.atom, Below)]
     lowest = _lowest(f, ranges, relations)
@@ -40,7 +40,7 @@ def solve(
 
 
 class _Ranges:
-    """The tightest bounds that the facts put on each term."""
+    """Holds the tightest bounds that the facts put on each term."""
 
     def __init__(self, facts: Sequence[Fact]) -> None:
         self.lows: dict[At | Total, tuple[Any, Fact]] = {}
@@ -58,7 +58,7 @@ class _Ranges:
         return self.lows[term][0] if term in self.lows else least(term)
 
     def high(self, term: At | Total) -> Any:
-        """The first value that is too large, if there is one."""
+        """Returns the first value that is too large, if there is one."""
         if term in self.highs:
             return self.highs[term][0]
         return math.inf if isinstance(term, At) and term.type is float else None
@@ -76,7 +76,7 @@ def _terms(facts: Iterable[Fact]) -> Iterator[At | Total]:
 
 
 def _lowest(f: Formulas, ranges: _Ranges, relations: Sequence[Fact]) -> dict[At | Total, Any] | None:
-    """The least values in the order that the relations ask for, taking each sum as a number of its own."""
+    """Returns the least values that are in the order asked for, taking each sum as a number of its own."""
     values = {term: ranges.low(term) for term in _terms(relations)}
     reasons: dict[At | Total, list[Formula]] = {
         term: [ranges.lows[term][1].formula] if term in ranges.lows else [] for term in values
@@ -107,7 +107,7 @@ def _lowest(f: Formulas, ranges: _Ranges, relations: Sequence[Fact]) -> dict[At 
 
 
 def _tied(facts: Sequence[Fact]) -> Iterator[tuple[Fact, ...]]:
-    """The facts about numbers, in groups that share no field. Ranges of a lone field are left out."""
+    """Returns the facts about numbers in groups that share no field, without the ranges of a lone field."""
     groups: list[tuple[set[At], list[Fact]]] = []
     for fact in sorted(facts, key=_is_range):
         fields = {leaf for term in _terms([fact]) for leaf in leaves(term) if leaf.type is float}

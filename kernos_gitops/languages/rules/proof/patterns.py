@@ -1,4 +1,4 @@
-"""How globs overlap: a path that one matches and others do not.
+"""This module works out how globs overlap, by looking for a path that one matches and others do not.
 
 Globs have no negation, and there is always a character that none of them holds. Put it for each ``*``, and
 some segments of it for each ``**``: whatever glob matches that path matches every path of its shape. So only
@@ -17,17 +17,17 @@ MOST_STATES = 20_000
 STEPS_PER_SEGMENT = 40
 
 _States: TypeAlias = frozenset[tuple[int, int]]
-"""Which glob, and how many of its segments have been matched."""
+"""Each state is the index of a glob, and how many of its segments have been matched."""
 
 
 def matches(pattern: str, path: str, spend: Spend) -> bool:
-    """At worst, each segment of the one is tried on each of the other."""
+    """Whether the glob matches the path. It pays for the worst case: each segment tried on each other."""
     spend(STEPS_PER_SEGMENT * (pattern.count("/") + 1) * (path.count("/") + 1))
     return globs.matches(pattern, path)
 
 
 def escape(pattern: str, others: Sequence[str], spend: Spend) -> str | list[int]:
-    """A path that only ``pattern`` matches; if there is none, the indexes of the others that cover it."""
+    """Returns a path that only ``pattern`` matches, or else the indexes of the others that cover it."""
     plain = "/".join(segment.replace("**", "*").replace("*", "x") for segment in _segments(pattern))
     if not any(matches(other, plain, spend) for other in others):
         return plain
@@ -76,7 +76,7 @@ def _after(others: list[list[str]], states: _States, segment: str) -> _States:
 
 
 def _closed(others: list[list[str]], pending: list[tuple[int, int]]) -> _States:
-    """With every state that skipping a ``**`` leads to."""
+    """Returns the states, with every state that skipping a ``**`` leads to."""
     states = set()
     while pending:
         index, done = state = pending.pop()

@@ -1,4 +1,4 @@
-"""The value that a person would pick from a range."""
+"""This module picks the value that a person would pick from a range."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ def is_plain(number: float) -> bool:
 
 
 def number_in(low: float, high: float) -> float:
-    """From ``low`` up to but without ``high``: an end if it is plain, else something round near an end."""
+    """Picks a number with ``low <= number < high``: an end if it is plain, else a round one near an end."""
     last = math.nextafter(high, -math.inf)
     ends = [end for end in (low, last) if abs(end) < LARGEST]
     candidates = [*filter(is_plain, ends), *(near for end in ends for near in beside(end)), 1.0]
@@ -22,14 +22,14 @@ def number_in(low: float, high: float) -> float:
 
 
 def beside(number: float) -> Iterator[float]:
-    """Round numbers on both sides of one, the roundest first."""
+    """Yields round numbers on both sides of one, the roundest first."""
     for digits in (0, 1, 2, 3, 6, 9):
         rounded, step = round(number, digits), 10.0**-digits
         yield from (round(near, digits) for near in (rounded, rounded + step, rounded - step))
 
 
 def string_in(low: str, high: str | None) -> str:
-    """From ``low`` up to but without ``high``."""
+    """Picks a readable string with ``low <= string < high``."""
     stem = low.rstrip("\0")
     candidates = [low] if stem == low and low else [OTHER, stem + "a", stem + "0", stem + " "]
     return next((text for text in candidates if low <= text and (high is None or text < high)), low)

@@ -1,4 +1,4 @@
-"""Rules that can never decide a case."""
+"""This module finds the rules that can never decide a case."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,11 +24,11 @@ MOST_TO_NARROW = 12
 class Unreachable(msgspec.Struct, frozen=True):
     clause: Clause
     shadowed_by: tuple[Clause, ...]
-    """Rules that take precedence and between them match all that it matches; none if it never matches."""
+    """These rules take precedence and together match all that it does. There are none if it never matches."""
 
 
 def reachability(policies: Sequence[RulePolicy]) -> dict[str, Unreachable]:
-    """The rules that are proved never to decide, by clause key, in the order of precedence."""
+    """Returns the rules that are proved never to decide, by clause key, in the order of precedence."""
     book, engine = Rulebook(policies), Engine(STEPS)
     return stoppable(engine, lambda: _unreachable(book, engine))
 
@@ -69,7 +69,7 @@ def _impossible(search: Search, goal: Sequence[Formula]) -> bool:
 
 
 def _blocking(search: Search, matches: list[Formula], earlier: list[Formula]) -> list[Formula]:
-    """A few of the formulas "an earlier rule does not match" that are enough to stop this one matching."""
+    """Returns a few of the formulas "an earlier rule does not match" that keep this rule from matching."""
     if _impossible(search, matches):
         return []
     core = search.solver.core(earlier) if _impossible(search, [*matches, *earlier]) else earlier

@@ -1,4 +1,4 @@
-"""The cases that have a cause, in words.
+"""This module puts into words which cases have a cause.
 
 A phrase is used only if it is proved of every such case. If the phrases together are not proved to be enough
 for the cause, the words start with "some".
@@ -37,6 +37,8 @@ def kind_in_words(kind: str) -> str:
 
 
 class Region:
+    """A region is all the cases that flip for one cause."""
+
     def __init__(
         self,
         search: Search,
@@ -50,7 +52,7 @@ class Region:
         self._limits = limits
 
     def in_words(self, scope: Scope, moved: Sequence[Decider], around: Sequence[Decider]) -> str | None:
-        """Such as ``payment.issue with 5,000 <= amount < 5,100``. The cause lies within ``scope``."""
+        """Returns words such as ``pay with 5,000 <= amount < 5,100``. The cause must lie within ``scope``."""
         self._budget.spend(sum(len(decider.rule.canonical) for decider in (*moved, *around)))
         subject, about = self._subject(scope)
         phrases = dict(self._ranges(moved, around))
@@ -81,7 +83,7 @@ class Region:
         return None, TRUE
 
     def _ranges(self, moved: Sequence[Decider], around: Sequence[Decider]) -> Iterator[tuple[Formula, str]]:
-        """For each number that the moved rules limit, the tightest ends that any rule's limits give it."""
+        """Yields, for each number that the moved rules limit, the tightest range that any rule gives it."""
         known = [self._limits(decider.rule) for decider in around]
         paths = dict.fromkeys(path for decider in moved for path in self._limits(decider.rule))
         numeric = (path for path in paths if type(look_up(self._witness, path)) is float)
@@ -93,7 +95,7 @@ class Region:
                 yield self._f.all(formula for formula, _, _ in ends), _range_in_words(path, ends)
 
     def _end(self, path: FieldPath, ends: Iterable[tuple[str, float]]) -> tuple[Formula, str, float] | None:
-        """The first of these ends, which widen, that all cases of the cause keep to."""
+        """Returns the first of these ends, which widen, that all cases of the cause keep to."""
         value = look_up(self._witness, path)
         possible = [(sign, number) for sign, number in ends if values.compare(sign, value, number)]
 
@@ -104,7 +106,7 @@ class Region:
         return (formula(possible[first]), *possible[first]) if possible[first:] else None
 
     def _tests(self, moved: Sequence[Decider]) -> Iterator[tuple[Formula, str]]:
-        """The rules' own tests, each the way round that holds of the witness, after the members it picks."""
+        """Yields the list members that the witness picks, then the rules' tests, negated where they fail."""
         written = (test for decider in moved[:MOST_TRIED] for test in _leaves(decider.rule.condition))
         tests = list(islice(written, MOST_TRIED - len(_DEFAULT_TESTS)))
         for test in [*self._members(tests), *tests, *_DEFAULT_TESTS]:
@@ -113,7 +115,7 @@ class Region:
                 yield condition(self._f, true), words
 
     def _members(self, tests: Sequence[Expr]) -> Iterator[Expr]:
-        """Where a list gained or lost one string, naming it says more than quoting both lists."""
+        """Yields a test for the witness's member of each list, which says more than quoting both lists."""
         for test in tests:
             if isinstance(test, Compare) and isinstance(test.left, Path) and isinstance(test.right, ListOf):
                 value = look_up(self._witness, test.left.segments)

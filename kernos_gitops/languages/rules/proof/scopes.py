@@ -1,4 +1,4 @@
-"""Splitting the cases by ``action.kind``, so that each solver sees only the rules that can match there."""
+"""This module splits the cases by ``action.kind``, so that a solver sees only the rules that can match."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ RULES_WORTH_A_SOLVER = 12
 
 @dataclass(frozen=True)
 class Scope:
-    """The cases of these kinds; if ``inverted``, all other cases."""
+    """A scope is the cases of these kinds or, if ``inverted``, all other cases."""
 
     kinds: frozenset[str]
     inverted: bool = False
@@ -39,7 +39,7 @@ EVERYTHING = Scope(frozenset(), inverted=True)
 
 
 class Rulebook:
-    """One side's rules, indexed by the kinds that they require."""
+    """Holds one side's rules, indexed by the kinds that they require."""
 
     def __init__(self, policies: Sequence[RulePolicy]) -> None:
         self.policies = policies
@@ -55,17 +55,17 @@ class Rulebook:
                 self.by_kind.setdefault(kind, []).append(place)
 
     def within(self, scope: Scope) -> list[Decider]:
-        """The rules that may match there, in the order of precedence."""
+        """Returns the rules that may match there, in the order of precedence."""
         kinds = self.by_kind.keys() - scope.kinds if scope.inverted else scope.kinds
         places = set(self.kindless).union(*(self.by_kind.get(kind, ()) for kind in kinds))
         return [self.deciders[place] for place in sorted(places)]
 
     def around(self, case: Json) -> list[Decider]:
-        """The rules that may match a case of this one's kind."""
+        """Returns the rules that may match a case of this one's kind."""
         return self.within(Scope(frozenset([look_up(case, KIND)])))
 
     def decide(self, case: Json, budget: Budget) -> Outcome:
-        """Quicker than the reference evaluator, for the many cases that are tried and dropped."""
+        """Decides a case more quickly than the reference does, for the many that are tried and dropped."""
         steps = steps_per_character(case)
         for decider in self.around(case):
             budget.spend(steps * len(decider.rule.canonical))
@@ -75,7 +75,7 @@ class Rulebook:
 
 
 def steps_per_character(case: Json) -> int:
-    """Of a rule that is evaluated on this case. Any part of it may search every list and path."""
+    """Returns what a character of a rule costs on this case. Any part may search every list and path."""
     return max(2, _bulk(case))
 
 
@@ -88,7 +88,7 @@ def _bulk(value: Json) -> int:
 
 
 def partition(books: Sequence[Rulebook], wanted: Iterable[Decider]) -> Iterator[Scope]:
-    """Scopes that do not overlap, and that hold every case which one of the wanted rules matches."""
+    """Yields scopes that do not overlap, and that hold every case which one of the wanted rules matches."""
     named = frozenset(kind for book in books for kind in book.by_kind)
     required = [required_kinds(decider.rule.condition) for decider in wanted]
     if None in required:

@@ -1,4 +1,4 @@
-"""The search for a case of which some formulas hold.
+"""This module searches for a case of which some formulas hold.
 
 z3 knows only some of what is true of the atoms, so "no model" is final and a model is a proposal. One that no
 case can have is answered with a lemma, which holds of all cases and serves every later question too.
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.rules.proof import arithmetic, containers, order
 from kernos_gitops.languages.rules.proof.budget import Inexact
-from kernos_gitops.languages.rules.proof.building import Builder
+from kernos_gitops.languages.rules.proof.building import CaseBuilder
 from kernos_gitops.languages.rules.proof.circuit import Formula
 from kernos_gitops.languages.rules.proof.formulas import Formulas
 from kernos_gitops.languages.rules.proof.solver import Engine, Solver
@@ -29,7 +29,7 @@ class Search:
         self._too_hard: set[tuple[Fact, ...]] = set()
 
     def find(self, goal: Sequence[Formula], accepts: Callable[[Json], bool]) -> Json | None:
-        """A case that ``accepts`` confirms, or None if there is provably none. Else raises ``Inexact``."""
+        """Returns a case that ``accepts`` confirms, None if there is provably none, or raises ``Inexact``."""
         missed: list[Formula] = []
         for _ in range(MOST_ROUNDS):
             if not self.solver.check([*goal, *missed]):
@@ -52,7 +52,7 @@ class Search:
         raise Inexact
 
     def _explain(self, goal: Sequence[Formula], reasons: dict[Formula, None]) -> list[Fact]:
-        """The facts that make the goal hold in the model. Stops at a law that the solver has yet to hear."""
+        """Returns the facts that make the goal hold in the model. It stops at a law that is new to z3."""
         f, holds = self.formulas, self.solver.holds
         facts: list[Fact] = []
         while goal and not self.solver.stale:
@@ -71,10 +71,10 @@ class Search:
         scalars = order.solve(self.formulas, facts, self._numbers)
         if scalars is None:
             return None
-        return Builder(self.formulas, facts, reasons, scalars).case()
+        return CaseBuilder(self.formulas, facts, reasons, scalars).case()
 
     def _numbers(self, facts: tuple[Fact, ...]) -> arithmetic.Numbers | None:
-        """Arithmetic is slow, and many causes ask the same of it."""
+        """Solves facts about numbers once, because arithmetic is slow and many causes ask the same of it."""
         if facts in self._too_hard:
             raise Inexact
         if facts not in self._sums:
@@ -87,7 +87,7 @@ class Search:
 
 
 def _choices(term: Term) -> Iterator[Formula]:
-    """The formulas that say what the items of a written list stand for."""
+    """Yields the formulas that say what the items of a written list stand for."""
     if isinstance(term, Listed):
         for item in term.items:
             for when, inner in item:

@@ -1,4 +1,4 @@
-"""z3 as the SAT solver of a circuit. It is given node numbers alone, never a word of a policy."""
+"""This module uses z3 as a circuit's SAT solver. z3 gets node numbers alone, never a word of a policy."""
 
 import re
 from collections.abc import Sequence
@@ -11,16 +11,16 @@ from kernos_gitops.languages.rules.proof.budget import Budget, OutOfBudget
 from kernos_gitops.languages.rules.proof.circuit import Circuit, Formula
 
 STEPS_PER_UNIT = 10
-"""Of z3's resource limit."""
+"""One unit of z3's resource limit counts as this many steps."""
 STEPS_TO_CHECK = 3_000
 STEPS_TO_READ = 25
-"""For each node of a model: z3 does not count the making of one."""
+"""Each node of a model costs this much, because z3 does not count the making of one."""
 
 _COUNT = re.compile(r":rlimit-count\s+(\d+)")
 
 
 class Engine:
-    """The z3 state and the budget of one proof. Nothing is shared, so no proof depends on an earlier one."""
+    """Holds the z3 state and the budget of one proof. Nothing is shared, so no proof depends on another."""
 
     def __init__(self, steps: int) -> None:
         self.budget = Budget(steps)
@@ -28,11 +28,11 @@ class Engine:
         self._counted = 0
 
     def spend(self, steps: int) -> None:
-        """From the present budget: each stage of a proof sets its own."""
+        """Spends from the present budget. Each stage of a proof sets its own."""
         self.budget.spend(steps)
 
     def stop(self) -> None:
-        """Called from another thread, it ends the present stage as if its budget had run out."""
+        """Ends the present stage as if its budget had run out. Another thread calls this."""
         self.budget.left = 0
         with suppress(z3.Z3Exception):  # an error of the proof's own thread, which shares the context
             self.context.interrupt()
@@ -50,7 +50,7 @@ class Engine:
 
 
 class Solver:
-    """Follows a circuit as it grows."""
+    """Answers questions about a circuit, and passes on to z3 whatever the circuit has gained meanwhile."""
 
     def __init__(self, circuit: Circuit[Any], engine: Engine) -> None:
         self._circuit, self._engine = circuit, engine
@@ -105,7 +105,7 @@ class Solver:
         return self._terms[formula]
 
     def _load(self) -> None:
-        """As text, because z3 parses it many times faster than its Python API builds terms."""
+        """Gives z3 the new nodes as text, which it parses many times faster than its API builds terms."""
         circuit, (size, clauses) = self._circuit, self._loaded
         lines = []
         for node in range(size + 1, circuit.size + 1):

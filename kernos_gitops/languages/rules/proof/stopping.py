@@ -1,4 +1,4 @@
-"""Lets Ctrl-C or a cancelled job stop a proof at once, with no verdict.
+"""This module lets Ctrl-C or a cancelled job stop a proof at once, with no verdict.
 
 Python handles a signal in the main thread, between bytecodes. Were z3 to run there, the signal would wait
 for the end of a search, or its exception would be lost in a finalizer of z3's. So a proof has a thread.
@@ -17,7 +17,7 @@ _PAUSE_SECONDS = 0.02
 
 
 def stoppable(engine: Engine, work: Callable[[], T]) -> T:
-    """The result of work that runs on the engine. What a signal's handler raises meanwhile is raised."""
+    """Runs work that uses the engine and returns its result, or raises what a signal's handler raises."""
     future: Future[T] = Future()  # made here, not by a pool, because a signal may come as the thread starts
 
     def run() -> None:

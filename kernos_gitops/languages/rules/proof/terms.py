@@ -1,4 +1,4 @@
-"""What a condition's value can be, and the atoms that formulas are made of.
+"""This module defines what a condition's value can be, and the atoms that formulas are made of.
 
 Every atom is true or false of every case, so a lemma about atoms is right if it holds of all cases. To that
 end ``At`` stands for 0, "" or [] where its field has another type, an atom about an object that is not there
@@ -19,27 +19,27 @@ from kernos_gitops.languages.rules.proof.circuit import Formula
 
 
 class Truth(Enum):
-    """A bool that, unlike Python's, equals no number."""
+    """This is a bool that, unlike Python's, equals no number."""
 
     NO = False
     YES = True
 
 
 class At(Struct, frozen=True):
-    """The value of a field, where it has this type: ``float``, ``str``, ``list`` or ``dict``."""
+    """This is the value of a field, where it has this type: ``float``, ``str``, ``list`` or ``dict``."""
 
     path: FieldPath
     type: type
 
 
 class Total(Struct, frozen=True, cache_hash=True):
-    """Numbers with their signs, added from left to right and rounded after each. One at least is a field."""
+    """A total adds signed numbers from left to right, rounding each time. At least one of them is a field."""
 
     parts: tuple[tuple[int, Number], ...]
 
 
 class Listed(Struct, frozen=True, cache_hash=True):
-    """A list that is written out."""
+    """This is a list that a rule writes out."""
 
     items: tuple[Value, ...]
 
@@ -48,7 +48,7 @@ Number: TypeAlias = float | At | Total
 Ordered: TypeAlias = str | float | At | Total
 Term: TypeAlias = Truth | str | float | At | Total | Listed | Approver | None
 Value: TypeAlias = tuple[tuple[Formula, Term], ...]
-"""Each term that an expression can stand for, and when. Exactly one of the formulas holds."""
+"""A value lists each term that an expression can stand for, and when. Exactly one formula holds."""
 
 
 class Holds(Struct, frozen=True):
@@ -101,11 +101,11 @@ Atom: TypeAlias = Holds | AtLeast | Below | IsNan | Filled | Has | Touches | Sam
 
 
 class Fact(Struct, frozen=True):
-    """An atom with the value that a model gives it."""
+    """A fact is an atom with the value that a model gives it."""
 
     atom: Atom
     formula: Formula
-    """Positive if the atom is true."""
+    """It is positive if the atom is true."""
 
 
 def type_of(term: Term) -> type:
@@ -119,7 +119,7 @@ def is_constant(term: Term) -> bool:
 
 
 def operands(term: Ordered) -> list[Ordered]:
-    """The fields and constants in a term, as often as they occur."""
+    """Returns the fields and constants in a term, as often as they occur."""
     return [each for _, part in term.parts for each in operands(part)] if isinstance(term, Total) else [term]
 
 

@@ -1,4 +1,4 @@
-"""Making a witness read like a real case. Every change is kept only if the case still shows its cause."""
+"""This module makes a witness read like a real case. It keeps a change only if the cause still shows."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -40,7 +40,7 @@ def in_domain(value: Json, path: FieldPath = ()) -> bool:
 
 
 def as_written(value: Json) -> Json:
-    """With whole numbers as integers, and the kind first."""
+    """Returns the case with whole numbers as integers, and the kind first."""
     if type(value) is dict:
         return {key: as_written(value[key]) for key in sorted(value, key=lambda key: (key != "kind", key))}
     if type(value) is list:
@@ -49,7 +49,7 @@ def as_written(value: Json) -> Json:
 
 
 def limits(rule: Rule) -> Limits:
-    """The numbers that a rule compares straight with each field."""
+    """Returns the numbers that a rule compares straight with each field."""
     found: Limits = {}
     for node in walk(rule.condition):
         if isinstance(node, Compare):
@@ -72,7 +72,7 @@ class Tidier:
     def tidy(
         self, case: Json, shows: Callable[[Json], bool], moved: Sequence[Decider], around: Sequence[Decider]
     ) -> Json:
-        """Fewer fields, numbers at the limits of the ``moved`` rules, and plain words for made-up strings."""
+        """Returns the case with fewer fields, numbers at the ``moved`` rules' limits, and plainer strings."""
         for path in reversed(list(_paths(case))):
             case = self._first(case, shows, [_without(case, path)])
         for path in list(_paths(case)):
@@ -97,7 +97,7 @@ class Tidier:
         return not text or not any(text in self._strings(decider.rule) for decider in around)
 
     def _numbers(self, path: FieldPath, value: float, moved: Sequence[Decider]) -> list[float]:
-        """Numbers that would read better than this one, the best first."""
+        """Returns numbers that would read better than this one, the best first."""
         known = {limit for decider in moved for limit in self._limits(decider.rule).get(path, ())}
         near = sorted(known, key=lambda limit: (abs(limit - value), limit))[:MOST_LIMITS]
         whole = [float(math.floor(limit)) + step for limit in near for step in (1, 0, -1)]
@@ -107,14 +107,14 @@ class Tidier:
 
 
 def _names(path: FieldPath, text: str) -> list[str]:
-    """Strings that would read better than this one, the best first."""
+    """Returns strings that would read better than this one, the best first."""
     name = _NAMES.get(path, plain.OTHER)
     ranked = [name, f"{name}-2", *([text.replace("\0", c) for c in "a0"] if text else ["a"])]
     return ranked[: ranked.index(text)] if text in ranked else ranked
 
 
 def _paths(value: Json, path: FieldPath = ()) -> Iterator[FieldPath]:
-    """Every field, before those inside it."""
+    """Yields the path of every field, before those inside it."""
     if type(value) is dict:
         for key, inner in value.items():
             yield (*path, key)

@@ -1,24 +1,24 @@
-"""Released versions as a kernel sees them."""
+"""This module reads released versions as a kernel sees them."""
 
 from dataclasses import dataclass
 
 from kernos_gitops.core import limits
 from kernos_gitops.git.versions import Versions
-from kernos_gitops.languages.interface import Language
 from kernos_gitops.languages.registry import language_of
 
 
 @dataclass(frozen=True)
-class Released:
-    language: Language
+class ReleasedRules:
+    """This is one released version of a rule policy."""
+
     file: str
     source: str
-    """Without a byte-order mark, which the kernel refuses. Empty for a deleted policy."""
+    """The text has no byte-order mark, which the kernel refuses. It is empty for a deleted policy."""
     deleted: bool
 
 
-def released(versions: Versions, name: str, number: int) -> Released | None:
-    """None if no version up to this one is a rule policy.
+def released(versions: Versions, name: str, number: int) -> ReleasedRules | None:
+    """Returns the version as a kernel would get it, or None if no version up to this one is a rule policy.
 
     To a kernel, rules that gave way to constraints of the same name are deleted: it must not go on with them.
     """
@@ -26,5 +26,5 @@ def released(versions: Versions, name: str, number: int) -> Released | None:
         file = versions.file(name, earlier)
         if file and (language := language_of(file.path)) and language.runs_on_kernel:
             deleted = earlier != number
-            return Released(language, file.path, "" if deleted else file.text(limits.TEXT_BYTES), deleted)
+            return ReleasedRules(file.path, "" if deleted else file.text(limits.TEXT_BYTES), deleted)
     return None

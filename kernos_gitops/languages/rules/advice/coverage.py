@@ -1,4 +1,4 @@
-"""Counts the cases that each rule matches and decides."""
+"""This module counts the cases that each rule matches and decides."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from kernos_gitops.languages.rules.syntax import RulePolicy
 _DEFAULT = Clause("default", "default", "no rule matches")
 
 
-def meter(policies: Sequence[RulePolicy]) -> ClauseCounter:
+def clause_counter(policies: Sequence[RulePolicy]) -> ClauseCounter:
     deciders = outcomes.deciders(policies)
     program, keys = Program(deciders), [decider.decision.clause.key for decider in deciders]
     projection = Projection(program.condition_paths())
