@@ -42,7 +42,7 @@ def _constraints(source: str, file: str) -> None:
 
 
 def settings(source: str) -> None:
-    from kernos_gitops.config.settings_reader import parse_settings
+    from kernos_gitops.config.settings import parse_settings
 
     _write(parse_settings(source, "kernos.yml"))
 

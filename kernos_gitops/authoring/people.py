@@ -11,7 +11,6 @@ from kernos_gitops.config.settings import Settings
 from kernos_gitops.core import limits
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.documents import Node, Source, read_yaml
-from kernos_gitops.core.documents.places import underlined
 from kernos_gitops.core.files import File
 from kernos_gitops.core.spelling import Speller
 from kernos_gitops.languages.advisor import Finding
@@ -82,7 +81,7 @@ def settings_findings(settings: Settings, file: File, directory: Directory) -> I
         for key, node in _children(_children(owner).get("review")).items():
             who = getattr(terms, key, None)
             if isinstance(who, Approver) and (cause_and_hint := _cannot_review(who, directory)):
-                yield Finding("unknown-approver", underlined(source, node, *cause_and_hint))
+                yield Finding("unknown-approver", source.underlined(node, *cause_and_hint))
 
 
 def _cannot_review(who: Approver, directory: Directory) -> tuple[str, str] | None:

@@ -9,8 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from kernos_gitops.authoring.adoption import folder_to_govern
-from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.config.settings_reader import settings_schema
+from kernos_gitops.config.settings import SETTINGS_FILE, settings_schema
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.listing import WorkingTree

@@ -1,15 +1,19 @@
-"""This module declares every key of ``.github/kernos.yml``. The reader and the JSON Schema follow from it.
+"""This module declares every key of ``.github/kernos.yml``, and derives its reader and its JSON Schema.
 
 After a change here, run ``scripts/write-settings-schema``. Ids cover the fields' names and values.
 """
 
+import json
+from functools import lru_cache
 from typing import Annotated
 
 import msgspec
 
 from kernos_gitops.config import setting_types as types
-from kernos_gitops.config.setting_types import Setting
+from kernos_gitops.config.setting_types import Setting, SettingError
 from kernos_gitops.core.approvers import REPORTING_LINE, Approver, Escalation
+from kernos_gitops.core.documents import Node, Source, read_yaml
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.values import FieldPath
 
 SETTINGS_FILE = ".github/kernos.yml"
@@ -48,7 +52,7 @@ class SetSettings(msgspec.Struct, frozen=True):
     show: Annotated[tuple[FieldPath, ...] | None, _SHOW] = None
 
 
-SET = types.section(SetSettings)
+_SET = types.section(SetSettings)
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -60,9 +64,46 @@ class Settings(msgspec.Struct, frozen=True):
     self_review: Annotated[bool, Setting(types.FLAG, "Whether authors may approve their own change.")] = False
     sets: Annotated[
         dict[str, SetSettings],
-        Setting(types.by_name(SET), "Named sets of policies, which are replayed and approved together."),
+        Setting(types.by_name(_SET), "Named sets of policies, which are replayed and approved together."),
     ] = {}
 
     @property
     def directory_file(self) -> str:
         return f"{self.policies}/directory.json"
+
+    @property
+    def proves_every_set(self) -> bool:
+        return self.prove and all(each.prove is not False for each in self.sets.values())
+
+
+_TOP_LEVEL = types.section(Settings)
+
+
+@lru_cache(maxsize=4)  # Most commits share their settings, which are long where there are many sets.
+def parse_settings(source: str, file: str) -> Settings:
+    """Returns the settings in a text, or raises ``InputError``."""
+    try:
+        stated = _TOP_LEVEL.read(read_yaml(source, file))
+        review = stated["review"] = ReviewTerms(**stated.get("review", {}))
+        stated["sets"] = {name: _set(name, node, review) for name, node in stated.get("sets", {}).items()}
+    except SettingError as error:
+        problem = Source(source, file).problem(error.node.line, error.node.column, error.cause, error.hint)
+        raise InputError(problem) from None
+    return Settings(**stated)
+
+
+def settings_schema() -> str:
+    """Returns the text of the JSON Schema, for editors."""
+    about = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "kernos-gitops settings"}
+    return json.dumps(about | _TOP_LEVEL.schema, indent=2) + "\n"
+
+
+def _set(name: str, node: Node, inherited: ReviewTerms) -> SetSettings:
+    if not name.strip():
+        raise SettingError(node, "a set needs a name")
+    stated = _SET.read(node)
+    if not stated.get("policies"):
+        raise SettingError(node, "a set needs `policies`", "write `policies: [policies/NAME.policy]`")
+    if "review" in stated:  # A set that states only an SLA must not shed the approver of the top level.
+        stated["review"] = msgspec.structs.replace(inherited, **stated["review"])
+    return SetSettings(**stated)

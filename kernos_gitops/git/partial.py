@@ -154,8 +154,7 @@ class PartialRepository(Repository):
             return
         found = snapshot(origin)
         snapshots = [found]
-        unproven = not found.settings.prove or any(s.prove is False for s in found.settings.sets.values())
-        if unproven and isinstance(origin, Tree):
+        if not found.settings.proves_every_set and isinstance(origin, Tree):
             branches = [self.resolve(name) for name in self.git.references if name.startswith("refs/heads/")]
             with git_errors("read the history"):
                 later = set(self._history(branches, origin.commit))

@@ -3,8 +3,7 @@
 import re
 
 from kernos_gitops.config.governed import Role, Snapshot, not_a_file
-from kernos_gitops.config.settings import SETTINGS_FILE, Settings
-from kernos_gitops.config.settings_reader import parse_settings
+from kernos_gitops.config.settings import SETTINGS_FILE, Settings, parse_settings
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File, stem_of

@@ -1,7 +1,7 @@
 """This module makes a release's tags, all or none. Only the ``git`` program can lock several refs at once."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,14 +9,34 @@ import pygit2
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.git import runner
-from kernos_gitops.git.obstacles import NO_TAG, clashes, refuse_obstacles
 from kernos_gitops.git.repository import Repository, git_errors
+
+NO_TAG = "no tag was made"
+_TAGS = "refs/tags/"
 
 
 def require_room(repository: Repository, names: Collection[str]) -> None:
     """Raises ``OutsideError`` with all that can be seen to stand in the way of these tags."""
     with git_errors("read the tags"):
         refuse_obstacles([*clashes(names, repository.git.references), *_locks(repository, names)])
+
+
+def clashes(wanted: Collection[str], refs: Iterable[str]) -> Iterator[str]:
+    """Names each tag among the full ``refs`` that lies above or below a wanted one, with the cure."""
+    for other in sorted({*wanted, *(ref.removeprefix(_TAGS) for ref in refs if ref.startswith(_TAGS))}):
+        blocked = [name for name in wanted if name.startswith(f"{other}/") or other.startswith(f"{name}/")]
+        if blocked:
+            more = f" and {len(blocked) - 1:,} more" if blocked[1:] else ""
+            yield (
+                f"the tag {other} is in the way of {blocked[0]}{more}, since git cannot use one name for a "
+                "tag and a folder of tags; rename or delete it, on the forge and in every clone that has it"
+            )
+
+
+def refuse_obstacles(obstacles: Iterable[str]) -> None:
+    """Raises ``OutsideError`` with all of them, if there are any."""
+    if found := list(obstacles):
+        raise OutsideError(f"{NO_TAG}: " + "\n  and ".join(found))
 
 
 def create_tags(repository: Repository, tags: Mapping[str, str]) -> None:

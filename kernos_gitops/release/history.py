@@ -97,7 +97,7 @@ class GitHistory:
     def _outline(self, commit: str) -> Outline:
         """Returns the commit's outline. Most commits share one: corpora count only with the prover off."""
         found = self._snapshot(commit)
-        proves = found.settings.prove and all(s.prove is not False for s in found.settings.sets.values())
+        proves = found.settings.proves_every_set
         files = found.files.items()
         key = tuple((p, f.digest, f.kind) for p, f in files if not (proves and found.roles[p] == "corpus"))
         if key not in self._outlines:

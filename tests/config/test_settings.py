@@ -6,8 +6,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.config.settings_reader import parse_settings, settings_schema
+from kernos_gitops.config.settings import SETTINGS_FILE, parse_settings, settings_schema
 from kernos_gitops.core.errors import InputError
 from tests.support.repos import ROOT
 

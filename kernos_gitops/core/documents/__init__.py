@@ -13,7 +13,7 @@ def read_yaml(source: str, file: str, problems: list[Problem] | None = None) -> 
     Given ``problems``, what can be read past (a float, a repeated key) is appended there, not raised, so that
     the caller can report it with its own findings. A refused value then stands in the tree as its text.
     """
-    from kernos_gitops.core.documents.yaml_reader import YamlReader
+    from kernos_gitops.core.documents.yaml_reader import YamlReader  # PyYAML is slow to load.
 
     return YamlReader(source, file).read(problems)
 

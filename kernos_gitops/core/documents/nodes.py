@@ -47,6 +47,15 @@ class Source:
         excerpt = self._lines[line - 1] if line and line <= len(self._lines) else None
         return Problem(cause, self.file, line, column, hint, excerpt or None)
 
+    def underlined(self, node: Node, cause: str, hint: str) -> Problem:
+        """Returns a problem at a node. It underlines the whole value only if that is spelt as it reads."""
+        problem = self.problem(node.line, node.column, cause, hint)
+        rest, value = (problem.excerpt or "")[node.column - 1 :], node.value
+        text = value if isinstance(value, str) else str(value).lower() if isinstance(value, int) else ""
+        spellings = (text, f'"{text}"', f"'{text}'") if text else ()
+        width = next((len(each) for each in spellings if rest.startswith(each)), 1)
+        return msgspec.structs.replace(problem, width=width)
+
 
 def quoted(text: str) -> str:
     """Quotes a user's word for a message, on one line and not too long."""

@@ -14,7 +14,7 @@ from kernos_gitops.gate.release.notices import notify
 from kernos_gitops.gate.release.refusal import refusal
 from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import MovedError
-from kernos_gitops.git.obstacles import clashes, refuse_obstacles
+from kernos_gitops.git.tagging import clashes, refuse_obstacles
 from kernos_gitops.release.outcome import ReleaseResult
 from kernos_gitops.release.plan import ReleasePlan, plan
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.text import listed
-from kernos_gitops.git.obstacles import NO_TAG
+from kernos_gitops.git.tagging import NO_TAG
 
 _BYSTANDER = re.compile(r"! \[[a-z ]+\] \S+ -> \S+(?: \(atomic [a-z ]*\)?| ?\(?[a-z]{0,6}$)")
 """This matches git's line about a tag that failed only along with another, or whose reason was cut off."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
-from kernos_gitops.core.documents.places import underlined
 from kernos_gitops.core.spelling import Speller, deceptive_character
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, Severity
@@ -66,4 +65,4 @@ class Linter:
                 yield self._at(node, "misspelt-value", cause, f"did you mean {quoted(meant)}?", "note")
 
     def _at(self, node: Node, code: str, cause: str, hint: str, severity: Severity = "warning") -> Finding:
-        return Finding(code, underlined(self._source, node, cause, hint), severity)
+        return Finding(code, self._source.underlined(node, cause, hint), severity)
