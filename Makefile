@@ -2,10 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test e2e lint bench fuzz requirements
+.PHONY: demo quick test e2e lint static bench fuzz requirements
 
 demo: .venv/runtime
 	$(BIN)/python -m kernos_gitops demo
+
+# The tests that start no server and few processes. The slowest of their kind are left to `test`.
+quick: static
+	$(BIN)/pytest -q -n auto $(addprefix tests/,core corpus config languages impact review report test_layout.py) \
+	  $(addprefix --ignore tests/,languages/rules/proof/test_limits.py report/test_hostile.py)
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto --ignore tests/e2e
@@ -14,12 +19,14 @@ e2e: .venv/dev
 	scripts/install-tools gitea act chromium github-schemas
 	$(BIN)/pytest -q tests/e2e
 
-lint: .venv/dev
+lint: static
+	scripts/lint-workflows
+
+static: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	scripts/lint-workflows
 
 bench: .venv/dev
 	scripts/install-tools opa

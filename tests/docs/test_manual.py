@@ -104,6 +104,19 @@ def test_the_readmes_workflow_has_the_events_and_rights_of_the_shipped_one():
     assert ours["jobs"]["review"]["steps"][0].items() <= job["steps"][0].items()
 
 
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(
+        r"[`\"( ](/?[\w/-]+(?:\.py|\.toml|/))[`:) ]", (ROOT / "docs/architecture.md").read_text()
+    )
+    places = [
+        ROOT / (path[1:] if path[0] == "/" else f"kernos_gitops/{path}")
+        for path in paths
+        if path != "kernos_gitops/"
+    ]
+    assert len(places) > 50
+    assert [place for place in places if not place.exists()] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     broken = []
