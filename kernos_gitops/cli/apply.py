@@ -72,8 +72,8 @@ def command(
             if confirmer is None:
                 return []
             hint = "if they had it then, name them with --former-approver"
-            return confirmer.objections(tag) or [
-                f"{doubt}; {hint}" for doubt in confirmer.doubts(tag, former)
+            return confirmer.confirmation(tag).objections or [
+                f"{doubt.words}; {hint}" for doubt in confirmer.lapses(tag, former)
             ]
 
         try:

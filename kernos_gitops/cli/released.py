@@ -47,7 +47,7 @@ def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
         raise InputError.at(
             None, f"asking the forge takes all of {FORGE_VARIABLES}; there is no default host"
         )
-    from kernos_gitops.gate.release.session import connected
+    from kernos_gitops.gate.release.publish import connected
 
     with connected(os.environ, lambda text: terminal.say(f"warning: {text}", err=True)) as publisher:
         yield publisher

@@ -5,10 +5,9 @@ from urllib.parse import quote
 
 import msgspec
 
+from kernos_gitops.forges.base import BaseApi, GraphNodes, GraphSignature
 from kernos_gitops.forges.client import read
 from kernos_gitops.forges.errors import ForgeError, ignoring
-from kernos_gitops.forges.graphql import GraphNodes, GraphSignature, query_repository
-from kernos_gitops.forges.rest import RestApi
 from kernos_gitops.forges.shapes import ACTIONS, User
 
 _APP_TOKEN = "ghs_"
@@ -34,7 +33,7 @@ class _FoundUsers(msgspec.Struct):
     data: list[_FoundUser]
 
 
-class AccountsApi(RestApi):
+class AccountsApi(BaseApi):
     def is_us(self, user: User) -> bool:
         if user.login == ACTIONS or user.login == self.account:
             return True
@@ -59,11 +58,10 @@ class AccountsApi(RestApi):
 
     def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
         if self.env.graphql_url:
-            commit = query_repository(self, _AUTHORS, {"oid": sha}, _Authored)["object"]
+            commit = self.query(_AUTHORS, {"oid": sha}, _Authored)["object"]
             if commit is None:
-                raise ForgeError(
-                    f"the forge does not know the commit {sha[:12]} yet; comment /kernos recheck"
-                )
+                cause = f"the forge does not know the commit {sha[:12]} yet; comment /kernos recheck"
+                raise ForgeError(cause)
             authors = commit.authors.present
             return {(who.email or "").lower(): who.user.login.lower() if who.user else "" for who in authors}
         if not self.dialect.user_search_path:

@@ -6,14 +6,7 @@ from datetime import datetime
 import msgspec
 
 from kernos_gitops.forges import shapes
-from kernos_gitops.forges.graphql import (
-    DETAIL_FIELDS,
-    GraphCommit,
-    GraphNodes,
-    GraphSignature,
-    query_repository,
-)
-from kernos_gitops.forges.rest import RestApi
+from kernos_gitops.forges.base import DETAIL_FIELDS, BaseApi, GraphCommit, GraphNodes, GraphSignature
 from kernos_gitops.forges.shapes import BulkReading, Commit, MergedPull, Post, Status, ThreadParts, User
 from kernos_gitops.forges.timeline import TIMELINE_FIELDS, GraphEvent, github_timeline
 
@@ -35,14 +28,14 @@ _ORIGIN = """fragment Origin on Commit {
     author { __typename login } mergeCommit { oid } } } }"""
 
 
-class BulkApi(RestApi):
+class BulkApi(BaseApi):
     def read_pulls(self, numbers: Sequence[int], commits: Sequence[str], context: str) -> BulkReading:
         variables: dict[str, int | str] = {f"p{n}": number for n, number in enumerate(numbers)}
         variables |= {f"c{n}": sha for n, sha in enumerate(commits)}
         fields = [f"p{n}: pullRequest(number: $p{n}) {{ ...Pull }}" for n in range(len(numbers))]
         fields += [f"c{n}: object(oid: $c{n}) {{ ...Statuses }}" for n in range(len(commits))]
         fragments = f"{_PULL if numbers else ''} {_STATUSES if commits else ''}"
-        found = query_repository(self, " ".join(fields), variables, _GraphObject, fragments)
+        found = self.query(" ".join(fields), variables, _GraphObject, fragments)
         return BulkReading(
             {number: each.thread() for n, number in enumerate(numbers) if (each := found.get(f"p{n}"))},
             {sha: each.latest(context) for n, sha in enumerate(commits) if (each := found.get(f"c{n}"))},
@@ -50,7 +43,7 @@ class BulkApi(RestApi):
 
     def read_history(self, number: int) -> ThreadParts:
         field = f"pullRequest(number: $number) {{ {_HISTORY} }}"
-        found = query_repository(self, field, {"number": number}, _GraphObject)["pullRequest"]
+        found = self.query(field, {"number": number}, _GraphObject)["pullRequest"]
         return found.thread() if found else ThreadParts()
 
     def read_merges(self, numbers: Sequence[int], commits: Sequence[str]) -> BulkReading:
@@ -59,7 +52,7 @@ class BulkApi(RestApi):
         fields = [f"t{n}: issueOrPullRequest(number: $t{n}) {{ ...Pull ...Issue }}" for n in numbers]
         fields += [f"c{sha}: object(oid: $c{sha}) {{ ...Origin }}" for sha in commits]
         fragments = f"{_ORIGIN} {_PULL} {_ISSUE}" if numbers else _ORIGIN
-        found = query_repository(self, " ".join(fields), variables, _GraphObject, fragments)
+        found = self.query(" ".join(fields), variables, _GraphObject, fragments)
         reading = BulkReading({n: each.thread() for n in numbers if (each := found.get(f"t{n}"))})
         for sha in commits:
             if commit := found.get(f"c{sha}"):

@@ -4,22 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 
-from kernos_gitops.forges.branches import BranchesApi
 from kernos_gitops.forges.bulk import BulkApi
 from kernos_gitops.forges.client import Client
-from kernos_gitops.forges.comments import CommentsApi
 from kernos_gitops.forges.environment import Environment
-from kernos_gitops.forges.issues import IssuesApi
 from kernos_gitops.forges.permissions import PermissionsApi
+from kernos_gitops.forges.posts import PostsApi
 from kernos_gitops.forges.protocol import Forge
-from kernos_gitops.forges.pulls import PullsApi
-from kernos_gitops.forges.statuses import StatusesApi
+from kernos_gitops.forges.repository import RepositoryApi
 from kernos_gitops.forges.timeline import TimelineApi
 
 
-class _HttpForge(
-    BranchesApi, BulkApi, CommentsApi, IssuesApi, PermissionsApi, PullsApi, StatusesApi, TimelineApi
-):
+class _HttpForge(BulkApi, PermissionsApi, PostsApi, RepositoryApi, TimelineApi):
     """Each base class holds one group of the protocol's methods."""
 
     def assume_reader(self, default_branch: str | None) -> None:

@@ -28,12 +28,14 @@ class Environment:
     duties: tuple[str, ...]
     """These are ``review``, ``release`` or both. Each can have a job with just the permissions it needs."""
     token: str = field(repr=False)
-    variables: Mapping[str, str] = field(repr=False)
 
     @classmethod
     def read(cls, variables: Mapping[str, str], *, guess_graphql: bool = False) -> Environment:
         """Reads the variables. Only a runner names the GraphQL address, so elsewhere it must be guessed."""
-        api_url, server_url = _address(variables, "GITHUB_API_URL"), required(variables, "GITHUB_SERVER_URL")
+        api_url = required(variables, "GITHUB_API_URL")
+        if _origin(api_url) is None:
+            raise InputError.at(None, "GITHUB_API_URL must be an http or https address without a user name")
+        api_url, server_url = api_url.rstrip("/"), required(variables, "GITHUB_SERVER_URL").rstrip("/")
         repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
         if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", repository, re.ASCII):
             raise InputError.at(None, f"GITHUB_REPOSITORY must be OWNER/NAME, not {repository!r}")
@@ -41,22 +43,20 @@ class Environment:
             raise InputError.at(None, "GITHUB_TOKEN holds a space or a character that no token has")
         only = variables.get("KERNOS_ONLY", "").strip().lower()
         if only and only not in _DUTIES:
-            raise InputError.at(
-                None, f"the input `only` (KERNOS_ONLY) is review, release or empty, not {only!r}"
-            )
+            cause = f"the input `only` (KERNOS_ONLY) is review, release or empty, not {only!r}"
+            raise InputError.at(None, cause)
         # Without GraphQL, GitHub would tell less of a comment than it told the gate.
         usual = f"{api_url.removesuffix('/v3')}/graphql" if dialect_of(api_url) is GITHUB else ""
         # act names github.com's GraphQL address whichever forge it is pointed at.
         graphql_url = variables.get("GITHUB_GRAPHQL_URL", usual if guess_graphql else "").strip()
         return cls(
             api_url,
-            server_url.rstrip("/"),
+            server_url,
             graphql_url if same_origin(graphql_url, api_url) else None,
             repository,
             variables.get("GITHUB_RUN_ID") or None,
             (only,) if only else _DUTIES,
             token,
-            variables,
         )
 
     @property
@@ -70,9 +70,6 @@ class Environment:
     @property
     def run_url(self) -> str | None:
         return f"{self.web_url}{RUN_PATH}{self.run_id}" if self.run_id else None
-
-    def commit_url(self, sha: str) -> str:
-        return f"{self.web_url}/commit/{sha}"
 
 
 def required(variables: Mapping[str, str], name: str) -> str:
@@ -97,10 +94,3 @@ def _origin(url: str) -> tuple[str, str, int] | None:
         return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
     except ValueError:
         return None
-
-
-def _address(variables: Mapping[str, str], name: str) -> str:
-    url = required(variables, name)
-    if _origin(url) is None:
-        raise InputError.at(None, f"{name} must be an http or https address without a user name")
-    return url.rstrip("/")

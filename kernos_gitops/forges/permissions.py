@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import msgspec
 
+from kernos_gitops.forges.base import BaseApi
 from kernos_gitops.forges.client import Client
 from kernos_gitops.forges.environment import Environment
-from kernos_gitops.forges.errors import ForgeError, ignoring
-from kernos_gitops.forges.rest import RestApi
+from kernos_gitops.forges.errors import ForgeError
 from kernos_gitops.forges.shapes import RepositoryInfo
 from kernos_gitops.review.inputs import Permission
 
@@ -31,7 +31,7 @@ class _Collaborator(msgspec.Struct):
     permissions: _Rights
 
 
-class PermissionsApi(RestApi):
+class PermissionsApi(BaseApi):
     """Gives ``none`` only if the forge says that someone cannot write, and ``unknown`` if it is silent.
 
     The list of collaborators may be longer than the crowd that we are asked about. So we read one more of
@@ -84,10 +84,7 @@ class PermissionsApi(RestApi):
         return "none" if not self._has_user(login) and self._has_user(self.env.owner) else "unknown"
 
     def _has_user(self, login: str) -> bool:
-        with ignoring(404):
-            self.client.send("GET", f"/users/{quote(login, safe='')}")
-            return True
-        return False
+        return self.send_if_found("GET", f"/users/{quote(login, safe='')}")
 
     @cached_property
     def _is_personal(self) -> bool:

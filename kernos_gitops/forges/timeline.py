@@ -4,9 +4,8 @@ from datetime import datetime
 
 import msgspec
 
+from kernos_gitops.forges.base import BaseApi, GraphCommit, GraphNodes
 from kernos_gitops.forges.errors import ForgeError
-from kernos_gitops.forges.graphql import GraphCommit, GraphNodes, query_repository
-from kernos_gitops.forges.rest import RestApi
 from kernos_gitops.forges.shapes import Sha, Timeline
 
 TIMELINE_FIELDS = """
@@ -49,11 +48,11 @@ class _GiteaPush(msgspec.Struct):
     commit_ids: list[Sha] | None = None
 
 
-class TimelineApi(RestApi):
+class TimelineApi(BaseApi):
     def timeline(self, number: int) -> Timeline:
         if self.env.graphql_url:
             field = f"pullRequest(number: $number) {{ {TIMELINE_FIELDS} }}"
-            found = query_repository(self, field, {"number": number}, _GraphTimeline)["pullRequest"]
+            found = self.query(field, {"number": number}, _GraphTimeline)["pullRequest"]
             return github_timeline(found.timeline_items) if found else Timeline()
         if not self.dialect.timeline_path:
             return Timeline()  # Fewer reviews then count as approvals.

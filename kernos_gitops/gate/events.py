@@ -38,9 +38,8 @@ def handle(
     """Acts on the event that the runner's variables describe, and returns the exit code."""
     env, name = Environment.read(variables), required(variables, "GITHUB_EVENT_NAME")
     if name not in _HANDLERS:
-        raise InputError.at(
-            None, f"the event {name} is not one that we act on", hint=f"use {', '.join(_HANDLERS)}"
-        )
+        hint = f"use {', '.join(_HANDLERS)}"
+        raise InputError.at(None, f"the event {name} is not one that we act on", hint=hint)
     payload = read_payload(required_path(variables, "GITHUB_EVENT_PATH"))
     folder = _own_folder(required_path(variables, "RUNNER_TEMP"))
     runner = ActionRunner(variables, folder, out or sys.stdout)
@@ -161,10 +160,6 @@ def _push(run: Run, payload: Payload) -> None:
         sweep(run, BasePush(payload.ref.removeprefix(_BRANCHES), payload.before, payload.after))
 
 
-def _schedule(run: Run, _payload: Payload) -> None:
-    sweep(run)
-
-
 def _missing(key: str) -> InputError:
     return InputError.at(None, f"the event in GITHUB_EVENT_PATH has no {key}")
 
@@ -178,6 +173,6 @@ _HANDLERS: dict[str, Callable[[Run, Payload], None]] = {
     "workflow_run": _workflow_run,
     "merge_group": _merge_group,
     "push": _push,
-    "schedule": _schedule,
-    "workflow_dispatch": _schedule,
+    "schedule": lambda run, _payload: sweep(run),
+    "workflow_dispatch": lambda run, _payload: sweep(run),
 }

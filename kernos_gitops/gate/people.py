@@ -1,6 +1,7 @@
 """This module finds who made a change: git names the commits that count, and the forge their people."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Commit, Pull
-from kernos_gitops.gate.accounts import Accounts
+from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.fetched import FetchedRepository
@@ -22,6 +23,12 @@ _EARLIER_HEADS = 10
 """The search for the head that first had an item looks back over this many forced pushes."""
 _ASKED_A_THREAD = 10
 """If more people wrote commands on one pull request, the earlier ones get no request of their own."""
+_LOOK_UPS = 100
+"""No more addresses than this are looked up, at a request each, for one range of commits."""
+_CO_AUTHOR = re.compile(
+    r"^[ \t]*co-authored-by[ \t]*:(?P<name>[^<\n]*)(?:<(?P<address>[^<>\n]*))?", re.I | re.M
+)
+_PRIVATE_ADDRESS = re.compile(r"(?:\d+\+)?(?P<login>[^@]+)@(?:users\.)?noreply\.[^@]+")
 
 
 class Contributors(NamedTuple):
@@ -36,19 +43,17 @@ class Contributors(NamedTuple):
         return self.writers | self.committers
 
 
-def people_of(
-    forge: Forge, fetched_repo: FetchedRepository, pull: Pull, base: str, thread: Thread | None = None
-) -> People:
+def people_of(connection: Connection, pull: Pull, base: str, thread: Thread) -> People:
     """Returns who had a hand in a pull request into the commit ``base``. Both must have been fetched."""
-    thread = thread or Thread(forge, pull.number)
+    fetched_repo = connection.fetched_repo
     if command_authors := thread.command_authors():
         thread.read_history()
-    present = contributors(forge, fetched_repo, base, pull.head.sha, thread.commits)
+    present = contributors(connection, base, pull.head.sha, thread.commits)
     by_head: dict[str, Contributors] = {}  # The oldest is first.
     for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if command_authors else ()):
         with suppress(InputError):  # It has no history in common with the base.
             if _is_fetched(fetched_repo, head):
-                by_head.setdefault(head, contributors(forge, fetched_repo, base, head))
+                by_head.setdefault(head, contributors(connection, base, head))
     by_head.setdefault(pull.head.sha, present)
 
     @cache
@@ -81,7 +86,7 @@ def people_of(
     return People(
         pull.user.login if pull.user else None,
         frozenset(login for made in by_head.values() for login in made.everyone),
-        lambda login: forge.permission(login, cheaply=login in crowd),
+        lambda login: connection.forge.permission(login, cheaply=login in crowd),
         items_without,
     )
 
@@ -100,14 +105,12 @@ def _items(fetched_repo: FetchedRepository, base: str, head: str) -> list[str] |
     return [item.id for item in impact.items]
 
 
-def contributors(
-    forge: Forge, fetched_repo: FetchedRepository, base: str, head: str, listed: Iterable[Commit] = ()
-) -> Contributors:
+def contributors(connection: Connection, base: str, head: str, listed: Iterable[Commit] = ()) -> Contributors:
     """Returns who made the commits of ``base..head`` that touch governed files.
 
     Each address that neither ``listed`` nor an earlier answer ties to an account costs a request.
     """
-    repository, accounts = fetched_repo.repository(), Accounts(forge)
+    repository, accounts = connection.fetched_repo.repository(), _Accounts(connection.forge)
     commits = governing_commits(repository, base, head)
     for each in listed:
         if isinstance(commit := repository.git.get(each.sha), pygit2.Commit):
@@ -127,3 +130,45 @@ def _is_fetched(fetched_repo: FetchedRepository, commit: str) -> bool:
             raise
         return False
     return True
+
+
+class _Accounts:
+    """Ties e-mail addresses to logins, and keeps the answers on the forge for the rest of the run."""
+
+    def __init__(self, forge: Forge) -> None:
+        self._forge, self._known, self._look_ups = forge, forge.logins_by_address, 0
+
+    def note(self, commit: pygit2.Commit, accounts: Commit) -> None:
+        """Keeps the accounts that the forge named for a commit's author and committer."""
+        for signature, user in (commit.author, accounts.author), (commit.committer, accounts.committer):
+            address = _address(signature)
+            self._known[address] = (user.login.lower() if user else "") or self._known.get(address, "")
+
+    def of(self, commit: pygit2.Commit, signature: pygit2.Signature) -> str:
+        """Returns the login of a commit's author or committer, or the empty text if it is nobody's."""
+        if _address(signature) not in self._known:
+            self._count()
+            self.note(commit, self._forge.commit(str(commit.id)))
+        return self._known[_address(signature)]
+
+    def co_authors(self, commit: pygit2.Commit) -> Iterator[str]:
+        """Yields a login for each ``Co-authored-by`` line of the commit's message."""
+        for trailer in _CO_AUTHOR.finditer(commit.raw_message.decode(errors="replace")):
+            address = (trailer["address"] or "").strip().lower()
+            private = _PRIVATE_ADDRESS.fullmatch(address)
+            if address and address not in self._known:
+                self._count()
+                self._known |= {address: ""} | self._forge.co_author_logins(str(commit.id), address)
+            # Where the forge knows no such address, it or the name may still hold a login.
+            guess = private["login"] if private else trailer["name"].strip().removeprefix("@").lower()
+            yield self._known.get(address) or guess
+
+    def _count(self) -> None:
+        self._look_ups += 1
+        if self._look_ups > _LOOK_UPS:
+            cause = f"the commits name more than {_LOOK_UPS} people whom the forge does not list with them"
+            raise InputError.at(None, cause, hint="split the change, or squash its commits")
+
+
+def _address(signature: pygit2.Signature) -> str:
+    return signature.raw_email.decode(errors="replace").lower()

@@ -7,7 +7,7 @@ changed, it starts over. Whichever run writes last has therefore seen the last c
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from kernos_gitops.core.errors import OutsideError, Problem
+from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Post, Pull
 from kernos_gitops.gate import replies, report_comment
@@ -122,14 +122,12 @@ class Gate:
         accepted = []
         for verdict in self.verdicts:
             if verdict.review_inputs and isinstance(verdict.finding, Reviewed):
-                state = verdict.finding.state
+                thread, state = verdict.thread, verdict.finding.state
                 with self._warning_only():
-                    replies.notify(
-                        verdict.thread, verdict.review_inputs[0], state, look_again=not self._in_bulk
-                    )
+                    replies.notify(thread, verdict.review_inputs[0], state, look_again=not self._in_bulk)
                     if not self._in_bulk:
-                        replies.answer_line_comments(verdict.thread)
-                accepted += verdict.thread.unacknowledged(state.accepted)
+                        replies.answer_line_comments(thread)
+                accepted += thread.unacknowledged(state.accepted)
         return accepted
 
     def _attempt(self, pulls: list[Pull] | None) -> bool:
@@ -163,26 +161,22 @@ class Gate:
         worst = max(self.verdicts, key=lambda v: (v.update.severity, v.update != UNTOUCHED, -v.pull.number))
         if len(self.verdicts) == 1 or worst.update == UNTOUCHED:
             return worst.update
-        return StatusUpdate(
-            worst.update.state, f"#{worst.pull.number}, which shares this commit: {worst.update.words}"
-        )
+        state, words = worst.update
+        return StatusUpdate(state, f"#{worst.pull.number}, which shares this commit: {words}")
 
     def _show(self, status: CommitStatus, update: StatusUpdate, url: str | None = None) -> None:
         first = status.latest is None
         self.has_written |= not status.shows(update)
-        status.post(update, url or self._run.forge.env.run_url)
-        self._run.statuses[status.sha] = update
+        self._run.post(status, update, url)
         if first and status.started:
             self.verdicts = [verdict.with_start(status.started, self._run.now()) for verdict in self.verdicts]
 
     def _report(self, verdict: PullVerdict) -> str | None:
-        head = verdict.pull.head.sha
+        head, thread = verdict.pull.head.sha, verdict.thread
         with timed(f"writing the report of #{verdict.pull.number}"):
             body = render(verdict.finding, self._run.links(verdict.base, head), markdown.COMMENT_LIMIT)
             create, any_base_for = not verdict.changes_nothing, head if self._in_bulk else None
-            report, written = report_comment.keep(
-                verdict.thread, body, create=create, any_base_for=any_base_for
-            )
+            report, written = report_comment.keep(thread, body, create=create, any_base_for=any_base_for)
         self.has_written |= written
         return report.html_url if report else None
 
@@ -200,7 +194,7 @@ class Gate:
         try:
             yield
         except OutsideError as error:
-            self._run.runner.annotate("warning", [Problem(f"a reply could not be posted: {error}")])
+            self._run.runner.warn(f"a reply could not be posted: {error}")
 
     def _fail(self, error: BaseException) -> None:
         run = self._run

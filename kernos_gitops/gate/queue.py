@@ -74,16 +74,12 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         below = _stacked_below(run, base, members)
         threads += [verdict.thread for verdict in below if verdict.review_inputs]
     # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
-    held = (
-        StatusUpdate("failure", f"#{v.pull.number}: {v.update.words}")
-        for v in below
-        if v.update.state == "failure"
-    )
+    failed = (verdict for verdict in below if verdict.update.state == "failure")
+    held = (StatusUpdate("failure", f"#{each.pull.number}: {each.update.words}") for each in failed)
     update = next(held, _status_update(finding))
     if update.state == "success" and _undoes(run, group, found, members):
         update = StatusUpdate("failure", _UNDOES)
-    status.post(update, run.forge.env.run_url)
-    run.statuses[head] = update
+    run.post(status, update)
     if any(thread.has_moved() for thread in threads):
         return False
     write_results(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")

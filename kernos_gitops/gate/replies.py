@@ -17,16 +17,11 @@ _PARAGRAPHS_A_NOTICE = 20
 _EXPLANATIONS_A_COMMENT = 3
 _MENTIONS = 30
 _LOGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,49}", re.ASCII)
+_OVERDUE = "is overdue and has escalated to you. The report above has the command to approve."
 _ON_A_LINE = (
     "A command on a line of the diff neither approves nor rejects. Write it in a new comment in the pull "
     "request's conversation."
 )
-
-
-def answer(thread: Thread, comments: Sequence[Comment], state: ReviewState) -> None:
-    """Posts the notices and reactions that are due."""
-    notify(thread, comments, state)
-    thread.forge.react(thread.unacknowledged(state.accepted))
 
 
 def notify(
@@ -80,11 +75,8 @@ def _escalations(state: ReviewState, announced: set[str]) -> Iterator[tuple[list
     }
     if items := list(overdue)[:500]:
         logins = sorted({login for item in items for login in overdue[item]})
-        yield (
-            items,
-            f"{' '.join(map(_mention, logins[:_MENTIONS]))}: the review of {counted(len(items), 'item')} is "
-            "overdue and has escalated to you. The report above has the command to approve.",
-        )
+        mentions = " ".join(map(_mention, logins[:_MENTIONS]))
+        yield items, f"{mentions}: the review of {counted(len(items), 'item')} {_OVERDUE}"
 
 
 def _mention(login: str) -> str:

@@ -24,9 +24,7 @@ def keep(
             return None, written
         if not reports:
             written = True
-            posted = forge.add_comment(
-                thread.number, body, lambda: next(iter(thread.again().ours(MARKER)), None)
-            )
+            posted = thread.add(MARKER, body)
             # A run that races ours may have posted too. Each keeps the oldest, so they agree on which stays.
             later = thread.again()
             reports = later.ours(MARKER) or [posted]

@@ -6,7 +6,7 @@ from collections import Counter
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.gate.runner import ActionRunner
-from kernos_gitops.gate.verdict import Reviewed, ReviewOrError, render
+from kernos_gitops.gate.verdict import ReviewOrError, render
 from kernos_gitops.report import html, markdown
 from kernos_gitops.report import json as json_report
 from kernos_gitops.report.links import Links
@@ -21,19 +21,12 @@ def write_results(runner: ActionRunner, finding: ReviewOrError, links: Links, ru
         runner.annotate("error", finding.problems)
         runner.log(str(finding))
         return
-    runner.annotate("warning", finding.impact.warnings)
-    runner.outputs |= _counts(finding)
-    runner.outputs |= _files(runner, finding, links, run_id)
-
-
-def _counts(finding: Reviewed) -> dict[str, int]:
-    items, states = finding.impact.items, Counter(item.state for item in finding.state.items.values())
-    by_state = {state: states[state] for state in ("open", "approved", "rejected")}
-    return {"items": len(items), "flips": sum(len(item.flips) for item in items), **by_state}
-
-
-def _files(runner: ActionRunner, finding: Reviewed, links: Links, run_id: str) -> dict[str, str]:
     impact, state = finding.impact, finding.state
+    runner.annotate("warning", impact.warnings)
+    counts = Counter(item.state for item in state.items.values())
+    runner.outputs |= {"items": len(impact.items), "flips": sum(len(item.flips) for item in impact.items)}
+    runner.outputs |= {name: counts[name] for name in ("open", "approved", "rejected")}
+
     names = {"report": "report.json", "report-html": "report.html", "records": "records.jsonl"}
     paths = {output: runner.folder / name for output, name in names.items()}
     with paths["report"].open("wb") as out:
@@ -42,4 +35,4 @@ def _files(runner: ActionRunner, finding: Reviewed, links: Links, run_id: str) -
         html.write(impact, out, state, links)
     chain = records(impact, state, run_id) if impact.items else []
     paths["records"].write_text("".join(json.dumps(record) + "\n" for record in chain))
-    return {output: str(path) for output, path in paths.items()}
+    runner.outputs |= {output: str(path) for output, path in paths.items()}

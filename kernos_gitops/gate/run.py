@@ -9,7 +9,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Pull
 from kernos_gitops.gate.runner import ActionRunner
-from kernos_gitops.gate.status import StatusUpdate
+from kernos_gitops.gate.status import CommitStatus, StatusUpdate
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.fetched import FetchedRepository, PullHead
 from kernos_gitops.impact.model import Impact
@@ -43,6 +43,11 @@ class Run(Connection):
         """Fetches the heads of these pull requests, and the branches that they are to be merged into."""
         heads = [PullHead(pull.number, pull.head.sha, pull.trunk) for pull in pulls]
         self.fetched_repo.fetch({pull.trunk for pull in pulls if with_trunks}, heads)
+
+    def post(self, status: CommitStatus, update: StatusUpdate, url: str | None = None) -> None:
+        """Posts a status that links to ``url`` or else to this run, and notes it for the run's outputs."""
+        status.post(update, url or self.forge.env.run_url)
+        self.statuses[status.sha] = update
 
     def assess(self, base: str, head: str) -> Impact | InputError:
         """Returns what merging ``head`` into ``base`` would do, or what is wrong. Keeps the last answer."""

@@ -9,6 +9,7 @@ from typing import Literal, TextIO
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.text import printable
 
+_TITLE = "kernos-gitops"
 _ANNOTATIONS_A_LEVEL = 10
 _IN_MESSAGES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _IN_PROPERTIES = _IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
@@ -29,19 +30,14 @@ class ActionRunner:
     def annotate(self, level: Literal["error", "warning", "notice"], problems: Iterable[Problem]) -> None:
         """Prints the first ten problems as annotations. The runner would drop any more of one level."""
         for problem in list(problems)[:_ANNOTATIONS_A_LEVEL]:
-            place = {
-                "file": problem.file,
-                "line": problem.line,
-                "col": problem.column,
-                "title": "kernos-gitops",
-            }
-            properties = ",".join(
-                f"{name}={inert(str(value).translate(_IN_PROPERTIES))}"
-                for name, value in place.items()
-                if value
-            )
+            place = {"file": problem.file, "line": problem.line, "col": problem.column, "title": _TITLE}
+            escaped = {name: inert(str(v).translate(_IN_PROPERTIES)) for name, v in place.items() if v}
+            properties = ",".join(f"{name}={value}" for name, value in escaped.items())
             message = inert(problem.cause + (f"\nhint: {problem.hint}" if problem.hint else ""))
             print(f"::{level} {properties}::{message.translate(_IN_MESSAGES)}", file=self._out, flush=True)
+
+    def warn(self, text: str) -> None:
+        self.annotate("warning", [Problem(text)])
 
     def summarise(self, markdown: str) -> None:
         """Replaces this step's summary."""

@@ -116,7 +116,7 @@ class CommitStatus:
         start = self._known_start()
         if start is None and self.latest is not None:
             return url
-        page, mark, place = (url or self._forge.env.commit_url(self.sha)).partition("#")
+        page, mark, place = (url or f"{self._forge.env.web_url}/commit/{self.sha}").partition("#")
         value = int(start.timestamp()) if start else "now"
         return f"{page}{'&' if '?' in page else '?'}review-started={value}{mark}{place}"
 

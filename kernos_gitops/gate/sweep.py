@@ -85,7 +85,7 @@ class _Sweep:
         if self._groups is None:
             for listing in self._run.forge.open_pulls_singly, self._run.forge.open_pulls:
                 with suppress(OutsideError):
-                    self._groups = self._groups or self._grouped(list(listing()))
+                    self._groups = self._grouped(list(listing()))
                     break
         if self._groups is None:
             return False
@@ -118,12 +118,8 @@ class _Sweep:
             with self._deferring_failure(head):
                 before[head] = status.is_green, status.latest.created_at if status.latest else _NEVER
                 if status.is_green and not status.shows(UNTOUCHED) and self._reach != "nothing":
-                    self._withdraw(status)
+                    self._run.post(status, WITHDRAWN)
         return before
-
-    def _withdraw(self, status: CommitStatus) -> None:
-        status.post(WITHDRAWN, self._run.forge.env.run_url)
-        self._run.statuses[status.sha] = WITHDRAWN
 
     def _recheck_untouched(self, head: str, status: CommitStatus) -> None:
         """Confirms or withdraws a green that says that no governed file changes. Git alone can tell."""
@@ -131,7 +127,7 @@ class _Sweep:
             if all(self._is_untouched(pull) for pull in self._group(head)):
                 self._settled.add(head)
             else:
-                self._withdraw(status)
+                self._run.post(status, WITHDRAWN)
 
     def _is_untouched(self, pull: Pull) -> bool:
         fetched_repo = self._run.fetched_repo
@@ -181,8 +177,7 @@ class _Sweep:
         self._settled.add(head)
 
     def _fetch(self, heads: list[str]) -> None:
-        pulls = [pull for head in heads for pull in self._group(head)]
-        self._run.fetch(pulls)
+        self._run.fetch([pull for head in heads for pull in self._group(head)])
 
     def _group(self, head: str) -> list[Pull]:
         assert self._groups is not None

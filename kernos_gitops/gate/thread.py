@@ -81,9 +81,12 @@ class Thread:
     def ours(self, marker: str) -> list[Post]:
         """Returns the gate's own comments that start with a marker, oldest first. Anyone can type one."""
         marked = (post for post in self.posts if (post.body or "").startswith(marker))
-        return sorted(
-            (post for post in marked if post.user and self.forge.is_us(post.user)), key=lambda p: p.id
-        )
+        own = (post for post in marked if post.user and self.forge.is_us(post.user))
+        return sorted(own, key=lambda post: post.id)
+
+    def add(self, marker: str, body: str) -> Post:
+        """Posts a comment of which there should be only one, and that starts with this marker."""
+        return self.forge.add_comment(self.number, body, lambda: next(iter(self.again().ours(marker)), None))
 
     @cached_property
     def announced(self) -> set[str]:

@@ -90,7 +90,7 @@ def judge(
         cancel_out = not found.changed_files and not is_untouched(run, base, pull.head.sha)
         return PullVerdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
     try:
-        people = people_of(run.forge, run.fetched_repo, pull, base, thread)
+        people = people_of(run, pull, base, thread)
     except InputError as error:
         return PullVerdict(pull, base, thread, error)
     comments, started = thread.comments(pull), status.started or run.now()

@@ -40,8 +40,9 @@ def fetches(hub):
 
 
 def scratch_of(hub, folder, pulls=()):
-    env = Environment.read(hub.runner_env | {"PATH": os.environ["PATH"]})
-    fetched_repo = FetchedRepository(env.web_url, env.token, env.variables, folder, lambda _: None)
+    variables = hub.runner_env | {"PATH": os.environ["PATH"]}
+    env = Environment.read(variables)
+    fetched_repo = FetchedRepository(env.web_url, env.token, variables, folder, lambda _: None)
     fetched_repo.fetch(["main"], [PullHead(pull.number, pull.head, "main") for pull in pulls])
     return fetched_repo
 

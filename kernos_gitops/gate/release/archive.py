@@ -34,7 +34,7 @@ class ForgeArchive:
 
     def __init__(self, connection: Connection) -> None:
         forge, fetched_repo = connection.forge, connection.fetched_repo
-        self.forge, self._fetched_repo, self._now = forge, fetched_repo, connection.now
+        self.forge, self._connection = forge, connection
         branch = forge.default_branch
         fetched_repo.fetch([branch])
         self.tip, self.history = fetched_repo.tip(branch), GitHistory(fetched_repo.repository())
@@ -68,7 +68,7 @@ class ForgeArchive:
         if step.pull_request is None:
             return People(None, self._pusher_and_contributors(step, co_authors), self.forge.permission)
         pull = self.merges.fetched(step.pull_request)
-        people = people_of(self.forge, self._fetched_repo, pull, step.base, self.thread(pull.number))
+        people = people_of(self._connection, pull, step.base, self.thread(pull.number))
         if not co_authors:
             people = replace(people, contributors=self._authors_and_committers(step.base, pull.head.sha))
         if not self._is_as_proposed(step, pull.head.sha):
@@ -78,15 +78,16 @@ class ForgeArchive:
     def _reviewed_change(self, step: MergedStep) -> ReviewedChange:
         people = self.people(step)
         if step.pull_request is None:
-            issue = self.forge.issue(step.issue) if step.issue else self.issues.about(step.head)
+            issue = self.forge.issue(step.issue) if step.issue else self.issues.by_commit.get(step.head)
             if issue is None:
-                return ReviewedChange(step, (), people, self._now(), LONG_AGO)
+                return ReviewedChange(step, (), people, self._connection.now(), LONG_AGO)
             self._reviewed.add(issue.number)
             comments = self.thread(issue.number, reviews=False).comments()
             step = msgspec.structs.replace(step, issue=issue.number)
             return ReviewedChange(step, comments, people, issue.created_at, LONG_AGO)
         pull = self.merges.fetched(step.pull_request)
-        merged_at = pull.merged_at or self._now()  # The forge may be slow to close the lower part of a stack.
+        # The forge may be slow to close the lower part of a stack.
+        merged_at = pull.merged_at or self._connection.now()
         self._reviewed.add(pull.number)
         comments = self.thread(pull.number).comments(pull)
         started = CommitStatus(self.forge, pull.head.sha).started
@@ -109,7 +110,7 @@ class ForgeArchive:
                 pusher = push.actor and push.actor.login
             elif self.history.contains(step.head, push.after):
                 break
-        made = contributors(self.forge, self._fetched_repo, step.base, step.head).everyone
+        made = contributors(self._connection, step.base, step.head).everyone
         made = made if co_authors else self._authors_and_committers(step.base, step.head)
         return made | {pusher} if pusher else made
 

@@ -30,13 +30,9 @@ class TagConfirmer:
         """Reads what all these tags rest on, in as few requests as it can."""
         history, tip = self._archive.history, self._archive.tip
         found = filter(None, (message.evidence_of(tag) for tag in tags if not self._absence(tag)))
-        merged_steps = (
-            one for each in found for step in each.steps if step.items for one in step.merged_steps
-        )
+        steps = (one for each in found for step in each.steps if step.items for one in step.merged_steps)
         self._past_reviews.expect(
-            one
-            for one in merged_steps
-            if history.contains(tip, one.head) and history.contains(one.head, one.base)
+            one for one in steps if history.contains(tip, one.head) and history.contains(one.head, one.base)
         )
 
     def confirmation(self, tag: Tag) -> Confirmation:
@@ -47,9 +43,6 @@ class TagConfirmer:
         self.expect([tag])
         return confirm(history, self._past_reviews, message.read(tag), self._now())
 
-    def objections(self, tag: Tag) -> list[str]:
-        return self.confirmation(tag).objections
-
     def lapses(self, tag: Tag, former: Iterable[str] = ()) -> list[UnconfirmedApprover]:
         """Returns doubts about the access of those who approved a tag without objections.
 
@@ -58,16 +51,12 @@ class TagConfirmer:
         logins = {login.lower().removeprefix("@") for login in former}
         return list(unconfirmed_approvers(message.read(tag), self._past_reviews.permission, logins))
 
-    def doubts(self, tag: Tag, former: Iterable[str] = ()) -> list[str]:
-        """Returns the ``lapses`` in words."""
-        return [doubt.words for doubt in self.lapses(tag, former)]
-
     def _absence(self, tag: Tag) -> list[str]:
         archive, theirs = self._archive, find_tag(self._archive.history, tag.name)
-        if theirs is None or theirs.id != tag.id:
-            return [
-                "the forge has another tag of this name" if theirs else "the forge does not have this tag"
-            ]
+        if theirs is None:
+            return ["the forge does not have this tag"]
+        if theirs.id != tag.id:
+            return ["the forge has another tag of this name"]
         if not archive.history.contains(archive.tip, tag.commit):
             return [f"its commit is not on the default branch, {archive.forge.default_branch}"]
         return []

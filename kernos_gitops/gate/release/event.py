@@ -17,17 +17,12 @@ def release_on(run: Run, event: str, payload: Payload) -> int:
     if not _calls_for_release(run, event, payload):
         return 0
     runner = run.runner
-
-    def warn(text: str) -> None:
-        runner.annotate("warning", [Problem(text)])
-
-    outcome = Publisher(run, warn).release(payload.after)
+    outcome = Publisher(run, runner.warn).release(payload.after)
     runner.outputs["versions"] = json.dumps(outcome.tags)
     lines = list(outcome.lines())
     runner.log("\n".join(lines))
-    runner.summarise(
-        "### Policy release\n\n" + block("\n".join(line[:500] for line in lines[:_SUMMARY_LINES]))
-    )
+    shortened = "\n".join(line[:500] for line in lines[:_SUMMARY_LINES])
+    runner.summarise(f"### Policy release\n\n{block(shortened)}")
     if outcome.plan.refused:
         runner.annotate("error", [Problem("The release was refused. The job's summary says why.")])
     return int(outcome.plan.refused)

@@ -18,13 +18,10 @@ class PushIssues:
         """Returns the gate's own issues, since anyone can type a marker. The older of two counts."""
         return dict(reversed(self._listed()))
 
-    def about(self, commit: str) -> Issue | None:
-        return self.by_commit.get(commit)
-
     def keep(self, commit: str, body: str) -> Issue:
         """Leaves one open issue about the commit, with this body."""
         forge, body = self._forge, f"<!-- kernos-gitops:push {commit} -->\n{body}"
-        if (issue := self.about(commit)) is None:
+        if (issue := self.by_commit.get(commit)) is None:
 
             def alike() -> list[Issue]:
                 return [issue for about, issue in self._listed() if about == commit]

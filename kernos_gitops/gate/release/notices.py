@@ -39,13 +39,9 @@ def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
             outcome.issues[step.head] = archive.issues.keep(step.head, body).number
         thread = archive.threads.get(step.pull_request or step.issue or 0)
         if thread and step_reviews[0].policy_impact:
-            replies.answer(thread, thread.comments(), step_reviews[0].state)
-    _close_cleared(archive, outcome)
-
-
-def _close_cleared(archive: ForgeArchive, outcome: ReleaseResult) -> None:
-    """Closes the issues of released commits. A refused release may not have looked at every step."""
-    if not outcome.plan.refused:
+            replies.notify(thread, thread.comments(), step_reviews[0].state)
+            archive.forge.react(thread.unacknowledged(step_reviews[0].state.accepted))
+    if not outcome.plan.refused:  # A refused release may not have looked at every step.
         for commit, issue in archive.issues.by_commit.items():
             if archive.history.contains(outcome.plan.commit, commit):
                 archive.issues.close(issue)
@@ -57,9 +53,8 @@ def _body(archive: ForgeArchive, step_reviews: Sequence[StepReview]) -> str:
         if isinstance(each.impact, InputError):
             return f"{_INVALID}\n\n{markdown.render_failure(each.impact).removeprefix(markdown.MARKER)}"
         links = Links(archive.forge.files_url(each.step.base), archive.forge.files_url(each.step.head))
-        parts.append(
-            markdown.render(each.impact, each.state, links, limit=limit).removeprefix(markdown.MARKER)
-        )
+        report = markdown.render(each.impact, each.state, links, limit=limit)
+        parts.append(report.removeprefix(markdown.MARKER))
     return "\n".join([_REFUSED, *parts])
 
 
@@ -71,4 +66,4 @@ def _comment(thread: Thread, step_reviews: Sequence[StepReview], body: str) -> N
     notice = next(iter(thread.ours(marker)), None)
     if notice and ((notice.body or "").startswith(marker + key) or thread.forge.edit_comment(notice, body)):
         return
-    thread.forge.add_comment(thread.number, body, lambda: next(iter(thread.again().ours(marker)), None))
+    thread.add(marker, body)

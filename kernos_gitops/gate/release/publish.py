@@ -4,21 +4,43 @@ Nothing can be locked, so its tags go up together or not at all, and never repla
 race plans again from what the winner left.
 """
 
-from collections.abc import Callable
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from time import sleep
 
 from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.core.text import listed
 from kernos_gitops.core.trace import timed
+from kernos_gitops.forges.connect import connect
+from kernos_gitops.forges.environment import Environment
 from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.release.notices import notify
-from kernos_gitops.gate.release.refusal import refusal
 from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import MovedError
-from kernos_gitops.git.tagging import clashes, refuse_obstacles
+from kernos_gitops.git.fetched import FetchedRepository
+from kernos_gitops.git.tagging import NO_TAG, clashes, refuse_obstacles
 from kernos_gitops.release.outcome import ReleaseResult
 from kernos_gitops.release.plan import ReleasePlan, plan
 
 _ATTEMPTS = 4
+_BYSTANDER = re.compile(r"! \[[a-z ]+\] \S+ -> \S+(?: \(atomic [a-z ]*\)?| ?\(?[a-z]{0,6}$)")
+"""This matches git's line about a tag that failed only along with another, or whose reason was cut off."""
+_CURES = (
+    ("does not support --atomic", "its admin must turn on git's setting receive.advertiseAtomic"),
+    (".lock'", "if that lock file stays, the forge's admin must delete it"),
+    ("`workflows` permission", "run the release again for the branch's tip, or with an App's token"),
+)
+_USUAL_CURE = (
+    "the token needs `contents: write`, and each tag ruleset, protected tag and hook must let it create "
+    "policy/**"
+)
+_NAMES_SHOWN = 5
 
 
 @dataclass
@@ -36,13 +58,12 @@ class Publisher:
             archive = ForgeArchive(self.connection)
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
-                outcome = ReleaseResult(
-                    plan(archive.history, archive, commit, self.connection.now()), dry_run
-                )
+                planned = plan(archive.history, archive, commit, self.connection.now())
+                outcome = ReleaseResult(planned, dry_run)
                 self._require_room(outcome.tags)
-                if dry_run or not outcome.plan.adopted:
+                if dry_run or not planned.adopted:
                     return outcome
-                self._push(archive, outcome.plan)
+                self._push(archive, planned)
             except MovedError:
                 commit = None
             except _PushRefused as error:
@@ -74,9 +95,17 @@ class Publisher:
             history = ForgeArchive(self.connection).history
             there = {tag.name: tag.id for tags in history.tags.values() for tag in tags}
             if not ours.items() <= there.items():  # Else only the reply was lost.
-                raise _PushRefused(
-                    str(refusal(ours, error)), raced=bool(ours.keys() & there.keys())
-                ) from None
+                raise _PushRefused(_refusal(ours, error), raced=bool(ours.keys() & there.keys())) from None
+
+
+@contextmanager
+def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iterator[Publisher]:
+    """Gives a command a publisher for the repository that the variables name, and a temporary copy of it."""
+    env, now = Environment.read(variables, guess_graphql=True), partial(datetime.now, UTC)
+    with tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder, connect(env, now, sleep) as forge:
+        path = Path(folder, "scratch.git")
+        fetched_repo = FetchedRepository(env.web_url, env.token, variables, path, sleep)
+        yield Publisher(Connection(forge, fetched_repo, now, sleep), warn)
 
 
 class _PushRefused(Exception):
@@ -104,3 +133,18 @@ def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: ReleasePlan)
         each.since and at_tip.get(each.policy) == history.outline(each.since.commit).digests.get(each.policy)
         for each in planned.versions
     )
+
+
+def _refusal(names: Collection[str], error: OutsideError) -> str:
+    """Returns a message that names the refused tags, the forge's words as git printed them, and the cure."""
+    said = " ".join(_BYSTANDER.sub("", str(error)).split())
+    # A hook that refuses the whole push has git blame every tag, so the forge's own words go first.
+    blamed = _named(names, said.partition("! [")[0]) or _named(names, said) or list(names)
+    shown, rest = blamed[:_NAMES_SHOWN], blamed[_NAMES_SHOWN:]
+    shown += [f"{len(rest):,} more"] if rest else []
+    cure = next((cure for words, cure in _CURES if words in said), _USUAL_CURE)
+    return f"{NO_TAG}: the forge refused {listed(shown)}. {said}; {cure}"
+
+
+def _named(names: Collection[str], text: str) -> list[str]:
+    return [name for name in names if re.search(rf"{re.escape(name)}(?!\d)", text)]

@@ -1,12 +1,12 @@
-"""This module reads and writes comments, reviews and reactions."""
+"""This module reads and writes what people post: comments, reviews, reactions and issues."""
 
 from collections.abc import Callable, Sequence
+from urllib.parse import quote
 
-from kernos_gitops.core.values import Json
+from kernos_gitops.forges.accounts import AccountsApi
+from kernos_gitops.forges.base import DETAIL_FIELDS, GraphNodes
 from kernos_gitops.forges.errors import ignoring
-from kernos_gitops.forges.graphql import DETAIL_FIELDS, GraphNodes
-from kernos_gitops.forges.rest import RestApi
-from kernos_gitops.forges.shapes import Post, PostDetails
+from kernos_gitops.forges.shapes import ACTIONS, Issue, Post, PostDetails
 
 _NODES_A_QUERY = 100
 _NODES = f"""query($ids: [ID!]!) {{ nodes(ids: $ids) {{
@@ -15,7 +15,7 @@ _REACT = "r{n}: addReaction(input: {{subjectId: $r{n}, content: THUMBS_UP}}) {{ 
 _REACTIONS_A_RUN = 20
 
 
-class CommentsApi(RestApi):
+class PostsApi(AccountsApi):
     def comments(self, number: int) -> list[Post]:
         return list(self.entries(f"/issues/{number}/comments", list[Post]))
 
@@ -44,10 +44,10 @@ class CommentsApi(RestApi):
         return post
 
     def edit_comment(self, comment: Post, body: str) -> bool:
-        return self._unless_gone("PATCH", f"/issues/comments/{comment.id}", {"body": body})
+        return self.send_if_found("PATCH", f"{self.root}/issues/comments/{comment.id}", {"body": body})
 
     def delete_comment(self, comment: Post) -> None:
-        self._unless_gone("DELETE", f"/issues/comments/{comment.id}")
+        self.send_if_found("DELETE", f"{self.root}/issues/comments/{comment.id}")
 
     def react(self, posts: list[Post]) -> None:
         # REST takes one comment a request, and no reviews. GraphQL takes all at once.
@@ -59,10 +59,27 @@ class CommentsApi(RestApi):
             self.client.graphql(f"mutation({', '.join(f'${r}: ID!' for r in ids)}) {{ {fields} }}", ids, dict)
             return
         for comment in comments:
-            self._unless_gone("POST", f"/issues/comments/{comment.id}/reactions", {"content": "+1"})
+            self.send_if_found(
+                "POST", f"{self.root}/issues/comments/{comment.id}/reactions", {"content": "+1"}
+            )
 
-    def _unless_gone(self, method: str, path: str, body: Json = None) -> bool:
-        with ignoring(404):
-            self.client.send(method, self.root + path, body)
-            return True
-        return False
+    def issue(self, number: int) -> Issue | None:
+        with ignoring(404, 410):  # A deleted issue answers 410, and so do issues that are turned off.
+            return self.get(f"/issues/{number}", Issue)
+        return None
+
+    def open_issue(self, title: str, body: str, find: Callable[[], Issue | None]) -> Issue:
+        return self.client.create(f"{self.root}/issues", {"title": title, "body": body}, Issue, find)
+
+    def edit_issue(self, number: int, changes: dict[str, str]) -> None:
+        self.client.send("PATCH", f"{self.root}/issues/{number}", changes)
+
+    def own_issues(self) -> list[Issue]:
+        logins = {self.account or self.app or ACTIONS, *([ACTIONS] if self.env.graphql_url else [])}
+        return sorted((each for login in logins for each in self._issues_by(login)), key=lambda i: i.number)
+
+    def _issues_by(self, login: str) -> list[Issue]:
+        found = self.entries(f"/issues?state=all&{self.dialect.issues_by}={quote(login)}", list[Issue])
+        with ignoring(404, 410):
+            return [issue for issue in found if issue.user and issue.user.login == login]
+        return []
