@@ -87,9 +87,8 @@ def _by_place(change: Change, typed: str, line: int) -> list[CaseToExplain]:
             if problems := [problem for member in same.members for problem in member.problems]:
                 raise InputError(*problems)
             policies = tuple(member.policy for member in same.members if member.policy)
-            found[name, same.language] = CaseToExplain(
-                name, same.language, PolicyPair(policies, policies), case
-            )
+            pair = PolicyPair(policies, policies)
+            found[name, same.language] = CaseToExplain(name, same.language, pair, case)
     if not found:
         raise InputError.at(path, "no set replays this corpus", hint="see `kernos-gitops check`")
     return list(found.values())

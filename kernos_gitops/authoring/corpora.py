@@ -54,8 +54,7 @@ def _read(
         for _, found in scan(file, read, count):
             type_warnings += found or Counter()
     except InputError as error:
-        return CheckedCorpus(
-            survey, [Finding("invalid", each, "error") for each in error.problems], whole=False
-        )
+        errors = [Finding("invalid", each, "error") for each in error.problems]
+        return CheckedCorpus(survey, errors, whole=False)
     problems = (type_warning(file.path, *each) for each in sorted(type_warnings.items()))
     return CheckedCorpus(survey, [Finding("odd-rows", each, "note") for each in problems], whole=True)

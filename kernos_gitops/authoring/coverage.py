@@ -107,9 +107,8 @@ class Coverage:
             yield f"{each.name}: {counted(counts.cases, 'case')}"
             yield "    matches    decides"
             rows = [_row(c, counts, f"{c.file}:{c.line}") for c in each.counter.written]
-            yield from table(
-                rows + [_row(c, counts, "") for c in each.counter.implied if counts.decides[c.key]]
-            )
+            rows += [_row(c, counts, "") for c in each.counter.implied if counts.decides[c.key]]
+            yield from table(rows)
             yield ""
         yield f"Cases reach {self.reached:,} of {self.total:,} rules and constraints ({self.percent:g}%)"
 

@@ -46,9 +46,8 @@ class Explanation:
             (e.before.key if e.before else None, e.after.key if e.after else None)
             for e in language.edits(pair)
         ]
-        self.before = _explained(
-            *before, _counterparts([(new, old) for old, new in edits], after[1]), everything
-        )
+        reverse = [(new, old) for old, new in edits]
+        self.before = _explained(*before, _counterparts(reverse, after[1]), everything)
         self.after = _explained(*after, _counterparts(edits, before[1]), everything)
 
     def _follow(self, policies: Sequence[Policy], rows: Rows) -> tuple[Outcome, list[Trace]]:

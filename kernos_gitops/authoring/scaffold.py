@@ -4,55 +4,47 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from kernos_gitops.authoring.adoption import folder_to_govern
+from msgspec.structs import replace
+
+from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.layout import read_member
 from kernos_gitops.config.settings import SETTINGS_FILE, settings_schema
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.listing import WorkingTree
+from kernos_gitops.git.no_policy import no_policy, outermost_folders, policy_paths
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
+from kernos_gitops.languages.interface import DRAFT
+from kernos_gitops.languages.registry import language_of
 
 _WORKFLOWS = ".github/workflows"
 _SCHEMA = "kernos.schema.json"
 _PLACEHOLDER = "OWNER/REPO@REF"
 _REVIEW = {False: ("policy-review.yml",), True: ("policy-review-public.yml", "policy-change.yml")}
 _PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_./-]*")
-
-
-@dataclass(frozen=True)
-class Choices:
-    action: str | None
-    branch: str
-    solo: bool
-    public: bool
-
-
-def default_branch(repository: Repository) -> str:
-    """Returns the default branch, by the name that it has on the forge."""
-    git = repository.git
-    if git.head_is_unborn and not list(git.branches):
-        return str(git.references["HEAD"].target).removeprefix("refs/heads/")
-    try:
-        name = repository.default_branch()
-    except InputError as error:
-        raise InputError.at(None, error.problems[0].cause, hint="name it with --branch") from None
-    return name if name in git.branches.local else name.partition("/")[2]
+_SAMPLES = re.compile(
+    r"tests?|test_?data|fixtures?|examples?|samples?|docs?|vendor|node_modules", re.IGNORECASE
+)
 
 
 class Scaffold:
-    def __init__(self, repository: Repository, choices: Choices) -> None:
+    def __init__(
+        self, repository: Repository, *, action: str | None, branch: str | None, solo: bool, public: bool
+    ) -> None:
+        self._action, self._solo, self._public = action, solo, public
+        self._branch = branch or _default_branch(repository)
         if repository.git.workdir is None:
             raise InputError.at(None, "this repository has no working tree", hint="run this in a clone")
-        self._git, self._top, self._choices = repository.git, Path(repository.git.workdir), choices
+        self._git, self._top = repository.git, Path(repository.git.workdir)
         tree = WorkingTree(repository)
         self._before = snapshot(tree)
         if self._before.settings_problems:
             raise InputError(*self._before.settings_problems)
-        self.adopted = folder_to_govern(repository, tree, self._before)
+        self.adopted = _folder_to_govern(repository, tree, self._before)
         """This is the folder that the new settings name, because the policies are there already."""
         self._planned = dict(self._plan())
 
@@ -66,37 +58,37 @@ class Scaffold:
 
     def steps(self) -> Iterator[str]:
         """Yields the steps that are left for the user."""
-        choices, settings = self._choices, self._before.settings
-        if not choices.action and not self._reviews(False) and not self._reviews(True):
+        settings = self._before.settings
+        if not self._action and not self._reviews(False) and not self._reviews(True):
             yield (
                 "Nothing is gated yet: the workflows need the address of your copy of the Action. "
                 "Run this again with --action OWNER/REPO@REF."
             )
-        elif choices.action and self._reviews(not choices.public):
-            yield f"To switch workflows, delete {_REVIEW[not choices.public][0]} and run this again."
-        if self._reviews(False) or not (choices.public or self._reviews(True)):
+        elif self._action and self._reviews(not self._public):
+            yield f"To switch workflows, delete {_REVIEW[not self._public][0]} and run this again."
+        if self._reviews(False) or not (self._public or self._reviews(True)):
             yield self._public_repository_step()
         for path in sorted((self._top / _WORKFLOWS).glob("policy-*.yml")):
             if path.is_file() and f"uses: {_PLACEHOLDER}".encode() in path.read_bytes():
                 yield f"In {_WORKFLOWS}/{path.name}, replace {_PLACEHOLDER} with the address of your copy."
-        if choices.solo and SETTINGS_FILE in self._before.files and not settings.self_review:
+        if self._solo and SETTINGS_FILE in self._before.files and not settings.self_review:
             yield f"Set `self_review: true` in {SETTINGS_FILE}, which was kept as it is."
         yield from (f"Stop git from ignoring {n}." for n in self._planned if self._git.path_is_ignored(n))
         yield (
             f"Put your policies in {self.adopted or settings.policies}/ "
             f"and recorded actions in {settings.corpora}/, then run `kernos-gitops check`."
         )
-        yield f"Commit these files and push them to {choices.branch}: the gate runs from that branch."
+        yield f"Commit these files and push them to {self._branch}: the gate runs from that branch."
         yield (
-            f"Require the status `kernos/flips` on {choices.branch}, a pull request for every change, and "
+            f"Require the status `kernos/flips` on {self._branch}, a pull request for every change, and "
             "branches that are up to date, in a ruleset or branch protection."
         )
         yield "Tag the policies as first versions with `kernos-gitops release --baseline`, and push the tags."
 
     def _public_repository_step(self) -> str:
-        choices, [workflow] = self._choices, _REVIEW[False]
+        [workflow] = _REVIEW[False]
         delete = f"delete {_WORKFLOWS}/{workflow} and " if self._reviews(False) else ""
-        options = ["--public", "--action", choices.action or _PLACEHOLDER, "--branch", choices.branch]
+        options = ["--public", "--action", self._action or _PLACEHOLDER, "--branch", self._branch]
         return (
             f"If this repository is public, {workflow} does not start unless an admin allows "
             "pull_request_target for it (Settings > Actions > Policies). "
@@ -107,12 +99,12 @@ class Scaffold:
         return (self._top / _WORKFLOWS / _REVIEW[public][0]).exists()
 
     def _plan(self) -> Iterator[tuple[str, str]]:
-        choices, settings = self._choices, self._before.settings
-        if choices.action:
-            review = () if self._reviews(not choices.public) else _REVIEW[choices.public]
+        settings = self._before.settings
+        if self._action:
+            review = () if self._reviews(not self._public) else _REVIEW[self._public]
             for name in (*review, "policy-release.yml"):
-                text = _template(f"workflows/{name}").replace(_PLACEHOLDER, choices.action)
-                yield f"{_WORKFLOWS}/{name}", text.replace("[main]", f"[{_branch_filter(choices.branch)}]")
+                text = _template(f"workflows/{name}").replace(_PLACEHOLDER, self._action)
+                yield f"{_WORKFLOWS}/{name}", text.replace("[main]", f"[{_branch_filter(self._branch)}]")
         yield SETTINGS_FILE, self._settings_text()
         kept = self._before.files.get(SETTINGS_FILE)
         if kept is None or f"$schema={_SCHEMA}" in kept.text(limits.DOCUMENT_BYTES):
@@ -123,7 +115,7 @@ class Scaffold:
 
     def _settings_text(self) -> str:
         text = _template("authoring/starter/kernos.yml")
-        if self._choices.solo:
+        if self._solo:
             text = text.replace("self_review: false", "self_review: true")
         if folder := self.adopted:
             value = folder if _PLAIN_YAML.fullmatch(folder) else json.dumps(folder, ensure_ascii=False)
@@ -146,6 +138,54 @@ class Scaffold:
             error.filename = str(path)
             raise
         return True
+
+
+def _default_branch(repository: Repository) -> str:
+    """Returns the default branch, by the name that it has on the forge."""
+    git = repository.git
+    if git.head_is_unborn and not list(git.branches):
+        return str(git.references["HEAD"].target).removeprefix("refs/heads/")
+    try:
+        name = repository.default_branch()
+    except InputError as error:
+        raise InputError.at(None, error.problems[0].cause, hint="name it with --branch") from None
+    return name if name in git.branches.local else name.partition("/")[2]
+
+
+def _folder_to_govern(repository: Repository, tree: WorkingTree, files: Snapshot) -> str | None:
+    """Returns the folder that new settings must name, or None if no policy is misplaced.
+
+    Raises ``InputError`` if that would be a guess. A starter policy must not be written then, because it
+    would make the repository look governed while the real policies are not.
+    """
+    if files.with_role("policy"):
+        return None
+    paths = [p for p in policy_paths(repository, tree) if not p.startswith(f"{files.settings.policies}/")]
+    if not paths:
+        return None
+    folder, *others = outermost_folders(paths)
+    if not others and SETTINGS_FILE not in files.files and _suits(folder, files) and _is_ours(folder, tree):
+        return folder
+    problem = no_policy(files, paths)
+    hint = (
+        f"{problem.hint}. If none of them needs review, add a first policy to {files.settings.policies}/. "
+        "Then run this again; nothing was written"
+    )
+    raise InputError(replace(problem, hint=hint))
+
+
+def _suits(folder: str, files: Snapshot) -> bool:
+    """Whether the settings can name the folder, and it does not look meant for something else."""
+    if not folder.isprintable() or folder != folder.strip() or "\\" in folder:
+        return False
+    is_taken = folder in ("", ".github") or f"{folder}/".startswith(f"{files.settings.corpora}/")
+    return not is_taken and not any(map(_SAMPLES.fullmatch, folder.split("/")))
+
+
+def _is_ours(folder: str, tree: WorkingTree) -> bool:
+    """Whether any of its policies parses. Other programs, such as Java, have ``.policy`` files too."""
+    files = (file for path, file in tree.under(folder).items() if file.kind == "file" and language_of(path))
+    return any(read_member(file, lambda *_: DRAFT).policy for file in files)
 
 
 def _template(name: str) -> str:

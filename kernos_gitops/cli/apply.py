@@ -56,14 +56,14 @@ def command(
     Example:
       kernos-gitops apply finance@2 --server https://kernel.example.com
     """
+    # These load httpx and z3, which `--help` does without.
     from kernos_gitops.kernel.apply import apply
     from kernos_gitops.kernel.client import Kernel
     from kernos_gitops.kernel.plan import make_plan
     from kernos_gitops.kernel.vetting import ApplyRefused
 
     history = GitHistory(Repository())
-    groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
-    tags = list(dict.fromkeys(tags[-1] for tags in groups))
+    tags = list(dict.fromkeys(group[-1] for group in released.tag_groups(history, names)))
     if len({tag.policy for tag in tags}) < len(tags):
         raise click.UsageError("name one version of a policy: runs use only the highest")
     with closing(Kernel(server, token)) as kernel, released.confirmer(offline=offline) as confirmer:
@@ -79,11 +79,9 @@ def command(
         try:
             plan = make_plan(history, tags, kernel, confirm, allow_looser=allow_looser)
             for headline, *details in plan.warnings:
-                for line in (f"warning: {headline}", *details):
-                    terminal.say(line, err=True)
+                terminal.say(f"warning: {headline}", *details, err=True)
             for line in apply(kernel, plan, dry_run=dry_run):
                 terminal.say(line)
         except ApplyRefused as refusal:
-            for line in refusal.args:
-                terminal.say(line, err=True)
+            terminal.say(*refusal.args, err=True)
             sys.exit(1)

@@ -38,8 +38,7 @@ def command(
         run = partial(parallel.run, progress=progress)
         findings = in_order(found for each in checked for found in check(each, prove=not no_prove, run=run))
     if form == "text":
-        for line in formats.as_lines(findings, len({path for each in checked for path in each.wanted})):
-            terminal.say(line)
+        terminal.say(*formats.as_lines(findings, len({path for each in checked for path in each.wanted})))
     else:
         terminal.print_json(formats.as_json(findings) if form == "json" else formats.as_sarif(findings))
     sys.exit(1 if any(finding.severity != "note" for finding in findings) else 0)

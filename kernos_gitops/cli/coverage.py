@@ -39,15 +39,13 @@ def command(names: tuple[str, ...], form: str, corpora: tuple[str, ...], fail_un
         run = partial(parallel.run, progress=progress)
         sets = [found for each in files_to_check(names, corpora) for found in measure(each, run)]
     if not sets:
-        raise InputError.at(
-            None, "there is no policy to measure", hint="name one, or see `kernos-gitops check`"
-        )
+        hint = "name one, or see `kernos-gitops check`"
+        raise InputError.at(None, "there is no policy to measure", hint=hint)
     coverage = Coverage(sets)
     if form == "json":
         terminal.print_json(coverage.as_json())
     else:
-        for line in coverage.as_lines():
-            terminal.say(line)
+        terminal.say(*coverage.as_lines())
     if coverage.reached * 100 < fail_under * coverage.total:
         terminal.say(f"Coverage is {coverage.percent:g}%, under the {fail_under:g}% required", err=True)
         sys.exit(1)

@@ -52,8 +52,7 @@ def command(keep: Path | None) -> None:
 
 def _play(folder: Path) -> None:
     _heading(f"1. {_AUTHOR} raises a limit in {_POLICY} (the data is synthetic)")
-    terminal.say(f"- {_BEFORE}")
-    terminal.say(f"+ {_AFTER}")
+    terminal.say(f"- {_BEFORE}", f"+ {_AFTER}")
     impact = Analysis(merged(_scratch_repository(folder), "main", "raise-limit")).assess()
 
     _heading("2. The Action replays the corpus, proves the rest, and reports")
@@ -106,8 +105,7 @@ def _review(impact: Impact, comments: list[Comment]) -> ReviewState:
 
 
 def _heading(words: str) -> None:
-    for line in "", words, "":
-        terminal.say(line, style="bold")
+    terminal.say("", words, "", style="bold")
 
 
 def _gate(impact: Impact, state: ReviewState) -> None:

@@ -17,6 +17,7 @@ from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.languages.interface import Witness
+from kernos_gitops.report import json, text
 
 
 @click.command("diff")
@@ -49,10 +50,8 @@ def command(
 
 
 def _print(impact: Impact, form: str) -> None:
-    # Each format is imported on its own, because the templates cost more than a small diff.
+    # HTML and Markdown are imported on demand, because jinja2 costs more than a small diff.
     if form == "json":
-        from kernos_gitops.report import json
-
         json.write(impact, sys.stdout.buffer)
     elif form == "html":
         from kernos_gitops.report import html
@@ -63,8 +62,6 @@ def _print(impact: Impact, form: str) -> None:
 
         click.echo(markdown.render(impact).encode())
     else:
-        from kernos_gitops.report import text
-
         click.echo(text.render(impact, colour=terminal.has_colour()).rstrip("\n"))
 
 

@@ -15,11 +15,9 @@ from kernos_gitops.impact.assess import emptiness_warning, type_warning
 @click.command("eval")
 @click.option("--policy", "names", multiple=True, required=True, metavar="POLICY", help=POLICY_HELP)
 @corpus_option
-@click.option("--directory", "directory_file", metavar="FILE", help=DIRECTORY_HELP)
+@click.option("--directory", metavar="FILE", help=DIRECTORY_HELP)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a case.")
-def command(
-    names: tuple[str, ...], corpora: tuple[str, ...], directory_file: str | None, as_json: bool
-) -> None:
+def command(names: tuple[str, ...], corpora: tuple[str, ...], directory: str | None, as_json: bool) -> None:
     """Decide each case of a corpus.
 
     \b
@@ -27,7 +25,7 @@ def command(
       kernos-gitops eval --policy policies/finance.policy --corpus corpora/finance.jsonl
     """
     language, policies = read_policies(names)
-    directory = read_directory(directory_file)
+    users = read_directory(directory)
     decide = language.decider([policy for policy in policies if policy])
     for file in read_corpora(corpora):
         type_warnings: Counter[str] = Counter()
@@ -35,7 +33,7 @@ def command(
         for batch, (outcomes, warnings) in scan(file, decide):
             type_warnings += warnings
             if as_json:
-                results = [directory.resolve(each.result) for each in outcomes]
+                results = [users.resolve(each.result) for each in outcomes]
                 click.echo(msgspec.json.Encoder().encode_lines(results), nl=False)
             else:
                 for line, outcome in zip(batch.lines, outcomes, strict=True):

@@ -31,5 +31,6 @@ def command(name: str, base: str | None, head: str | None, form: str, everything
         terminal.print_json({"schema": "kernos-gitops.explanation/1", "sets": sets})
         return
     for number, explanation in enumerate(explanations):
-        for line in [""] * bool(number) + list(explanation.as_lines()):
-            terminal.say(line)
+        if number:
+            terminal.say("")
+        terminal.say(*explanation.as_lines())

@@ -9,6 +9,7 @@ import click
 
 from kernos_gitops.cli import verbose
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.gate.runner import inert
 
 
 @click.command("github")
@@ -25,9 +26,9 @@ def command() -> None:
         env:
           GITHUB_TOKEN: ${{ github.token }}
     """
+    # These load httpx and jinja2, which `--help` does without.
     from kernos_gitops.gate.blocking import explained
     from kernos_gitops.gate.events import handle
-    from kernos_gitops.gate.runner import inert
 
     if os.environ.get("RUNNER_DEBUG") == "1":
         verbose.turn_on()

@@ -5,7 +5,7 @@ import re
 import click
 import pygit2
 
-from kernos_gitops.authoring.scaffold import Choices, Scaffold, default_branch
+from kernos_gitops.authoring.scaffold import Scaffold
 from kernos_gitops.cli import terminal
 from kernos_gitops.git.repository import Repository
 
@@ -30,8 +30,7 @@ def command(action: str | None, solo: bool, public: bool, branch: str | None) ->
         raise click.BadParameter("write OWNER/REPO@REF, as a workflow's `uses` does", param_hint="--action")
     if branch is not None and not pygit2.reference_is_valid_name(f"refs/heads/{branch}"):
         raise click.BadParameter("git allows no branch of this name", param_hint="--branch")
-    repository = Repository()
-    scaffold = Scaffold(repository, Choices(action, branch or default_branch(repository), solo, public))
+    scaffold = Scaffold(Repository(), action=action, branch=branch, solo=solo, public=public)
     for name, written in scaffold.write().items():
         terminal.say(f"Wrote {name}" if written else f"Kept  {name}, which exists")
     if scaffold.adopted:

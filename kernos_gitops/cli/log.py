@@ -29,5 +29,4 @@ def command(name: str | None, form: str) -> None:
     elif form == "csv":
         click.echo(log.as_csv(entries).encode(), nl=False)
     else:
-        for line in log.as_table(entries) if entries else ["No versions: try `git fetch --tags`"]:
-            terminal.say(line)
+        terminal.say(*(log.as_table(entries) if entries else ["No versions: try `git fetch --tags`"]))

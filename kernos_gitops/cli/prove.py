@@ -7,8 +7,8 @@ import msgspec
 
 from kernos_gitops.cli import inputs, terminal
 from kernos_gitops.core.text import counted
-from kernos_gitops.core.values import Json
 from kernos_gitops.languages.interface import Proof
+from kernos_gitops.report.json import witness_as_json
 
 _NOT_ALONE = (
     "They decide alike, but not always by a rule on both sides. Beside another policy they may differ, "
@@ -33,18 +33,11 @@ def command(before: tuple[str, ...], after: tuple[str, ...], as_json: bool, exit
     equivalent = proof.verdict == "equivalent"
     note = _NOT_ALONE if equivalent and language.prove(pair, alone=True).verdict != "equivalent" else None
     if as_json:
-        terminal.print_json(_as_json(proof) | {"note": note})
+        found = {"verdict": proof.verdict, "witnesses": list(map(witness_as_json, proof.witnesses))}
+        terminal.print_json(found | {"doubt": proof.unknown_reason, "note": note})
     else:
         _print(proof, note)
     sys.exit(1 if exit_code and not equivalent else 0)
-
-
-def _as_json(proof: Proof) -> dict[str, Json]:
-    witnesses = [
-        {"context": w.case, "a": w.before.result, "b": w.after.result, "region": w.region}
-        for w in proof.witnesses
-    ]
-    return {"verdict": proof.verdict, "witnesses": witnesses, "doubt": proof.unknown_reason}
 
 
 def _print(proof: Proof, note: str | None) -> None:
@@ -52,8 +45,7 @@ def _print(proof: Proof, note: str | None) -> None:
     meaning = {"equivalent": "no case flips", "differs": found, "unknown": "no flip was found"}
     terminal.say(f"{proof.verdict}: {meaning[proof.verdict]}")
     for witness in proof.witnesses:
-        terminal.say("")
-        terminal.say(f"{terminal.decided(witness.before)} -> {terminal.decided(witness.after)}")
+        terminal.say("", f"{terminal.decided(witness.before)} -> {terminal.decided(witness.after)}")
         if witness.region:
             terminal.say(f"  for {witness.region}")
         terminal.say(f"  such as {msgspec.json.encode(witness.case).decode()}")

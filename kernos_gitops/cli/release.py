@@ -46,8 +46,7 @@ def command(numbers: tuple[str, ...], adopt: bool, dry_run: bool, as_json: bool)
     if as_json:
         terminal.print_json(outcome.as_json())
     else:
-        for line in outcome.lines():
-            terminal.say(line)
+        terminal.say(*outcome.lines())
     if outcome.tags and not dry_run:
         terminal.say("Get the tags with: git fetch --tags" if publisher else _PUSH, err=as_json)
     if outcome.plan.unreviewed and not publisher:
@@ -77,9 +76,8 @@ def _head(history: GitHistory) -> str:
     if not any(history.contains(str(repository.git.branches[name].target), head) for name in names):
         raise InputError.at(None, f"HEAD is not on the default branch, {branch}", hint="switch to it")
     if not repository.git.is_bare and (dirty := merged(repository, head, None).changed_files):
-        raise InputError.at(
-            dirty[0], "this file has changes that are not committed", hint="commit or undo them"
-        )
+        cause = "this file has changes that are not committed"
+        raise InputError.at(dirty[0], cause, hint="commit or undo them")
     return head
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from kernos_gitops.core.text import nearest
 from kernos_gitops.git.named import version_named
 from kernos_gitops.release.sources import History, Tag
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The gate loads httpx and jinja2, so it is imported only when the forge is asked.
     from kernos_gitops.gate.release.confirmer import TagConfirmer
     from kernos_gitops.gate.release.publish import Publisher
 
@@ -30,11 +30,12 @@ def tags_named(history: History, argument: str) -> list[Tag]:
     raise InputError.at(None, f"`{argument}` is not released: no tag here stands for it", hint=hint)
 
 
-def all_tags(history: History) -> dict[str, list[Tag]]:
-    if not history.tags:
+def tag_groups(history: History, names: Sequence[str]) -> list[list[Tag]]:
+    """Returns the versions that each name stands for or, without names, those of each policy."""
+    if not names and not history.tags:
         hint = "try `git fetch --tags`, or adopt releases with `kernos-gitops release --baseline`"
         raise InputError.at(None, "this clone has no version tags", hint=hint)
-    return history.tags
+    return [tags_named(history, name) for name in names] or list(history.tags.values())
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from kernos_gitops.cli import terminal
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.kernel.address import listening_address
+from kernos_gitops.kernel.answers import Answers
 
 
 @click.command("serve")
@@ -28,23 +29,21 @@ def command(listen: str, token: str | None) -> None:
     Example:
       kernos-gitops serve --listen 127.0.0.1:8080
     """
-    from kernos_gitops.kernel.answers import Answers
-    from kernos_gitops.kernel.client import checked_token
+    from kernos_gitops.kernel.client import checked_token  # It loads httpx, which `--help` does without.
 
     token = checked_token(token)
     host, port = listening_address(listen, has_token=token is not None)
     answers = Answers(Repository())
     try:
-        import uvicorn
+        import uvicorn  # It comes with the optional extra, as starlette does.
 
         from kernos_gitops.kernel.app import application
     except ModuleNotFoundError as error:
         hint = "install kernos-gitops with its `serve` extra"
         raise InputError.at(None, f"`serve` needs {error.name}", hint=hint) from None
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise OutsideError(f"cannot listen on {listen}: {error.strerror}") from None
     terminal.say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")

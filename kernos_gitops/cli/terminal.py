@@ -24,9 +24,10 @@ def has_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
-def say(line: str, *, err: bool = False, style: str = "") -> None:
-    """Prints one line, in which users' text cannot steer the terminal."""
-    click.echo(styled(printable(line), style if style and has_colour() else ""), err=err)
+def say(*lines: str, err: bool = False, style: str = "") -> None:
+    """Prints each argument as one line, in which users' text cannot steer the terminal."""
+    for line in lines:
+        click.echo(styled(printable(line), style if style and has_colour() else ""), err=err)
 
 
 def warn(problems: Iterable[Problem]) -> None:

@@ -13,7 +13,7 @@ from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import mismatches
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The gate loads httpx and jinja2, which a run without the forge does not need.
     from kernos_gitops.gate.release.confirmer import TagConfirmer
 
 _FAILED = "FAILED"
@@ -35,16 +35,13 @@ def command(names: tuple[str, ...], offline: bool) -> None:
       kernos-gitops verify policy/finance/v1
     """
     history, failed = GitHistory(Repository()), False
-    groups = [released.tags_named(history, name) for name in names] or released.all_tags(history).values()
-    tags = list(dict.fromkeys(tag for each in groups for tag in each))
+    tags = list(dict.fromkeys(tag for group in released.tag_groups(history, names) for tag in group))
     with released.confirmer(offline=offline) as confirmer:
         if confirmer:
             confirmer.expect(tags)
         for tag in tags:
             verdict, lines = _checked(history, confirmer, tag)
-            terminal.say(f"{tag.name}: {verdict}")
-            for line in lines:
-                terminal.say(f"  {line}")
+            terminal.say(f"{tag.name}: {verdict}", *(f"  {line}" for line in lines))
             failed |= verdict == _FAILED
     sys.exit(int(failed))
 

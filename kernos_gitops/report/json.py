@@ -116,7 +116,7 @@ def _item(block: ItemBlock) -> dict[str, Json]:
         "details": item.details,
         "cause": item.cause and {"a": _decision(item.cause[0]), "b": _decision(item.cause[1])},
         "edits": [_edit(edit) for edit in item.edits],
-        "witness": item.witness and _witness(item.witness),
+        "witness": item.witness and witness_as_json(item.witness),
         "approver": item.review.approver and item.review.approver.as_json(),
         "review": block.review and _review(block.review),
     }
@@ -138,7 +138,7 @@ def _edit(edit: Edit) -> dict[str, Json]:
     }
 
 
-def _witness(witness: Witness) -> Json:
+def witness_as_json(witness: Witness) -> Json:
     return {
         "context": witness.case,
         "a": witness.before.result,
