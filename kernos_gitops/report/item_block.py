@@ -1,13 +1,33 @@
 """This module gathers what every format shows of one item."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from kernos_gitops.impact.model import Item
+from kernos_gitops.core.values import FieldPath, Json
+from kernos_gitops.impact.model import Flip, Item
 from kernos_gitops.languages.interface import Clause, Decision, Edit
 from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
-from kernos_gitops.report.samples import Field, Samples, fields_of, samples_of
+from kernos_gitops.report.shown_fields import ShownFields
 from kernos_gitops.review.state import ItemReview
+
+Field: TypeAlias = tuple[str, str]
+"""This is a dotted path and its value, as JSON text."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    flip: Flip
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True)
+class Samples:
+    shared: tuple[Field, ...]
+    """These are the fields in which all samples agree. The samples leave them out."""
+    cases: tuple[Sample, ...]
 
 
 @dataclass(frozen=True)
@@ -81,14 +101,27 @@ class ItemBlock:
     @property
     def witness(self) -> tuple[Field, ...]:
         """Returns the fields of a made-up case, where there is no recorded one to show."""
-        return tuple(fields_of(self.item.witness.case)) if self.item.witness and not self.item.flips else ()
+        return tuple(_fields_of(self.item.witness.case)) if self.item.witness and not self.item.flips else ()
 
     @property
     def review_lines(self) -> tuple[ReviewLine, ...]:
         return review_lines_of(self.item, self.review)
 
     def samples(self, count: int) -> Samples:
-        return samples_of(self.item, count)
+        """Returns at most ``count`` flips, spread evenly from first to last, with only permitted fields."""
+        item = self.item
+        count = min(count, len(item.flips))
+        flips = [item.flips[n * (len(item.flips) - 1) // max(1, count - 1)] for n in range(count)]
+        shown = ShownFields(item.shown)
+        rows = [list(zip(shown.names, shown.texts(flip.row), strict=True)) for flip in flips]
+        shared = set(rows[0]).intersection(*rows) if count > 1 else set()
+        return Samples(
+            tuple(field for row in rows[:1] for field in row if field in shared),
+            tuple(
+                Sample(name, flip, tuple(field for field in row if field not in shared))
+                for name, flip, row in zip(item.ids_of(flips), flips, rows, strict=True)
+            ),
+        )
 
 
 def decision_word(decision: Decision) -> str:
@@ -98,6 +131,15 @@ def decision_word(decision: Decision) -> str:
 def _in_words(decision: Decision) -> str:
     parts = {" by ": decision.approver, " within ": decision.sla, ", escalating to ": decision.escalation}
     return decision_word(decision) + "".join(joint + part for joint, part in parts.items() if part)
+
+
+def _fields_of(case: Json, path: FieldPath = ()) -> Iterator[Field]:
+    """Yields every field of a witness."""
+    if isinstance(case, dict) and case:
+        for key, value in case.items():
+            yield from _fields_of(value, (*path, key))
+    else:
+        yield ".".join(path) or "case", json.dumps(case, ensure_ascii=False)
 
 
 def _versions(edit: Edit) -> list[Citation]:

@@ -4,15 +4,22 @@ Finished Markdown is never cut. A part that is too long is rendered again with l
 which there is no room is left out whole and counted.
 """
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+
+import jinja2
+from jinja2.runtime import Context
 
 from kernos_gitops.core.errors import InputError, OutsideError, Problem
+from kernos_gitops.core.text import counted
 from kernos_gitops.impact.model import Impact
+from kernos_gitops.report import escape
 from kernos_gitops.report.item_block import ItemBlock
-from kernos_gitops.report.links import Links
+from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.parts import SHORTENED, Room, render_part, size_of
 from kernos_gitops.review.state import ReviewState
 
 MARKER = "<!-- kernos-gitops -->"
@@ -23,6 +30,44 @@ SUMMARY_LIMIT = 1_000_000
 _BYTES_A_SAMPLE = 6_000
 """The limit, divided by this, is the most samples that an item gets."""
 _BYTES_AN_ID = 27
+_URL_LENGTH = 600
+
+
+@dataclass(frozen=True)
+class Room:
+    """This says how much a part may show. None means that there is no limit."""
+
+    samples: int = 0
+    lines: int | None = None
+    """This limits the lines of each list."""
+    width: int | None = None
+    """This limits the characters of each text."""
+
+    @property
+    def whole(self) -> bool:
+        return self.lines is None and self.width is None
+
+
+_SHORTENED = (Room(1, 200, 2000), Room(1, 40, 1000), Room(1, 10, 400), Room(1, 3, 300), Room(0, 2, 100))
+
+
+class _OverBudget(Exception):
+    pass
+
+
+@dataclass
+class _TextBudget:
+    """This ends a rendering as soon as it cannot fit, so that megabytes are never escaped."""
+
+    room: Room
+    left: int
+
+    def take(self, text: str) -> str:
+        text = escape.clip(text, self.room.width or max(0, self.left) + 1)
+        self.left -= len(text)
+        if self.left < 0:
+            raise _OverBudget
+        return text
 
 
 @dataclass(frozen=True)
@@ -42,12 +87,12 @@ def render(
     """Returns Markdown of fewer than ``limit`` bytes, which depends on nothing but the arguments."""
     report = Report(impact, review)
     head, refusals, notes = (
-        render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
+        _render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
     )
 
     def assemble(sections: Sequence[_Section]) -> str:
         shown = {section.block.item.id: section for section in sections}
-        closing, _ = render_part(
+        closing, _ = _render_part(
             "closing",
             limit,
             links,
@@ -60,8 +105,8 @@ def render(
         items = [shown[item.id].text for item in impact.items if item.id in shown]
         return _joined(head, refusals, *items, closing, notes)
 
-    sections = _sections(report, links, limit, space=limit - size_of(assemble([])))
-    while size_of(text := assemble(sections)) >= limit and sections:
+    sections = _sections(report, links, limit, space=limit - _size_of(assemble([])))
+    while _size_of(text := assemble(sections)) >= limit and sections:
         sections.pop()
     return text
 
@@ -70,7 +115,7 @@ def render_failure(error: InputError | OutsideError | str, links: Links | None =
     """Returns the comment for a run that has no report."""
     invalid = isinstance(error, InputError)
     problems = error.problems if isinstance(error, InputError) else (Problem(str(error)),)
-    text, _ = render_part("failure", COMMENT_LIMIT // 2, links, problems=problems, invalid=invalid)
+    text, _ = _render_part("failure", COMMENT_LIMIT // 2, links, problems=problems, invalid=invalid)
     return _joined(text)
 
 
@@ -79,11 +124,11 @@ def _sections(report: Report, links: Links | None, limit: int, space: int) -> li
     blocks = sorted(report.blocks, key=lambda block: block.state == "approved")
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
-        rooms = [Room(samples), Room(min(samples, 3)), Room(1), *SHORTENED]
+        rooms = [Room(samples), Room(min(samples, 3)), Room(1), *_SHORTENED]
         sections, used = [], 0
         for block in blocks:
-            text, room = render_part("item", space * 3 // 4, links, rooms, block=block)
-            used += size_of(text) + len("\n\n") + _BYTES_AN_ID
+            text, room = _render_part("item", space * 3 // 4, links, rooms, block=block)
+            used += _size_of(text) + len("\n\n") + _BYTES_AN_ID
             if used > space:
                 break
             sections.append(_Section(block, text, room.whole))
@@ -94,3 +139,63 @@ def _sections(report: Report, links: Links | None, limit: int, space: int) -> li
 
 def _joined(*parts: str) -> str:
     return MARKER + "\n" + "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _render_part(
+    name: str,
+    budget: int,
+    links: Links | None,
+    rooms: Sequence[Room] = (Room(), *_SHORTENED),
+    **values: object,
+) -> tuple[str, Room]:
+    """Renders the part with the first room that keeps it within ``budget`` bytes, or else with the last."""
+    template = _environment().get_template(f"{name}.md.jinja")
+    for room in rooms[:-1]:
+        with suppress(_OverBudget):
+            text = template.render(values, room=room, links=links, budget=_TextBudget(room, budget)).strip()
+            if _size_of(text) <= budget:
+                return text, room
+    room = rooms[-1]
+    text = template.render(values, room=room, links=links, budget=_TextBudget(room, sys.maxsize))
+    return text.strip(), room
+
+
+def _size_of(text: str) -> int:
+    return len(text.encode())
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates/markdown"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        prose=_prose, code=_code, block=_block, link=_link, clip=escape.clip, counted=counted
+    )
+    environment.tests["lined"] = has_lines
+    return environment
+
+
+@jinja2.pass_context
+def _prose(context: Context, text: str) -> str:
+    return escape.prose(context["budget"].take(text))
+
+
+@jinja2.pass_context
+def _code(context: Context, text: str) -> str:
+    return escape.code(context["budget"].take(text))
+
+
+@jinja2.pass_context
+def _block(context: Context, text: str) -> str:
+    lines = text.split("\n")[: context["room"].lines]
+    return escape.block("\n".join(map(context["budget"].take, lines)))
+
+
+def _link(markdown: str, url: str | None) -> str:
+    """Returns a link. With users' text it must not start a paragraph, where ``[`x]: y`](z)`` defines one."""
+    address = web_address(url)
+    return f"[{markdown}]({address})" if address and len(address) <= _URL_LENGTH else markdown

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Clause
@@ -13,6 +13,7 @@ BINS = 60
 _MOST_LIMITS = 4
 _LOGARITHMIC_FROM = 200
 """Past this ratio of the highest amount to the lowest, a linear axis would put most amounts in one bar."""
+LimitAge: TypeAlias = Literal["old", "new", "unchanged"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Limit:
-    age: Literal["old", "new", "unchanged"]
+    age: LimitAge
     amount: str
     position: float
 
@@ -75,7 +76,7 @@ def _axis(start: float, end: float, logarithmic: bool) -> Callable[[float], floa
     return lambda amount: (scale(amount) - origin) / length if length else 0.5
 
 
-def _limits(item: Item) -> dict[float, Literal["old", "new", "unchanged"]]:
+def _limits(item: Item) -> dict[float, LimitAge]:
     def of(clauses: Iterable[Clause | None]) -> set[float]:
         return {limit for clause in clauses if clause for limit in clause.limits if math.isfinite(limit)}
 

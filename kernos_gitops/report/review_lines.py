@@ -31,9 +31,8 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
         approver = item.review.approver
-        return (
-            (ReviewLine("open", f"Needs the approval of {approver_in_words(approver)}."),) if approver else ()
-        )
+        needed = ReviewLine("open", f"Needs the approval of {approver_in_words(approver)}.")
+        return (needed,) if approver else ()
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
     lines = [_ruling(ruling, in_part=review.state == "open") for ruling in rulings]
     if review.state == "open":
@@ -49,9 +48,8 @@ def approver_in_words(approver: Approver | None) -> str:
 
 def _ruling(ruling: Ruling, *, in_part: bool) -> ReviewLine:
     verb = ruling.decision.capitalize() + (" in part" if in_part else "") + (" late" if ruling.late else "")
-    return ReviewLine(
-        ruling.decision, f"{verb} by {ruling.login}{_BASES[ruling.basis]}", ruling.reason, ruling.url
-    )
+    text = f"{verb} by {ruling.login}{_BASES[ruling.basis]}"
+    return ReviewLine(ruling.decision, text, ruling.reason, ruling.url)
 
 
 def _awaited(item: Item, review: ItemReview) -> str:

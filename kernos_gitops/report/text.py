@@ -6,9 +6,8 @@ from typing import TypeAlias
 from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.escape import clip
-from kernos_gitops.report.item_block import Citation, ItemBlock
+from kernos_gitops.report.item_block import Citation, Field, ItemBlock
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.samples import Field
 from kernos_gitops.report.styling import styled
 from kernos_gitops.review.state import ReviewState
 
