@@ -64,9 +64,8 @@ def parse_directory(source: str, file: str) -> Directory:
         hint = json_hint(source.split("\n")[error.lineno - 1])
         raise InputError(Problem(cause, file, error.lineno, error.colno, hint)) from None
     except (RecursionError, ValueError):
-        raise InputError.at(
-            file, "the JSON is nested too deeply, or holds a number that is too long"
-        ) from None
+        cause = "the JSON is nested too deeply, or holds a number that is too long"
+        raise InputError.at(file, cause) from None
     users = document.get("users") if isinstance(document, dict) else None
     if not isinstance(users, dict):
         shape = '{"users": {"u-1": {"role": "finance_admin", "manager": "u-2", "github": "login"}}}'

@@ -37,7 +37,8 @@ def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRA
             _take(side, file, snapshot.roles[path], version_of)
         except InputError as error:
             side.faults += error.problems
-    _check_folders(side)
+    if not side.settings_broken:
+        _check_folders(side)
     form_sets(side)
     replayed = {file for each in side.sets.values() for file in each.corpora}
     hint = "name it after a policy's file, or list it under a set's `corpora`"
@@ -54,9 +55,8 @@ def read_member(file: File, version_of: VersionOf) -> PolicyFile:
     try:
         source = file.text(limits.TEXT_BYTES)
         name = language.name_of(source, file.path)
-        return PolicyFile(
-            name, language, file, _parsed(language.parse, source, file.path, version_of(name, file))
-        )
+        policy = _parsed(language.parse, source, file.path, version_of(name, file))
+        return PolicyFile(name, language, file, policy)
     except InputError as error:
         return PolicyFile(name, language, file, None, error.problems)
 
@@ -77,10 +77,9 @@ def _take(side: Side, file: File, role: str, version_of: VersionOf) -> None:
     elif role != "settings" and file.kind != "file":
         raise InputError(not_a_file(file))
     elif role == "directory":
-        if file.path != side.settings.directory_file and side.settings.directory_file in side.files:
-            raise InputError.at(
-                file.path, f"{side.settings.directory_file} is the directory", hint="keep one"
-            )
+        expected = side.settings.directory_file
+        if file.path != expected and expected in side.files:
+            raise InputError.at(file.path, f"{expected} is the directory", hint="keep one")
         side.directory = parse_directory(file.text(limits.DIRECTORY_BYTES), file.path)
     elif role == "corpus":
         side.corpora.append(file)
@@ -107,11 +106,6 @@ def fits_a_tag(name: str) -> bool:
 
 def _check_folders(side: Side) -> None:
     for key, folder in ("policies", side.settings.policies), ("corpora", side.settings.corpora):
-        if (
-            folder != key
-            and not side.settings_broken
-            and not any(p.startswith(f"{folder}/") for p in side.files)
-        ):
-            side.faults.append(
-                Problem(f"`{key}: {folder}` names a folder that holds no {key}", SETTINGS_FILE)
-            )
+        if folder != key and not any(path.startswith(f"{folder}/") for path in side.files):
+            cause = f"`{key}: {folder}` names a folder that holds no {key}"
+            side.faults.append(Problem(cause, SETTINGS_FILE))

@@ -50,19 +50,15 @@ def _add_named_set(side: Side, name: str, members: list[PolicyFile], settings: S
     language = members[0].language
     if any(member.language is not language for member in members):
         cause = f"set `{name}` mixes rule policies and constraint policies"
-        side.faults.append(Problem(cause, SETTINGS_FILE, hint="a set holds one language: split it"))
+        _add_fault(side, cause, "a set holds one language: split it")
     elif len(members) > 1 and not language.combines:
         cause = f"set `{name}` holds {len(members)} constraint policies"
-        side.faults.append(
-            Problem(cause, SETTINGS_FILE, hint="a constraint policy stands alone: give each a set")
-        )
+        _add_fault(side, cause, "a constraint policy stands alone: give each a set")
     else:
-        patterns = settings.corpora
-        corpora = (
-            _named_after(side, members)
-            if patterns is None
-            else _matching(side, name, patterns, side.corpora_by_pattern, "corpus")
-        )
+        if settings.corpora is None:
+            corpora = _named_after(side, members)
+        else:
+            corpora = _matching(side, name, settings.corpora, side.corpora_by_pattern, "corpus")
         _add_set(side, name, members, corpora, settings)
         return
     # Each policy keeps the set's approver, so that repairing the settings is no way round it.
@@ -77,7 +73,7 @@ def _add_own_sets(side: Side) -> None:
     for name, member in side.policies.items():
         if name not in grouped and name in side.sets:
             cause = f"set `{name}` has the name of a policy that is a set of its own: {member.file.path}"
-            side.faults.append(Problem(cause, SETTINGS_FILE, hint="add the policy to the set, or rename one"))
+            _add_fault(side, cause, "add the policy to the set, or rename one")
         elif name not in grouped:
             _add_set(side, name, [member], _named_after(side, [member]), SetSettings(()))
 
@@ -94,6 +90,10 @@ def _add_set(side: Side, name: str, members: list[PolicyFile], corpora: list[Fil
         show=general.show if own.show is None else own.show,
         patterns=own.corpora,
     )
+
+
+def _add_fault(side: Side, cause: str, hint: str) -> None:
+    side.faults.append(Problem(cause, SETTINGS_FILE, hint=hint))
 
 
 def _index_corpora(side: Side) -> None:
@@ -125,8 +125,6 @@ def _matching(side: Side, name: str, patterns: Sequence[str], index: FileIndex, 
             side.faulty_sets.add(name)
             meant = len(side.faults) < _MOST_GUESSES and nearest(pattern, [file.path for file in index.files])
             hint = f"did you mean `{meant}`?" if meant else what_is_read(side)
-            side.faults.append(
-                Problem(f"in set `{name}`, `{pattern}` matches no {noun}", SETTINGS_FILE, hint=hint)
-            )
+            _add_fault(side, f"in set `{name}`, `{pattern}` matches no {noun}", hint)
         found |= dict.fromkeys(hits)
     return list(found)

@@ -31,14 +31,11 @@ class Problem(msgspec.Struct, frozen=True):
         lines = [self.headline]
         if self.excerpt is not None and self.column is not None:
             start = max(0, self.column - 1 - _EXCERPT_WIDTH * 2 // 3)
-            shown = "".join(
-                c if c.isprintable() else " " for c in self.excerpt[start : start + _EXCERPT_WIDTH]
-            )
+            part = self.excerpt[start : start + _EXCERPT_WIDTH]
+            shown = "".join(c if c.isprintable() else " " for c in part)
             indent = self.column - 1 - start
-            lines += [
-                f"  {shown}".rstrip(),
-                "  " + " " * indent + "^" * max(1, min(self.width, len(shown) - indent)),
-            ]
+            carets = "^" * max(1, min(self.width, len(shown) - indent))
+            lines += [f"  {shown}".rstrip(), "  " + " " * indent + carets]
         if self.hint:
             lines.append(f"  hint: {self.hint}")
         return "\n".join(lines)

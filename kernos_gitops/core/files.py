@@ -1,11 +1,12 @@
-"""This module describes a file to read, whether it is a git object or lies on disk."""
+"""This module reads a file from git or from disk, and has the errors for one that cannot be read."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import Literal
 
-from kernos_gitops.core import packing, text
+from kernos_gitops.core import limits, packing
+from kernos_gitops.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,37 @@ class File:
                 data = stream.read(limit + 1)  # a pipe has no size to go by
             if len(data) <= limit:
                 return data
-        raise text.too_large(self.path, limit)
+        raise too_large(self.path, limit)
 
     def text(self, limit: int) -> str:
+        """Returns the text of a UTF-8 file of at most ``limit`` bytes, without its byte-order mark."""
         data = self.read(limit)
         packing.refuse_packed_text(data, self.path)
-        return text.decode(data, self.path, limit)
+        refuse_lfs_pointer(data, self.path)
+        if b"\0" in data[:2]:  # UTF-16 without a mark is valid UTF-8
+            raise not_utf8(self.path, 1)
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise not_utf8(self.path, data.count(b"\n", 0, error.start) + 1) from None
 
 
 def stem_of(file: str, suffixes: Sequence[str]) -> str | None:
     """Returns a file's name without folder and ending, or None without one of these endings in any case."""
     name = file.rpartition("/")[2]
     return next((name[: -len(s)] for s in suffixes if name[-len(s) :].lower() == s), None)
+
+
+def not_utf8(file: str, line: int) -> InputError:
+    return InputError.at(file, "the file is not UTF-8 text", line=line, hint="save it as UTF-8")
+
+
+def too_large(file: str, limit: int) -> InputError:
+    cause = f"the file is larger than the limit of {limits.size_in_words(limit)}"
+    return InputError.at(file, cause, hint="split it")
+
+
+def refuse_lfs_pointer(start: bytes, file: str) -> None:
+    if start.startswith(b"version https://git-lfs.github.com/spec/v1"):
+        hint = "commit the file itself; a large corpus can be split and gzipped"
+        raise InputError.at(file, "this is a Git LFS pointer, not the file's content", hint=hint)

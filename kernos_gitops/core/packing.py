@@ -16,7 +16,6 @@ _SIGNATURES = {
     "a zip archive": rb"PK\x03\x04",
     "a tar archive": rb"(?s:.{257})ustar(  )?\0",
 }
-_GZIP_ONCE = "unpack it, and pack the cases alone with gzip once"
 
 
 def refuse_packed_text(start: bytes, path: str) -> None:
@@ -41,7 +40,8 @@ def refuse_misnamed_corpus(start: bytes, path: str, *, named_gzip: bool) -> None
 
 def refuse_packed_again(unpacked_start: bytes, path: str) -> None:
     if found := _packing(unpacked_start):
-        raise InputError.at(path, f"the file unpacks to {found}, not to cases", hint=_GZIP_ONCE)
+        hint = "unpack it, and pack the cases alone with gzip once"
+        raise InputError.at(path, f"the file unpacks to {found}, not to cases", hint=hint)
 
 
 def _packing(start: bytes) -> str | None:

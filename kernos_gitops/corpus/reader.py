@@ -12,9 +12,9 @@ from typing import TypeVar
 
 import msgspec
 
-from kernos_gitops.core import limits, packing, text
+from kernos_gitops.core import limits, packing
 from kernos_gitops.core.errors import InputError, Problem
-from kernos_gitops.core.files import File
+from kernos_gitops.core.files import File, not_utf8, refuse_lfs_pointer, too_large
 from kernos_gitops.corpus.cases import (
     TOO_DEEP,
     TOO_LONG,
@@ -68,10 +68,8 @@ def is_array(path: str) -> bool:
 
 def batches(file: File) -> Iterator[Batch]:
     """Yields every row but blank lines. A name that ends in none of ``SUFFIXES`` is read as JSON Lines."""
-    chunks = _chunks(file)
-    for batch in (
-        _array_batches(file.path, chunks) if is_array(file.path) else _line_batches(file.path, chunks)
-    ):
+    split = _array_batches if is_array(file.path) else _line_batches
+    for batch in split(file.path, _chunks(file)):
         if batch.rows:
             _check_sizes(batch)
             yield batch
@@ -95,30 +93,27 @@ def _chunks(file: File) -> Iterator[bytes]:
     """Yields the unpacked bytes, cut at line ends unless a line is longer than any row may be."""
     limit, size = limits.ARRAY_BYTES if is_array(file.path) else limits.CORPUS_BYTES, file.size()
     if size > limit:
-        raise text.too_large(file.path, limit)
-    total = 0
+        raise too_large(file.path, limit)
+    total, packed, ratio = 0, is_packed(file.path), limits.PACKING_RATIO
     with file.open() as stream:
         start = stream.peek(packing.START_BYTES)
-        text.refuse_lfs_pointer(start, file.path)
-        packing.refuse_misnamed_corpus(start, file.path, named_gzip=is_packed(file.path))
-        unpacked = gzip.GzipFile(fileobj=stream) if is_packed(file.path) else stream
+        refuse_lfs_pointer(start, file.path)
+        packing.refuse_misnamed_corpus(start, file.path, named_gzip=packed)
+        unpacked = gzip.GzipFile(fileobj=stream) if packed else stream
         try:
             while chunk := unpacked.read(_CHUNK_BYTES) + unpacked.readline(_LINE_BYTES):
-                if not total and unpacked is not stream:
+                if packed and not total:
                     packing.refuse_packed_again(chunk, file.path)
                 yield chunk if total else chunk.removeprefix(codecs.BOM_UTF8)
                 total += len(chunk)
                 if total > limit:
-                    raise text.too_large(file.path, limit)
-                if unpacked is not stream and total > max(limits.PACKING_FLOOR, size * limits.PACKING_RATIO):
-                    cause = (
-                        f"the file unpacks to more than the limit of {limits.PACKING_RATIO} times its size"
-                    )
+                    raise too_large(file.path, limit)
+                if packed and total > max(limits.PACKING_FLOOR, size * ratio):
+                    cause = f"the file unpacks to more than the limit of {ratio} times its size"
                     raise InputError.at(file.path, cause, hint="remove repeated rows, or split it")
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError.at(
-                file.path, f"the file is not whole gzip data: {error}", hint="pack it again"
-            ) from None
+            cause = f"the file is not whole gzip data: {error}"
+            raise InputError.at(file.path, cause, hint="pack it again") from None
 
 
 def _line_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
@@ -168,7 +163,7 @@ def _check_utf8(data: bytes | bytearray, path: str, line: int) -> None:
         if not data.isascii():
             data.decode()
     except UnicodeDecodeError as error:
-        raise text.not_utf8(path, line + data.count(b"\n", 0, error.start)) from None
+        raise not_utf8(path, line + data.count(b"\n", 0, error.start)) from None
 
 
 def _check_sizes(batch: Batch) -> None:

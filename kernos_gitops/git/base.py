@@ -41,7 +41,8 @@ def proposed(repository: Repository, base: str | None, head: str | None) -> Prop
         is_blind = head is not None or not (is_default or name in ("HEAD", "@"))
     else:
         is_blind = _may_be_own(change, name, head, tip) and not _has_landed(repository, default, tip)
-    blind_spot = _own_base(name) if is_blind else None
+    cause = f"the base, {name}, is the branch itself, so none of its commits could show"
+    blind_spot = Problem(cause, hint=_CURE) if is_blind else None
     if blind_spot and (head is not None or not _edits_a_governed_file(change)):
         raise InputError(blind_spot)
     if is_own or is_blind:
@@ -76,10 +77,6 @@ def _remote_first(repository: Repository, branch: str) -> str:
     """Returns origin's branch if there is one, since the local one may hold commits that nobody reviewed."""
     remote = f"origin/{branch}"
     return remote if remote in repository.git.branches.remote else branch
-
-
-def _own_base(name: str) -> Problem:
-    return Problem(f"the base, {name}, is the branch itself, so none of its commits could show", hint=_CURE)
 
 
 def _are_one_branch(repository: Repository, one: str, other: str) -> bool:

@@ -25,10 +25,8 @@ class Change:
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
         """Lists the files that differ and are governed or look meant for us. It reads none of them."""
-        paths = self.before.files.keys() | self.after.files.keys()
-        return tuple(
-            sorted(path for path in paths if self.before.files.get(path) != self.after.files.get(path))
-        )
+        before, after = self.before.files, self.after.files
+        return tuple(sorted(path for path in before | after if before.get(path) != after.get(path)))
 
     def require_a_policy(self) -> None:
         """Raises ``InputError`` if neither side has one, unless the change does away with the settings."""
@@ -57,9 +55,8 @@ def merged(repository: Repository, base: str, head: str | None) -> Change:
     if fork == base:
         return _change(repository, base, None, working)
     settings = (snapshot(listing).settings for listing in (working, repository.tree(base)))
-    tree = working.write_tree(
-        [SETTINGS_FILE, *(folder for each in settings for folder in (each.policies, each.corpora))]
-    )
+    folders = [folder for each in settings for folder in (each.policies, each.corpora)]
+    tree = working.write_tree([SETTINGS_FILE, *folders])
     with git_errors("merge the working tree"):
         commit = repository.temporary_commit(tree, tip)
     return _change(repository, base, None, Merge(repository, fork, base, commit))

@@ -5,6 +5,7 @@ hide under it. Such a file must also hold what the editor or the system writes.
 """
 
 import os
+import posixpath
 import re
 from pathlib import Path
 
@@ -30,18 +31,14 @@ def is_leftover(file: File) -> bool:
             start = stream.read(_LONGEST_LOCK)
         if start.startswith(_APPLE_DOUBLE) or (len(start) < _LONGEST_LOCK and _LOCK.fullmatch(start)):
             return True
-    return bool(_BY_NAME.fullmatch(_name(file.path)))
+    return bool(_BY_NAME.fullmatch(posixpath.basename(file.path)))
 
 
 def is_told_by_content(path: str) -> bool:
-    return _name(path).startswith(("._", ".#"))
+    return posixpath.basename(path).startswith(("._", ".#"))
 
 
 def is_lock_link(place: Path) -> bool:
     """Whether this is the link to nowhere that marks a file as being edited."""
     is_dangling = is_named_like_a_lock(place.name) and place.is_symlink() and not os.path.exists(place)
     return is_dangling and b"@" in os.fsencode(place.readlink())
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]

@@ -43,9 +43,8 @@ class WorkingTree:
         load_index(repository)
         git = repository.git
         if git.workdir is None:
-            raise InputError.at(
-                None, "this repository has no working tree", hint="name a revision with --head"
-            )
+            hint = "name a revision with --head"
+            raise InputError.at(None, "this repository has no working tree", hint=hint)
         self._repository, self.top = repository, Path(git.workdir)
         self._head = None if git.head_is_unborn else repository.tree(repository.resolve("HEAD"))
         with git_errors("read the working tree (commit, and name the commit with --head)"):
@@ -77,15 +76,14 @@ class WorkingTree:
         """Returns HEAD's tree with what is uncommitted under these paths. It writes only objects."""
         git, index = self._repository.git, pygit2.Index()
         with git_errors("read the working tree"):
-            index.read_tree(git.head.peel(pygit2.Tree))
+            head = git.head.peel(pygit2.Commit)
+            index.read_tree(head.tree)
             for name in (each for each in self.dirty if any(overlaps(each, path) for path in paths)):
                 file = self._on_disk(name)
                 if name in index:
                     index.remove(name)
                 if file and file.kind == "submodule":
-                    index.add(
-                        pygit2.IndexEntry(name.rstrip("/"), git.head.peel(pygit2.Commit).id, FileMode.COMMIT)
-                    )
+                    index.add(pygit2.IndexEntry(name.rstrip("/"), head.id, FileMode.COMMIT))
                 elif file:
                     mode = FileMode.BLOB if file.kind == "file" else FileMode.LINK
                     index.add(pygit2.IndexEntry(name, git.create_blob_fromworkdir(name), mode))

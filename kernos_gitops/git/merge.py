@@ -28,9 +28,8 @@ class Merge:
 
     def under(self, path: str) -> dict[str, File]:
         entries = ((name, entry) for name, entry in self._entries.items() if overlaps(name, path))
-        files = reachable(
-            {name: self._repository.file(name, e.id, e.mode, self) for name, e in entries}, path
-        )
+        files = {name: self._repository.file(name, entry.id, entry.mode, self) for name, entry in entries}
+        files = reachable(files, path)
         theirs = self._by_git.under(path) if self._by_git else files
         for name, file in (theirs | files).items():
             if files.get(name) != theirs.get(name):

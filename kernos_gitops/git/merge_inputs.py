@@ -5,8 +5,8 @@ give a result.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import DeltaStatus, DiffOption, FileMode
@@ -15,8 +15,7 @@ from kernos_gitops.git import runner
 from kernos_gitops.git.repository import Repository, git_errors
 
 
-@dataclass(frozen=True)
-class MergeInputs:
+class MergeInputs(NamedTuple):
     blobs: set[str]
     renames_matter: bool
     """If false, the merge gives the same whether or not it looks for renames, and it must not look."""

@@ -72,9 +72,8 @@ def _find(argument: str, folder: str) -> tuple[File | None, str]:
         return on_disk(path, argument), DRAFT
     number = numbers[-1] if number is None else number
     if number not in numbers:
-        raise InputError.at(
-            argument, f"there is no tag {tag_name(name, number)}", hint="try `git fetch --tags`"
-        )
+        cause = f"there is no tag {tag_name(name, number)}"
+        raise InputError.at(argument, cause, hint="try `git fetch --tags`")
     return versions.file(name, number), str(number)
 
 

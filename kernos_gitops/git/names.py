@@ -32,9 +32,8 @@ def refuse_ambiguity(git: pygit2.Repository, revision: str) -> None:
         hint = f"give the full name, such as `{refs[-1]}`"
         if f"refs/tags/{name}" in refs:
             hint += f", or delete the tag with `git tag -d {name}`"
-        raise InputError.at(
-            None, f"`{name}` is ambiguous: it can mean {listed(list(meanings), 'or')}", hint=hint
-        )
+        cause = f"`{name}` is ambiguous: it can mean {listed(list(meanings), 'or')}"
+        raise InputError.at(None, cause, hint=hint)
 
 
 def refs_named(git: pygit2.Repository, name: str) -> list[str]:

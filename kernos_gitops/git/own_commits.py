@@ -39,12 +39,9 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
         at_fork, at_base, at_head = (
             repository.git[each].peel(pygit2.Tree) for each in (repository.merge_base(base, head), base, head)
         )
-        governed = change.before.files.keys() | change.after.files.keys()
-        governed |= {
-            SETTINGS_FILE,
-            change.before.settings.directory_file,
-            change.after.settings.directory_file,
-        }
+        governed = {SETTINGS_FILE}
+        for side in change.before, change.after:
+            governed |= {*side.files, side.settings.directory_file}
         governed |= {
             path
             for _, paths in touched

@@ -177,8 +177,5 @@ class PartialRepository(Repository):
 
 def _is_text(path: str) -> bool:
     """Whether it is named like a policy, the directory or an editor's leftover, which are small."""
-    return (
-        bool(language_of(path))
-        or is_told_by_content(path)
-        or path.rpartition("/")[2].lower() == "directory.json"
-    )
+    is_directory_file = path.rpartition("/")[2].lower() == "directory.json"
+    return bool(language_of(path)) or is_told_by_content(path) or is_directory_file

@@ -30,9 +30,8 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
         for path in sorted(by_merge.keys() | by_rebase.keys()):
             if by_merge.get(path) != by_rebase.get(path):
                 cause = "a rebase of this branch would land another text of this file than a merge"
-                raise InputError.at(
-                    path, cause, hint="rebase the branch onto its base, or squash its commits"
-                )
+                hint = "rebase the branch onto its base, or squash its commits"
+                raise InputError.at(path, cause, hint=hint)
 
 
 def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnCommit]) -> bool:

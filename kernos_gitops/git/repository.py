@@ -73,9 +73,8 @@ class Repository:
             if "ambiguous OID" in str(error):
                 cause = f"`{revision}` is ambiguous: several ids begin like this"
                 raise InputError.at(None, cause, hint="give more of the id") from None
-            hint = (
-                "check its spelling, or fetch it" if list(self.git.references) else "commit something first"
-            )
+            has_refs = bool(list(self.git.references))
+            hint = "check its spelling, or fetch it" if has_refs else "commit something first"
             raise InputError.at(None, f"unknown revision `{revision}`", hint=hint) from None
 
     def default_branch(self) -> str:
@@ -94,12 +93,10 @@ class Repository:
         if found := self.find_merge_base(base, head):
             return found
         if self.git.is_shallow:
-            raise OutsideError(
-                f"the clone is too shallow to show where the branch left the base; {_FETCH_ALL}"
-            )
-        raise InputError.at(
-            None, "the base and the head have no history in common", hint="check --base and --head"
-        )
+            cause = "the clone is too shallow to show where the branch left the base"
+            raise OutsideError(f"{cause}; {_FETCH_ALL}")
+        cause = "the base and the head have no history in common"
+        raise InputError.at(None, cause, hint="check --base and --head")
 
     def commits(self, base: str, head: str) -> list[pygit2.Commit]:
         """Returns the commits of ``base..head``, newest first."""

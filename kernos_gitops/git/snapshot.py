@@ -51,15 +51,13 @@ def _role(file: File, settings: Settings) -> Role | None:
     path = file.path
     if file.kind == "file" and is_leftover(file):
         return None
-    if file.kind not in ("symbolic link", "submodule"):
-        in_policies, in_corpora = (
-            path.startswith(f"{each}/") for each in (settings.policies, settings.corpora)
-        )
-        if in_policies and path.lower() == settings.directory_file.lower():
-            return "directory"
-        if language_of(path):
-            return "policy" if in_policies else "stray"
-        if in_corpora and stem_of(path, reader.SUFFIXES) is not None:
-            return "corpus"
-        return None if _FOR_PEOPLE.search(path) else "stray"
-    return "link"
+    if file.kind in ("symbolic link", "submodule"):
+        return "link"
+    in_policies = path.startswith(f"{settings.policies}/")
+    if in_policies and path.lower() == settings.directory_file.lower():
+        return "directory"
+    if language_of(path):
+        return "policy" if in_policies else "stray"
+    if path.startswith(f"{settings.corpora}/") and stem_of(path, reader.SUFFIXES) is not None:
+        return "corpus"
+    return None if _FOR_PEOPLE.search(path) else "stray"

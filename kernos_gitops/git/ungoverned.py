@@ -24,11 +24,8 @@ def ungoverned_edits(change: Change) -> Iterator[Problem]:
     if change.head is None:
         after = working = WorkingTree(repository)
         paths.update(working.dirty)
-    arrived = {
-        posixpath.basename(f.path)
-        for f in change.after.with_role("policy")
-        if f.path not in change.before.files
-    }
+    policies = {file.path for file in change.after.with_role("policy")}
+    arrived = {posixpath.basename(path) for path in policies - change.before.files.keys()}
     for path in sorted(filter(language_of, paths - change.before.files.keys() - change.after.files.keys())):
         old, new = before.under(path).get(path), after.under(path).get(path)
         file = new or old

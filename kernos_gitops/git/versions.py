@@ -24,9 +24,9 @@ class Versions:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._tree = cache(repository.tree)
-        self._policy_files: dict[str, list[File]] = {}
-        self._names: dict[File, str] = {}
+        self._tree = tree = cache(repository.tree)
+        self._files = cache(lambda commit: snapshot(tree(commit)).with_role("policy"))
+        self._name = cache(_policy_name)
 
     @cached_property
     def numbers(self) -> dict[str, list[int]]:
@@ -57,18 +57,12 @@ class Versions:
                 return str(number)
         return DRAFT
 
-    def _files(self, commit: str) -> list[File]:
-        if commit not in self._policy_files:
-            self._policy_files[commit] = snapshot(self._tree(commit)).with_role("policy")
-        return self._policy_files[commit]
 
-    def _name(self, file: File) -> str:
-        if file not in self._names:
-            language = language_of(file.path)
-            assert language is not None
-            try:
-                source = file.text(limits.TEXT_BYTES)
-            except InputError:
-                source = ""
-            self._names[file] = language.name_of(source, file.path)
-        return self._names[file]
+def _policy_name(file: File) -> str:
+    language = language_of(file.path)
+    assert language is not None
+    try:
+        source = file.text(limits.TEXT_BYTES)
+    except InputError:
+        source = ""
+    return language.name_of(source, file.path)

@@ -138,17 +138,15 @@ class YamlReader(Reader):
     def _refuse_tag(self, event: Any) -> None:
         if event.tag is not None:
             tag = quoted(event.tag.replace("tag:yaml.org,2002:", "!!"))
-            self.note(
-                *_place(event), f"the YAML tag {tag} is not supported", "put text in quotes, with no tag"
-            )
+            hint = "put text in quotes, with no tag"
+            self.note(*_place(event), f"the YAML tag {tag} is not supported", hint)
 
     def _refuse_forbidden_characters(self) -> None:
         if found := _FORBIDDEN.search(self.text):
             lines, code = LINE_END.split(self.text[: found.start()]), ord(found[0])
+            cause = f"the character U+{code:04X} is not allowed"
             hint = f'remove it, or write "\\u{code:04x}" in double quotes'
-            raise self.fatal(
-                len(lines), len(lines[-1]) + 1, f"the character U+{code:04X} is not allowed", hint
-            )
+            raise self.fatal(len(lines), len(lines[-1]) + 1, cause, hint)
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
         mark, opened = error.problem_mark, error.context_mark
