@@ -1,7 +1,7 @@
 """This module takes two sides through replay and proof, and collects everything that needs review."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, Problem
@@ -34,7 +34,8 @@ def assess(
     run: JobRunner,
 ) -> Impact:
     """Returns what the change does. Raises ``InputError`` if the side after it cannot be read."""
-    _refuse_invalid(after, changed_files)
+    changed = set(changed_files)
+    _refuse_invalid(after, changed)
     with timed("replaying the corpora"):
         replays = replay(comparisons(before, after), run)
     items = layout_repair_items(before, after)
@@ -66,13 +67,12 @@ def assess(
         changed_files=tuple(changed_files),
         sets=tuple(_set_impact(each, replays[each], proofs[each], item_ids[each.name]) for each in replays),
         items=tuple(items),
-        warnings=tuple(dict.fromkeys(_warnings(after, changed_files, replays))),
+        warnings=tuple(dict.fromkeys(_warnings(after, changed, replays))),
         authority=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
     )
 
 
-def _refuse_invalid(after: Side, changed_files: Sequence[str]) -> None:
-    changed = set(changed_files)
+def _refuse_invalid(after: Side, changed: set[str]) -> None:
     broken = [
         problem for each in after.policies.values() if each.file.path in changed for problem in each.problems
     ]
@@ -98,25 +98,19 @@ def _set_impact(
         cases=replayed.cases,
         removed_cases=replayed.removed,
         edits=comparison.edits,
-        unreached=tuple(
-            edit for number, edit in enumerate(comparison.edits) if number not in replayed.reached
-        ),
+        unreached=tuple(edit for n, edit in enumerate(comparison.edits) if n not in replayed.reached),
         proof=proof,
     )
 
 
-def _warnings(
-    after: Side, changed_files: Sequence[str], replays: Mapping[SetComparison, SetReplay]
-) -> Iterator[Problem]:
+def _warnings(after: Side, changed: set[str], replays: dict[SetComparison, SetReplay]) -> Iterator[Problem]:
     yield from after.warnings
-    changed = set(changed_files)
     for member in after.policies.values():
         if member.policy and member.file.path in changed:
             yield from kernel_objections(member.policy)
         for problem in member.problems[:1]:
-            yield Problem(
-                f"this change leaves a broken policy alone: {problem.cause}", problem.file, problem.line
-            )
+            cause = f"this change leaves a broken policy alone: {problem.cause}"
+            yield Problem(cause, problem.file, problem.line)
     for replayed in replays.values():
         for (file, phrase), count in sorted(replayed.type_warnings.items()):
             yield type_warning(file, phrase, count)

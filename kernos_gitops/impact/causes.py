@@ -113,17 +113,13 @@ class _ItemMaker:
         pair = self._comparison.pair
         files = {clause.file for edit in edits for clause in (edit.before, edit.after) if clause}
         for name in sorted({policy.name for policy in pair.before + pair.after if policy.file in files}):
-            before, after = (
-                tuple(policy for policy in side if policy.name == name) for side in (pair.before, pair.after)
-            )
+            before = tuple(policy for policy in pair.before if policy.name == name)
+            after = tuple(policy for policy in pair.after if policy.name == name)
             yield name, PolicyPair(before, after)
 
     def _edits_behind(self, before: Decision, after: Decision) -> tuple[Edit, ...]:
-        return tuple(
-            dict.fromkeys(
-                filter(None, (self._by_old.get(before.clause.key), self._by_new.get(after.clause.key)))
-            )
-        )
+        edits = self._by_old.get(before.clause.key), self._by_new.get(after.clause.key)
+        return tuple(dict.fromkeys(filter(None, edits)))
 
     def _unproven(
         self, sentence: str, details: Sequence[str], edits: Sequence[Edit], witness: Witness | None = None

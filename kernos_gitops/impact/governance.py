@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
+from typing import TypeAlias
 
 import msgspec
 
@@ -17,8 +18,8 @@ from kernos_gitops.impact.replay import SetReplay
 from kernos_gitops.languages.rules.canonical import who
 from kernos_gitops.languages.rules.literals import write_duration
 
+_SetsByTerms: TypeAlias = dict[ReviewTerms, list[PolicySet]]
 _UNSET = "not set"
-_DIRECTORY_CHANGES = "The directory of roles and managers changes"
 
 
 def governance_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
@@ -31,14 +32,10 @@ def governance_items(before: Side, after: Side, reviewed: Container[str | None])
 
 def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
     """Returns the item for cases that a set loses while its prover is off, so that only they guard it."""
-    return Item(
-        id=content_id("removal", comparison.name, replayed.removed_digest),
-        kind="governance",
-        set=comparison.name,
-        sentence=f"The change removes {counted(replayed.removed, 'case')} from a set whose prover is off",
-        review=comparison.review,
-        details=tuple(f"{file.path} was changed or left out." for file in comparison.dropped),
-    )
+    item_id = content_id("removal", comparison.name, replayed.removed_digest)
+    sentence = f"The change removes {counted(replayed.removed, 'case')} from a set whose prover is off"
+    details = tuple(f"{file.path} was changed or left out." for file in comparison.dropped)
+    return Item(item_id, "governance", comparison.name, sentence, comparison.review, details)
 
 
 def canonical_settings(settings: Settings) -> dict[str, str]:
@@ -101,7 +98,7 @@ def _settings_items(before: Side, after: Side, reviewed: Container[str | None]) 
         if each.name in regrouped or _terms(each, before) != _terms(each, after)
     ]
     sentence = "The settings change" if old != new else "A set gains or loses a policy"
-    return _for_approvers(affected, before, sentence, details, ["settings", old, new, regrouped])
+    return _items(_by_terms(affected, before), sentence, details, ["settings", old, new, regrouped])
 
 
 def _terms(policy_set: PolicySet, side: Side) -> object:
@@ -112,25 +109,21 @@ def _terms(policy_set: PolicySet, side: Side) -> object:
 
 
 def _directory_items(before: Side, after: Side) -> list[Item]:
-    details = list(_directory_changes(before.directory, after.directory))
-    if not details:
+    if not any(_directory_changes(before.directory, after.directory)):
         return []
     affected = [
         each
         for each in before.sets.values()
         if deciders(each, before.directory) != deciders(each, after.directory)
     ]
-    return _for_approvers(affected, before, _DIRECTORY_CHANGES, details, _directory_content(before, after))
+    return directory_items_for(_by_terms(affected, before), before.directory, after.directory)
 
 
-def directory_item(before: Side, after: Side, terms: ReviewTerms, sets: list[PolicySet]) -> Item:
-    """Gives the change of the directory as one item for these terms of review."""
-    details = list(_directory_changes(before.directory, after.directory))
-    return _item(terms, sets, _DIRECTORY_CHANGES, details, _directory_content(before, after))
-
-
-def _directory_content(before: Side, after: Side) -> Json:
-    return ["directory", canonical_directory(before.directory), canonical_directory(after.directory)]
+def directory_items_for(groups: _SetsByTerms, old: Directory, new: Directory) -> list[Item]:
+    """Returns the change of the directory as one item for each of these terms of review."""
+    sentence = "The directory of roles and managers changes"
+    content = ["directory", canonical_directory(old), canonical_directory(new)]
+    return _items(groups, sentence, list(_directory_changes(old, new)), content)
 
 
 def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
@@ -158,28 +151,25 @@ def deciders(policy_set: PolicySet, directory: Directory) -> object:
     return list(map(directory.logins, reviewers)), {each: set(directory.members(each)) for each in named}
 
 
-def _for_approvers(
-    affected: list[PolicySet], before: Side, sentence: str, details: list[str], content: Json
-) -> list[Item]:
-    """Returns the same item once for each of the affected sets' terms of review, and for the top level's."""
-    groups: dict[ReviewTerms, list[PolicySet]] = defaultdict(list)
+def _by_terms(affected: list[PolicySet], before: Side) -> _SetsByTerms:
+    """Returns the terms of review that must approve: those of the affected sets, and the top level's."""
+    groups: _SetsByTerms = defaultdict(list)
     for each in affected:
         if each.review.approver:
             groups[each.review].append(each)
     general = before.settings.review
     if general.approver or not groups:
         groups[general] = []
-    return [_item(terms, sets, sentence, details, content) for terms, sets in groups.items()]
+    return groups
 
 
-def _item(
-    terms: ReviewTerms, sets: list[PolicySet], sentence: str, details: list[str], content: Json
-) -> Item:
-    return Item(
-        id=content_id("governance", content, canonical_terms(terms)),
-        kind="governance",
-        set=sets[0].name if len(sets) == 1 else None,
-        sentence=sentence + (f", which bears on {listed([each.name for each in sets])}" if sets else ""),
-        review=terms,
-        details=tuple(details),
-    )
+def _items(groups: _SetsByTerms, sentence: str, details: list[str], content: Json) -> list[Item]:
+    """Returns the same item once for each of the terms of review."""
+    items = []
+    for terms, sets in groups.items():
+        item_id = content_id("governance", content, canonical_terms(terms))
+        names = [each.name for each in sets]
+        only_set = names[0] if len(names) == 1 else None
+        in_full = f"{sentence}, which bears on {listed(names)}" if names else sentence
+        items.append(Item(item_id, "governance", only_set, in_full, terms, tuple(details)))
+    return items

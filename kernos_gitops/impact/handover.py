@@ -6,7 +6,7 @@ Released ids and tags cannot change, so these items stand beside those.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from kernos_gitops.config.directory import Directory
@@ -15,7 +15,7 @@ from kernos_gitops.config.side import PolicySet, Side
 from kernos_gitops.core.approvers import REPORTING_LINE
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
-from kernos_gitops.impact.governance import canonical_terms, deciders, directory_item
+from kernos_gitops.impact.governance import canonical_terms, deciders, directory_items_for
 from kernos_gitops.impact.model import Item
 
 
@@ -30,6 +30,12 @@ def handover_items(before: Side, after: Side, raised: Container[str]) -> list[It
         *_new_role_items(before, after),
     )
     return [replace(item, set=None, added_later=True) for item in found if item.id not in raised]
+
+
+def _item(review: ReviewTerms, sentence: str, details: Iterable[str], kind: str, *content: object) -> Item:
+    """Returns an item whose id covers the kind, the content and the terms of review."""
+    item_id = content_id(kind, *content, canonical_terms(review))
+    return Item(item_id, "governance", None, sentence, review, tuple(details))
 
 
 def _sets_by_policy(side: Side) -> dict[str, list[PolicySet]]:
@@ -54,17 +60,11 @@ def _regrouping_items(before: Side, after: Side) -> Iterator[Item]:
                 if each.review.approver or (each.prove and not any(other.prove for other in new)):
                     moves[each.review][name] = _terms(old), _terms(new)
     for review, policies in moves.items():
-        yield Item(
-            id=content_id("handover", policies, canonical_terms(review)),
-            kind="governance",
-            set=None,
-            sentence=f"The terms of review change for {listed(list(policies))}",
-            review=review,
-            details=tuple(
-                f"{name} had {'; '.join(old)}. It gets {'; '.join(new)}"
-                for name, (old, new) in policies.items()
-            ),
+        sentence = f"The terms of review change for {listed(list(policies))}"
+        details = (
+            f"{name} had {'; '.join(old)}. It gets {'; '.join(new)}" for name, (old, new) in policies.items()
         )
+        yield _item(review, sentence, details, "handover", policies)
 
 
 def _terms(sets: Sequence[PolicySet]) -> list[str]:
@@ -72,9 +72,8 @@ def _terms(sets: Sequence[PolicySet]) -> list[str]:
     spelt = set()
     for each in sets:
         approver, sla, escalation = canonical_terms(each.review).values()
-        spelt.add(
-            f"approver {approver}, sla {sla}, escalate_to {escalation}, prove {str(each.prove).lower()}"
-        )
+        prove = str(each.prove).lower()
+        spelt.add(f"approver {approver}, sla {sla}, escalate_to {escalation}, prove {prove}")
     return sorted(spelt)
 
 
@@ -127,28 +126,17 @@ def _other_policies(old: PolicySet, new: PolicySet, compares_edits: bool) -> Ite
     else:
         sentence = f"Set {new.name} takes over from {old.name}, and differs from it"
     was, becomes = (listed([member.file.path for member in each.members]) for each in (old, new))
-    yield Item(
-        id=content_id("successor", old.name, new.name, held, holds, joining, canonical_terms(old.review)),
-        kind="governance",
-        set=None,
-        sentence=sentence,
-        review=old.review,
-        details=(f"Set {old.name} held {was}, and set {new.name} holds {becomes}",),
-    )
+    details = [f"Set {old.name} held {was}, and set {new.name} holds {becomes}"]
+    yield _item(old.review, sentence, details, "successor", old.name, new.name, held, holds, joining)
 
 
 def _lost_rows(old: PolicySet, new: PolicySet) -> Iterator[Item]:
     """Without the prover, cases are all that guards a policy, also in the set that takes it over."""
     had, has = (sorted(file.digest for file in each.corpora) for each in (old, new))
     if lost := [file for file in old.corpora if file.digest not in has]:
-        yield Item(
-            id=content_id("successor rows", old.name, new.name, had, has, canonical_terms(old.review)),
-            kind="governance",
-            set=None,
-            sentence=f"Set {new.name} takes over from {old.name} with other cases, and the prover is off",
-            review=old.review,
-            details=tuple(f"{file.path} was changed or left out." for file in lost),
-        )
+        sentence = f"Set {new.name} takes over from {old.name} with other cases, and the prover is off"
+        details = (f"{file.path} was changed or left out." for file in lost)
+        yield _item(old.review, sentence, details, "successor rows", old.name, new.name, had, has)
 
 
 def _new_role_items(before: Side, after: Side) -> Iterator[Item]:
@@ -168,8 +156,7 @@ def _new_role_items(before: Side, after: Side) -> Iterator[Item]:
         successors = {each.name, *(later.name for m in each.members for later in new_sets.get(m.name, ()))}
         if each.review.approver and successors & affected:
             groups[each.review].append(each)
-    for review, sets in groups.items():
-        yield directory_item(before, after, review, sets)
+    yield from directory_items_for(groups, before.directory, after.directory)
 
 
 def _asked(policy_set: PolicySet, directory: Directory) -> object:

@@ -1,6 +1,6 @@
 """This module makes items for repairs of broken files, since nothing can show what such a repair changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.side import Side
@@ -19,16 +19,10 @@ def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Itera
     # A broken file has no canonical form, so its bytes stand in.
     broken = {member.file: member.problems[0] for member in comparison.repaired_files} | replayed.unreadable
     if broken:
-        yield Item(
-            id=content_id(
-                "mended", comparison.name, content_of(comparison.pair), sorted(file.digest for file in broken)
-            ),
-            kind="unproven",
-            set=comparison.name,
-            sentence=_sentence([file.path for file in broken]),
-            review=comparison.review,
-            details=_details(list(broken.values())),
-        )
+        digests = sorted(file.digest for file in broken)
+        item_id = content_id("mended", comparison.name, content_of(comparison.pair), digests)
+        sentence, details = _sentence([file.path for file in broken]), _details(broken.values())
+        yield Item(item_id, "unproven", comparison.name, sentence, comparison.review, details)
 
 
 def layout_repair_items(before: Side, after: Side) -> list[Item]:
@@ -42,16 +36,14 @@ def layout_repair_items(before: Side, after: Side) -> list[Item]:
         canonical_directory(after.directory),
         {name: member.policy and member.policy.canonical for name, member in after.policies.items()},
     )
-    owners = [
-        before.settings.review,
-        *(before.settings.sets[name].review for name in sorted(before.faulty_sets)),
-    ]
+    settings = before.settings
+    owners = [settings.review, *(settings.sets[name].review for name in sorted(before.faulty_sets))]
     # A policy file with a doubled name is in no set, though a set's pattern may match it.
     unread = FileIndex(before.files[path] for path in paths if path in before.files and language_of(path))
-    hides_roles = folded(before.settings.directory_file) in map(folded, paths)
+    hides_roles = folded(settings.directory_file) in map(folded, paths)
     claimants = [
         each.review
-        for name, each in before.settings.sets.items()
+        for name, each in settings.sets.items()
         if hides_roles or name in before.split_sets or any(map(unread.matching, each.policies))
     ]
     return [
@@ -72,5 +64,5 @@ def _sentence(paths: Sequence[str]) -> str:
     return f"The base's {listed(paths)} could not be read, so this change cannot be compared with it in full"
 
 
-def _details(problems: Sequence[Problem]) -> tuple[str, ...]:
+def _details(problems: Iterable[Problem]) -> tuple[str, ...]:
     return tuple(f"On the base: {problem.headline}" for problem in problems)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Literal, TypeAlias
 
 from kernos_gitops.core.errors import Problem
@@ -21,8 +21,7 @@ from kernos_gitops.impact.removals import Removals
 from kernos_gitops.languages.interface import Language, ReplayResult
 
 _RowCounter: TypeAlias = Callable[[int], None]
-_SetGroup: TypeAlias = tuple[SetComparison, ...]
-_Replayers: TypeAlias = Callable[[_SetGroup], Callable[[Rows], list[ReplayResult]]]
+_Files: TypeAlias = tuple[File, ...]
 _MOST_KEPT_BYTES = 300 << 20
 
 
@@ -64,22 +63,19 @@ class SetReplay:
 def replay(comparisons: Sequence[SetComparison], run: JobRunner) -> dict[SetComparison, SetReplay]:
     """Replays each set's corpora, and also the rows that the change removes from them."""
     readers: dict[tuple[File, Language], list[SetComparison]] = defaultdict(list)
-    with_removals: dict[tuple[tuple[File, ...], tuple[File, ...], Language], list[SetComparison]] = (
-        defaultdict(list)
-    )
+    with_removals: dict[tuple[_Files, _Files, Language], list[SetComparison]] = defaultdict(list)
     for each in comparisons:
         for file in each.corpora:
             readers[file, each.language].append(each)
         if dropped := each.dropped:
             with_removals[dropped, each.added, each.language].append(each)
 
-    replayers: _Replayers = cache(lambda group: group[0].language.replayer([each.pair for each in group]))
+    group_of = cache(_SetGroup)  # Jobs for the same sets share a replayer.
     jobs = [
-        Job([file], partial(_replay_file, file, tuple(group), replayers))
-        for (file, _), group in readers.items()
+        Job([file], partial(group_of(tuple(sets)).replay_file, file)) for (file, _), sets in readers.items()
     ] + [
-        Job(dropped + added, partial(_replay_removed, dropped, added, tuple(group), replayers))
-        for (dropped, added, _), group in with_removals.items()
+        Job(dropped + added, partial(group_of(tuple(sets)).replay_removed, dropped, added))
+        for (dropped, added, _), sets in with_removals.items()
     ]
     with _kept_open({file for dropped, added, _ in with_removals for file in dropped + added}):
         done = run(jobs)
@@ -99,38 +95,34 @@ def _kept_open(files: Collection[File]) -> Iterator[None]:
         yield
 
 
-def _replay_file(file: File, group: _SetGroup, replayers: _Replayers, count: _RowCounter) -> list[SetReplay]:
-    results = _replay_rows(file, "b", group, replayers, count)
-    if not results[0].cases:
-        results[0].empty.append(file.path)
-    return results
+@dataclass
+class _SetGroup:
+    """Replays rows through several sets of one language at once. Each method returns a result per set."""
 
+    sets: tuple[SetComparison, ...]
 
-def _replay_removed(
-    dropped: Sequence[File],
-    added: Sequence[File],
-    group: _SetGroup,
-    replayers: _Replayers,
-    count: _RowCounter,
-) -> list[SetReplay]:
-    removals = Removals(dropped, added, group[0].language, replayers(group))
-    results = _replay_rows(removals, "a", group, replayers, count)
-    digest = hashlib.sha256(b"".join(sorted(removals.digests))).hexdigest()
-    for result in results:
-        result.removed, result.removed_digest, result.unreadable = result.cases, digest, removals.unreadable
-        result.type_warnings.clear()
-    return results
+    @cached_property
+    def _replayer(self) -> Callable[[Rows], list[ReplayResult]]:
+        return self.sets[0].language.replayer([each.pair for each in self.sets])
 
+    def replay_file(self, file: File, count: _RowCounter) -> list[SetReplay]:
+        results = self._replay(file, "b", count)
+        if not results[0].cases:
+            results[0].empty.append(file.path)
+        return results
 
-def _replay_rows(
-    rows: File | Iterable[Batch],
-    side: Literal["a", "b"],
-    group: _SetGroup,
-    replayers: _Replayers,
-    count: _RowCounter,
-) -> list[SetReplay]:
-    results = [SetReplay() for _ in group]
-    for batch, found in scan(rows, lambda batch: replayers(group)(batch), count):
-        for result, each in zip(results, found, strict=True):
-            result.add(batch, side, each)
-    return results
+    def replay_removed(self, dropped: _Files, added: _Files, count: _RowCounter) -> list[SetReplay]:
+        removals = Removals(dropped, added, self.sets[0].language, self._replayer)
+        results = self._replay(removals, "a", count)
+        digest = hashlib.sha256(b"".join(sorted(removals.digests))).hexdigest()
+        for each in results:
+            each.removed, each.removed_digest, each.unreadable = each.cases, digest, removals.unreadable
+            each.type_warnings.clear()
+        return results
+
+    def _replay(self, rows: File | Removals, side: Literal["a", "b"], count: _RowCounter) -> list[SetReplay]:
+        results = [SetReplay() for _ in self.sets]
+        for batch, found in scan(rows, lambda batch: self._replayer(batch), count):
+            for result, each in zip(results, found, strict=True):
+                result.add(batch, side, each)
+        return results

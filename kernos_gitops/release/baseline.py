@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import nearest
-from kernos_gitops.release.content import content_of
-from kernos_gitops.release.evidence import SCHEMA, Evidence
+from kernos_gitops.release.evidence import SCHEMA, Content, Evidence
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, Tag
 
@@ -38,7 +37,7 @@ def baseline(history: History, head: str, numbers: Mapping[str, int]) -> list[Ev
             hint = "tags never move; if it was made by mistake, delete it here and on the forge"
             raise InputError.at(None, f"the tag {first.name} is in the way of this baseline", hint=hint)
     return [
-        Evidence(SCHEMA, name, numbers.get(name, 1), commit, content_of(side, name), None, None, ())
+        Evidence(SCHEMA, name, numbers.get(name, 1), commit, Content.of(side, name), None, None, ())
         for name in sorted(side.policies.keys() - history.tags.keys())
     ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
@@ -12,7 +12,7 @@ from kernos_gitops.release.first_grammar import approvals_in
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.release.step_review import bearing_on
-from kernos_gitops.review.inputs import Comment, Permission
+from kernos_gitops.review.inputs import Permission
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.state import ReviewState
 
@@ -50,23 +50,22 @@ class UnconfirmedApprover(NamedTuple):
     """Whether the forge did not say. Otherwise it said that the permission is gone."""
 
 
-def confirm(history: History, forge_records: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
+def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
     """Confirms a tag's approvals. The earlier rules count too, unless today's gate judged the step."""
     result = Confirmation([])  # A tag does not say which version made it, so both rules are tried.
     for step in (step for step in evidence.steps if step.items):
-        places = [_places(history, forge_records, evidence, each) for each in step.merged_steps]
+        places = [_places(history, forge, evidence, each) for each in step.merged_steps]
         if strange := [each for each, found in zip(step.merged_steps, places, strict=True) if not found]:
             result.objections.append(f"the forge does not have {strange[0].label} as it is recorded")
             continue
         found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
         assert isinstance(found, Impact)
         impact = as_recorded(step, bearing_on(evidence.policy, found, history), history.side(step.base))
-        missing = _missing(step, impact, merged_steps, forge_records, now, earlier=False)
+        missing_by_rules = partial(_missing, step, impact, merged_steps, forge, now)
+        missing = missing_by_rules(earlier=False)
         if not missing:
             continue
-        if _missing(step, impact, merged_steps, forge_records, now, earlier=True) or any(
-            map(forge_records.met_todays_gate, merged_steps)
-        ):
+        if missing_by_rules(earlier=True) or any(map(forge.met_todays_gate, merged_steps)):
             result.objections.extend(
                 f"{step.label}: the forge has no approval of {item} as it is recorded" for item in missing
             )
@@ -95,27 +94,27 @@ def unconfirmed_approvers(
 
 
 def _places(
-    history: History, forge_records: ForgeRecords, evidence: Evidence, merged: MergedStep
+    history: History, forge: ForgeRecords, evidence: Evidence, merged: MergedStep
 ) -> list[MergedStep]:
     """Returns where a merged step's approvals and makers are, or nothing if the forge contradicts the tag.
 
     A direct push may be recorded for a pull request that the forge was slow to name. Its makers stay barred.
     """
     chain = history.chain(merged.base, merged.head)
-    found = forge_records.merged_step(chain, len(chain) - 1)
+    found = forge.merged_step(chain, len(chain) - 1)
     if not merged.pull_request:
         return [found, merged] if found.pull_request else [merged]
     if (found.base, found.pull_request) != (merged.base, merged.pull_request):
         return []
     follows_a_release = evidence.since is not None and evidence.since.commit == merged.base
-    return [merged] if follows_a_release or not forge_records.starts_inside_a_stack(merged) else []
+    return [merged] if follows_a_release or not forge.starts_inside_a_stack(merged) else []
 
 
 def _missing(
     step: StepEntry,
     impact: Impact,
     merged_steps: Sequence[MergedStep],
-    forge_records: ForgeRecords,
+    forge: ForgeRecords,
     now: datetime,
     *,
     earlier: bool,
@@ -123,13 +122,10 @@ def _missing(
     """Returns the items that are not approved as recorded, by today's rules of review or the earlier ones."""
     started = step.started() or now
     changes = [
-        _as_then(step, forge_records.reviewed_change(each, started, co_authors=not earlier))
-        for each in merged_steps
+        _as_then(step, forge.reviewed_change(each, started, co_authors=not earlier)) for each in merged_steps
     ]
     if earlier:
-        changes = [
-            replace(each, comments=[_as_read_then(step, c) for c in each.comments]) for each in changes
-        ]
+        changes = [_as_read_then(step, each) for each in changes]
 
     @cache
     def review_by(logins: frozenset[str]) -> ReviewState:
@@ -173,9 +169,8 @@ def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
         for each in change.comments
         if each.key in keys or (each.edited is False and each.key != "description")
     ]
-    return replace(
-        change, comments=comments, people=replace(people, permission=lambda login: then.get(login, "none"))
-    )
+    people = replace(people, permission=lambda login: then.get(login, "none"))
+    return replace(change, comments=comments, people=people)
 
 
 def _only(logins: Collection[str], change: ReviewedChange) -> ReviewedChange:
@@ -185,13 +180,16 @@ def _only(logins: Collection[str], change: ReviewedChange) -> ReviewedChange:
     return replace(change, people=people)
 
 
-def _as_read_then(step: StepEntry, comment: Comment) -> Comment:
-    """Returns the comment's approvals alone, in a form that today's rules read as the earlier ones did."""
-    lines = (
-        f"/kernos approve {' '.join(ids)} {_placeholder_reason(step, reason)}"
-        for ids, reason in (() if comment.edited else approvals_in(comment.body))
-    )
-    return replace(comment, body="\n".join(lines), by_mail=False, refused_as_repeat=False)
+def _as_read_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
+    """Returns the change with its approvals alone, which today's rules then read as the earlier ones did."""
+    comments = []
+    for comment in change.comments:
+        approvals = () if comment.edited else approvals_in(comment.body)
+        lines = (
+            f"/kernos approve {' '.join(ids)} {_placeholder_reason(step, why)}" for ids, why in approvals
+        )
+        comments.append(replace(comment, body="\n".join(lines), by_mail=False, refused_as_repeat=False))
+    return replace(change, comments=comments)
 
 
 def _placeholder_reason(step: StepEntry, reason: str) -> str:

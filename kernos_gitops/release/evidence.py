@@ -9,6 +9,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
+from kernos_gitops.config.side import Side
 from kernos_gitops.core.files import File
 from kernos_gitops.core.values import Json
 
@@ -43,6 +44,17 @@ class Content(_Stored, frozen=True):
     policies: Digest
     corpora: Digest
     """This and ``policies`` cover the sets that hold the policy."""
+
+    @classmethod
+    def of(cls, side: Side, name: str) -> Content:
+        sets = [each for each in side.sets.values() if any(member.name == name for member in each.members)]
+        policies = Digest.of(member.file for each in sets for member in each.members)
+        corpora = Digest.of(file for each in sets for file in each.corpora)
+        if (member := side.policies.get(name)) is None:
+            return cls(None, None, None, policies, corpora)
+        with member.file.open() as stream:
+            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        return cls(member.file.path, member.language.name, sha256, policies, corpora)
 
 
 class MergedStep(_Stored, frozen=True):

@@ -7,9 +7,7 @@ from functools import cache, cached_property, lru_cache
 import pygit2
 
 from kernos_gitops.api import Analysis
-from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.layout import read_side
-from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.repository import Repository, git_errors
@@ -35,8 +33,8 @@ class GitHistory:
         self.repository, self._versions = repository, Versions(repository)
         self._outlines: dict[object, Outline] = {}
         self._version_of = cache(self._versions.version_of)
-        self._snapshot = lru_cache(_KEPT)(self._read_snapshot)
-        self.side = lru_cache(_KEPT)(self._side)
+        self._snapshot = lru_cache(_KEPT)(lambda commit: snapshot(repository.tree(commit)))
+        self.side = lru_cache(_KEPT)(lambda commit: read_side(self._snapshot(commit), self._version_of))
         self.assess = lru_cache(_KEPT)(self._assess)
         self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
         self.outline = cache(self._outline)
@@ -77,9 +75,8 @@ class GitHistory:
         try:
             commit = self._versions.commit(policy, version)
         except InputError:
-            raise InputError.at(
-                None, f"the tag {name} is on no commit", hint="have an admin delete it"
-            ) from None
+            cause = f"the tag {name} is on no commit"
+            raise InputError.at(None, cause, hint="have an admin delete it") from None
         with git_errors(f"read the tag {name}"):
             target, seconds, text = git.revparse_single(f"refs/tags/{name}"), 0, b""
             if isinstance(target, pygit2.Tag):
@@ -87,12 +84,6 @@ class GitHistory:
             seconds = seconds or git[commit].peel(pygit2.Commit).commit_time
         date = datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC)
         return Tag(name, policy, version, commit, str(target.id), text, date)
-
-    def _read_snapshot(self, commit: str) -> Snapshot:
-        return snapshot(self.repository.tree(commit))
-
-    def _side(self, commit: str) -> Side:
-        return read_side(self._snapshot(commit), self._version_of)
 
     def _outline(self, commit: str) -> Outline:
         """Returns the commit's outline. Most commits share one: corpora count only with the prover off."""

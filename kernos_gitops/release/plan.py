@@ -3,15 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 
 from kernos_gitops.release.baseline import adoption
-from kernos_gitops.release.content import content_of
-from kernos_gitops.release.evidence import SCHEMA, Evidence, Since
+from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, MergeArchive, Tag
-from kernos_gitops.release.step_review import StepReview, judge
+from kernos_gitops.release.step_review import StepJudge, StepReview
 from kernos_gitops.release.steps import PolicyHistory
 from kernos_gitops.release.verify import mismatches
 
@@ -33,14 +32,15 @@ class ReleasePlan:
 
 
 def plan(history: History, archive: MergeArchive, commit: str, now: datetime) -> ReleasePlan:
-    return (
-        _Planner(history, archive, commit, now).run() if history.tags else ReleasePlan(commit, adopted=False)
-    )
+    if not history.tags:
+        return ReleasePlan(commit, adopted=False)
+    return _Planner(history, archive, commit, now).run()
 
 
 class _Planner:
     def __init__(self, history: History, archive: MergeArchive, commit: str, now: datetime) -> None:
-        self._history, self._archive, self._commit, self._now = history, archive, commit, now
+        self._history, self._archive, self._commit = history, archive, commit
+        self._judge = StepJudge(history, archive, now).judge
         self._plan = ReleasePlan(commit)
         self._latest = {name: tags[-1] for name, tags in history.tags.items()}
         self._is_sound = cache(self._check)
@@ -151,7 +151,7 @@ class _Planner:
         step_reviews, ties = self._walk(name, since)
         if step_reviews is None:
             return None, ties
-        content = content_of(self._history.side(self._commit), name)
+        content = Content.of(self._history.side(self._commit), name)
         previous = latest.version if latest else None
         steps = tuple(each.entry() for each in step_reviews)
         number, start = (previous or 0) + 1, Since(since.name, since.commit)
@@ -163,10 +163,9 @@ class _Planner:
         outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
         peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
         policy_history = PolicyHistory(self._history, peers)
-        judged = cache(lambda step: judge(policy_history, name, step, self._archive, self._now))
-        step_reviews = list(
-            map(judged, policy_history.steps(chain, self._archive, lambda step: judged(step).step_state))
-        )
+        judged = cache(partial(self._judge, name=name, peers=peers))
+        steps = policy_history.steps(chain, self._archive, lambda step: judged(step).step_state)
+        step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:
             self._note(each)
@@ -174,10 +173,8 @@ class _Planner:
         # The two may be separate commits of one step.
         ends = [map(self._history.outline, (each.step.base, each.step.head)) for each in step_reviews]
         for before, after in (*pairwise(outlines), *ends):
-            gone, new = (
-                before.digests.keys() - after.digests.keys(),
-                after.digests.keys() - before.digests.keys(),
-            )
+            gone = before.digests.keys() - after.digests.keys()
+            new = after.digests.keys() - before.digests.keys()
             peers = peers | (new if name in gone else gone if name in new else set())
         return None if refused else step_reviews, peers
 

@@ -98,9 +98,6 @@ def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
 
 
 def _actors(login: str, directory: Directory) -> list[RecordedActor]:
-    entries = [
-        RecordedActor(user, each.role)
-        for user, each in directory.users.items()
-        if each.github == login.lower()
-    ]
+    users = directory.users.items()
+    entries = [RecordedActor(user, each.role) for user, each in users if each.github == login.lower()]
     return entries or [RecordedActor(login, None)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -68,58 +68,50 @@ class StepReview:
         assert impact is not None
         chain = records(impact, self.state, f"{step.base}..{step.head}") if impact.items else []
         items = tuple(map(item_entry, sorted(impact.items, key=lambda item: (-len(item.flips), item.id))))
-        return StepEntry(step.base, step.head, self.merged_steps, set_entries(impact), items, tuple(chain))
+        sets = tuple(SetEntry(s.name, s.id, tuple(sorted(s.item_ids)), s.cases, s.proof) for s in impact.sets)
+        return StepEntry(step.base, step.head, self.merged_steps, sets, items, tuple(chain))
 
 
-def judge(
-    policy_history: PolicyHistory, name: str | None, step: ReleaseStep, archive: MergeArchive, now: datetime
-) -> StepReview:
-    """Judges a step for one policy or, with no name, for what bears on all."""
-    history, makers = policy_history.history, policy_history.makers(step)
-    found = history.assess(step.base, step.head)
-    step_review = _with_review(history, name, StepReview(step, tuple(makers), found), archive, now)
-    below = (
-        _with_review(history, name, lower, archive, now)
-        for merged in makers
-        for lower in _lower_pulls(history, step_review, merged, archive)
-    )
-    # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
-    return replace(step_review, below=tuple(each for each in below if each.unreviewed))
+@dataclass(frozen=True)
+class StepJudge:
+    """Judges steps by what the history and the forge show at one time."""
 
+    history: History
+    archive: MergeArchive
+    now: datetime
 
-def _with_review(
-    history: History, name: str | None, bare: StepReview, archive: MergeArchive, now: datetime
-) -> StepReview:
-    if isinstance(bare.impact, InputError):
-        return bare
-    own = bearing_on(name, bare.impact, history)
-    if not own.items:
-        return replace(bare, policy_impact=own)
-    changes = [archive.reviewed_change(merged) for merged in bare.merged_steps]
-    merged_steps = tuple(each.merged_step for each in changes)
+    def judge(self, step: ReleaseStep, name: str | None = None, peers: Collection[str] = ()) -> StepReview:
+        """Judges a step for one policy and its peers or, with no name, for what bears on all."""
+        makers = tuple(PolicyHistory(self.history, peers).makers(step))
+        whole = self._with_review(name, StepReview(step, makers, self.history.assess(step.base, step.head)))
+        below = (self._with_review(name, each) for each in self._lower_pulls(whole, makers))
+        # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
+        return replace(whole, below=tuple(each for each in below if each.unreviewed))
 
-    def is_reviewed(part: ReleaseStep) -> bool:
-        return judge(PolicyHistory(history, ()), None, part, archive, now).step_state == "reviewed"
+    def _with_review(self, name: str | None, bare: StepReview) -> StepReview:
+        if isinstance(bare.impact, InputError):
+            return bare
+        own = bearing_on(name, bare.impact, self.history)
+        if not own.items:
+            return replace(bare, policy_impact=own)
+        changes = [self.archive.reviewed_change(merged) for merged in bare.merged_steps]
+        later = later_requirements(self.history, bare.step, bare.impact, self._is_reviewed)
+        state = pool_together(bare.impact, changes, self.now, later)
+        return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)
 
-    later = later_requirements(history, bare.step, bare.impact, is_reviewed)
-    return replace(
-        bare,
-        merged_steps=merged_steps,
-        state=pool_together(bare.impact, changes, now, later),
-        policy_impact=own,
-    )
+    def _is_reviewed(self, step: ReleaseStep) -> bool:
+        return self.judge(step).step_state == "reviewed"
 
-
-def _lower_pulls(
-    history: History, step_review: StepReview, merged: MergedStep, archive: MergeArchive
-) -> Iterator[StepReview]:
-    """Yields a stack's lower pull requests, yet to be reviewed, if one of the stack's items is left."""
-    left = {item.id for item in step_review.policy_impact.items} if step_review.policy_impact else set()
-    if left and (lower := archive.below(merged)):
-        whole = history.assess(merged.base, merged.head)
-        if isinstance(whole, InputError) or any(item.id in left for item in whole.items):
-            for each in lower:
-                yield StepReview(ReleaseStep((each,)), (each,), history.assess_merge(each.base, each.head))
+    def _lower_pulls(self, whole: StepReview, makers: Iterable[MergedStep]) -> Iterator[StepReview]:
+        """Yields each stack's lower pull requests, yet to be reviewed, if one of its items is left."""
+        left = {item.id for item in whole.policy_impact.items} if whole.policy_impact else set()
+        for merged in makers:
+            if left and (lower := self.archive.below(merged)):
+                stack = self.history.assess(merged.base, merged.head)
+                if isinstance(stack, InputError) or any(item.id in left for item in stack.items):
+                    for each in lower:
+                        impact = self.history.assess_merge(each.base, each.head)
+                        yield StepReview(ReleaseStep((each,)), (each,), impact)
 
 
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
@@ -133,10 +125,5 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
 
 
 def item_entry(item: Item) -> ItemEntry:
-    return ItemEntry(
-        item.id, item.kind, item.set, item.direction, len(item.flips), item.sentence[:_LONGEST_SENTENCE]
-    )
-
-
-def set_entries(impact: Impact) -> tuple[SetEntry, ...]:
-    return tuple(SetEntry(s.name, s.id, tuple(sorted(s.item_ids)), s.cases, s.proof) for s in impact.sets)
+    sentence = item.sentence[:_LONGEST_SENTENCE]
+    return ItemEntry(item.id, item.kind, item.set, item.direction, len(item.flips), sentence)

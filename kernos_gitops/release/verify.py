@@ -6,8 +6,7 @@ from itertools import chain
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
-from kernos_gitops.release.content import content_of
-from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
+from kernos_gitops.release.evidence import Content, Evidence, MergedStep, StepEntry
 from kernos_gitops.release.outline import ChangedThing
 from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
@@ -35,7 +34,7 @@ def find_tag(history: History, name: str) -> Tag | None:
 
 def _content(history: History, evidence: Evidence) -> Iterator[str]:
     side = history.side(evidence.commit)
-    if content_of(side, evidence.policy) != evidence.content:
+    if Content.of(side, evidence.policy) != evidence.content:
         yield "the digests of the policies and corpora are not those of its commit"
     if member := side.policies.get(evidence.policy):
         yield from (f"the policy is invalid: {problem.headline}" for problem in member.problems)
@@ -71,13 +70,8 @@ def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
         yield from _gaps(policy_history, evidence.since.commit, evidence.steps, evidence.commit, None)
         for step in evidence.steps:
             if history.contains(step.head, step.base):
-                yield from _gaps(
-                    policy_history,
-                    step.base,
-                    step.merged_steps,
-                    step.head,
-                    policy_history.changes(step.base, step.head),
-                )
+                changes = policy_history.changes(step.base, step.head)
+                yield from _gaps(policy_history, step.base, step.merged_steps, step.head, changes)
 
 
 def _gaps(
@@ -104,6 +98,5 @@ def _steps(history: History, evidence: Evidence) -> Iterator[str]:
             yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
         else:
             own = bearing_on(evidence.policy, found, history)
-            yield from (
-                f"{step.label}: {cause}" for cause in recheck_approvals(step, own, history.side(step.base))
-            )
+            for cause in recheck_approvals(step, own, history.side(step.base)):
+                yield f"{step.label}: {cause}"

@@ -1,6 +1,7 @@
 """Reviews a change, as a function of its items, the comments, who wrote them, and the time."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Literal
@@ -43,40 +44,35 @@ def review(
     return ReviewState(items, tuple(builder.refusals), tuple(builder.accepted), started)
 
 
+@dataclass
 class _ReviewBuilder:
     """Takes the commands in the order in which they were written."""
 
-    def __init__(
-        self,
-        impact: Impact,
-        people: People,
-        opened: datetime,
-        started: datetime,
-        merged_at: datetime | None,
-        later: LaterRequirements,
-    ) -> None:
-        self._people, self._opened, self._started, self._merged_at = people, opened, started, merged_at
-        self._self_review = impact.authority.self_review
-        self._targets = Targets(impact)
+    impact: Impact
+    people: People
+    opened: datetime
+    started: datetime
+    merged_at: datetime | None
+    later: LaterRequirements
+
+    def __post_init__(self) -> None:
+        items, rules = self.impact.items, self.impact.authority
+        self._targets = Targets(self.impact)
         self._reviewers = {
             item.id: Reviewers(
-                item.id, Requirement(item.review, impact.authority), people, later.get(item.id, ())
+                item.id, Requirement(item.review, rules), self.people, self.later.get(item.id, ())
             )
-            for item in impact.items
+            for item in items
         }
-        self._votes: dict[str, list[Vote]] = {item.id: [] for item in impact.items}
+        self._votes: dict[str, list[Vote]] = {item.id: [] for item in items}
         self._escalated: dict[str, bool] = {}
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
     def add_comment(self, comment: Comment, commands: list[Command | FailedCommand]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
-        rejected = [
-            named
-            for one in commands
-            if isinstance(one, Command) and one.verb == "reject"
-            for named in one.ids
-        ]
+        rejections = [one for one in commands if isinstance(one, Command) and one.verb == "reject"]
+        rejected = [named for one in rejections for named in one.ids]
         for command in commands:
             approves = isinstance(command, Command) and command.verb == "approve"
             held = approves and any(map(self._targets.is_mistyped, rejected))
@@ -108,13 +104,13 @@ class _ReviewBuilder:
             return "The review that holds this approval was dismissed. Approve again in a new comment."
         if command.verb == "approve" and (short := self._targets.shortened_in(command.reason)):
             return id_in_reason(short).explanation
-        if self._people.is_author(comment.login) and not self._self_review:
+        if self.people.is_author(comment.login) and not self.impact.authority.self_review:
             return "The author of a change cannot review it. Ask another person with write permission."
         return None
 
     def _has_permission(self, comment: Comment, command: Command) -> bool:
         """Whether its writer may review; refuses it if not. In doubt a rejection counts, and no approval."""
-        permission, rejects = self._people.permission(comment.login.lower()), command.verb == "reject"
+        permission, rejects = self.people.permission(comment.login.lower()), command.verb == "reject"
         if permission == "none":
             self._refuse(
                 comment,
@@ -146,7 +142,7 @@ class _ReviewBuilder:
         escalated = self._is_escalated(item, comment.at)
         # A push restarts the clock, and an old approval can begin to count when its writer gets access.
         # Neither may lift a rejection by the one that the item had escalated to.
-        escalated |= command.verb == "reject" and comment.at >= min(self._opened, self._started) + _sla(item)
+        escalated |= command.verb == "reject" and comment.at >= min(self.opened, self.started) + _sla(item)
         basis = reviewers.basis(comment.login, escalated=escalated, approves=command.verb == "approve")
         if basis is None:
             if not withdraws_only:
@@ -156,7 +152,7 @@ class _ReviewBuilder:
             if basis is None or command.verb == "reject":
                 return
         decision: Literal["approved", "rejected"] = "approved" if command.verb == "approve" else "rejected"
-        late = self._merged_at is not None and comment.at > self._merged_at
+        late = self.merged_at is not None and comment.at > self.merged_at
         ruling = Ruling(
             comment.login, decision, command.reason, comment.at, basis, comment.key, comment.url, late
         )
@@ -166,12 +162,11 @@ class _ReviewBuilder:
 
     def _rejected_in(self, comment: Comment, target: Target) -> bool:
         """Whether this very comment rejects it. "Reject this item, approve the set" means "the rest"."""
+        newest_first = reversed(self._votes[target.item.id])
         return any(
             (vote.ruling.comment, vote.ruling.decision) == (comment.key, "rejected")
             and (None in (vote.flip, target.flip) or vote.flip == target.flip)
-            for vote in takewhile(
-                lambda vote: vote.ruling.at == comment.at, reversed(self._votes[target.item.id])
-            )
+            for vote in takewhile(lambda vote: vote.ruling.at == comment.at, newest_first)
         )
 
     def _refuse(
@@ -181,12 +176,12 @@ class _ReviewBuilder:
 
     def _is_escalated(self, item: Item, at: datetime) -> bool:
         """Whether it was open when it fell due. The first call after that sees just the earlier votes."""
-        if item.id not in self._escalated and at >= self._started + _sla(item):
+        if item.id not in self._escalated and at >= self.started + _sla(item):
             self._escalated[item.id] = count(item, self._votes[item.id]).state == "open"
         return self._escalated.get(item.id, False)
 
     def result(self, item: Item, now: datetime) -> ItemReview:
-        reviewers, due = self._reviewers[item.id], self._started + _sla(item)
+        reviewers, due = self._reviewers[item.id], self.started + _sla(item)
         escalated = self._is_escalated(item, now)
         state, rulings, approved_flips = count(item, self._votes[item.id])
         escalation_logins = reviewers.escalation_logins if escalated else ()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from kernos_gitops.core.ids import ID_PATTERN
 from kernos_gitops.core.text import nearest
 from kernos_gitops.review.attempts import LIKE_AN_ID, VERBS
 from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
@@ -14,7 +15,6 @@ from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
 LONGEST_REASON = 1000
 """A longer reason is cut; the comment keeps all of it."""
 
-_ID = re.compile(r"[a-z2-7]{26}")
 _SENTENCE_END = re.compile(r"[.;:!]\W*$")
 _PUNCTUATION = "`'\"*_,.;:!()[]<>\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2026 "
 USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from the report, then your reason."
@@ -29,7 +29,7 @@ class Command:
 
 @dataclass(frozen=True)
 class FailedCommand:
-    """A mistake is a line that was meant as a command and is none."""
+    """A failed command is a line that was meant as a command and is none."""
 
     explanation: str
 
@@ -101,10 +101,8 @@ def _rejection(ids: list[str], reason: str, damaged: FailedCommand | None) -> li
         return [command, damaged]
     if left_out:
         advice = "If you reject it too, write a new comment with every id before the reason."
-        return [
-            command,
-            FailedCommand(f"The id {left_out[0]} is inside the reason, so it is not rejected. {advice}"),
-        ]
+        explanation = f"The id {left_out[0]} is inside the reason, so it is not rejected. {advice}"
+        return [command, FailedCommand(explanation)]
     return [command]
 
 
@@ -120,4 +118,4 @@ def bare(word: str) -> str:
 def ids_of(word: str) -> list[str]:
     """Returns the ids that a word consists of, or none if it holds anything else."""
     parts = [bare(part) for part in bare(word).split(",")]
-    return parts if all(_ID.fullmatch(part) for part in parts) else []
+    return parts if all(ID_PATTERN.fullmatch(part) for part in parts) else []

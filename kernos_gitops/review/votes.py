@@ -31,11 +31,9 @@ def count(item: Item, votes: Iterable[Vote]) -> VoteCount:
     if None in approved:
         return VoteCount("approved", rulings)
     done = sum(flip in approved for flip in item.flip_ids) if approved else 0
-    return (
-        VoteCount("approved", rulings)
-        if approved and done == len(item.flips)
-        else VoteCount("open", rulings, done)
-    )
+    if approved and done == len(item.flips):
+        return VoteCount("approved", rulings)
+    return VoteCount("open", rulings, done)
 
 
 def _by_person(votes: Iterable[Vote]) -> Iterable[dict[str | None, Vote]]:
