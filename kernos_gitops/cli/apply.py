@@ -35,7 +35,8 @@ from kernos_gitops.release.sources import Tag
 @click.option(
     "--allow-looser",
     is_flag=True,
-    help="Warn and go on where no order is proved safe, or where a renamed policy's old name is emptied.",
+    help="Warn and go on where no order is proved safe, where a renamed policy's old name is emptied, or "
+    "where rules that were not released here are loosened.",
 )
 def command(
     names: tuple[str, ...],

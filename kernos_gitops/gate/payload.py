@@ -32,7 +32,7 @@ class _WorkflowRun(msgspec.Struct):
     head_sha: Sha
 
 
-class _MergeGroup(msgspec.Struct):
+class _MergeGroupEvent(msgspec.Struct):
     head_sha: Sha
     base_ref: str
     head_ref: str = ""
@@ -45,7 +45,7 @@ class Payload(msgspec.Struct):
     issue: _EventIssue | None = None
     comment: _EventComment | None = None
     workflow_run: _WorkflowRun | None = None
-    merge_group: _MergeGroup | None = None
+    merge_group: _MergeGroupEvent | None = None
     ref: str | None = None
     before: str | None = None
     after: str | None = None
