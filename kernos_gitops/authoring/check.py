@@ -76,7 +76,7 @@ class _PolicyChecker:
     def findings(self, member: PolicyFile) -> Iterator[Finding]:
         data = member.file.read(limits.TEXT_BYTES)
         source = data.decode("utf-8-sig")
-        if member.language.runs_on_kernel and data.startswith(codecs.BOM_UTF8):
+        if isinstance(member.policy, RulePolicy) and data.startswith(codecs.BOM_UTF8):
             cause = "the file starts with a byte-order mark, which Kernos 0.1.0 refuses"
             hint = "save it as UTF-8 without one; `kernos-gitops apply` leaves it out"
             excerpt = source.partition("\n")[0]

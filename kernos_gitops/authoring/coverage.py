@@ -56,7 +56,7 @@ def measure(checked: CheckedFiles, run: JobRunner) -> list[SetCoverage]:
     found, readers = [], defaultdict[File, list[SetCoverage]](list)
     for each in sorted(sets, key=lambda each: each.name):
         policies = [member.policy for member in each.members if member.policy]
-        found.append(SetCoverage(each.name, ADVISORS[each.language.name].meter(policies)))
+        found.append(SetCoverage(each.name, ADVISORS[each.language.name].clause_counter(policies)))
         for file in each.corpora:
             readers[file].append(found[-1])
     jobs = [Job([file], partial(_count, file, group)) for file, group in readers.items()]

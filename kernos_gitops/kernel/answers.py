@@ -1,7 +1,5 @@
 """This module works out the answers of ``serve`` from the version tags. It knows no HTTP server."""
 
-from __future__ import annotations
-
 import io
 
 import msgspec

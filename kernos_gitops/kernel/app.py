@@ -1,7 +1,5 @@
 """This module makes ``serve`` an ASGI application: its routes, its token, and the limit on a body."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import threading

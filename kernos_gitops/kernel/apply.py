@@ -1,7 +1,5 @@
 """This module carries out a plan: it sends the versions to the kernel, or says what would be sent."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from kernos_gitops.core.errors import OutsideError

@@ -1,7 +1,5 @@
 """This module talks HTTP to one kernel. The token goes to that host alone, and into no message."""
 
-from __future__ import annotations
-
 import re
 from typing import TypeVar
 from urllib.parse import quote, unquote, urlsplit

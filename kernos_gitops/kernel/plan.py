@@ -1,7 +1,5 @@
 """This module works out what ``apply`` will send, in which order and after which warnings. It only reads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kernos_gitops.core import limits
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.languages.registry import language_of
+from kernos_gitops.languages.rules.language import RULES
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ def released(versions: Versions, name: str, number: int) -> ReleasedRules | None
     """
     for earlier in reversed([each for each in versions.numbers[name] if each <= number]):
         file = versions.file(name, earlier)
-        if file and (language := language_of(file.path)) and language.runs_on_kernel:
+        if file and language_of(file.path) is RULES:
             deleted = earlier != number
             return ReleasedRules(file.path, "" if deleted else file.text(limits.TEXT_BYTES), deleted)
     return None

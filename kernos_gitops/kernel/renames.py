@@ -1,6 +1,6 @@
 """This module tells a policy that was renamed, or merged into another, from one that was only deleted."""
 
-from collections.abc import Iterator
+from functools import cache
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.languages.rules.syntax import RulePolicy
@@ -15,33 +15,26 @@ def successors(history: History, deletion: Tag) -> list[str]:
     release that deleted it: a rename that also edits every rule looks just like that. A file that is left
     without rules counts as deleted, and one that gets its first rules as added.
     """
+    rules_at = cache(lambda commit: _rules(history.side(commit)))
     tags = [tag for tag in history.tags[deletion.policy] if tag.version <= deletion.version]
     gone = tags.pop()
-    while tags and not (then := _rules(history.side(tags[-1].commit))).get(deletion.policy):
+    while tags and not (then := rules_at(tags[-1].commit)).get(deletion.policy):
         gone = tags.pop()
     if not tags:
         return []
     since = message.read(gone).since
-    earlier = _rules(history.side(since.commit)) if since else then
-    at_deletion = _rules(history.side(gone.commit))
+    earlier = rules_at(since.commit) if since else then
+    at_deletion = rules_at(gone.commit)
     added = [
         name for name, rules in at_deletion.items() if name not in earlier or (rules and not earlier[name])
     ]
+    latest = {name: rules_at(own[-1].commit).get(name, set()) for name, own in history.tags.items()}
     gainers = [
         name
-        for name, rules in (*at_deletion.items(), *_latest_rules(history))
+        for name, rules in (*at_deletion.items(), *latest.items())
         if (rules - then.get(name, set())) & then[deletion.policy]
     ]
     return sorted({*added, *gainers})
-
-
-def _latest_rules(history: History) -> Iterator[tuple[str, set[str]]]:
-    """Gives each policy's name with the rules of its latest version."""
-    at = {
-        commit: _rules(history.side(commit)) for commit in {tags[-1].commit for tags in history.tags.values()}
-    }
-    for name, tags in history.tags.items():
-        yield name, at[tags[-1].commit].get(name, set())
 
 
 def _rules(side: Side) -> dict[str, set[str]]:

@@ -1,7 +1,5 @@
 """This module decides which versions may be sent: each must verify, and be one that the kernel can take."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial

@@ -6,7 +6,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeAlias
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 import msgspec
 
@@ -15,6 +15,8 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Clause, Policy
+
+P = TypeVar("P", bound=Policy)
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 ApproverLookUp: TypeAlias = Callable[[Approver], tuple[str, str] | None]
@@ -88,22 +90,17 @@ class ClauseCounter:
     """It returns, by clause key, how many rows each clause matches and how many it decides."""
 
 
-class Advisor(Protocol):
-    """A language implements this for the people who write it. No decision or id depends on it."""
+@dataclass(frozen=True)
+class Advisor(Generic[P]):
+    """A language offers these functions to the people who write it. No decision or id depends on them."""
 
-    def surveyor(self, policies: Sequence[Policy], survey: CorpusSurvey) -> Callable[[Rows], Counter[str]]:
-        """Returns a function that checks rows, adds them to the survey, and returns their type warnings."""
-
-    def lint(
-        self, policy: Policy, source: str, survey: CorpusSurvey, look_up: ApproverLookUp | None
-    ) -> Iterable[Finding]:
-        """Returns the likely mistakes in one policy. ``look_up`` is None if the directory lists nobody."""
-
-    def idle_clauses(self, policies: Sequence[Policy]) -> Iterable[tuple[Finding, range]]:
-        """Returns the clauses of a set that are proved never to decide, with their lines."""
-
-    def traces(self, policies: Sequence[Policy], row: bytes) -> list[Trace]:
-        """Returns how every clause fares on a valid row, in the order of precedence."""
-
-    def meter(self, policies: Sequence[Policy]) -> ClauseCounter:
-        """Returns the clauses of a set, with a function that counts the rows of each for ``coverage``."""
+    surveyor: Callable[[Sequence[P], CorpusSurvey], Callable[[Rows], Counter[str]]]
+    """It returns a function that checks rows, adds them to the survey, and returns their type warnings."""
+    lint: Callable[[P, str, CorpusSurvey, ApproverLookUp | None], Iterable[Finding]]
+    """It finds likely mistakes in a policy, given its source. The look-up is None for an empty directory."""
+    idle_clauses: Callable[[Sequence[P]], Iterable[tuple[Finding, range]]]
+    """It returns the clauses of a set that are proved never to decide, with their lines."""
+    traces: Callable[[Sequence[P], bytes], list[Trace]]
+    """It returns how every clause fares on a valid row, in the order of precedence."""
+    clause_counter: Callable[[Sequence[P]], ClauseCounter]
+    """It returns the clauses of a set, with a function that counts the rows of each for ``coverage``."""

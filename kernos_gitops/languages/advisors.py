@@ -1,7 +1,9 @@
 """This module lists the advisor of each language. Only `check`, `explain` and `coverage` load it."""
 
-from kernos_gitops.languages.advisor import Advisor
-from kernos_gitops.languages.constraints.advice import ConstraintAdvisor
-from kernos_gitops.languages.rules.advice import RuleAdvisor
+from typing import Any
 
-ADVISORS: dict[str, Advisor] = {"rules": RuleAdvisor(), "constraints": ConstraintAdvisor()}
+from kernos_gitops.languages.advisor import Advisor
+from kernos_gitops.languages.constraints.advice import CONSTRAINT_ADVISOR
+from kernos_gitops.languages.rules.advice import RULE_ADVISOR
+
+ADVISORS: dict[str, Advisor[Any]] = {"rules": RULE_ADVISOR, "constraints": CONSTRAINT_ADVISOR}

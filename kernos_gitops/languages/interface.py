@@ -139,8 +139,6 @@ class Language(Protocol):
     """Its files have these endings, written in lower case."""
     combines: bool
     """Whether a set may hold several policies; if so, a policy also replays corpora named after none."""
-    runs_on_kernel: bool
-    """Whether its released policies are sent to a Kernos kernel, which reads only rules."""
 
     def name_of(self, source: str, file: str) -> str:
         """Returns the policy's name without parsing it. It must never fail: a broken file has a name too."""

@@ -9,7 +9,6 @@ class ConstraintFiles:
     name = "constraints"
     suffixes: tuple[str, ...] = (".constraints.yml", ".constraints.yaml", ".constraints.json")
     combines = False
-    runs_on_kernel = False
 
     def name_of(self, source: str, file: str) -> str:
         stem = stem_of(file, self.suffixes)

@@ -1,7 +1,5 @@
 """This module defines a constraint policy, and how one constraint checks one value."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass

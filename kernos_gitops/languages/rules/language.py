@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.interface import DRAFT, Edit, Outcome, Policy, PolicyPair, Proof, ReplayResult
+from kernos_gitops.languages.interface import Edit, Outcome, Policy, PolicyPair, Proof, ReplayResult
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
 from kernos_gitops.languages.rules.replay import BatchDecider, RuleReplayer
 from kernos_gitops.languages.rules.single_case import CaseDecider
@@ -20,14 +20,11 @@ class Rules:
     name = "rules"
     suffixes: tuple[str, ...] = parser.SUFFIXES
     combines = True
-    runs_on_kernel = True
     name_of = staticmethod(parser.name_of)
+    parse = staticmethod(parser.parse)
     canonical_case = staticmethod(canonical.case)
     describe = staticmethod(wording.sentence)
     amounts = staticmethod(wording.amounts)
-
-    def parse(self, source: str, file: str, version: str = DRAFT) -> Policy:
-        return parser.parse(source, file, version)
 
     def decider(self, policies: Sequence[Policy]) -> Callable[[Rows], tuple[list[Outcome], Counter[str]]]:
         return BatchDecider(_own(policies))

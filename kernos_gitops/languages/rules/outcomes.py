@@ -27,7 +27,7 @@ from kernos_gitops.languages.rules.syntax import (
 
 _STRICTNESS = {"allow": 0, "approval_required": 1, "deny": 2}
 _compared = itemgetter("decision", "approver", "sla_seconds", "escalate_to")
-_FALLBACK = Approver("role", "admin", fallback=True)
+FALLBACK_APPROVER = Approver("role", "admin", fallback=True)
 _LAYOUT = re.compile(rf"({literals.STRING_PATTERN})|(?:\s|{literals.COMMENT_PATTERN})++")
 
 
@@ -109,7 +109,7 @@ def _outcome(
 def _resolve(target: Who | str, field: Callable[[FieldPath], Json]) -> Json:
     if isinstance(target, Path):
         user = field(target.segments)
-        target = Approver("user", user) if type(user) is str and user else _FALLBACK
+        target = Approver("user", user) if type(user) is str and user else FALLBACK_APPROVER
     return target.as_json() if isinstance(target, Approver) else REPORTING_LINE
 
 

@@ -1,6 +1,7 @@
 """This module shows how cases fare on each constraint: one case in detail, or many in numbers."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from kernos_gitops.core.values import Json, look_up
@@ -9,16 +10,17 @@ from kernos_gitops.languages.advisor import ClauseCounter, Trace, TraceState, Tr
 from kernos_gitops.languages.constraints.batch import TypedBatch, signatures
 from kernos_gitops.languages.constraints.clauses import ACTION, ALL, FORM, NO_POLICY, Clauses
 from kernos_gitops.languages.constraints.form import FAULTS, PAYMENT, action_fault, body_faults
-from kernos_gitops.languages.constraints.model import UNDECIDED, ConstraintPolicy
+from kernos_gitops.languages.constraints.model import UNDECIDED, ConstraintPolicy, sole_policy
 from kernos_gitops.languages.constraints.reference import ALLOW, decide
 from kernos_gitops.languages.constraints.rows import decode
 
 
-def trace(policy: ConstraintPolicy | None, row: bytes) -> Trace:
+def traces(policies: Sequence[ConstraintPolicy], row: bytes) -> list[Trace]:
     """Returns one trace for the whole policy, whose steps are its constraints."""
+    policy = sole_policy(policies)
     [case], clauses = decode_rows(decode, [row]), Clauses(policy).by_key
     if policy is None:
-        return Trace(clauses[NO_POLICY], "matches", ())
+        return [Trace(clauses[NO_POLICY], "matches", ())]
     steps = [
         TraceStep(clauses[key].text, holds, shown_values(case, [tuple(key.split("."))]))
         for key, holds in _tests(policy, case).items()
@@ -33,7 +35,7 @@ def trace(policy: ConstraintPolicy | None, row: bytes) -> Trace:
     ]
     near = steps[0].holds and sum(not step.holds for step in steps) == 1
     state: TraceState = "nearly" if near else "misses"
-    return Trace(clauses[ALL], "matches" if result.decision == ALLOW else state, tuple(steps))
+    return [Trace(clauses[ALL], "matches" if result.decision == ALLOW else state, tuple(steps))]
 
 
 def _tests(policy: ConstraintPolicy, case: Json) -> dict[str, bool | None]:
@@ -50,7 +52,9 @@ def _tests(policy: ConstraintPolicy, case: Json) -> dict[str, bool | None]:
     return tests
 
 
-def clause_counter(policy: ConstraintPolicy) -> ClauseCounter:
+def clause_counter(policies: Sequence[ConstraintPolicy]) -> ClauseCounter:
+    policy = sole_policy(policies)
+    assert policy is not None
     clauses = Clauses(policy).by_key
     written = sorted((clauses[path] for path in policy.constraints), key=lambda clause: clause.line or 0)
     implied = [clause for key, clause in clauses.items() if key not in policy.constraints]

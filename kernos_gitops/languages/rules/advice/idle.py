@@ -7,7 +7,7 @@ from typing import Any
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.interface import Clause
-from kernos_gitops.languages.rules import fields, outcomes, proof
+from kernos_gitops.languages.rules import fields, outcomes
 from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import Expr, Path, RulePolicy
 
@@ -18,10 +18,12 @@ _TYPED = {path for path, kind in fields.DOCUMENTED.items() if kind is not list a
 
 
 def idle_rules(policies: Sequence[RulePolicy]) -> Iterator[tuple[Finding, range]]:
+    from kernos_gitops.languages.rules import proof  # put off, because it loads z3
+
     deciders = {decider.decision.clause.key: decider for decider in outcomes.deciders(policies)}
-    for key, unreachable in proof.reachability(list(map(_untyped, policies))).items():
+    for key, others in proof.reachability(list(map(_untyped, policies))).items():
         policy, rule = deciders[key].policy, deciders[key].rule
-        if others := unreachable.shadowed_by:
+        if others:
             code = "shadowed"
             cause = f"this rule never decides: whatever it matches goes to {_named(others, policy.file)}"
             hint = (

@@ -13,12 +13,11 @@ from kernos_gitops.languages.rules.places import Remark, people_in, problem_in
 from kernos_gitops.languages.rules.syntax import RulePolicy, Span
 
 
-def lint(policy: RulePolicy, survey: CorpusSurvey, look_up: ApproverLookUp | None) -> Iterator[Finding]:
-    names, types, problem_of = (
-        NameChecker(survey),
-        TypeChecker(survey),
-        cache(partial(_approver_problem, look_up)),
-    )
+def lint(
+    policy: RulePolicy, source: str, survey: CorpusSurvey, look_up: ApproverLookUp | None
+) -> Iterator[Finding]:
+    names, types = NameChecker(survey), TypeChecker(survey)
+    problem_of = cache(partial(_approver_problem, look_up))
     for rule in policy.rules:
         people = [
             Remark(found[0], span, *found[1:])

@@ -35,11 +35,7 @@ class CaseBuilder:
     """Builds one case. If no paths fit the facts about globs, it adds a lemma, and the case is of no use."""
 
     def __init__(
-        self,
-        f: Formulas,
-        facts: Sequence[Fact],
-        true: Container[Formula],
-        scalars: dict[At, Any],
+        self, f: Formulas, facts: Sequence[Fact], true: Container[Formula], scalars: dict[At, Any]
     ) -> None:
         self._f, self._true, self._scalars = f, true, scalars
         self._children: dict[FieldPath, dict[str, Term]] = {}

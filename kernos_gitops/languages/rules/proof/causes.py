@@ -137,7 +137,7 @@ class _Prover:
 
     def describe(self) -> None:
         """Puts each cause's cases into words. It too has a budget of its own."""
-        budget = self._engine.budget = Budget(STEPS_TO_DESCRIBE)
+        self._engine.budget = Budget(STEPS_TO_DESCRIBE)
         limits = cache(witnesses.limits)
         with suppress(OutOfBudget):
             for cause, candidate in self._found.items():
@@ -146,9 +146,7 @@ class _Prover:
                 scope = Scope(frozenset.intersection(*known)) if known else EVERYTHING
                 comparison = next((c for c in self._comparisons if c.scope.covers(scope)), None)
                 comparison = comparison or self._compare(scope)
-                region = regions.Region(
-                    comparison.search, comparison.goal(cause), candidate.case, budget, limits
-                )
+                region = regions.Region(comparison.search, comparison.goal(cause), candidate.case, limits)
                 candidate.region = region.in_words(scope, *self._bearing_on(candidate))
 
     def conclude(self, stopped: str | None) -> Proof:

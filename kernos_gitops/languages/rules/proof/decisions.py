@@ -90,4 +90,4 @@ def _person(f: Formulas, target: Who | str) -> Value:
     if not isinstance(target, Path):
         return NULL
     users = [(f.truthy(((when, user),)), user) for when, user in of_type(f.field(target.segments), str)]
-    return *users, (-f.any(named for named, _ in users), Approver("role", "admin", fallback=True))
+    return *users, (-f.any(named for named, _ in users), outcomes.FALLBACK_APPROVER)

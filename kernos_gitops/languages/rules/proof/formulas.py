@@ -41,7 +41,7 @@ from kernos_gitops.languages.rules.proof.terms import (
 
 NULL: Value = ((TRUE, None),)
 STEPS_PER_OPERAND = 400
-"""Each operand of a compared sum costs this much, since candidate the turning point computes it 64 times."""
+"""Each operand of a compared sum costs this much, since finding the turning point computes it 64 times."""
 
 
 def successor(value: float | str) -> float | str:

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-import msgspec
-
 from kernos_gitops.languages.interface import Clause
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import decisions
@@ -21,19 +19,16 @@ STEPS = 120_000_000
 MOST_TO_NARROW = 12
 
 
-class Unreachable(msgspec.Struct, frozen=True):
-    clause: Clause
-    shadowed_by: tuple[Clause, ...]
-    """These rules take precedence and together match all that it does. There are none if it never matches."""
+def reachability(policies: Sequence[RulePolicy]) -> dict[str, list[Clause]]:
+    """Returns the keys of the rules that are proved never to decide, in the order of precedence.
 
-
-def reachability(policies: Sequence[RulePolicy]) -> dict[str, Unreachable]:
-    """Returns the rules that are proved never to decide, by clause key, in the order of precedence."""
+    Each has the rules that take precedence and together match all that it does; none if it never matches.
+    """
     book, engine = Rulebook(policies), Engine(STEPS)
     return stoppable(engine, lambda: _unreachable(book, engine))
 
 
-def _unreachable(book: Rulebook, engine: Engine) -> dict[str, Unreachable]:
+def _unreachable(book: Rulebook, engine: Engine) -> dict[str, list[Clause]]:
     scopes = [(scope, book.within(scope)) for scope in partition([book], book.deciders)]
     open_scopes = Counter(decider for _, deciders in scopes for decider in deciders)
     shadows: dict[Decider, set[Decider]] = {decider: set() for decider in book.deciders}
@@ -52,10 +47,7 @@ def _unreachable(book: Rulebook, engine: Engine) -> dict[str, Unreachable]:
                 earlier.setdefault(-choice.matches, decider)
     ranks = {decider: rank for rank, decider in enumerate(book.deciders)}
     return {
-        decider.decision.clause.key: Unreachable(
-            decider.decision.clause,
-            tuple(other.decision.clause for other in sorted(others, key=ranks.__getitem__)),
-        )
+        decider.decision.clause.key: [each.decision.clause for each in sorted(others, key=ranks.__getitem__)]
         for decider, others in shadows.items()
         if not open_scopes[decider]
     }

@@ -15,7 +15,6 @@ from kernos_gitops.languages.rules import canonical, reference, values
 from kernos_gitops.languages.rules.fields import AMOUNT, AUTONOMY, KIND, WRITES
 from kernos_gitops.languages.rules.literals import write_number, write_string
 from kernos_gitops.languages.rules.outcomes import Decider
-from kernos_gitops.languages.rules.proof.budget import Budget
 from kernos_gitops.languages.rules.proof.circuit import TRUE, Formula
 from kernos_gitops.languages.rules.proof.conditions import condition
 from kernos_gitops.languages.rules.proof.scopes import Scope
@@ -40,20 +39,15 @@ class Region:
     """A region is all the cases that flip for one cause."""
 
     def __init__(
-        self,
-        search: Search,
-        cause: Sequence[Formula],
-        witness: Json,
-        budget: Budget,
-        limits: Callable[[Rule], Limits],
+        self, search: Search, cause: Sequence[Formula], witness: Json, limits: Callable[[Rule], Limits]
     ) -> None:
-        self._f, self._solver, self._budget = search.formulas, search.solver, budget
+        self._f, self._solver = search.formulas, search.solver
         self._cause, self._witness = self._f.all(cause), witness
         self._limits = limits
 
     def in_words(self, scope: Scope, moved: Sequence[Decider], around: Sequence[Decider]) -> str | None:
         """Returns words such as ``pay with 5,000 <= amount < 5,100``. The cause must lie within ``scope``."""
-        self._budget.spend(sum(len(decider.rule.canonical) for decider in (*moved, *around)))
+        self._f.spend(sum(len(decider.rule.canonical) for decider in (*moved, *around)))
         subject, about = self._subject(scope)
         phrases = dict(self._ranges(moved, around))
         for formula, words in dict(self._tests(moved)).items():

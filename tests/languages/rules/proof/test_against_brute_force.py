@@ -38,6 +38,6 @@ def test_a_rule_that_is_called_unreachable_decides_no_case(seed):
     dead = proof.reachability(policies)
     for case in author.cases(200):
         assert reference.decide(policies, case).decision.clause.key not in dead
-        for key, finding in dead.items():
+        for key, shadowed_by in dead.items():
             if reference.matches(rules[key], case):
-                assert any(reference.matches(rules[other.key], case) for other in finding.shadowed_by)
+                assert any(reference.matches(rules[other.key], case) for other in shadowed_by)
