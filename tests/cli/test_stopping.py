@@ -41,6 +41,14 @@ ENDLESS_PROOF = """
 from kernos_gitops.languages.rules.proof import causes, reach
 causes.STEPS_TO_PROVE = reach.STEPS = 40_000_000_000
 """
+ENDLESS_LOOSENESS = """
+import pathlib, signal
+from kernos_gitops.languages.rules.parser import parse
+from kernos_gitops.languages.rules.proof import looseness
+signal.signal(signal.SIGINT, signal.default_int_handler)
+looseness.STEPS_TO_PROVE = 40_000_000_000
+looseness.find_looser_case([], [[parse(pathlib.Path("hard.policy").read_text(), "hard.policy")]])
+"""
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
@@ -100,6 +108,11 @@ def pigeons(count):
     return "deny when " + re.sub(r"p\d+_\d+", r'run.remit.grants("\g<0>")', " and ".join(housed + apart))
 
 
+def wait_for_z3(process):
+    while process.poll() is None and psutil.Process(process.pid).cpu_times().user < 2:
+        time.sleep(0.05)  # by then the start is over, and z3 is in its one long search
+
+
 @pytest.mark.parametrize(
     "command", ["prove --a none.policy --b hard.policy --exit-code", "check hard.policy"]
 )
@@ -107,11 +120,19 @@ def pigeons(count):
 def test_a_signal_inside_z3_stops_the_run_with_no_verdict(repo, start, command, number):
     repo.write({"none.policy": "", "hard.policy": pigeons(15)})
     process = start(AS_THE_ACTION + ENDLESS_PROOF, *command.split())
-    while process.poll() is None and psutil.Process(process.pid).cpu_times().user < 2:
-        time.sleep(0.05)  # by then the start is over, and z3 is in its one long search
+    wait_for_z3(process)
     process.send_signal(number)
     said = process.communicate(timeout=PATIENCE)
     assert (process.returncode, *said) == (130, "", "The run was interrupted.\n")
+
+
+def test_ctrl_c_stops_the_search_that_orders_the_requests_of_apply(repo, start):
+    repo.write({"hard.policy": pigeons(15)})
+    process = start(ENDLESS_LOOSENESS)
+    wait_for_z3(process)
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, said[1].splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from kernos_gitops.languages.rules.proof.formulas import Formulas
 from kernos_gitops.languages.rules.proof.scopes import Rulebook, Scope, partition
 from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.solver import Engine
+from kernos_gitops.languages.rules.proof.stopping import stoppable
 from kernos_gitops.languages.rules.syntax import PRECEDENCE, RulePolicy
 
 
@@ -63,6 +64,10 @@ def find_looser_case(
     """
     suspects = min((loosening_rules(other, policies) for other in others), key=len)
     books, engine = [Rulebook(each) for each in (policies, *others)], Engine(STEPS_TO_PROVE)
+    return stoppable(engine, partial(_search, books, suspects, engine))
+
+
+def _search(books: list[Rulebook], suspects: list[Decider], engine: Engine) -> LooserCase | Undecided | None:
     undecided = None
     try:
         for scope in partition(books, suspects):
