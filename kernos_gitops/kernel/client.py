@@ -111,17 +111,14 @@ class Kernel:
             with timed(f"{method} /v1/policies{path}"):
                 return self._http.request(method, f"/v1/policies{path}", content=body, headers=headers)
         except httpx.HTTPError as error:
-            raise OutsideError(
-                self._redacted(f"the kernel did not answer: {error or type(error).__name__}")
-            ) from None
+            cause = f"the kernel did not answer: {error or type(error).__name__}"
+            raise OutsideError(self._redacted(cause)) from None
 
     def _failure(self, response: httpx.Response, path: str = "") -> OutsideError:
-        status = response.status_code
+        method, status = response.request.method, response.status_code
         hint = "; check --token or KERNOS_TOKEN" if status in (401, 403) else ""
         hint = "; redirects are not followed, so give the final address" if response.is_redirect else hint
-        return OutsideError(
-            f"{response.request.method} /v1/policies{path} answered {status}: {self._cause(response)}{hint}"
-        )
+        return OutsideError(f"{method} /v1/policies{path} answered {status}: {self._cause(response)}{hint}")
 
     def _cause(self, response: httpx.Response) -> str:
         try:

@@ -148,14 +148,11 @@ def _circle(waits: dict[Update, Wait]) -> list[Wait]:
 def _least_harmful(waits: dict[Update, list[Wait]], circle: Sequence[Wait]) -> Update:
     """Picks the update to send too early. If it can, it keeps every moved rule in one of its two policies."""
     in_circle = {wait.update for wait in circle}
-    return min(
-        waits,
-        key=lambda each: (
-            any(wait.moves_a_rule for wait in waits[each]),
-            each not in in_circle,
-            len(waits[each]),
-        ),
-    )
+
+    def harm(update: Update) -> tuple[bool, bool, int]:
+        return any(wait.moves_a_rule for wait in waits[update]), update not in in_circle, len(waits[update])
+
+    return min(waits, key=harm)
 
 
 def _kinds_loosened(before: RulePolicy | None, after: RulePolicy | None) -> Kinds:

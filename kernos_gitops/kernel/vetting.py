@@ -58,13 +58,10 @@ def vet(
     causes: list[str] = []
     for tag in tags:
         found = released(versions, tag.policy, tag.version)
-        if found is None and any(
-            versions.file(each.policy, each.version) for each in history.tags[tag.policy]
-        ):
+        files = (versions.file(each.policy, each.version) for each in history.tags[tag.policy])
+        if found is None and any(files):
             constraints.append(tag)
-        elif wrong := verify(tag) or (
-            _objections(tag, found) if found else ["its commit has no such policy"]
-        ):
+        elif wrong := verify(tag) or _objections(tag, found):
             causes += [f"{label(tag)}: {cause}" for cause in wrong]
         elif found:
             wanted[tag] = found
@@ -97,7 +94,9 @@ def _runs(kernel: Kernel, versions: Versions, tag: Tag) -> bool:
     return found is not None and kernel.source(tag.policy, tag.version) == found.source
 
 
-def _objections(tag: Tag, found: ReleasedRules) -> list[str]:
+def _objections(tag: Tag, found: ReleasedRules | None) -> list[str]:
+    if found is None:
+        return ["its commit has no such policy"]
     try:
         policy = parse(found.source, found.file)
         problems = [*kernel_objections(policy), *excesses(policy, tag.version)]

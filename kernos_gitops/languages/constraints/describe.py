@@ -16,9 +16,8 @@ def describe(before: Decision, after: Decision, rows: Rows) -> str:
     subject = counted(len(rows), "case") + _money_in_words(rows) if rows else "Some cases"
     verb = "is" if len(rows) == 1 else "are"
     change = f" ({after.change})" if isinstance(after, FlipDecision) else ""
-    return (
-        f"{subject} {verb} now {_PARTICIPLES[after.effect]} instead of {_PARTICIPLES[before.effect]}{change}"
-    )
+    was, now = _PARTICIPLES[before.effect], _PARTICIPLES[after.effect]
+    return f"{subject} {verb} now {now} instead of {was}{change}"
 
 
 def amounts(rows: Rows) -> list[float | None]:

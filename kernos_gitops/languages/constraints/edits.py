@@ -75,9 +75,8 @@ def _members(old: ConstraintWords, new: ConstraintWords) -> str:
         for values, verb in ((after - before, "now allowed"), (before - after, "no longer allowed"))
         if values
     ]
-    return (
-        "; ".join(parts) or f"`{old.constraint.op}` rewritten as `{new.constraint.op}`, with the same value"
-    )
+    rewritten = f"`{old.constraint.op}` rewritten as `{new.constraint.op}`, with the same value"
+    return "; ".join(parts) or rewritten
 
 
 def _moved_ends(old: ConstraintWords, new: ConstraintWords) -> Iterator[str]:

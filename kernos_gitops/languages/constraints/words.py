@@ -61,9 +61,8 @@ class ConstraintWords(NamedTuple):
 def stated(policy: ConstraintPolicy, path: str) -> ConstraintWords | None:
     if path not in policy.constraints:
         return None
-    return ConstraintWords(
-        policy.constraints[path], str(policy.constraints[CURRENCY].operands[0]) if policy.pays else ""
-    )
+    currency = str(policy.constraints[CURRENCY].operands[0]) if policy.pays else ""
+    return ConstraintWords(policy.constraints[path], currency)
 
 
 def grant(policy: ConstraintPolicy) -> str:

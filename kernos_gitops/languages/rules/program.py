@@ -21,18 +21,23 @@ _required_kinds = lru_cache(maxsize=20_000)(required_kinds)
 _compiled = lru_cache(maxsize=20_000)(selector_within_kinds)
 
 
+def index_by_kind(deciders: Sequence[Decider]) -> tuple[dict[str, list[int]], list[int]]:
+    """Returns the positions of the rules for each ``action.kind``, and of those that require no kind."""
+    for_kind, for_any_kind = defaultdict(list), []
+    for position, decider in enumerate(deciders):
+        if (kinds := _required_kinds(decider.rule.condition)) is None:
+            for_any_kind.append(position)
+        for kind in kinds or ():
+            for_kind[kind].append(position)
+    return for_kind, for_any_kind
+
+
 class Program:
     """Indexes rules by the ``action.kind`` that they require, and compiles each on its first use."""
 
     def __init__(self, deciders: Sequence[Decider]) -> None:
         self.deciders = deciders
-        self._for_kind: dict[str, list[int]] = defaultdict(list)
-        self._for_any_kind: list[int] = []
-        for position, decider in enumerate(deciders):
-            if (kinds := _required_kinds(decider.rule.condition)) is None:
-                self._for_any_kind.append(position)
-            for kind in kinds or ():
-                self._for_kind[kind].append(position)
+        self._for_kind, self._for_any_kind = index_by_kind(deciders)
         self._people = [outcomes.people_paths(decider.rule.terms) for decider in deciders]
         self._selectors: dict[int, Select] = {}
         self._outcomes: dict[object, Outcome] = {}

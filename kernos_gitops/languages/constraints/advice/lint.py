@@ -19,9 +19,8 @@ class Linter:
 
     def findings(self) -> Iterator[Finding]:
         action, file = self._policy.action, self._policy.file
-        root: Any = (read_json if file.lower().endswith(".json") else read_yaml)(
-            self._source.text, file
-        ).value
+        read = read_json if file.lower().endswith(".json") else read_yaml
+        root: Any = read(self._source.text, file).value
         recorded = self._survey.words.get(ACTIONS, set())
         if meant := Speller(recorded).meant(action):
             cause = f"no recorded case has the action `{action}`"

@@ -27,9 +27,8 @@ def traces(policies: Sequence[RulePolicy], row: bytes) -> list[Trace]:
     if all(trace.state != "matches" for trace in found):
         reads = outcomes.DEFAULT_APPROVAL.clause.reads[1:]
         default = reference.decide(policies, case).decision.clause
-        found.append(
-            Trace(default, "matches", (TraceStep("no rule matches", True, shown_values(case, reads)),))
-        )
+        step = TraceStep("no rule matches", True, shown_values(case, reads))
+        found.append(Trace(default, "matches", (step,)))
     return found
 
 

@@ -129,9 +129,8 @@ class _NumberFacts:
         variables = {field: z3.fpBVToFP(word, double, context) for field, word in bits.items()}
 
         def exactly(value: float) -> Any:
-            return z3.fpBVToFP(
-                z3.BitVecVal(int.from_bytes(struct.pack(">d", value)), 64, context), double, context
-            )
+            word = z3.BitVecVal(int.from_bytes(struct.pack(">d", value)), 64, context)
+            return z3.fpBVToFP(word, double, context)
 
         def ranked(term: Number) -> Any:
             value = _built(term, variables, exactly)

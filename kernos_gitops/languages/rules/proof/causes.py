@@ -116,9 +116,8 @@ class _Prover:
 
     def _confirms(self, candidate: _Candidate, before: Outcome, after: Outcome) -> bool:
         one_unmatched = self._alone and len(candidate.deciders) == 1
-        same_cause = cause_of(before.decision, after.decision) == cause_of(
-            candidate.before.decision, candidate.after.decision
-        )
+        wanted = cause_of(candidate.before.decision, candidate.after.decision)
+        same_cause = cause_of(before.decision, after.decision) == wanted
         return same_cause and (one_unmatched or outcomes.flips(before, after))
 
     def _bearing_on(self, candidate: _Candidate) -> tuple[list[Decider], list[Decider]]:

@@ -38,21 +38,14 @@ class ScopeComparison:
     def suspects(self, edited: Container[Place], known: Sequence[Cause]) -> Iterator[Cause]:
         """Yields, once each, the causes that are not known yet and that the solver cannot rule out."""
         f, solver = self.search.formulas, self.search.solver
-        asking = f.fresh()
-        f.require(
-            -asking, decisions.flip(f, list(self.before.values()), list(self.after.values()), self._alone)
-        )
+        sides, asking = (self.before, self.after), f.fresh()
+        f.require(-asking, decisions.flip(f, self.before.values(), self.after.values(), self._alone))
         # This follows from the clause above, but the solver would have to find that out rule by rule.
-        f.require(
-            -asking, *(side[at].decides for side in (self.before, self.after) for at in side if at in edited)
-        )
+        f.require(-asking, *(side[at].decides for side in sides for at in side if at in edited))
         for before, after in known:
             if before in self.before and after in self.after:
                 f.require(-asking, -self.before[before].decides, -self.after[after].decides)
         while solver.check([asking]):
-            before, after = (
-                next(at for at in side if solver.holds(side[at].decides))
-                for side in (self.before, self.after)
-            )
+            before, after = (next(at for at in side if solver.holds(side[at].decides)) for side in sides)
             f.require(-asking, -self.before[before].decides, -self.after[after].decides)
             yield before, after

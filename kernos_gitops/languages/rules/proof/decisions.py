@@ -1,6 +1,6 @@
 """This module gives the formulas for which rule decides, and for when two sides' outcomes differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from kernos_gitops.core.approvers import Approver
@@ -49,7 +49,7 @@ def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
     return found + [Choice(None, terms, when, f.all((when, undecided))) for terms, when in defaults]
 
 
-def flip(f: Formulas, before: Sequence[Choice], after: Sequence[Choice], alone: bool) -> Formula:
+def flip(f: Formulas, before: Iterable[Choice], after: Iterable[Choice], alone: bool) -> Formula:
     """Returns when the outcomes differ. The formula grows with the sum of the sides, not their product."""
     groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
     for side, options in enumerate((before, after)):

@@ -10,6 +10,7 @@ from kernos_gitops.languages.rules import outcomes, reference
 from kernos_gitops.languages.rules.compiler import required_kinds
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.outcomes import Decider
+from kernos_gitops.languages.rules.program import index_by_kind
 from kernos_gitops.languages.rules.proof.budget import Budget
 from kernos_gitops.languages.rules.proof.circuit import TRUE, Formula
 from kernos_gitops.languages.rules.proof.formulas import Formulas
@@ -45,14 +46,7 @@ class Rulebook:
         self.policies = policies
         self.deciders = outcomes.deciders(policies)
         self.size = sum(len(decider.rule.canonical) for decider in self.deciders)
-        self.kindless: list[int] = []
-        self.by_kind: dict[str, list[int]] = {}
-        for place, decider in enumerate(self.deciders):
-            kinds = required_kinds(decider.rule.condition)
-            if kinds is None:
-                self.kindless.append(place)
-            for kind in kinds or ():
-                self.by_kind.setdefault(kind, []).append(place)
+        self.by_kind, self.kindless = index_by_kind(self.deciders)
 
     def within(self, scope: Scope) -> list[Decider]:
         """Returns the rules that may match there, in the order of precedence."""
