@@ -34,7 +34,7 @@ from kernos_gitops.impact import replay
 def endless(*arguments):
     os.write(1, b"%d\\n" % os.getpid())
     sum(itertools.repeat(0))  # in C, where no handler of a signal runs
-replay._replay_file, parallel._WORTH_FORKING_BYTES = endless, 0
+replay._SetGroup.replay_file, parallel._WORTH_FORKING_BYTES = endless, 0
 os.sched_getaffinity = lambda pid: {0, 1}
 """
 ENDLESS_PROOF = """
