@@ -7,6 +7,10 @@ import click
 
 from kernos_gitops.cli import released, terminal
 from kernos_gitops.git.repository import Repository
+from kernos_gitops.kernel.apply import apply
+from kernos_gitops.kernel.client import Kernel
+from kernos_gitops.kernel.plan import make_plan
+from kernos_gitops.kernel.vetting import ApplyRefused
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
 
@@ -57,12 +61,6 @@ def command(
     Example:
       kernos-gitops apply finance@2 --server https://kernel.example.com
     """
-    # These load httpx and z3, which `--help` does without.
-    from kernos_gitops.kernel.apply import apply
-    from kernos_gitops.kernel.client import Kernel
-    from kernos_gitops.kernel.plan import make_plan
-    from kernos_gitops.kernel.vetting import ApplyRefused
-
     history = GitHistory(Repository())
     tags = list(dict.fromkeys(group[-1] for group in released.tag_groups(history, names)))
     if len({tag.policy for tag in tags}) < len(tags):

@@ -9,6 +9,8 @@ import click
 
 from kernos_gitops.cli import verbose
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.gate.blocking import explained
+from kernos_gitops.gate.events import handle
 from kernos_gitops.gate.runner import inert
 
 
@@ -26,10 +28,6 @@ def command() -> None:
         env:
           GITHUB_TOKEN: ${{ github.token }}
     """
-    # These load httpx and jinja2, which `--help` does without.
-    from kernos_gitops.gate.blocking import explained
-    from kernos_gitops.gate.events import handle
-
     if os.environ.get("RUNNER_DEBUG") == "1":
         verbose.turn_on()
     # A cancelled job gets a few seconds, which are enough to shut the gate.

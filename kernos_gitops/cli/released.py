@@ -1,21 +1,16 @@
 """This module finds versions and connects to the forge, for `release`, `verify`, `log` and `apply`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from kernos_gitops.cli import terminal
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import nearest
+from kernos_gitops.gate.release.confirmer import TagConfirmer
+from kernos_gitops.gate.release.publish import Publisher, connected
 from kernos_gitops.git.named import version_named
 from kernos_gitops.release.sources import History, Tag
-
-if TYPE_CHECKING:  # The gate loads httpx and jinja2, so it is imported only when the forge is asked.
-    from kernos_gitops.gate.release.confirmer import TagConfirmer
-    from kernos_gitops.gate.release.publish import Publisher
 
 FORGE_VARIABLES = "GITHUB_TOKEN, GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_SERVER_URL"
 
@@ -48,8 +43,6 @@ def forge(*, offline: bool = False) -> Iterator[Publisher | None]:
         raise InputError.at(
             None, f"asking the forge takes all of {FORGE_VARIABLES}; there is no default host"
         )
-    from kernos_gitops.gate.release.publish import connected
-
     with connected(os.environ, lambda text: terminal.say(f"warning: {text}", err=True)) as publisher:
         yield publisher
 
@@ -63,6 +56,4 @@ def confirmer(*, offline: bool) -> Iterator[TagConfirmer | None]:
             terminal.say(note if offline else f"{note}; to ask it, set {FORGE_VARIABLES}", err=True)
             yield None
         else:
-            from kernos_gitops.gate.release.confirmer import TagConfirmer
-
             yield TagConfirmer(publisher)

@@ -9,6 +9,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.kernel.address import listening_address
 from kernos_gitops.kernel.answers import Answers
+from kernos_gitops.kernel.client import checked_token
 
 
 @click.command("serve")
@@ -29,8 +30,6 @@ def command(listen: str, token: str | None) -> None:
     Example:
       kernos-gitops serve --listen 127.0.0.1:8080
     """
-    from kernos_gitops.kernel.client import checked_token  # It loads httpx, which `--help` does without.
-
     token = checked_token(token)
     host, port = listening_address(listen, has_token=token is not None)
     answers = Answers(Repository())

@@ -1,20 +1,15 @@
 """`verify` works out the evidence of version tags again."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from kernos_gitops.cli import released, terminal
+from kernos_gitops.gate.release.confirmer import TagConfirmer
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import mismatches
-
-if TYPE_CHECKING:  # The gate loads httpx and jinja2, which a run without the forge does not need.
-    from kernos_gitops.gate.release.confirmer import TagConfirmer
 
 _FAILED = "FAILED"
 _CURE = "use the token of someone with write permission, or on Gitea an admin's"

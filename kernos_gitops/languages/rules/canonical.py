@@ -5,29 +5,19 @@ import json
 import msgspec
 
 from kernos_gitops.core.approvers import Approver
+from kernos_gitops.languages.rules import syntax
 from kernos_gitops.languages.rules.literals import write_number, write_string
-from kernos_gitops.languages.rules.syntax import (
-    Call,
-    Compare,
-    Constant,
-    Effect,
-    Expr,
-    ListOf,
-    Logic,
-    Negate,
-    Not,
-    Path,
-    Sum,
-    Terms,
-    Who,
-)
 
-KEYWORDS: dict[Effect, str] = {"deny": "deny", "approval_required": "require approval", "allow": "allow"}
+KEYWORDS: dict[syntax.Effect, str] = {
+    "deny": "deny",
+    "approval_required": "require approval",
+    "allow": "allow",
+}
 
 _OR, _AND, _NOT, _COMPARE, _SUM, _SIGN = range(6)
 
 
-def rule(effect: Effect, condition: Expr, terms: Terms | None) -> str:
+def rule(effect: syntax.Effect, condition: syntax.Expr, terms: syntax.Terms | None) -> str:
     """Returns the rule as valid source, with unstated parts spelt out and the SLA in seconds."""
     text = f"{KEYWORDS[effect]} when {expression(condition)}"
     if terms is None:
@@ -38,38 +28,38 @@ def rule(effect: Effect, condition: Expr, terms: Terms | None) -> str:
     )
 
 
-def who(target: Who | str) -> str:
+def who(target: syntax.Who | str) -> str:
     if isinstance(target, Approver):
         return f"{target.type}({write_string(target.value)})"
     return target if isinstance(target, str) else expression(target)
 
 
-def expression(expr: Expr, within: int = _OR) -> str:
+def expression(expr: syntax.Expr, within: int = _OR) -> str:
     """Returns valid source, with only the brackets needed inside an operator that binds as ``within``."""
     match expr:
-        case Path():
+        case syntax.Path():
             return ".".join(expr.segments)
-        case Constant(value=str(text)):
+        case syntax.Constant(value=str(text)):
             return write_string(text)
-        case Constant(value=float(number)):
+        case syntax.Constant(value=float(number)):
             return write_number(number)
-        case Constant():
+        case syntax.Constant():
             return json.dumps(expr.value)
-        case ListOf():
+        case syntax.ListOf():
             return f"[{', '.join(map(expression, expr.items))}]"
-        case Call():
+        case syntax.Call():
             return f"{expr.name}({', '.join(map(expression, expr.arguments))})"
-        case Compare():
+        case syntax.Compare():
             level = _COMPARE
             text = f"{expression(expr.left, _SUM)} {expr.operator} {expression(expr.right, _SUM)}"
-        case Logic():
+        case syntax.Logic():
             level = _OR if expr.operator == "or" else _AND
             text = f" {expr.operator} ".join([expression(operand, level) for operand in expr.operands])
-        case Not():
+        case syntax.Not():
             level, text = _NOT, f"not {expression(expr.operand, _NOT)}"
-        case Negate():
+        case syntax.Negate():
             level, text = _SIGN, f"-{expression(expr.operand, _SIGN)}"
-        case Sum():
+        case syntax.Sum():
             rest = [f" {sign} {expression(operand, _SIGN)}" for sign, operand in expr.rest]
             level, text = _SUM, expression(expr.first, _SUM) + "".join(rest)
     return f"({text})" if level < within else text

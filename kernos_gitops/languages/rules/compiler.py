@@ -6,23 +6,9 @@ from functools import partial
 from typing import TypeAlias
 
 from kernos_gitops.core.values import FieldPath, Json
-from kernos_gitops.languages.rules import values
+from kernos_gitops.languages.rules import syntax, values
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.frame import Frame
-from kernos_gitops.languages.rules.syntax import (
-    CALLS,
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    ListOf,
-    Logic,
-    Negate,
-    Not,
-    Path,
-    Sum,
-    children,
-)
 
 Select: TypeAlias = Callable[[Frame, list[int]], list[int]]
 """It returns those of the rows for which a condition holds, in any order."""
@@ -30,9 +16,9 @@ _Compute: TypeAlias = Callable[[Frame, list[int]], list[Json]]
 """It returns an expression's value for each of the rows."""
 
 
-def required_kinds(expr: Expr) -> frozenset[str] | None:
+def required_kinds(expr: syntax.Expr) -> frozenset[str] | None:
     """Returns the values of ``action.kind`` for which the condition can hold, or None if it could be any."""
-    if isinstance(expr, Logic):
+    if isinstance(expr, syntax.Logic):
         known = [kinds for kinds in map(required_kinds, expr.operands) if kinds is not None]
         if expr.operator == "and":
             return frozenset.intersection(*known) if known else None
@@ -40,42 +26,44 @@ def required_kinds(expr: Expr) -> frozenset[str] | None:
     return _listed_kinds(expr)
 
 
-def _listed_kinds(expr: Expr) -> frozenset[str] | None:
+def _listed_kinds(expr: syntax.Expr) -> frozenset[str] | None:
     found = allowed_strings(expr)
     return found[1] if found and found[0] == KIND else None
 
 
-def allowed_strings(expr: Expr) -> tuple[FieldPath, frozenset[str]] | None:
+def allowed_strings(expr: syntax.Expr) -> tuple[FieldPath, frozenset[str]] | None:
     """Returns the field and the strings, if the condition is that the field equals one of them."""
     path, options = _options(expr) or ((), [])
     return (path, frozenset(options)) if path and all(type(option) is str for option in options) else None
 
 
-def conjuncts_within_kinds(expr: Expr) -> list[Expr]:
+def conjuncts_within_kinds(expr: syntax.Expr) -> list[syntax.Expr]:
     """Returns what must still hold of a case that has one of the condition's ``required_kinds``."""
-    conjuncts = expr.operands if isinstance(expr, Logic) and expr.operator == "and" else [expr]
+    conjuncts = expr.operands if isinstance(expr, syntax.Logic) and expr.operator == "and" else [expr]
     return [each for each in conjuncts if _listed_kinds(each) is None]
 
 
-def selector_within_kinds(condition: Expr) -> Select:
+def selector_within_kinds(condition: syntax.Expr) -> Select:
     """Compiles the condition, for rows that are known to have one of its ``required_kinds``."""
     return _all_of(list(map(_selector, conjuncts_within_kinds(condition))))
 
 
-def _selector(expr: Expr) -> Select:
+def _selector(expr: syntax.Expr) -> Select:
     if options := _options(expr):
         return _one_of(*options)
     match expr:
-        case Logic(operator="and"):
+        case syntax.Logic(operator="and"):
             return _all_of(list(map(_selector, expr.operands)))
-        case Logic():
+        case syntax.Logic():
             return _any_of(expr.operands)
-        case Not():
+        case syntax.Not():
             inner = _selector(expr.operand)
             return lambda frame, rows: _without(rows, inner(frame, rows))
-        case Compare(operator="!="):
-            return _selector(Not(Compare("==", expr.left, expr.right, expr.span), expr.span))
-        case Compare("<" | "<=" | ">" | ">=", Path(segments=path), Constant(value=float(bound))):
+        case syntax.Compare(operator="!="):
+            return _selector(syntax.Not(syntax.Compare("==", expr.left, expr.right, expr.span), expr.span))
+        case syntax.Compare(
+            "<" | "<=" | ">" | ">=", syntax.Path(segments=path), syntax.Constant(value=float(bound))
+        ):
             return _within_bound(path, values.ORDERINGS[expr.operator], bound)
     compute = _computer(expr)
     return lambda frame, rows: [
@@ -83,16 +71,18 @@ def _selector(expr: Expr) -> Select:
     ]
 
 
-def _options(expr: Expr) -> tuple[FieldPath, list[Json]] | None:
+def _options(expr: syntax.Expr) -> tuple[FieldPath, list[Json]] | None:
     """Returns the field and the constants, if the condition is that the field equals one of them."""
     match expr:
         case (
-            Compare(operator="==", left=Path(segments=path), right=Constant(value=value))
-            | Compare(operator="==", left=Constant(value=value), right=Path(segments=path))
+            syntax.Compare(operator="==", left=syntax.Path(segments=path), right=syntax.Constant(value=value))
+            | syntax.Compare(
+                operator="==", left=syntax.Constant(value=value), right=syntax.Path(segments=path)
+            )
         ):
             return path, [value]
-        case Compare(operator="in", left=Path(segments=path), right=ListOf(items=items)):
-            constants = [item.value for item in items if isinstance(item, Constant)]
+        case syntax.Compare(operator="in", left=syntax.Path(segments=path), right=syntax.ListOf(items=items)):
+            constants = [item.value for item in items if isinstance(item, syntax.Constant)]
             return (path, constants) if len(constants) == len(items) else None
     return None
 
@@ -128,7 +118,7 @@ def _all_of(parts: list[Select]) -> Select:
     return select
 
 
-def _any_of(operands: tuple[Expr, ...]) -> Select:
+def _any_of(operands: tuple[syntax.Expr, ...]) -> Select:
     """Tests a field's constants together, so that a chain of `or` costs one look-up and not one a term."""
     parts: list[Select] = []
     listed: dict[FieldPath, list[Json]] = defaultdict(list)
@@ -155,29 +145,29 @@ def _without(rows: list[int], hits: list[int]) -> list[int]:
     return [i for i in rows if i not in dropped]
 
 
-def _computer(expr: Expr) -> _Compute:
+def _computer(expr: syntax.Expr) -> _Compute:
     match expr:
-        case Constant(value=value):
+        case syntax.Constant(value=value):
             return lambda frame, rows: [value] * len(rows)
-        case Path(segments=path):
+        case syntax.Path(segments=path):
             return lambda frame, rows: list(map(frame.column(path).__getitem__, rows))
-        case Compare():
+        case syntax.Compare():
             return _apply(partial(values.compare, expr.operator), expr.left, expr.right)
-        case Call():
-            argument = expr.arguments[0] if expr.arguments else Constant(None)
-            return _apply(partial(values.search, expr.name), argument, Path(CALLS[expr.name]))
-        case Negate():
+        case syntax.Call():
+            argument = expr.arguments[0] if expr.arguments else syntax.Constant(None)
+            return _apply(partial(values.search, expr.name), argument, syntax.Path(syntax.CALLS[expr.name]))
+        case syntax.Negate():
             return _apply(values.negate, expr.operand)
-        case Sum():
-            return _apply(partial(_total, [sign for sign, _ in expr.rest]), *children(expr))
-        case ListOf():
-            return _apply(lambda _, *items: list(items), Constant(None), *expr.items)
-        case Logic() | Not():
+        case syntax.Sum():
+            return _apply(partial(_total, [sign for sign, _ in expr.rest]), *syntax.children(expr))
+        case syntax.ListOf():
+            return _apply(lambda _, *items: list(items), syntax.Constant(None), *expr.items)
+        case syntax.Logic() | syntax.Not():
             select = _selector(expr)
             return lambda frame, rows: list(map(set(select(frame, rows)).__contains__, rows))
 
 
-def _apply(function: Callable[..., Json], *operands: Expr) -> _Compute:
+def _apply(function: Callable[..., Json], *operands: syntax.Expr) -> _Compute:
     parts = list(map(_computer, operands))
     return lambda frame, rows: list(map(function, *[part(frame, rows) for part in parts]))
 

@@ -10,22 +10,11 @@ from typing import TypeAlias
 
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.languages.interface import Outcome
-from kernos_gitops.languages.rules import outcomes, reference, values
+from kernos_gitops.languages.rules import outcomes, reference, syntax, values
 from kernos_gitops.languages.rules.compiler import allowed_strings, conjuncts_within_kinds, required_kinds
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.frame import Projection
 from kernos_gitops.languages.rules.program import Program
-from kernos_gitops.languages.rules.syntax import (
-    CALLS,
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    Logic,
-    Not,
-    Path,
-    RulePolicy,
-)
 
 _FieldValues: TypeAlias = dict[FieldPath, Json]
 """It holds the fields of one case that the rules read, and under the empty path the case itself."""
@@ -39,7 +28,7 @@ class CaseDecider:
     rules to test. A set of rules is an int, in which bit n is the rule at place n in the order of precedence.
     """
 
-    def __init__(self, policies: Sequence[RulePolicy]) -> None:
+    def __init__(self, policies: Sequence[syntax.RulePolicy]) -> None:
         self._deciders = outcomes.deciders(policies)
         paths = Program(self._deciders).decision_paths()
         self._projection = Projection(paths)  # as for a batch, so that the same rows are refused
@@ -76,7 +65,7 @@ class CaseDecider:
         return outcomes.default_outcome(fields.__getitem__)
 
 
-def _split(condition: Expr) -> tuple[dict[FieldPath, frozenset[str]], list[_CaseTest]]:
+def _split(condition: syntax.Expr) -> tuple[dict[FieldPath, frozenset[str]], list[_CaseTest]]:
     """Returns the strings that the condition requires of some fields, and a test for each other part."""
     kinds, others = required_kinds(condition), []
     required = {} if kinds is None else {KIND: kinds}
@@ -85,26 +74,28 @@ def _split(condition: Expr) -> tuple[dict[FieldPath, frozenset[str]], list[_Case
             required[found[0]] = found[1]
         else:
             others.append(part)
-    others.sort(key=lambda part: not isinstance(part, Compare))  # the cheap ones first
+    others.sort(key=lambda part: not isinstance(part, syntax.Compare))  # the cheap ones first
     return required, list(map(_test, others))
 
 
-def _test(expr: Expr) -> _CaseTest:
+def _test(expr: syntax.Expr) -> _CaseTest:
     if found := allowed_strings(expr):
         path, strings = found
         return lambda fields: type(value := fields[path]) is str and value in strings
     match expr:
-        case Compare(operator=relation, left=Path(segments=path), right=Constant(value=constant)):
+        case syntax.Compare(
+            operator=relation, left=syntax.Path(segments=path), right=syntax.Constant(value=constant)
+        ):
             if type(constant) is float and (holds := values.ORDERINGS.get(relation)):
                 return lambda fields: type(value := fields[path]) is float and holds(value, constant)
             return lambda fields: values.compare(relation, fields[path], constant)
-        case Call(name=name, arguments=[Constant(value=argument)]):
-            path = CALLS[name]
+        case syntax.Call(name=name, arguments=[syntax.Constant(value=argument)]):
+            path = syntax.CALLS[name]
             return lambda fields: values.search(name, argument, fields[path])
-        case Not():
+        case syntax.Not():
             inner = _test(expr.operand)
             return lambda fields: not inner(fields)
-        case Logic():
+        case syntax.Logic():
             combine, tests = all if expr.operator == "and" else any, list(map(_test, expr.operands))
             return lambda fields: combine(test(fields) for test in tests)
     return lambda fields: values.truthy(reference.evaluate(expr, fields[()]))

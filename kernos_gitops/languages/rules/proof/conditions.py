@@ -3,35 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kernos_gitops.languages.rules import syntax
 from kernos_gitops.languages.rules.proof import doubles
 from kernos_gitops.languages.rules.proof.circuit import FALSE, TRUE, Formula
 from kernos_gitops.languages.rules.proof.formulas import NULL, Formulas
 from kernos_gitops.languages.rules.proof.terms import Listed, Truth, Value, type_of
-from kernos_gitops.languages.rules.syntax import (
-    CALLS,
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    ListOf,
-    Logic,
-    Negate,
-    Not,
-    Path,
-    Sum,
-)
 
 
-def condition(f: Formulas, expr: Expr) -> Formula:
+def condition(f: Formulas, expr: syntax.Expr) -> Formula:
     match expr:
-        case Logic():
+        case syntax.Logic():
             operands = [condition(f, operand) for operand in expr.operands]
             return f.all(operands) if expr.operator == "and" else f.any(operands)
-        case Compare():
+        case syntax.Compare():
             return _compare(f, _value(f, expr.left), expr.operator, _value(f, expr.right))
-        case Not():
+        case syntax.Not():
             return -condition(f, expr.operand)
-        case Call():
+        case syntax.Call():
             return _call(f, expr)
         case _:
             return f.truthy(_value(f, expr))
@@ -42,24 +30,24 @@ def of_type(value: Value, kind: type) -> Iterator[tuple[Formula, Any]]:
     return ((when, term) for when, term in value if type_of(term) is kind)
 
 
-def _value(f: Formulas, expr: Expr) -> Value:
+def _value(f: Formulas, expr: syntax.Expr) -> Value:
     match expr:
-        case Path():
+        case syntax.Path():
             return f.field(expr.segments)
-        case Constant():
+        case syntax.Constant():
             return ((TRUE, Truth(expr.value) if isinstance(expr.value, bool) else expr.value),)
-        case ListOf():
+        case syntax.ListOf():
             return ((TRUE, Listed(tuple(_value(f, item) for item in expr.items))),)
-        case Negate():
+        case syntax.Negate():
             return _sum(f, [(-1, expr.operand)])
-        case Sum():
+        case syntax.Sum():
             return _sum(f, [(1, expr.first), *((1 if sign == "+" else -1, part) for sign, part in expr.rest)])
         case _:
             holds = condition(f, expr)
             return (holds, Truth.YES), (-holds, Truth.NO)
 
 
-def _sum(f: Formulas, operands: list[tuple[int, Expr]]) -> Value:
+def _sum(f: Formulas, operands: list[tuple[int, syntax.Expr]]) -> Value:
     numbers = [(sign, *number) for sign, operand in operands for number in of_type(_value(f, operand), float)]
     if len(numbers) < len(operands):
         return NULL
@@ -83,10 +71,10 @@ def _compare(f: Formulas, left: Value, operator: str, right: Value) -> Formula:
     )
 
 
-def _call(f: Formulas, call: Call) -> Formula:
+def _call(f: Formulas, call: syntax.Call) -> Formula:
     if not call.arguments:
         return FALSE
-    ((present, items),) = of_type(f.field(CALLS[call.name]), list)
+    ((present, items),) = of_type(f.field(syntax.CALLS[call.name]), list)
     globs = call.name == "action.touches_path"
     return f.any(
         f.all((present, when, f.touches(items, text) if globs else f.contains(items, ((TRUE, text),))))
