@@ -17,9 +17,9 @@ from typing import Any, TypeAlias
 import msgspec
 import pygit2
 
-from kernos_gitops.config.layout import read_side
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
+from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus import parallel
@@ -136,7 +136,7 @@ class Analysis:
         """Assesses the change if it touches a governed file, and else returns an impact with nothing in it.
 
         A fault of the base does not hold up a change to other files, unless it hides which are governed.
-        Settings that govern no policy do: the policies are likely in a folder that nobody is watching.
+        Settings that govern no policy hold up every change: the policies are likely in an unwatched folder.
         """
         change = self._change
         if SETTINGS_FILE in change.after.files:

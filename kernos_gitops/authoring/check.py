@@ -16,6 +16,7 @@ from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import PolicyFile, PolicySet
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus import parallel
 from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding
@@ -109,6 +110,7 @@ class _PolicyChecker:
                     yield finding
 
 
+@timed("looking for rules that never decide")
 def _idle_in(policy_set: PolicySet) -> dict[str | None, dict[str, tuple[Finding, range]]]:
     """Returns the clauses that never decide, by file and then by place, each with the lines that it spans."""
     found: dict[str | None, dict[str, tuple[Finding, range]]] = defaultdict(dict)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot
-from kernos_gitops.config.layout import read_member, read_side
 from kernos_gitops.config.settings import SETTINGS_FILE, ReviewTerms, Settings
 from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.config.side_reader import read_member, read_side
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File, stem_of

@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kernos_gitops.config.governed import Snapshot
-from kernos_gitops.config.layout import read_member
 from kernos_gitops.config.settings import SETTINGS_FILE, settings_schema
+from kernos_gitops.config.side_reader import read_member
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.listing import WorkingTree

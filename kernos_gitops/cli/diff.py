@@ -42,7 +42,7 @@ def command(
     with terminal.progress() as progress:
         impact = assess_proposal(proposal, prove=not no_prove, progress=progress)
     if save_witnesses:
-        _save_witnesses(_unseen(proposal.change, impact, save_witnesses), save_witnesses)
+        _save_witnesses(_witnesses_to_save(proposal.change, impact, save_witnesses), save_witnesses)
     _print(impact, form)
     sys.stdout.flush()
     terminal.say(proposal.about_the_base, err=form != "text")
@@ -65,7 +65,7 @@ def _print(impact: Impact, form: str) -> None:
         click.echo(text.render(impact, colour=terminal.has_colour()).rstrip("\n"))
 
 
-def _unseen(change: Change, impact: Impact, name: str) -> list[Witness]:
+def _witnesses_to_save(change: Change, impact: Impact, name: str) -> list[Witness]:
     """Returns the witnesses that no case shows, in the language of any set that replays the file."""
     items = [item for item in impact.items if item.witness and not item.flips]
     top, path = Path(change.repository.git.workdir or "."), Path(name).resolve()

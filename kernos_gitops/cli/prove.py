@@ -7,6 +7,7 @@ import msgspec
 
 from kernos_gitops.cli import inputs, terminal
 from kernos_gitops.core.text import counted
+from kernos_gitops.core.trace import timed
 from kernos_gitops.languages.interface import Proof
 from kernos_gitops.report.json import witness_as_json
 
@@ -29,7 +30,8 @@ def command(before: tuple[str, ...], after: tuple[str, ...], as_json: bool, exit
       kernos-gitops prove --a finance@1 --b policies/finance.policy
     """
     language, pair = inputs.read_pair(before, after)
-    proof = language.prove(pair)
+    with timed("proving"):
+        proof = language.prove(pair)
     equivalent = proof.verdict == "equivalent"
     note = _NOT_ALONE if equivalent and language.prove(pair, alone=True).verdict != "equivalent" else None
     if as_json:

@@ -15,6 +15,7 @@ import msgspec
 from kernos_gitops.core import limits, packing
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File, not_utf8, refuse_lfs_pointer, too_large
+from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus.cases import (
     TOO_DEEP,
     TOO_LONG,
@@ -82,11 +83,12 @@ def scan(
 
     ``count`` is told how many rows each batch had. A bad row raises ``InputError`` with its place.
     """
-    for batch in batches(corpus) if isinstance(corpus, File) else corpus:
-        result = batch.through(read)
-        if count:
-            count(len(batch.rows))
-        yield batch, result
+    with timed(f"reading {corpus.path if isinstance(corpus, File) else 'the rows'}"):
+        for batch in batches(corpus) if isinstance(corpus, File) else corpus:
+            result = batch.through(read)
+            if count:
+                count(len(batch.rows))
+            yield batch, result
 
 
 def _chunks(file: File) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""This module posts the status ``kernos/flips``, which allows or blocks a merge, in ``CommitStatus.post``."""
+"""This module posts the status ``kernos/flips``, which allows or blocks a merge, in ``CommitStatus``."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class StatusUpdate(NamedTuple):
 
 
 UNTOUCHED = StatusUpdate("success", "No governed file changes")
-"""This green alone rests on no review and on no rule of the base. ``block_merge.py`` knows its words."""
+"""Only this success depends on no review and no policy of the base. ``block_merge.py`` knows its words."""
 
 
 class CommitStatus:

@@ -9,6 +9,7 @@ from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import listed
+from kernos_gitops.core.trace import timed
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.versions import Versions, tag_name
@@ -24,6 +25,7 @@ def version_named(argument: str, released: Container[str]) -> tuple[str, int | N
     return (found[1] or found[3], int(found[2] or found[4])) if found else (argument, None)
 
 
+@timed("reading the policies")
 def read_policies(names: Sequence[str], folder: str = ".") -> tuple[Language, list[Policy | None]]:
     """Reads policies of one language. None stands for the empty last version of a deleted policy."""
     found = [_read_policy(name, folder) for name in names]

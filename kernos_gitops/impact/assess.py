@@ -11,7 +11,7 @@ from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus.cases import require_json
 from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.corpus.reader import scan
-from kernos_gitops.impact.causes import rule_items
+from kernos_gitops.impact.causes import prove_and_make_items
 from kernos_gitops.impact.comparison import SetComparison, comparisons
 from kernos_gitops.impact.governance import governance_items, removal_item
 from kernos_gitops.impact.handover import handover_items
@@ -44,7 +44,7 @@ def assess(
         proofs[each] = "unchanged"
         if each.edits:
             with timed(f"proving set {each.name} and making its items"):
-                found, proofs[each] = rule_items(each, replayed.flips, prove and each.prove)
+                found, proofs[each] = prove_and_make_items(each, replayed.flips, prove and each.prove)
             items += found
         if each.repaired_files and proofs[each] in ("unchanged", "equivalent"):
             proofs[each] = "unknown"
@@ -68,7 +68,7 @@ def assess(
         sets=tuple(_set_impact(each, replays[each], proofs[each], item_ids[each.name]) for each in replays),
         items=tuple(items),
         warnings=tuple(dict.fromkeys(_warnings(after, changed, replays))),
-        authority=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
+        approval_rules=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
     )
 
 

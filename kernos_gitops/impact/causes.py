@@ -1,4 +1,4 @@
-"""This module makes the items for edited rules: one for each cause of a flip, and one for any doubt."""
+"""This module makes a set's items: one for each cause of a flip, and one if its edits are left unproved."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,10 +13,10 @@ from kernos_gitops.languages.interface import Decision, Edit, PolicyPair, Witnes
 _FlipCause: TypeAlias = tuple[str, str, str, str]
 
 
-def rule_items(
+def prove_and_make_items(
     comparison: SetComparison, flips: Sequence[Flip], prove: bool
 ) -> tuple[list[Item], ProofState]:
-    """Returns the items of one set, and what its proof came to."""
+    """Runs the prover on one set, and returns the set's items and what the proof came to."""
     proof = comparison.language.prove(comparison.pair) if prove else None
     recorded: dict[_FlipCause, list[Flip]] = defaultdict(list)
     for flip in flips:

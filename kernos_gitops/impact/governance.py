@@ -114,7 +114,7 @@ def _directory_items(before: Side, after: Side) -> list[Item]:
     affected = [
         each
         for each in before.sets.values()
-        if deciders(each, before.directory) != deciders(each, after.directory)
+        if approvers_of(each, before.directory) != approvers_of(each, after.directory)
     ]
     return directory_items_for(_by_terms(affected, before), before.directory, after.directory)
 
@@ -141,7 +141,7 @@ def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
             yield f"{user}: {'; '.join(changes)}"
 
 
-def deciders(policy_set: PolicySet, directory: Directory) -> object:
+def approvers_of(policy_set: PolicySet, directory: Directory) -> object:
     """Returns who may approve a change to the set, and who may approve an action that its rules hold up."""
     review = policy_set.review
     if review.approver is None:

@@ -15,7 +15,7 @@ from kernos_gitops.config.side import PolicySet, Side
 from kernos_gitops.core.approvers import REPORTING_LINE
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
-from kernos_gitops.impact.governance import canonical_terms, deciders, directory_items_for
+from kernos_gitops.impact.governance import approvers_of, canonical_terms, directory_items_for
 from kernos_gitops.impact.model import Item
 
 
@@ -165,4 +165,4 @@ def _asked(policy_set: PolicySet, directory: Directory) -> object:
     above = {each: directory.escalation(each, REPORTING_LINE) for each in named}
     # A manager counts by name too, since the directory need not list them.
     members = {each: set(directory.members(each)) for each in (*named, *above.values())}
-    return deciders(policy_set, directory), above, members
+    return approvers_of(policy_set, directory), above, members

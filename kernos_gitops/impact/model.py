@@ -63,7 +63,7 @@ class Item:
     shown: tuple[FieldPath, ...] = ()
     """These are the only fields of a recorded case that a report may show."""
     added_later: bool = False
-    """Whether the first released version raised no such item, so that its tags rightly lack it."""
+    """Whether the first version of kernos-gitops lacked this kind of item, so that its tags omit it."""
 
     @property
     def direction(self) -> Direction | None:
@@ -121,4 +121,4 @@ class Impact:
     items: tuple[Item, ...]
     """They are in the order to show them, which puts loosenings first."""
     warnings: tuple[Problem, ...]
-    authority: ApprovalRules
+    approval_rules: ApprovalRules

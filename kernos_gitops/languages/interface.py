@@ -1,4 +1,4 @@
-"""This module is the one interface through which the rest of the program sees a policy language."""
+"""This module is the interface through which policies of any language are read, replayed and proved."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -138,7 +138,7 @@ class Language(Protocol):
     suffixes: tuple[str, ...]
     """Its files have these endings, written in lower case."""
     combines: bool
-    """Whether a set may hold several policies; if so, a policy also replays corpora named after none."""
+    """Whether a set may hold several policies. If so, each also replays corpora whose name fits no policy."""
 
     def name_of(self, source: str, file: str) -> str:
         """Returns the policy's name without parsing it. It must never fail: a broken file has a name too."""
@@ -159,7 +159,7 @@ class Language(Protocol):
         """Returns the clauses that differ between the sides. It may be empty only if no case can flip."""
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
-        """Returns a function that gives a result a pair. It checks every row, even with no edit or pair."""
+        """Returns a function that gives one result for each pair. It validates every row, edits or not."""
 
     def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
         """Returns a witness for every cause of a flip, or says why it cannot; "unknown" is always safe.

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 import pygit2
 
 from kernos_gitops.api import Analysis
-from kernos_gitops.config.layout import read_side
+from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.repository import Repository, git_errors

@@ -86,14 +86,14 @@ def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
     for decided in step.decisions():
         if decided.approval_id not in listed:
             yield f"its records approve {decided.approval_id}, which is none of its items"
-        if decided.actor not in _actors(decided.login, impact.authority.directory):
+        if decided.actor not in _actors(decided.login, impact.approval_rules.directory):
             yield f"by the directory of the base, {decided.login} is not the actor that its records name"
     for item in impact.items:
         decisions = step.decisions(item.id)
         if {decided.decision for decided in decisions} != {"approved"}:
             yield f"item {item.id} is not approved"
         for decided in decisions:
-            if not Requirement(item.review, impact.authority).allows(decided.login, decided.basis):
+            if not Requirement(item.review, impact.approval_rules).allows(decided.login, decided.basis):
                 yield f"by the settings and directory of the base, {decided.login} cannot approve {item.id}"
 
 

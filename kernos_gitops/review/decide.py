@@ -56,7 +56,7 @@ class _ReviewBuilder:
     later: LaterRequirements
 
     def __post_init__(self) -> None:
-        items, rules = self.impact.items, self.impact.authority
+        items, rules = self.impact.items, self.impact.approval_rules
         self._targets = Targets(self.impact)
         self._reviewers = {
             item.id: Reviewers(
@@ -104,7 +104,7 @@ class _ReviewBuilder:
             return "The review that holds this approval was dismissed. Approve again in a new comment."
         if command.verb == "approve" and (short := self._targets.shortened_in(command.reason)):
             return id_in_reason(short).explanation
-        if self.people.is_author(comment.login) and not self.impact.authority.self_review:
+        if self.people.is_author(comment.login) and not self.impact.approval_rules.self_review:
             return "The author of a change cannot review it. Ask another person with write permission."
         return None
 

@@ -32,7 +32,7 @@ def records(impact: Impact, state: ReviewState, run_id: str) -> list[Record]:
     assert state.started is not None
     items = sorted(impact.items, key=lambda item: item.id)
     requests = [_requested(item, state.items[item.id], state.started) for item in items]
-    directory = impact.authority.directory
+    directory = impact.approval_rules.directory
     later = [event for item in items for event in _later_events(item, state.items[item.id], directory)]
     chain: list[Record] = []
     for event in requests + sorted(later, key=lambda event: event.at):

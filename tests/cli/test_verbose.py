@@ -29,6 +29,23 @@ def test_a_command_logs_its_stages_and_prints_the_same(repo, words):
     assert "salary" not in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("line", "stage"),
+    [
+        ("eval --policy P --corpus corpora/finance.jsonl", "reading corpora/finance.jsonl"),
+        ("test --a P --b P --corpus corpora/finance.jsonl", "reading the rows"),
+        ("prove --a P --b P", "proving"),
+        ("check", "looking for rules that never decide"),
+        ("coverage", "reading corpora/finance.jsonl"),
+    ],
+)
+def test_the_other_commands_log_their_work(repo, line, stage):
+    repo.commit(PRIVATE)
+    done = repo.cli("--verbose", *line.replace("P", "policies/finance.policy").split())
+    assert stage in logged(done.stderr)
+    assert "salary" not in done.stderr
+
+
 def test_a_stage_that_fails_says_so(repo):
     repo.commit(FINANCE)
     repo.write({"corpora/finance.jsonl": '{"salary": \n'})

@@ -5,7 +5,7 @@ import random
 import pygit2
 import pytest
 
-from kernos_gitops.config.layout import fits_a_tag, read_side
+from kernos_gitops.config.side_reader import fits_a_tag, read_side
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 from tests.impact.changes import POLICY, RAISED, SETTINGS, assessed, change, refusal

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.core.approvers import Approver
+from kernos_gitops.impact.governance import canonical_terms
 from tests.impact.changes import DIRECTORY, RAISED, SETTINGS, assessed, change
 from tests.support.repos import FINANCE, limit_policy
 
@@ -75,8 +78,8 @@ def test_who_may_approve_comes_from_the_base(repo):
         repo, BASE, after | {SETTINGS: SETS.replace("finance_admin", "intern") + "self_review: true"}
     )
     assert approvers(impact, "flips") == ["finance_admin"]
-    assert "me" not in impact.authority.directory.users
-    assert not impact.authority.self_review
+    assert "me" not in impact.approval_rules.directory.users
+    assert not impact.approval_rules.self_review
 
 
 def test_an_edit_reaches_the_approver_of_a_set_that_the_change_dissolves(repo):
@@ -109,7 +112,7 @@ def test_a_governance_id_lapses_when_the_content_changes_again(repo):
 
 def test_with_broken_settings_on_the_base_only_an_admin_has_authority(repo):
     impact = change(repo, BASE | {SETTINGS: SETS + "typo: 1\n"}, {SETTINGS: SETS})
-    assert impact.authority.broken
+    assert impact.approval_rules.broken
     assert {item.kind for item in impact.items} >= {"governance", "unproven"}
 
 
@@ -147,3 +150,11 @@ def test_a_new_policy_in_a_set_is_reviewed_as_its_flips(repo):
 def test_granting_a_role_that_a_sets_rules_ask_goes_to_its_approver(repo):
     asks = {"policies/support.policy": 'require approval when x -> approver: role("refunds")'}
     assert approvers(change(repo, BASE | asks, directory(me={"role": "refunds"}))) == ["support_lead"]
+
+
+def test_every_term_of_review_is_in_the_canonical_form():
+    """A term that is left out could be changed without an item. Add a new one here, and there."""
+    others = {"approver": Approver("user", "u"), "sla_seconds": 1, "escalate_to": Approver("user", "u")}
+    assert set(others) == set(ReviewTerms.__struct_fields__)
+    for key, value in others.items():
+        assert canonical_terms(ReviewTerms(**{key: value})) != canonical_terms(ReviewTerms())

@@ -56,11 +56,11 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
     ), items
 
 
-def impact_of(*changed, extra=(), warnings=(), authority=None):
+def impact_of(*changed, extra=(), warnings=(), approval_rules=None):
     sets = tuple(each for each, _ in changed)
     items = (*(item for _, items in changed for item in items), *extra)
     files = tuple(f"policies/{each.name}.policy" for each in sets)
-    return Impact("a" * 40, "b" * 40, files, sets, items, tuple(warnings), authority or ApprovalRules())
+    return Impact("a" * 40, "b" * 40, files, sets, items, tuple(warnings), approval_rules or ApprovalRules())
 
 
 def governance(*details):

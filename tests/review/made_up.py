@@ -37,11 +37,11 @@ def item(name, terms=ANY_WRITER, amounts=(5500, 7000), kind="flips"):
     return Item(content_id("item", name), kind, "finance", name, terms, language=RULES, flips=flips)
 
 
-def change(*items, **authority):
+def change(*items, **approval_rules):
     finance = SetImpact(
         "finance", SET, tuple(i.id for i in items), RULES, PolicyPair((), ()), (), 9, 0, (), (), "off"
     )
-    trusted = ApprovalRules(**{"directory": DIRECTORY} | authority)
+    trusted = ApprovalRules(**{"directory": DIRECTORY} | approval_rules)
     return Impact("a" * 40, "b" * 40, ("policies/finance.policy",), (finance,), items, (), trusted)
 
 

@@ -127,8 +127,8 @@ def test_a_named_approver_shuts_out_other_writers_and_admins(terms):
         ({}, {"permissions": {"reviewer": "none"}}),
     ],
 )
-def test_an_admin_is_the_only_way_out_of_a_dead_end(authority, people):
-    impact = change(item("one", BY_ROLE), **authority)
+def test_an_admin_is_the_only_way_out_of_a_dead_end(approval_rules, people):
+    impact = change(item("one", BY_ROLE), **approval_rules)
     assert [basis(impact, by, **people) for by in ("owner", "colleague", "reviewer")] == ["admin", None, None]
 
 

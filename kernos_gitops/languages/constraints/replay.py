@@ -1,4 +1,4 @@
-"""This module decides and compares rows. In a batch, the plain evaluator runs once for each signature."""
+"""This module decides and compares rows. Of rows that the constraints cannot tell apart, it decides one."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence

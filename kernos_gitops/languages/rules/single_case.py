@@ -1,7 +1,7 @@
 """This module decides one case at a time, for the Python interface.
 
 It is the reference evaluator with shortcuts for the usual tests. On the benchmark's overlapping rules, a
-batch of one row takes 7 times as long and the plain reference 40 times, so neither would meet the target.
+batch of one row takes 7 times as long and the plain reference 40 times. Our limit is ten ``json.loads``.
 """
 
 from collections import defaultdict
