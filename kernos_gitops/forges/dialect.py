@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 import httpx
 import msgspec
@@ -59,6 +60,7 @@ class _Activity(msgspec.Struct):
     ref_name: str = ""
     content: str = ""
     act_user: User | None = None
+    created: datetime | None = None
 
 
 class _Pushed(msgspec.Struct, rename="pascal"):
@@ -70,7 +72,7 @@ def _feed_push(entry: Json, ref: str) -> Push | None:
     if (activity.op_type, activity.ref_name) != ("commit_repo", ref) or not activity.content:
         return None
     head = msgspec.json.decode(activity.content, type=_Pushed).head_commit
-    return Push(str(head.get("Sha1")), activity.act_user) if head else None
+    return Push(str(head.get("Sha1")), activity.act_user, activity.created) if head else None
 
 
 GITHUB = Dialect(

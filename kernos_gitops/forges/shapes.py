@@ -88,6 +88,7 @@ class Push(msgspec.Struct, frozen=True):
 
     after: str
     actor: User | None = None
+    timestamp: datetime | None = None
 
 
 class Post(msgspec.Struct, frozen=True):

@@ -54,6 +54,8 @@ class WorkingTree:
         status = {p: s for p, s in status.items() if s != FileStatus.WT_NEW or not is_lock_link(self.top / p)}
         left_out = runner.sparse_omissions(repository) if sparse else set()
         self.dirty = [p for p, state in status.items() if state != FileStatus.WT_DELETED or p not in left_out]
+        # Such a file is still on disk after `git rm --cached`, but ignored, so the next commit lacks it.
+        self._untracked = {path for path, state in status.items() if state == FileStatus.INDEX_DELETED}
         self._conflicts = [path for path, state in status.items() if state & FileStatus.CONFLICTED]
 
     def under(self, path: str) -> dict[str, File]:
@@ -66,6 +68,8 @@ class WorkingTree:
 
     def _on_disk(self, name: str) -> File | None:
         place = self.top / name
+        if name in self._untracked:
+            return None
         if place.is_symlink():
             return self._repository.file(name, pygit2.hash(os.fsencode(place.readlink())), FileMode.LINK)
         if (place / ".git").exists():

@@ -162,3 +162,18 @@ def test_a_linked_working_tree_is_merged_too(repo, tmp_path):
     advance_main(repo, {POLICY: limit_policy(5000) + FAR + "# end\n"})
     repo.git("worktree", "add", "-q", "--detach", str(tmp_path / "linked"), "change")
     assert Repo(tmp_path / "linked").report()["counts"]["flips"] == 4
+
+
+@pytest.mark.parametrize("ignored", [True, False])
+@pytest.mark.parametrize("behind", [True, False])
+def test_a_policy_that_git_stops_tracking_is_deleted_if_it_is_ignored(repo, ignored, behind):
+    repo.commit({"policies/a.policy": "deny when action.x\n", "policies/b.policy": "deny when action.y\n"})
+    repo.branch("change")
+    if behind:
+        advance_main(repo, {"notes.md": "x"})
+    repo.git("rm", "--cached", "policies/a.policy")
+    repo.write({".gitignore": "a.policy\n" if ignored else ""})
+    uncommitted = ids(assessed(repo, None))
+    repo.commit({})
+    assert uncommitted == ids(assessed(repo, "change"))
+    assert bool(assessed(repo, "change").items) == ignored

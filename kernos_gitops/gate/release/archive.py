@@ -23,7 +23,7 @@ from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import ReviewedChange
-from kernos_gitops.review.inputs import People
+from kernos_gitops.review.inputs import Comment, People
 
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 """This date stands for the time of a direct push, since every approval of one is late."""
@@ -75,6 +75,22 @@ class ForgeArchive:
             people = people.with_makers(self._pusher_and_contributors(step, co_authors))
         return people
 
+    def comments_on_push(self, step: MergedStep, number: int) -> tuple[list[Comment], datetime]:
+        """Returns an issue's comments from a direct push onwards, and the time from which they count.
+
+        Any writer can edit an old issue to name a new push, and the same change always has the same ids.
+        """
+        comments = self.thread(number, reviews=False).comments()
+        first_arrival, since = None, LONG_AGO
+        for push in copy(self._pushes) if comments else ():
+            if not self.history.contains(push.after, step.head):
+                since = first_arrival or LONG_AGO  # Only this shows that the list reaches back far enough.
+                continue
+            first_arrival, since = push.timestamp, LONG_AGO
+            if first_arrival is None or first_arrival <= min(comment.at for comment in comments):
+                break
+        return [comment for comment in comments if comment.at >= since], since
+
     def _reviewed_change(self, step: MergedStep) -> ReviewedChange:
         people = self.people(step)
         if step.pull_request is None:
@@ -82,9 +98,9 @@ class ForgeArchive:
             if issue is None:
                 return ReviewedChange(step, (), people, self._connection.now(), LONG_AGO)
             self._reviewed.add(issue.number)
-            comments = self.thread(issue.number, reviews=False).comments()
+            comments, pushed = self.comments_on_push(step, issue.number)
             step = msgspec.structs.replace(step, issue=issue.number)
-            return ReviewedChange(step, comments, people, issue.created_at, LONG_AGO)
+            return ReviewedChange(step, comments, people, max(issue.created_at, pushed), LONG_AGO)
         pull = self.merges.fetched(step.pull_request)
         # The forge may be slow to close the lower part of a stack.
         merged_at = pull.merged_at or self._connection.now()

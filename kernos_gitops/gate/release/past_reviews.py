@@ -60,7 +60,7 @@ class PastReviews:
             return ReviewedChange(step, comments, people, started, pull.merged_at, pull.created_at)
         number = step.issue
         exists = number and (number in archive.threads or archive.forge.issue(number))
-        comments = archive.thread(number, reviews=False).comments() if number and exists else []
+        comments = archive.comments_on_push(step, number)[0] if number and exists else []
         return ReviewedChange(step, comments, people, started, LONG_AGO)
 
     def _batches(self, steps: Sequence[MergedStep]) -> Iterator[tuple[set[int], set[str]]]:

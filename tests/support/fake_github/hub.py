@@ -100,7 +100,7 @@ class FakeGitHub:
         """A direct push. A new branch starts from main."""
         parent = self.tip(branch) or self.tip()
         sha = self.history.commit([parent] if parent else [], files, by, None, message)
-        self.pushes.append((branch, parent or "0" * 40, sha, pusher or by))
+        self.pushes.append((branch, parent or "0" * 40, sha, pusher or by, self.now))
         return self.set_branch(branch, sha)
 
     def open_issue(self, title, body="", by="author"):

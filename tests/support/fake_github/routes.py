@@ -79,7 +79,8 @@ def list_activity(hub, request):
     pushes = [push for push in hub.pushes if request.query.get("ref") in (None, f"refs/heads/{push[0]}")]
     return 200, [
         {"ref": f"refs/heads/{branch}", "before": before, "after": after, "actor": shapes.user(hub, login)}
-        for branch, before, after, login in reversed(pushes)
+        | {"timestamp": f"{at:%Y-%m-%dT%H:%M:%SZ}"}
+        for branch, before, after, login, at in reversed(pushes)
     ]
 
 

@@ -1,0 +1,55 @@
+"""An approval that was written before a direct push does not approve it, though the ids are the same."""
+
+from tests.support.gate import NAMED, RAISE, limit
+from tests.support.releases import rechained, retag
+
+
+def raised_twice(start):
+    """The first raise was approved late and taken back. The second is pushed, and refused."""
+    releases, hub = start(NAMED)
+    first = hub.commit(RAISE, by="author")
+    releases.refused()
+    (issue,) = releases.issues
+    assert releases.approve_late(issue) == ["finance/v2"]
+    releases.land(limit(5000), reason="the exception is over")
+    assert releases.release() == ["finance/v3"]
+    base, second = hub.tip(), hub.commit(RAISE, by="author")
+    assert releases.refused() == []
+    return releases, hub, issue, (first, base, second)
+
+
+def test_an_old_issue_that_is_edited_to_name_a_later_push_needs_a_new_approval(start):
+    releases, _, issue, (first, _, second) = raised_twice(start)
+    issue.body = issue.body.replace(first, second)  # Any writer may edit an issue.
+    assert releases.refused() == []
+    assert releases.approve_late(issue) == ["finance/v4"]
+    assert releases.verify().returncode == 0
+
+
+def test_a_tag_cannot_cite_the_approval_of_an_earlier_push(start):
+    releases, hub, _, (_, base, head) = raised_twice(start)
+
+    def edit(document):
+        (step,) = document["steps"]
+        step.update(base=base, head=head)
+        step["landings"][0].update(base=base, head=head)
+        for record in step["records"]:
+            record["run_id"] = f"{base}..{head}"
+        rechained(step["records"])
+
+    to = {"version": 4, "previous": 3, "commit": head, "since": {"tag": "policy/finance/v3", "commit": base}}
+    retag(hub.history.path, "policy/finance/v2", edit, to=to)
+    done = releases.verify()
+    assert done.returncode == 1
+    assert "policy/finance/v4: FAILED" in done.stdout
+    assert "the forge has no approval" in done.stdout
+
+
+def test_a_branch_that_is_wound_back_and_restored_keeps_its_approvals(start):
+    releases, hub = start(NAMED)
+    base = hub.commit({"notes.md": "x"}, by="author")
+    head = hub.commit(RAISE, by="author")
+    releases.refused()
+    assert releases.approve_late(*releases.issues) == ["finance/v2"]
+    hub.pushes += [("main", head, base, "admin", hub.tick()), ("main", base, head, "admin", hub.tick())]
+    assert releases.verify().returncode == 0
