@@ -89,6 +89,17 @@ def test_a_version_has_the_same_names_everywhere(released, name):
     assert released.cli("verify", name).stdout == "policy/finance/v1: verified\n"
 
 
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_policy_that_is_named_like_a_version_does_not_take_its_place(repo, number):
+    name = f"finance@{number}"
+    repo.commit(FINANCE | {f"policies/{name}.policy": "", "policies/team@1.policy": ""})
+    assert repo.cli("release", "--baseline").returncode == 0
+    for done in repo.cli("verify", name), repo.cli("prove", "--a", name, "--b", POLICY):
+        assert (done.returncode, f"`{name}` is ambiguous" in done.stderr) == (2, True)
+    for clear in f"policy/{name}/v1", "policy/finance/v1", "team@1":
+        assert repo.cli("verify", clear).returncode == 0
+
+
 @pytest.mark.parametrize(
     "name", ["broken.policy", "gone.policy", "policies", "notes.txt", "finance@2", "policy/finance/v2"]
 )

@@ -21,8 +21,13 @@ _VERSION = re.compile(r"(?:refs/tags/)?policy/(.+)/v([0-9]{1,18})|(.+)@v?([0-9]{
 
 def version_named(argument: str, released: Container[str]) -> tuple[str, int | None]:
     """Splits ``NAME@VERSION`` or a tag's name into the policy and its version. A bare name has no version."""
-    found = None if argument in released else _VERSION.fullmatch(argument)
-    return (found[1] or found[3], int(found[2] or found[4])) if found else (argument, None)
+    found = _VERSION.fullmatch(argument)
+    if found and argument in released and found[3] in released:
+        cause = f"`{argument}` is ambiguous: it is a policy's name, and a version of `{found[3]}`"
+        raise InputError.at(None, cause, hint="give the tag's name, as in policy/NAME/v1")
+    if not found or argument in released:
+        return argument, None
+    return found[1] or found[3], int(found[2] or found[4])
 
 
 @timed("reading the policies")

@@ -10,7 +10,7 @@ from kernos_gitops.config import sets
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.core import globs
 from kernos_gitops.git.listing import on_disk
-from kernos_gitops.languages.rules import parser
+from kernos_gitops.languages.rules.language import RULES
 from tests.impact.changes import SETTINGS, change, kinds, refusal
 from tests.support.repos import jsonl, limit_policy, payment
 
@@ -44,7 +44,7 @@ def watched(monkeypatch, module, name):
 
 
 def test_a_pattern_is_tried_on_few_files_and_a_policy_is_parsed_once(repo, monkeypatch):
-    tried, parsed = watched(monkeypatch, globs, "matches"), watched(monkeypatch, parser, "parse")
+    tried, parsed = watched(monkeypatch, globs, "matches"), watched(monkeypatch, RULES, "parse")
     impact = change(repo, teams(), {"policies/team-7.policy": limit_policy(10000)}, prove=False)
     assert kinds(impact) == [("flips", "team-7", "loosens", 1)]
     assert 0 < tried.call_count < 20 * TEAMS

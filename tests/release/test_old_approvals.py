@@ -1,5 +1,7 @@
 """An approval that was written before a direct push does not approve it, though the ids are the same."""
 
+from datetime import timedelta
+
 from tests.support.gate import NAMED, RAISE, limit
 from tests.support.releases import rechained, retag
 
@@ -53,3 +55,18 @@ def test_a_branch_that_is_wound_back_and_restored_keeps_its_approvals(start):
     assert releases.approve_late(*releases.issues) == ["finance/v2"]
     hub.pushes += [("main", head, base, "admin", hub.tick()), ("main", base, head, "admin", hub.tick())]
     assert releases.verify().returncode == 0
+
+
+def test_an_old_issue_does_not_lend_its_clock_to_a_new_push(start):
+    releases, hub = start(NAMED)
+    first = hub.commit(limit(6000), by="author")
+    releases.refused()
+    (issue,) = releases.issues
+    hub.commit(limit(5000), by="author")
+    hub.now += timedelta(days=3)
+    issue.body = issue.body.replace(first, hub.commit(RAISE, by="author"))
+    assert releases.refused() == []
+    assert releases.approve_late(issue, by="owner", code=1) == []
+    hub.now += timedelta(days=2)
+    hub.commit({"notes.md": "A later push does not restart the clock."}, by="author")
+    assert releases.approve_late(issue, by="owner") == ["finance/v2"]

@@ -76,19 +76,20 @@ class ForgeArchive:
         return people
 
     def comments_on_push(self, step: MergedStep, number: int) -> tuple[list[Comment], datetime]:
-        """Returns an issue's comments from a direct push onwards, and the time from which they count.
+        """Returns an issue's comments from a direct push onwards, and the push's time if the forge shows it.
 
         Any writer can edit an old issue to name a new push, and the same change always has the same ids.
         """
         comments = self.thread(number, reviews=False).comments()
-        first_arrival, since = None, LONG_AGO
+        arrived, is_certain = LONG_AGO, False
         for push in copy(self._pushes) if comments else ():
-            if not self.history.contains(push.after, step.head):
-                since = first_arrival or LONG_AGO  # Only this shows that the list reaches back far enough.
-                continue
-            first_arrival, since = push.timestamp, LONG_AGO
-            if first_arrival is None or first_arrival <= min(comment.at for comment in comments):
-                break
+            # Only an older push without the commit shows that the list reaches back far enough.
+            is_certain = not self.history.contains(push.after, step.head)
+            if not is_certain:
+                arrived = push.timestamp or LONG_AGO
+            elif arrived <= min(comment.at for comment in comments):
+                break  # Otherwise read on, as the branch may have been wound back and then restored.
+        since = arrived if is_certain else LONG_AGO
         return [comment for comment in comments if comment.at >= since], since
 
     def _reviewed_change(self, step: MergedStep) -> ReviewedChange:
