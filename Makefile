@@ -7,10 +7,11 @@ COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-h
 demo: .venv/runtime
 	$(BIN)/python -m kernos_gitops demo
 
-# The tests that start no server and few processes. The slowest of their kind are left to `test`.
+# The tests of the pure packages, less the prover's and the longest random ones, which `test` runs.
 quick: static
 	$(BIN)/pytest -q -n auto $(addprefix tests/,core corpus config languages impact review report test_layout.py) \
-	  $(addprefix --ignore tests/,languages/rules/proof/test_limits.py report/test_hostile.py)
+	  $(addprefix --ignore tests/,languages/rules/proof languages/constraints/test_proof.py report/test_hostile.py) \
+	  $(addprefix --ignore tests/languages/rules/,test_fast_path.py test_single_case.py)
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto --ignore tests/e2e

@@ -118,7 +118,7 @@ def test_a_named_approver_shuts_out_other_writers_and_admins(terms):
 
 
 @pytest.mark.parametrize(
-    ("authority", "people"),
+    ("approval_rules", "people"),
     [
         ({"directory": Directory()}, {}),
         ({"broken": True}, {}),
