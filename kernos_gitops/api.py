@@ -8,8 +8,8 @@ import io
 import json
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -130,7 +130,12 @@ class Analysis:
             change.repository.prepare_corpora(file for job in jobs for file in job.files)
             return parallel.run(jobs, progress, fork=fork)
 
-        return assess(before, after, change.base, change.head, change.changed_files, prove=prove, run=run)
+        def aside(job: Job) -> AbstractContextManager[Callable[[], Any]]:
+            change.repository.prepare_corpora(job.files)
+            return parallel.aside(job, fork=fork)
+
+        commits = change.base, change.head
+        return assess(before, after, *commits, change.changed_files, prove=prove, run=run, aside=aside)
 
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else returns an impact with nothing in it.

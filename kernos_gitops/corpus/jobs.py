@@ -1,6 +1,7 @@
 """This module describes the work on corpora that can run side by side."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -17,6 +18,9 @@ class Job:
 
 
 JobRunner: TypeAlias = Callable[[Sequence[Job]], list[Any]]
+
+Aside: TypeAlias = Callable[[Job], AbstractContextManager[Callable[[], Any]]]
+"""It may start a job that runs while the job's files are replayed. It gives a way to await the result."""
 
 Progress: TypeAlias = Callable[[int], None]
 """This function is told how many rows have been read so far."""

@@ -50,6 +50,22 @@ def run(jobs: Sequence[Job], workers: int, count: Callable[[int], None]) -> list
     return results
 
 
+@contextmanager
+def aside(job: Job) -> Iterator[Callable[[], Any]]:
+    """Starts a job that counts no rows, and yields a function that waits for its result."""
+
+    def result() -> Any:
+        with _expecting_a_worker():
+            finished = pipe.recv()
+        if finished.error:
+            raise finished.error
+        return finished.result
+
+    with _started([job], 1) as (pipe,):
+        _hand_out(pipe, iter([0]))
+        yield result
+
+
 def _hand_out(pipe: Connection, waiting: Iterator[int]) -> None:
     """Sends a worker the next job's number. The job itself cannot be pickled, so it crossed in the fork."""
     if (number := next(waiting, None)) is not None:
@@ -62,7 +78,7 @@ def _expecting_a_worker() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError):
-        raise OutsideError("a replay process was killed, perhaps for lack of memory") from None
+        raise OutsideError("a worker process was killed, perhaps for lack of memory") from None
 
 
 @contextmanager

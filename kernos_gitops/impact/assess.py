@@ -1,7 +1,10 @@
 """This module takes two sides through replay and proof, and collects everything that needs review."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TypeAlias
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, Problem
@@ -9,18 +12,24 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus.cases import require_json
-from kernos_gitops.corpus.jobs import JobRunner
+from kernos_gitops.corpus.jobs import Aside, Job, JobRunner
 from kernos_gitops.corpus.reader import scan
-from kernos_gitops.impact.causes import prove_and_make_items
-from kernos_gitops.impact.comparison import SetComparison, comparisons
+from kernos_gitops.impact.comparison import SetComparison, comparisons, content_of
+from kernos_gitops.impact.edit_items import items_by_edit
 from kernos_gitops.impact.governance import governance_items, removal_item
 from kernos_gitops.impact.handover import handover_items
-from kernos_gitops.impact.model import ApprovalRules, Impact, ProofState, SetImpact
+from kernos_gitops.impact.item_ids import ItemIds
+from kernos_gitops.impact.model import ApprovalRules, FormerItems, Impact, Item, ProofState, SetImpact
 from kernos_gitops.impact.repairs import layout_repair_items, repair_items_in_set
 from kernos_gitops.impact.replay import SetReplay, replay
+from kernos_gitops.impact.set_advice import set_advice
+from kernos_gitops.languages.interface import EditProof
 from kernos_gitops.languages.rules.objections import kernel_objections
 
 _DIRECTIONS = ("loosens", None, "reroutes", "tightens")
+
+_Found: TypeAlias = Mapping[SetComparison, tuple[list[Item], ProofState]]
+"""This holds the items for each set's edits, and what its proof came to."""
 
 
 def assess(
@@ -32,44 +41,94 @@ def assess(
     *,
     prove: bool,
     run: JobRunner,
+    aside: Aside,
 ) -> Impact:
     """Returns what the change does. Raises ``InputError`` if the side after it cannot be read."""
-    changed = set(changed_files)
-    _refuse_invalid(after, changed)
-    with timed("replaying the corpora"):
-        replays = replay(comparisons(before, after), run)
+    _refuse_invalid(after, set(changed_files))
+    compared = comparisons(before, after)
+    to_prove = [each for each in compared if each.edits and prove and each.prove]
+    corpora = [file for each in compared for file in each.corpora] if to_prove else []
+    with aside(Job(corpora, lambda _: list(map(_prove, to_prove)))) as proved:
+        with timed("replaying the corpora"):
+            replays = replay(compared, run)
+        proofs = dict(zip(to_prove, proved(), strict=True))
+    ids = {each: ItemIds(each) for each in compared}
+    with timed("making the items"):
+        found = {each: _items(each, ids[each], replays[each], proofs.get(each)) for each in compared}
+    bare = Impact(
+        base=base,
+        head=head,
+        changed_files=tuple(changed_files),
+        sets=(),
+        items=(),
+        warnings=tuple(dict.fromkeys(_warnings(after, set(changed_files), replays))),
+        approval_rules=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
+        advice=tuple(set_advice(before, after, compared)),
+    )
+    own = (item for items, _ in found.values() for item in items)
+    covered = {(item.set, name) for item in own for name in item.edits[0].policies}
+    impact = _with_items(bare, before, after, replays, found, covered)
+
+    @cache
+    def former() -> FormerItems:
+        from kernos_gitops.impact import scheme1
+
+        with timed("working out the ids of the first release"):
+            old = {e: scheme1.items_by_cause(e, replays[e].flips, prove and e.prove) for e in compared}
+        # An id of scheme 1 covers every policy of its set.
+        whole = {(e.name, p.name) for e in compared if old[e][0] for p in e.pair.before + e.pair.after}
+        first = _with_items(bare, before, after, replays, old, whole)
+        return FormerItems(first, scheme1.parts_of(impact, first))
+
+    sets = (
+        replace(s, edit_ids=ids[each].of_every_edit) for s, each in zip(impact.sets, replays, strict=True)
+    )
+    return replace(impact, sets=tuple(sets), find_former=former)
+
+
+def _prove(comparison: SetComparison) -> list[EditProof]:
+    with timed(f"proving set {comparison.name}"):
+        return comparison.language.prove_edits(comparison.pair)
+
+
+def _items(
+    comparison: SetComparison, ids: ItemIds, replayed: SetReplay, proofs: Sequence[EditProof] | None
+) -> tuple[list[Item], ProofState]:
+    if comparison.edits:
+        return items_by_edit(comparison, ids, replayed.flips, proofs)
+    old, new = ([(name, text) for name, text in side if text] for side in content_of(comparison.pair))
+    return [], "equivalent" if comparison.language.combines and old != new else "unchanged"
+
+
+def _with_items(
+    bare: Impact,
+    before: Side,
+    after: Side,
+    replays: Mapping[SetComparison, SetReplay],
+    found: _Found,
+    covered: Container[tuple[str | None, str]],
+) -> Impact:
+    """Adds the items for edits, and all others. ``covered`` is as for ``governance_items``."""
     items = layout_repair_items(before, after)
     proofs: dict[SetComparison, ProofState] = {}
     for each, replayed in replays.items():
-        proofs[each] = "unchanged"
-        if each.edits:
-            with timed(f"proving set {each.name} and making its items"):
-                found, proofs[each] = prove_and_make_items(each, replayed.flips, prove and each.prove)
-            items += found
+        own, proofs[each] = found[each]
         if each.repaired_files and proofs[each] in ("unchanged", "equivalent"):
             proofs[each] = "unknown"
-        items += repair_items_in_set(each, replayed)
+        items += [*own, *repair_items_in_set(each, replayed)]
         lasts = each.name in before.sets and each.name in after.sets
         if replayed.removed and lasts and not (each.prove and after.sets[each.name].prove):
             items.append(removal_item(each, replayed))
-    items += governance_items(before, after, reviewed={item.set for item in items if item.edits})
+    items += governance_items(before, after, covered)
     items += handover_items(before, after, raised={item.id for item in items})
     items.sort(
         key=lambda item: (_DIRECTIONS.index(item.direction), -len(item.flips), item.set or "", item.id)
     )
-
     item_ids = defaultdict(list)
     for item in items:
         item_ids[item.set].append(item.id)
-    return Impact(
-        base=base,
-        head=head,
-        changed_files=tuple(changed_files),
-        sets=tuple(_set_impact(each, replays[each], proofs[each], item_ids[each.name]) for each in replays),
-        items=tuple(items),
-        warnings=tuple(dict.fromkeys(_warnings(after, changed, replays))),
-        approval_rules=ApprovalRules(before.directory, before.settings.self_review, before.settings_broken),
-    )
+    sets = (_set_impact(each, replays[each], proofs[each], item_ids[each.name]) for each in replays)
+    return replace(bare, sets=tuple(sets), items=tuple(items))
 
 
 def _refuse_invalid(after: Side, changed: set[str]) -> None:

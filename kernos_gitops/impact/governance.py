@@ -19,15 +19,16 @@ from kernos_gitops.languages.rules.canonical import who
 from kernos_gitops.languages.rules.literals import write_duration
 
 _SetsByTerms: TypeAlias = dict[ReviewTerms, list[PolicySet]]
+_Covered: TypeAlias = Container[tuple[str | None, str]]
 _UNSET = "not set"
 
 
-def governance_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
+def governance_items(before: Side, after: Side, covered: _Covered) -> list[Item]:
     """Returns the items for the settings and the directory.
 
-    ``reviewed`` are the sets whose change of rules is an item, which covers policies that come and go.
+    ``covered`` holds a set's name with a policy's, where an item for its rules covers its coming or going.
     """
-    return [*_settings_items(before, after, reviewed), *_directory_items(before, after)]
+    return [*_settings_items(before, after, covered), *_directory_items(before, after)]
 
 
 def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
@@ -68,7 +69,7 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
             yield key, msgspec.json.encode(plain).decode()
 
 
-def _settings_items(before: Side, after: Side, reviewed: Container[str | None]) -> list[Item]:
+def _settings_items(before: Side, after: Side, covered: _Covered) -> list[Item]:
     old, new = canonical_settings(before.settings), canonical_settings(after.settings)
     defaults = dict(_flattened(Settings()))
     was, becomes = defaults | old, defaults | new
@@ -82,7 +83,7 @@ def _settings_items(before: Side, after: Side, reviewed: Container[str | None]) 
     regrouped = {}
     for name in sorted(before.settings.sets.keys() & before.sets.keys() & after.sets.keys()):
         held, holds = (
-            [each.name for each in side.sets[name].members if each.name in lasting or name not in reviewed]
+            [m.name for m in side.sets[name].members if m.name in lasting or (name, m.name) not in covered]
             for side in (before, after)
         )
         if held != holds:

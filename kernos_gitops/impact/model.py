@@ -1,9 +1,11 @@
 """This module describes what a change does: the result of replay and proof, before anyone has reviewed it."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -38,6 +40,31 @@ class Flip(msgspec.Struct, frozen=True, gc=False):
     row: bytes
     before: Outcome
     after: Outcome
+    edit: int = 0
+    """This is the index, among its set's edits, of the one that it is blamed on."""
+
+
+class Cause(msgspec.Struct, frozen=True):
+    """A cause is the two clauses that decide some flips, with how many recorded cases have it."""
+
+    before: Decision
+    after: Decision
+    count: int
+    witness: Witness | None = None
+
+
+@dataclass(frozen=True)
+class Transition:
+    """A transition is the flips of an item that go between one pair of effects, such as deny to allow."""
+
+    flips: tuple[Flip, ...]
+    causes: tuple[Cause, ...]
+    """These are the causes that were found, with the most common first. There may be others."""
+
+    @property
+    def witness(self) -> Witness | None:
+        """Returns a made-up case that goes this way. Without recorded ones, there always is one."""
+        return next((cause.witness for cause in self.causes if cause.witness), None)
 
 
 @dataclass(frozen=True)
@@ -54,16 +81,27 @@ class Item:
     """An ``unproven`` or ``governance`` item says here what changed, a line each."""
     language: Language | None = None
     cause: tuple[Decision, Decision] | None = None
-    """A ``flips`` or ``unseen`` item says here what decides on each side."""
+    """A ``flips`` or ``unseen`` item has here its main cause: what decides on each side."""
     edits: tuple[Edit, ...] = ()
-    """These are the changes to the rules that bear on it."""
+    """These are the changes to the rules that bear on it. The one that is blamed comes first."""
     flips: tuple[Flip, ...] = ()
     witness: Witness | None = None
     """This is a made-up case that flips. An ``unseen`` item always has one, and others may."""
     shown: tuple[FieldPath, ...] = ()
-    """These are the only fields of a recorded case that a report may show."""
+    """A report may show these fields of each recorded case, besides those that its deciding clauses read."""
     added_later: bool = False
     """Whether the first version of kernos-gitops lacked this kind of item, so that its tags omit it."""
+    transitions: tuple[Transition, ...] = ()
+    """A ``flips`` or ``unseen`` item has one for each pair of decisions in it, the furthest first."""
+
+    @property
+    def has_unseen_pair(self) -> bool:
+        """Whether it covers a pair of decisions that no recorded case shows."""
+        return any(not each.flips for each in self.transitions)
+
+    def shown_of(self, before: Decision, after: Decision) -> tuple[FieldPath, ...]:
+        """Returns the only fields that a report may show of a recorded case with these decisions."""
+        return tuple(dict.fromkeys(before.clause.reads + after.clause.reads + self.shown))
 
     @property
     def direction(self) -> Direction | None:
@@ -78,6 +116,15 @@ class Item:
     def flip_ids(self) -> tuple[str, ...]:
         """Returns the ids in the order of ``flips``. A repeated row repeats its id."""
         return tuple(self.ids_of(self.flips))
+
+
+class EditIds(NamedTuple):
+    """These are the ids that one edit's items have, or would have."""
+
+    loosens: str
+    reroutes: str
+    tightens: str
+    unproven: str
 
 
 @dataclass(frozen=True)
@@ -97,6 +144,14 @@ class SetImpact:
     """These are the edits whose rule or constraint no recorded case reaches."""
     proof: ProofState
     """It is ``equivalent`` only if each changed policy is so by itself, and ``unchanged`` without edits."""
+    edit_ids: Callable[[], tuple[EditIds, ...]] = field(default=tuple, compare=False, repr=False)
+
+
+class SetAdvice(NamedTuple):
+    """This proposes a set for policies between which rules move."""
+
+    words: str
+    settings: str
 
 
 @dataclass(frozen=True)
@@ -122,3 +177,19 @@ class Impact:
     """They are in the order to show them, which puts loosenings first."""
     warnings: tuple[Problem, ...]
     approval_rules: ApprovalRules
+    advice: tuple[SetAdvice, ...] = ()
+    find_former: Callable[[], FormerItems] | None = field(default=None, compare=False, repr=False)
+
+    def former(self) -> FormerItems:
+        """Returns the change as the first release saw it. The first call is slow, since it proves again."""
+        return (
+            self.find_former() if self.find_former else FormerItems(self, {i.id: (i.id,) for i in self.items})
+        )
+
+
+class FormerItems(NamedTuple):
+    """These are a change's items with the ids of scheme 1, which older comments and tags hold."""
+
+    impact: Impact
+    parts: Mapping[str, tuple[str, ...]]
+    """This gives, for each present item, the former ones that together cover it. If it has none, none do."""

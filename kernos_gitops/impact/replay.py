@@ -44,7 +44,8 @@ class SetReplay:
         """Adds what one batch of rows showed."""
         self.cases += len(batch.rows)
         self.flips += [
-            Flip(batch.file, batch.lines[i], side, batch.rows[i], old, new) for i, old, new in found.flips
+            Flip(batch.file, batch.lines[i], side, batch.rows[i], old, new, edit)
+            for (i, old, new), edit in zip(found.flips, found.blamed, strict=True)
         ]
         self.reached |= found.reached
         self.type_warnings.update({(batch.file, phrase): n for phrase, n in found.type_warnings.items()})

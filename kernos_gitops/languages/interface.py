@@ -41,7 +41,7 @@ class Clause(msgspec.Struct, frozen=True):
     """A clause is a part of a policy that can decide a case: a rule, a constraint, or a default."""
 
     key: str
-    """This is its place among the canonical policies of one side, such as ``finance#0``. Ids cover it."""
+    """This is its place among the canonical policies of one side, such as ``finance#0``. Old ids cover it."""
     label: str
     """This is its name for people, such as ``finance@3#0``."""
     text: str
@@ -81,6 +81,10 @@ class Edit(msgspec.Struct, frozen=True):
     after: Clause | None
     words: str
     """They say what happened, such as ``cap raised from EUR 150.00 to EUR 200.00``."""
+    policies: tuple[str, ...] = ()
+    """This names its policy, or both policies if it takes a rule from one to another."""
+    reorders: bool = False
+    """Whether its clause changes places with another that can match the same case."""
 
 
 class Witness(msgspec.Struct, frozen=True):
@@ -91,6 +95,21 @@ class Witness(msgspec.Struct, frozen=True):
     after: Outcome
     region: str | None = None
     """It describes the cases with this cause, if simple: ``payment.issue with 5,000 <= amount < 5,100``."""
+    typical: bool = True
+    """Whether all the cases that it stands for are known to have its approver, SLA and escalation."""
+
+
+class EditProof(msgspec.Struct, frozen=True):
+    """This is what the prover found out about one edit."""
+
+    witnesses: tuple[Witness, ...] = ()
+    """There is at least one for each pair of effects between which a flip is blamed on the edit."""
+    shown_by: int | None = None
+    """For an edit without witnesses, this is the edit that is blamed for a flip in which it has a part."""
+    alone: Witness | None = None
+    """For an edit without witnesses, this is a case that it flips only in its policy taken alone."""
+    doubt: str | None = None
+    """This says why there may be more. Without it, there is none."""
 
 
 class Proof(msgspec.Struct, frozen=True):
@@ -120,6 +139,8 @@ class ReplayResult(msgspec.Struct):
 
     flips: list[tuple[int, Outcome, Outcome]] = []
     """This holds the index of each row that flips, ascending, with its outcome on each side."""
+    blamed: list[int] = []
+    """This holds, for each flip, the index of the edit that it is blamed on."""
     reached: set[int] = set()
     """These index the edits of ``Language.edits(pair)`` whose clause applies to some row, on either side.
     Rows of earlier batches may count too."""
@@ -158,6 +179,15 @@ class Language(Protocol):
     def edits(self, pair: PolicyPair) -> list[Edit]:
         """Returns the clauses that differ between the sides. It may be empty only if no case can flip."""
 
+    def edit_contents(self, pair: PolicyPair) -> Callable[[int, bool], Json]:
+        """Returns a function that gives, for an edit's index, all that the flips blamed on it depend on.
+
+        If its second argument is true, that also covers the edit's policy taken alone. Ids cover the result.
+        """
+
+    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
+        """Returns what each edit does to all possible cases. A doubt is always safe."""
+
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         """Returns a function that gives one result for each pair. It validates every row, edits or not."""
 
@@ -168,14 +198,14 @@ class Language(Protocol):
         """
 
     def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
-        """Returns one sentence on the rows that flip for this cause; with no rows, on cases that would."""
+        """Returns a sentence on the rows that flip between two decisions, or else on cases that would."""
 
     def amounts(self, rows: Rows) -> list[float | None]:
         """Returns each row's amount of money for a plot, in whole units of its currency, or else None."""
 
 
 def cause_of(before: Decision, after: Decision) -> tuple[str, str, str, str]:
-    """Returns what flips have in common when they are one item."""
+    """Returns what flips have in common when the same two clauses decide them."""
     return before.clause.key, before.effect, after.clause.key, after.effect
 
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.impact.causes import unproven_id
 from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.impact.scheme1 import unproven_id
 from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
 from kernos_gitops.release.step_review import item_entry
 from kernos_gitops.review.records import intact

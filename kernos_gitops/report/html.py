@@ -19,7 +19,7 @@ from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.plot import BINS, amounts_of, plot_of
-from kernos_gitops.report.shown_fields import ShownFields
+from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.review.state import ReviewState
 
 
@@ -57,10 +57,12 @@ def _environment() -> jinja2.Environment:
 
 def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> Markup:
     """Returns an item's flips, as the JSON that page.js reads."""
-    shown = ShownFields(item.shown)
+    shown = FieldsByCause(item)
+    by_flip = list(map(shown.texts, item.flips))
+    names = list(dict.fromkeys(name for fields in by_flip for name in fields))
     corpora = {place: n for n, place in enumerate(dict.fromkeys((f.side, f.corpus) for f in item.flips))}
     data = {
-        "names": [printable(name) for name in shown.names],
+        "names": [printable(name) for name in names],
         "corpora": [
             {
                 "name": printable(corpus),
@@ -72,8 +74,13 @@ def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> 
         ],
         "amounts": amounts,
         "rows": [
-            (name, corpora[f.side, f.corpus], f.line, *map(printable, shown.texts(f.row)))
-            for f, name in zip(item.flips, item.flip_ids, strict=True)
+            (
+                name,
+                corpora[f.side, f.corpus],
+                f.line,
+                *(printable(own[n]) if n in own else None for n in names),
+            )
+            for f, name, own in zip(item.flips, item.flip_ids, by_flip, strict=True)
         ],
     }
     # Without "<", nothing in it can end its script element.

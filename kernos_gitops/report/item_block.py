@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import FieldPath, Json
-from kernos_gitops.impact.model import Flip, Item
+from kernos_gitops.impact.model import Flip, Item, Transition
 from kernos_gitops.languages.interface import Clause, Decision, Edit
 from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
-from kernos_gitops.report.shown_fields import ShownFields
+from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.review.state import ItemReview
 
 Field: TypeAlias = tuple[str, str]
@@ -48,6 +49,16 @@ class EditLine:
 
 
 @dataclass(frozen=True)
+class Covered:
+    """This describes the cases, recorded or not, that go between one pair of decisions."""
+
+    words: str | None
+    """They are None if the item's sentence says all that is known."""
+    witness: tuple[Field, ...]
+    """These are the fields of a made-up case, where there is no recorded one to show."""
+
+
+@dataclass(frozen=True)
 class ItemBlock:
     item: Item
     review: ItemReview | None
@@ -68,15 +79,32 @@ class ItemBlock:
         return self.category.capitalize() + (", unseen" if self.item.kind == "unseen" else "")
 
     @property
-    def region(self) -> str | None:
-        """Describes every case with this cause, recorded or not, unless the sentence does so already."""
-        witness = self.item.witness
-        if witness is None or not witness.region or witness.region in self.item.sentence:
-            return None
-        before, after = decision_word(witness.before.decision), decision_word(witness.after.decision)
-        if before != after:
-            return f"{witness.region}: {before} becomes {after}"
-        return f"{witness.region}: the {before} changes" if self.item.cause else witness.region
+    def covers(self) -> tuple[Covered, ...]:
+        """Returns a line for each pair of decisions, the furthest first, with a witness if it has no row."""
+        item = self.item
+        if not item.transitions:
+            return (Covered(None, tuple(_fields_of(item.witness.case))),) if item.witness else ()
+        return tuple(self._covered(each) for each in item.transitions)
+
+    def _covered(self, transition: Transition) -> Covered:
+        witness, main = transition.witness, transition.causes[0]
+        before, after = decision_word(main.before), decision_word(main.after)
+        words = f"{before} becomes {after}" if before != after else f"the {before} changes"
+        region = witness.region if witness else None
+        region = None if region and region in self.item.sentence else region
+        if region:
+            words = f"{region}: {words}"
+        if several := len(self.item.transitions) > 1:
+            count = len(transition.flips)
+            words += f" ({counted(count, 'recorded case') if count else 'no recorded case'})"
+        example = tuple(_fields_of(witness.case)) if witness and not transition.flips else ()
+        return Covered(words if region or several else None, example)
+
+    @property
+    def other_causes(self) -> str | None:
+        """Says that the cited rules do not decide every case, where that is so."""
+        several = sum(len(each.causes) for each in self.item.transitions) > 1
+        return "Other rules decide some of its cases. The JSON report lists them." if several else None
 
     @property
     def decisions(self) -> tuple[Citation, ...]:
@@ -99,11 +127,6 @@ class ItemBlock:
         return tuple(change for change in changes if change.clauses or change.words not in self.item.sentence)
 
     @property
-    def witness(self) -> tuple[Field, ...]:
-        """Returns the fields of a made-up case, where there is no recorded one to show."""
-        return tuple(_fields_of(self.item.witness.case)) if self.item.witness and not self.item.flips else ()
-
-    @property
     def review_lines(self) -> tuple[ReviewLine, ...]:
         return review_lines_of(self.item, self.review)
 
@@ -112,8 +135,7 @@ class ItemBlock:
         item = self.item
         count = min(count, len(item.flips))
         flips = [item.flips[n * (len(item.flips) - 1) // max(1, count - 1)] for n in range(count)]
-        shown = ShownFields(item.shown)
-        rows = [list(zip(shown.names, shown.texts(flip.row), strict=True)) for flip in flips]
+        rows = [list(fields.items()) for fields in map(FieldsByCause(item).texts, flips)]
         shared = set(rows[0]).intersection(*rows) if count > 1 else set()
         return Samples(
             tuple(field for row in rows[:1] for field in row if field in shared),

@@ -9,11 +9,11 @@ import msgspec
 
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import Json
-from kernos_gitops.impact.model import Impact, Item, SetImpact
+from kernos_gitops.impact.model import Cause, Impact, Item, SetImpact
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
 from kernos_gitops.report.item_block import ItemBlock
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.shown_fields import ShownFields
+from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
 
 SCHEMA = "kernos-gitops.report/1"
@@ -49,10 +49,10 @@ def _opened(members: dict[str, Json], last: str) -> bytes:
 
 
 def _flips(item: Item) -> Iterator[bytes]:
-    shown, encode = ShownFields(item.shown), msgspec.json.Encoder().encode
+    shown, encode = FieldsByCause(item), msgspec.json.Encoder().encode
     for start in range(0, len(item.flips), _BATCH):
         flips = item.flips[start : start + _BATCH]
-        parts = zip(flips, item.ids_of(flips), shown.objects([flip.row for flip in flips]), strict=True)
+        parts = zip(flips, item.ids_of(flips), shown.objects(flips), strict=True)
         yield b",\n" if start else b"\n"
         yield b",\n".join(
             encode(_JsonFlip(name, f.corpus, f.line, f.side == "a", row, f.before.result, f.after.result))
@@ -80,6 +80,7 @@ def _head(report: Report) -> dict[str, Json]:
             {"login": r.login, "explanation": r.explanation, "lapsed": r.lapsed, "url": r.url}
             for r in report.refusals
         ],
+        "advice": [{"message": each.words, "settings": each.settings} for each in impact.advice],
         "sets": [_set(changed) for changed in impact.sets],
     }
 
@@ -115,11 +116,17 @@ def _item(block: ItemBlock) -> dict[str, Json]:
         "sentence": item.sentence,
         "details": item.details,
         "cause": item.cause and {"a": _decision(item.cause[0]), "b": _decision(item.cause[1])},
+        "causes": [_cause(cause) for each in item.transitions for cause in each.causes],
         "edits": [_edit(edit) for edit in item.edits],
         "witness": item.witness and witness_as_json(item.witness),
         "approver": item.review.approver and item.review.approver.as_json(),
         "review": block.review and _review(block.review),
     }
+
+
+def _cause(cause: Cause) -> Json:
+    decisions = {"a": _decision(cause.before), "b": _decision(cause.after)}
+    return decisions | {"count": cause.count, "witness": cause.witness and witness_as_json(cause.witness)}
 
 
 def _decision(decision: Decision) -> Json:

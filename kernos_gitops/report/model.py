@@ -77,9 +77,10 @@ class Report:
     def moves(self) -> tuple[Move, ...]:
         counts: Counter[tuple[str, str, Direction]] = Counter()
         for item in self.impact.items:
-            if item.cause and item.direction and item.flips:
-                before, after = map(decision_word, item.cause)
-                counts[before, after, item.direction] += len(item.flips)
+            for each in item.transitions:
+                if each.flips and item.direction:
+                    before, after = decision_word(each.causes[0].before), decision_word(each.causes[0].after)
+                    counts[before, after, item.direction] += len(each.flips)
         return tuple(Move(*move, count) for move, count in counts.items())
 
     @property

@@ -41,8 +41,11 @@ class Plot:
 
 
 def amounts_of(item: Item) -> list[float | None]:
-    """Returns each flip's amount, or nothing unless a deciding clause has a limit and so shows the amount."""
-    if item.language is None or not any(decision.clause.limits for decision in item.cause or ()):
+    """Returns each flip's amount, or nothing unless a clause has a limit and so shows the amount of each."""
+    causes = [cause for each in item.transitions for cause in each.causes if cause.count]
+    edited = [clause for edit in item.edits[:1] for clause in (edit.before, edit.after) if clause]
+    limited = all(cause.before.clause.limits or cause.after.clause.limits for cause in causes)
+    if item.language is None or not (limited or any(clause.limits for clause in edited)):
         return []
     amounts = item.language.amounts([flip.row for flip in item.flips])
     return [amount if amount is not None and math.isfinite(amount) else None for amount in amounts]

@@ -2,15 +2,17 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from kernos_gitops.core.values import FieldPath
+from kernos_gitops.impact.model import Flip, Item
 
 MISSING = "missing"
 
@@ -63,6 +65,35 @@ class ShownFields:
         """Returns the row's value, as text, for each of ``names``."""
         found = self(row)
         return [_readable(found[name]) if name in found else MISSING for name in self.names]
+
+
+class FieldsByCause:
+    """This picks the fields of an item's flips. Which ones depends on the clauses that decide each flip."""
+
+    def __init__(self, item: Item) -> None:
+        self._item, self._for_paths = item, cache(ShownFields)
+        self._known: dict[tuple[tuple[FieldPath, ...], ...], ShownFields] = {}
+
+    def texts(self, flip: Flip) -> dict[str, str]:
+        """Returns the flip's values as text, by dotted path."""
+        shown = self._of(flip)
+        return dict(zip(shown.names, shown.texts(flip.row), strict=True))
+
+    def objects(self, flips: Sequence[Flip]) -> list[object]:
+        """Returns what ``ShownFields.objects`` does."""
+        pickers = list(map(self._of, flips))
+        rows = defaultdict(list)
+        for picker, flip in zip(pickers, flips, strict=True):
+            rows[picker].append(flip.row)
+        picked = {picker: iter(picker.objects(own)) for picker, own in rows.items()}
+        return [next(picked[picker]) for picker in pickers]
+
+    def _of(self, flip: Flip) -> ShownFields:
+        before, after = flip.before.decision, flip.after.decision
+        found = self._known.get(read := (before.clause.reads, after.clause.reads))
+        if found is None:
+            found = self._known[read] = self._for_paths(self._item.shown_of(before, after))
+        return found
 
 
 @lru_cache(maxsize=256)

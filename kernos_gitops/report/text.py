@@ -55,6 +55,10 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
     if notes:
         yield _BLANK
         yield from notes
+    for advice in report.impact.advice:
+        yield _BLANK
+        yield advice.words, ""
+        yield from ((line, "bold") for line in advice.settings.split("\n"))
     for command in report.commands(report.blocks):
         yield _BLANK
         yield f"To approve, {command.approver or 'a reviewer'} comments this line, followed by a reason:", ""
@@ -65,19 +69,22 @@ def _item(block: ItemBlock) -> Iterator[_StyledLine]:
     item = block.item
     yield f"{block.label}: {item.sentence}", f"bold {_COLOURS[block.category]}"
     yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), "dim")
-    if block.region:
-        yield _row("Covers", block.region)
+    for covered in block.covers:
+        if covered.words:
+            yield _row("Covers", covered.words)
+        if covered.witness:
+            yield _row("Witness", f"{_fields(covered.witness, None)} (made up, and checked on both sides)")
     for detail in item.details:
         yield f"  - {detail}", ""
     for citation in block.decisions:
         yield _row(citation.lead, citation.decision or "")
         yield _row("", _clause(citation), "dim")
+    if block.other_causes:
+        yield _row("", block.other_causes, "dim")
     for change in block.changes:
         yield _row("Changed", change.words)
         for citation in change.clauses:
             yield _row("", f"{citation.lead.lower()} {_clause(citation)}", "dim")
-    if block.witness:
-        yield _row("Witness", f"{_fields(block.witness, None)} (made up, and checked on both sides)")
     yield from _samples(block)
     for line in block.review_lines:
         yield _row("Review", line.text + (f": {line.reason}" if line.reason else ""), _COLOURS[line.kind])

@@ -11,6 +11,7 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import ApprovalRules, Flip, Impact, Item, SetImpact
+from kernos_gitops.impact.transitions import transitions_of
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Outcome, PolicyPair, Witness, cause_of
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.report.links import Links
@@ -48,6 +49,7 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
                 edits=tuple(edit for edit in edits if edit.before == a.clause or edit.after == b.clause),
                 flips=tuple(flips),
                 shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads)),
+                transitions=transitions_of(flips, ()),
             )
         )
     ids = tuple(item.id for item in items)
@@ -93,8 +95,16 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     witness = Witness({text: [text]}, *outcomes, region=f"{text} region")
     common = (text + "set", text, ReviewTerms(who), (text,) * repeats, RULES, (a, b), edits)
     items = (
-        Item("a" * 26, "flips", *common, flips, witness, clause.reads),
-        Item("b" * 26, "unseen", *common, (), witness),
+        Item(
+            "a" * 26,
+            "flips",
+            *common,
+            flips,
+            witness,
+            clause.reads,
+            transitions=transitions_of(flips, [witness]),
+        ),
+        Item("b" * 26, "unseen", *common, (), witness, transitions=transitions_of((), [witness])),
     )
     ids = tuple(item.id for item in items)
     changed = SetImpact(text, "c" * 26, ids, RULES, PolicyPair((), ()), (name,), 2, 1, edits, edits, "off")

@@ -20,8 +20,8 @@ _MONEY: tuple[FieldPath, ...] = ((PAYMENT, "amount"), (PAYMENT, "currency"))
 
 
 class FlipDecision(Decision, frozen=True):
-    change: str = ""
-    """This is the edit that is to blame, in words."""
+    edit: int = 0
+    """This is the index of the edit that is to blame."""
 
 
 class Clauses:
@@ -58,9 +58,11 @@ class Clauses:
         first = result.reasons[0]
         return FORM if first.code in FAULTS else first.path
 
-    def outcome(self, result: Result, key: str, change: str | None = None) -> Outcome:
+    def outcome(self, result: Result, key: str, edit: int | None = None) -> Outcome:
         parts = self.by_key[key], result.decision, 0 if result.decision == ALLOW else 2
-        return Outcome(FlipDecision(*parts, change=change) if change else Decision(*parts), result.as_json())
+        return Outcome(
+            Decision(*parts) if edit is None else FlipDecision(*parts, edit=edit), result.as_json()
+        )
 
 
 def _constraint_clause(policy: ConstraintPolicy, path: str) -> Clause:

@@ -3,7 +3,6 @@
 from kernos_gitops.core.text import counted
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.constraints.batch import Payment, TypedBatch
-from kernos_gitops.languages.constraints.clauses import FlipDecision
 from kernos_gitops.languages.constraints.money import money, whole_units
 from kernos_gitops.languages.constraints.reference import ALLOW, DENY, INDETERMINATE
 from kernos_gitops.languages.interface import Decision
@@ -12,12 +11,11 @@ _PARTICIPLES = {ALLOW: "allowed", INDETERMINATE: "indeterminate", DENY: "denied"
 
 
 def describe(before: Decision, after: Decision, rows: Rows) -> str:
-    """Returns words such as ``3 cases of EUR 155.00 are now allowed instead of denied (cap raised ...)``."""
+    """Returns words such as ``3 cases of EUR 155.00 are now allowed instead of denied``."""
     subject = counted(len(rows), "case") + _money_in_words(rows) if rows else "Some cases"
     verb = "is" if len(rows) == 1 else "are"
-    change = f" ({after.change})" if isinstance(after, FlipDecision) else ""
     was, now = _PARTICIPLES[before.effect], _PARTICIPLES[after.effect]
-    return f"{subject} {verb} now {now} instead of {was}{change}"
+    return f"{subject} {verb} now {now} instead of {was}"
 
 
 def amounts(rows: Rows) -> list[float | None]:

@@ -13,11 +13,18 @@ def edits(before: Clauses, after: Clauses) -> list[Edit]:
     """Returns the edits. There are none exactly when the canonical forms are equal."""
     if before.policy and after.policy:
         changes = _changes(before.policy, after.policy)
-        return [Edit(before.by_key.get(old), after.by_key.get(new), words) for old, new, words in changes]
+        names = (after.policy.name,)
+        return [Edit(before.by_key.get(old), after.by_key.get(new), how, names) for old, new, how in changes]
     if after.policy:
-        return [Edit(None, after.by_key[ALL], f"policy added for {after.policy.action}")]
+        return [
+            Edit(None, after.by_key[ALL], f"policy added for {after.policy.action}", (after.policy.name,))
+        ]
     if before.policy:
-        return [Edit(before.by_key[ALL], None, f"policy for {before.policy.action} deleted")]
+        return [
+            Edit(
+                before.by_key[ALL], None, f"policy for {before.policy.action} deleted", (before.policy.name,)
+            )
+        ]
     return []
 
 

@@ -1,9 +1,10 @@
-"""This module decides which clause is to blame for a flip, and so which flips are one review item."""
+"""This module decides which edit is to blame for a flip, and which clause decides it on each side."""
 
+from dataclasses import replace
 from functools import cache, cached_property
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.languages.constraints.clauses import ALL, FORM, NO_POLICY, Clauses
+from kernos_gitops.languages.constraints.clauses import ALL, FORM, NO_POLICY, Clauses, FlipDecision
 from kernos_gitops.languages.constraints.edits import edits
 from kernos_gitops.languages.constraints.form import AMOUNT, PAYMENT
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
@@ -36,12 +37,29 @@ class ConstraintChange:
         if DECISIONS.index(before.decision) > DECISIONS.index(after.decision):
             old_key = old.deciding_key(before)
             new_key = _answering_key(old_key, after, new)
-            edit = next(e for e in self.edits if (e.before.key if e.before else NO_POLICY) == old_key)
+            edit = [e.before.key if e.before else NO_POLICY for e in self.edits].index(old_key)
         else:
             new_key = new.deciding_key(after)
             old_key = _answering_key(new_key, before, old)
-            edit = next(e for e in self.edits if (e.after.key if e.after else NO_POLICY) == new_key)
-        return old.outcome(before, old_key, edit.words), new.outcome(after, new_key, edit.words)
+            edit = [e.after.key if e.after else NO_POLICY for e in self.edits].index(new_key)
+        return old.outcome(before, old_key, edit), new.outcome(after, new_key, edit)
+
+    def content(self, number: int, alone: bool) -> Json:
+        """Returns what an edit's ids cover. All constraints must hold, so each bears on every case."""
+        edit = self.edits[number]
+        keys = [clause and clause.key for clause in (edit.before, edit.after)]
+        return [keys, *(policy and _normal_form(policy) for policy in (self.before, self.after))]
+
+
+def edit_behind(flipped: Outcome) -> int:
+    """Returns the index of the edit that is to blame, given either outcome of a flip."""
+    assert isinstance(flipped.decision, FlipDecision)
+    return flipped.decision.edit
+
+
+def _normal_form(policy: ConstraintPolicy) -> Json:
+    alike = (replace(each, op="in") if each.enumerates else each for each in policy.constraints.values())
+    return [policy.name, policy.action, *(each.canonical for each in alike)]
 
 
 def _answering_key(blamed: str, milder: Result, clauses: Clauses) -> str:

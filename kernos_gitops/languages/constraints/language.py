@@ -5,13 +5,23 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from kernos_gitops.core.files import stem_of
+from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.constraints import parser, proof, rows
 from kernos_gitops.languages.constraints.describe import amounts, describe
 from kernos_gitops.languages.constraints.flips import ConstraintChange
 from kernos_gitops.languages.constraints.model import sole_policy
 from kernos_gitops.languages.constraints.replay import ConstraintDecider, replay
-from kernos_gitops.languages.interface import DRAFT, Edit, Outcome, Policy, PolicyPair, Proof, ReplayResult
+from kernos_gitops.languages.interface import (
+    DRAFT,
+    Edit,
+    EditProof,
+    Outcome,
+    Policy,
+    PolicyPair,
+    Proof,
+    ReplayResult,
+)
 
 
 class ConstraintLanguage:
@@ -37,6 +47,12 @@ class ConstraintLanguage:
 
     def edits(self, pair: PolicyPair) -> list[Edit]:
         return _change(pair).edits
+
+    def edit_contents(self, pair: PolicyPair) -> Callable[[int, bool], Json]:
+        return _change(pair).content
+
+    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
+        return proof.prove_edits(_change(pair))
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         return partial(replay, [_change(pair) for pair in pairs])

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import count, product
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.languages.constraints.flips import ConstraintChange
+from kernos_gitops.languages.constraints.flips import ConstraintChange, edit_behind
 from kernos_gitops.languages.constraints.form import (
     AMOUNT,
     ATTRIBUTE,
@@ -22,7 +22,7 @@ from kernos_gitops.languages.constraints.form import (
 )
 from kernos_gitops.languages.constraints.model import UNDECIDED, Constraint, ConstraintPolicy, Scalar
 from kernos_gitops.languages.constraints.regions import region
-from kernos_gitops.languages.interface import Proof, Witness, cause_of
+from kernos_gitops.languages.interface import EditProof, Proof, Witness, cause_of
 
 Fields = dict[str, Json]
 """These are a case's attributes by path, and its payment under ``PAYMENT``. None leaves a field out."""
@@ -39,6 +39,14 @@ def prove(change: ConstraintChange) -> Proof:
         ) not in witnesses:
             witnesses[cause] = Witness(case, *flip, region(change, *flip))
     return Proof("differs" if witnesses else "equivalent", tuple(witnesses.values()))
+
+
+def prove_edits(change: ConstraintChange) -> list[EditProof]:
+    """Sorts the witnesses by their edit. An edit without any is shown beside the first edit that has some."""
+    witnesses = prove(change).witnesses
+    own = [tuple(w for w in witnesses if edit_behind(w.after) == n) for n in range(len(change.edits))]
+    first = next((number for number, found in enumerate(own) if found), None)
+    return [EditProof(found, shown_by=None if found else first) for found in own]
 
 
 def _trials(before: ConstraintPolicy | None, after: ConstraintPolicy | None) -> Iterator[Json]:

@@ -12,7 +12,7 @@ from kernos_gitops.corpus.cases import Rows, decode_rows
 from kernos_gitops.languages.constraints.batch import Case, TypedBatch, codes, signatures
 from kernos_gitops.languages.constraints.clauses import Clauses
 from kernos_gitops.languages.constraints.edits import changed_paths
-from kernos_gitops.languages.constraints.flips import ConstraintChange
+from kernos_gitops.languages.constraints.flips import ConstraintChange, edit_behind
 from kernos_gitops.languages.constraints.form import FAULTS, fault_codes
 from kernos_gitops.languages.constraints.model import Constraint, ConstraintPolicy
 from kernos_gitops.languages.constraints.reference import decide
@@ -56,12 +56,12 @@ def replay(changes: Sequence[ConstraintChange], rows: Rows) -> list[ReplayResult
     type_warnings = Counter(FAULTS[code] for found in faults.values() for code in found)
     well_formed = {index: batch.irregular[index] for index, found in faults.items() if not found}
     actions = {case.action for case in batch.cases} | {case["action"] for case in well_formed.values()}
-    return [
-        ReplayResult(
-            _flips(change, rows, batch, well_formed), _reached(change, actions), type_warnings.copy()
-        )
-        for change in changes
-    ]
+    results = []
+    for change in changes:
+        flips = _flips(change, rows, batch, well_formed)
+        blamed = [edit_behind(after) for _, _, after in flips]
+        results.append(ReplayResult(flips, blamed, _reached(change, actions), type_warnings.copy()))
+    return results
 
 
 def _reached(change: ConstraintChange, actions: set[str]) -> set[int]:

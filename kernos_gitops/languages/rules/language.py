@@ -4,9 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import cast
 
+from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
-from kernos_gitops.languages.interface import Edit, Outcome, Policy, PolicyPair, Proof, ReplayResult
+from kernos_gitops.languages.interface import (
+    Edit,
+    EditProof,
+    Outcome,
+    Policy,
+    PolicyPair,
+    Proof,
+    ReplayResult,
+)
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
+from kernos_gitops.languages.rules.edit_words import edit_in_words
+from kernos_gitops.languages.rules.neighbours import EditContents
 from kernos_gitops.languages.rules.replay import BatchDecider, RuleReplayer
 from kernos_gitops.languages.rules.single_case import CaseDecider
 from kernos_gitops.languages.rules.syntax import RulePolicy
@@ -14,6 +25,10 @@ from kernos_gitops.languages.rules.syntax import RulePolicy
 
 def _own(policies: Sequence[Policy]) -> Sequence[RulePolicy]:
     return cast(Sequence[RulePolicy], policies)
+
+
+def _aligned(pair: PolicyPair) -> edits.Alignment:
+    return edits.aligned(tuple(_own(pair.before)), tuple(_own(pair.after)))
 
 
 class Rules:
@@ -35,15 +50,25 @@ class Rules:
     def edits(self, pair: PolicyPair) -> list[Edit]:
         return [
             Edit(
-                before.decision.clause if before else None,
-                after.decision.clause if after else None,
-                wording.edit_in_words(before, after),
+                edit.before.decider.decision.clause if edit.before else None,
+                edit.after.decider.decision.clause if edit.after else None,
+                edit_in_words(edit),
+                tuple(dict.fromkeys(entry.policy for entry in edit.rules)),
+                edit.moved,
             )
-            for before, after in edits.paired(_own(pair.before), _own(pair.after))
+            for edit in _aligned(pair).edits
         ]
 
+    def edit_contents(self, pair: PolicyPair) -> Callable[[int, bool], Json]:
+        return EditContents(_aligned(pair))
+
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
-        return RuleReplayer([(_own(pair.before), _own(pair.after)) for pair in pairs])
+        return RuleReplayer(list(map(_aligned, pairs)))
+
+    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
+        from kernos_gitops.languages.rules import proof  # put off, because it loads z3
+
+        return proof.prove_edits(_aligned(pair))
 
     def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
         from kernos_gitops.languages.rules import proof  # put off, because it loads z3

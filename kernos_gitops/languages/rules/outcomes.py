@@ -39,11 +39,16 @@ class Decider:
     index: int
     rule: Rule
 
+    @property
+    def key(self) -> str:
+        """Returns its clause's key, which is quicker to make than the clause."""
+        return f"{self.policy.name}#{self.index}"
+
     @cached_property
     def decision(self) -> Decision:
         policy, rule = self.policy, self.rule
         clause = Clause(
-            key=f"{policy.name}#{self.index}",
+            key=self.key,
             label=f"{policy.name}@{policy.version}#{self.index}",
             text=_LAYOUT.sub(lambda found: found[1] or " ", policy.source[slice(*rule.span)]).strip(),
             file=policy.file,

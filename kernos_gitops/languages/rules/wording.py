@@ -1,19 +1,14 @@
-"""This module puts the flips and edits of rules in a reviewer's words."""
+"""This module puts the flips of rules in a reviewer's words."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Decision
-from kernos_gitops.languages.rules import canonical
-from kernos_gitops.languages.rules.edits import without_numbers
 from kernos_gitops.languages.rules.fields import AMOUNT, CURRENCY, KIND
 from kernos_gitops.languages.rules.frame import Frame, Projection
 from kernos_gitops.languages.rules.literals import write_number
-from kernos_gitops.languages.rules.outcomes import Decider
-from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, Path, walk
 
 _SENTENCE_FIELDS = Projection([AMOUNT, CURRENCY])
 _MOST_NAMED = 3
@@ -78,47 +73,3 @@ def _predicate(before: Decision, after: Decision, be: str, s: str) -> str:
     ]
     changes = [f"{verb} {new} instead of {old}" for verb, old, new in parts if old != new]
     return listed(changes) or f"now go{'es' if s else ''} to someone else"
-
-
-def edit_in_words(before: Decider | None, after: Decider | None) -> str:
-    if before is None or after is None:
-        return "rule added" if after else "rule removed"
-    if before.policy.name != after.policy.name:
-        return f"rule moved from {before.policy.name} to {after.policy.name}"
-    was, now = before.decision, after.decision
-    changes = list(_condition_changes(before.rule.condition, after.rule.condition))
-    if was.effect != now.effect:
-        changes.append(" became ".join(canonical.KEYWORDS[side.rule.effect] for side in (before, after)))
-    else:
-        terms = (
-            ("approver", was.approver, now.approver),
-            ("SLA", was.sla, now.sla),
-            ("escalation", was.escalation, now.escalation),
-        )
-        changes += [f"{what} changed from {old} to {new}" for what, old, new in terms if old != new]
-    is_same = before.rule.canonical == after.rule.canonical
-    return "; ".join(changes) or ("rule moved" if is_same else "rule changed")
-
-
-def _condition_changes(before: Expr, after: Expr) -> Iterator[str]:
-    old, new = canonical.expression(before), canonical.expression(after)
-    if old != new:
-        same_shape = without_numbers(old) == without_numbers(new)
-        yield from (_moved_limits(before, after) if same_shape else None) or ["condition changed"]
-
-
-def _moved_limits(before: Expr, after: Expr) -> list[str] | None:
-    """Returns a phrase for each moved limit, or None if many moved or a number that is no field's limit."""
-    moved = []
-    comparisons = ([node for node in walk(side) if isinstance(node, Compare)] for side in (before, after))
-    for old, new in zip(*comparisons, strict=True):
-        match old.left, old.right, new.right:
-            case Path() as path, Constant(value=float(low)), Constant(value=float(high)) if low != high:
-                numbers = f"from {write_number(low, grouped=True)} to {write_number(high, grouped=True)}"
-                direction = "raised" if high > low else "lowered"
-                moved.append(f"limit on {'.'.join(path.segments)} {direction} {numbers}")
-    constants = (
-        [node.value for node in walk(side) if isinstance(node, Constant)] for side in (before, after)
-    )
-    differing = sum(old != new for old, new in zip(*constants, strict=True))
-    return moved if differing == len(moved) <= _MOST_NAMED else None

@@ -1,4 +1,4 @@
-"""This module runs a proof from start to end: it finds each cause, tidies its witness and replays it."""
+"""This module does what `prove` does: it finds each cause, tidies its witness and replays it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -38,7 +38,8 @@ def prove(before: Sequence[RulePolicy], after: Sequence[RulePolicy], *, alone: b
     With ``alone``, "no rule matched" is an outcome unlike any other. Where the list may be incomplete,
     ``unknown_reason`` says why.
     """
-    edited = edits.changed(before, after)
+    sides = edits.aligned(tuple(before), tuple(after)).sides
+    edited = [[entry.decider for entry in side if entry.edit is not None] for side in sides]
     if not any(edited):
         return Proof("equivalent")
     engine = Engine(STEPS_TO_PROVE)

@@ -28,6 +28,14 @@ class Choice:
     decides: Formula
 
     @property
+    def key(self) -> str:
+        return self.decider.key if self.decider else self.decision.clause.key
+
+    @property
+    def effect(self) -> str:
+        return self.decider.rule.effect if self.decider else self.decision.effect
+
+    @property
     def decision(self) -> Decision:
         if self.decider:
             return self.decider.decision
@@ -36,13 +44,20 @@ class Choice:
 
 def choices(f: Formulas, deciders: Sequence[Decider]) -> list[Choice]:
     """Returns a side's choices in the order of precedence. Exactly one of them decides a case."""
-    found = []
-    undecided: Formula = TRUE
+    matches = []
     for decider in deciders:
         f.spend(STEPS_PER_CHARACTER * len(decider.rule.canonical))
-        matches = condition(f, decider.rule.condition)
-        found.append(Choice(decider, decider.rule.terms, matches, f.all((matches, undecided))))
-        undecided = f.all((undecided, -matches))
+        matches.append(condition(f, decider.rule.condition))
+    return ranked(f, deciders, matches)
+
+
+def ranked(f: Formulas, deciders: Sequence[Decider], matches: Sequence[Formula]) -> list[Choice]:
+    """Returns the choices of rules that match when these formulas hold, and last the default's two."""
+    found = []
+    undecided: Formula = TRUE
+    for decider, matching in zip(deciders, matches, strict=True):
+        found.append(Choice(decider, decider.rule.terms, matching, f.all((matching, undecided))))
+        undecided = f.all((undecided, -matching))
     writes = f.equal(f.field(WRITES), ((TRUE, Truth.YES),))
     asks = f.all((writes, -f.equal(f.field(AUTONOMY), ((TRUE, "autonomous"),))))
     defaults = ((Terms(), asks), (None, -asks))
@@ -54,8 +69,7 @@ def flip(f: Formulas, before: Iterable[Choice], after: Iterable[Choice], alone: 
     groups: dict[object, tuple[list[Choice], list[Choice]]] = {}
     for side, options in enumerate((before, after)):
         for choice in options:
-            effect = choice.decider.rule.effect if choice.decider else choice.decision.effect
-            fixed = effect, choice.terms and choice.terms.sla_seconds, alone and choice.decider is None
+            fixed = choice.effect, choice.terms and choice.terms.sla_seconds, alone and choice.decider is None
             groups.setdefault(fixed, ([], []))[side].append(choice)
     return -f.any(_agree(f, *group) for group in groups.values() if all(group))
 

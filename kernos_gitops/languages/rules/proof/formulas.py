@@ -17,6 +17,7 @@ from kernos_gitops.languages.rules.proof import doubles
 from kernos_gitops.languages.rules.proof.budget import Spend
 from kernos_gitops.languages.rules.proof.circuit import FALSE, TRUE, Circuit, Formula
 from kernos_gitops.languages.rules.proof.terms import (
+    Among,
     At,
     AtLeast,
     Atom,
@@ -40,6 +41,7 @@ from kernos_gitops.languages.rules.proof.terms import (
 )
 
 NULL: Value = ((TRUE, None),)
+LONG_LIST = 16
 STEPS_PER_OPERAND = 400
 """Each operand of a compared sum costs this much, since finding the turning point computes it 64 times."""
 
@@ -68,6 +70,8 @@ class Formulas(Circuit[Atom]):
         self._fields: dict[FieldPath, Value] = {}
         self._cuts: dict[At | Total, list[Any]] = {}
         self._equalities: dict[tuple[Value, Value], Formula] = {}
+        self.clashes = 0
+        """This counts the lemmas about long lists."""
 
     def field(self, path: FieldPath) -> Value:
         if path not in self._fields:
@@ -164,6 +168,11 @@ class Formulas(Circuit[Atom]):
                 self.require(cut, -self.atom(AtLeast(term, cuts[place])))
             cuts.insert(place, bound)
         return cut
+
+    def among(self, term: At, strings: frozenset[str]) -> Formula:
+        if len(strings) >= LONG_LIST:
+            return self.atom(Among(term, strings))
+        return self.any(self.same(term, each) for each in sorted(strings))
 
     def filled(self, items: At | Listed) -> Formula:
         return self.atom(Filled(items)) if isinstance(items, At) else TRUE if items.items else FALSE

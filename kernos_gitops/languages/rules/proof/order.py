@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from kernos_gitops.languages.rules.proof import plain
+from kernos_gitops.languages.rules.proof import long_lists, plain
 from kernos_gitops.languages.rules.proof.arithmetic import Numbers
 from kernos_gitops.languages.rules.proof.circuit import Formula
 from kernos_gitops.languages.rules.proof.formulas import Formulas, least, successor
@@ -27,6 +27,15 @@ def solve(
         if isinstance(term, At):
             pick = plain.string_in if term.type is str else plain.number_in
             values[term] = pick(ranges.low(term), ranges.high(term))
+    for field, lists in long_lists.by_field(facts).items():
+        low, high = ranges.low(field), ranges.high(field)
+        values[field] = long_lists.pick(f, lists, low, high)
+        if values[field] is None:
+            ends = [side[field][1].formula for side in (ranges.lows, ranges.highs) if field in side]
+            ends = ends if long_lists.pick(f, lists, "", None) is not None else []
+            clash = long_lists.clash(f, lists, *((low, high) if ends else ("", None)))
+            f.require(*(-fact for fact in (*ends, *clash)))
+            return None
     values.update({term: lowest[term] for term in _terms(relations) if isinstance(term, At)})
     ties = [*ranges.tightest(), *(fact for fact in facts if isinstance(fact.atom, Below | IsNan))]
     f.spend(len(ties) * sum(not _is_range(fact) for fact in ties))

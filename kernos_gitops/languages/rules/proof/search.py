@@ -7,7 +7,7 @@ case can have is answered with a lemma, which holds of all cases and serves ever
 from collections.abc import Callable, Iterator, Sequence
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.languages.rules.proof import arithmetic, containers, order
+from kernos_gitops.languages.rules.proof import arithmetic, containers, long_lists, order
 from kernos_gitops.languages.rules.proof.budget import Inexact
 from kernos_gitops.languages.rules.proof.building import CaseBuilder
 from kernos_gitops.languages.rules.proof.circuit import Formula
@@ -61,7 +61,7 @@ class Search:
             written = [fact.atom.term for fact in facts if isinstance(fact.atom, Has | Same)]
             choices = [when for term in written for when in _choices(term) if holds(when)]
             self._engine.budget.spend(STEPS_PER_REASON * len(reasons) + len(written) * len(facts))
-            laws = list(containers.laws(f, facts))
+            laws = [*containers.laws(f, facts), *long_lists.laws(f, facts)]
             for law in laws:
                 f.require(law)
             goal = [formula for formula in (*choices, *laws) if formula not in reasons]

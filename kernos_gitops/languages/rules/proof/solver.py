@@ -25,6 +25,7 @@ class Engine:
     def __init__(self, steps: int) -> None:
         self.budget = Budget(steps)
         self.context = z3.Context()
+        self.stopped = False
         self._counted = 0
 
     def spend(self, steps: int) -> None:
@@ -33,7 +34,7 @@ class Engine:
 
     def stop(self) -> None:
         """Ends the present stage as if its budget had run out. Another thread calls this."""
-        self.budget.left = 0
+        self.stopped, self.budget.left = True, 0
         with suppress(z3.Z3Exception):  # an error of the proof's own thread, which shares the context
             self.context.interrupt()
 

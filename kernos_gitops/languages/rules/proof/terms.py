@@ -72,6 +72,13 @@ class IsNan(Struct, frozen=True):
     term: Total
 
 
+class Among(Struct, frozen=True):
+    """The string is one of a long list's."""
+
+    term: At
+    strings: frozenset[str]
+
+
 class Filled(Struct, frozen=True):
     """The list is not empty."""
 
@@ -97,7 +104,7 @@ class Same(Struct, frozen=True):
     term: At | Listed
 
 
-Atom: TypeAlias = Holds | AtLeast | Below | IsNan | Filled | Has | Touches | Same
+Atom: TypeAlias = Holds | AtLeast | Below | IsNan | Among | Filled | Has | Touches | Same
 
 
 class Fact(Struct, frozen=True):

@@ -1,5 +1,5 @@
 "use strict";
-// Users' text reaches the page only as text nodes. A row is [id, corpus, line, ...values].
+// Users' text reaches the page only as text nodes. A row is [id, corpus, line, ...values], with null for a withheld value.
 
 const PAGE = 10;
 const OPEN_CARDS = 10;
@@ -90,7 +90,8 @@ class Card {
       this.drawTicks();
       drawCommand();
     });
-    const fields = values.map((value, n) => element("code", {}, element("span", {}, `${this.names[n]}: `), value));
+    const field = (value, n) => element("code", {}, element("span", {}, `${this.names[n]}: `), value);
+    const fields = values.flatMap((value, n) => (value === null ? [] : [field(value, n)]));
     const link = url ? element("a", { href: lined ? `${url}#L${line}` : url }, place) : place;
     const source = [link, removed ? " (removed) " : " ", element("code", {}, id)];
     const body = [element("div", { className: "fields" }, ...fields), element("div", { className: "quiet" }, ...source)];

@@ -1,0 +1,79 @@
+"""This module sorts an item's flips by the pair of decisions that they go between, and puts that in words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from kernos_gitops.core.text import listed
+from kernos_gitops.core.values import FieldPath
+from kernos_gitops.impact.model import Cause, Flip, Transition
+from kernos_gitops.languages.interface import Decision, Language, Witness, cause_of
+
+_MOST_NAMED = 3
+_TERMS = {"approver": "approver", "sla": "deadline", "escalation": "escalation target"}
+
+
+def transitions_of(flips: Sequence[Flip], witnesses: Sequence[Witness]) -> tuple[Transition, ...]:
+    """Returns a transition for each pair of effects, the furthest first."""
+    found: dict[tuple[str, str], tuple[list[Flip], list[Witness]]] = defaultdict(lambda: ([], []))
+    for flip in flips:
+        found[flip.before.decision.effect, flip.after.decision.effect][0].append(flip)
+    for witness in witnesses:
+        found[witness.before.decision.effect, witness.after.decision.effect][1].append(witness)
+    transitions = (Transition(tuple(rows), _causes(rows, made_up)) for rows, made_up in found.values())
+    return tuple(sorted(transitions, key=_furthest_first))
+
+
+def _causes(flips: Sequence[Flip], witnesses: Sequence[Witness]) -> tuple[Cause, ...]:
+    """Returns the pairs of deciding clauses, with those that most rows have first."""
+    by_cause: dict[object, list[Flip]] = defaultdict(list)
+    for flip in flips:
+        by_cause[flip.before.decision.clause.key, flip.after.decision.clause.key].append(flip)
+    causes: dict[object, Cause] = {}
+    for rows in by_cause.values():
+        before, after = rows[0].before.decision, rows[0].after.decision
+        causes[cause_of(before, after)] = Cause(before, after, len(rows))
+    for witness in witnesses:
+        before, after = witness.before.decision, witness.after.decision
+        known = causes.get(cause_of(before, after))
+        causes[cause_of(before, after)] = Cause(before, after, known.count if known else 0, witness)
+    return tuple(sorted(causes.values(), key=lambda cause: -cause.count))
+
+
+def _furthest_first(transition: Transition) -> tuple[int, int, str, str]:
+    before, after = transition.causes[0].before, transition.causes[0].after
+    distance = abs(before.strictness - after.strictness)
+    return -distance, -max(before.strictness, after.strictness), before.effect, after.effect
+
+
+def sentence_of(transitions: Sequence[Transition], language: Language, read: tuple[FieldPath, ...]) -> str:
+    """Returns a part for each transition. ``read`` are the fields that the edited clauses read."""
+    parts = []
+    for each in transitions:
+        before, after = _summed_up(each, read)
+        parts.append(language.describe(before, after, [flip.row for flip in each.flips]))
+    return "; ".join([parts[0], *(part[0].lower() + part[1:] for part in parts[1:])])
+
+
+def _summed_up(transition: Transition, read: tuple[FieldPath, ...]) -> list[Decision]:
+    """Returns decisions that name the people of all its rows, and read only what may be shown of them all."""
+    causes = [cause for cause in transition.causes if cause.count] or transition.causes
+    shared = set.intersection(*({*cause.before.clause.reads, *cause.after.clause.reads} for cause in causes))
+    is_example = not transition.flips and not all(c.witness and c.witness.typical for c in causes)
+    sides = [cause.before for cause in causes], [cause.after for cause in causes]
+    return [
+        replace(
+            side[0],
+            clause=replace(side[0].clause, reads=(*shared, *read)),
+            **{part: _in_words(side, part, is_example) for part in _TERMS},
+        )
+        for side in sides
+    ]
+
+
+def _in_words(decisions: Sequence[Decision], part: str, is_example: bool) -> str | None:
+    names = [name for name in dict.fromkeys(getattr(each, part) for each in decisions) if name]
+    if len(names) > _MOST_NAMED:
+        return f"one of {len(names):,} {_TERMS[part]}s"
+    return listed([*names, f"another {_TERMS[part]}"] if is_example else names, "or") if names else None
