@@ -19,11 +19,11 @@ from kernos_gitops.languages.rules.canonical import who
 from kernos_gitops.languages.rules.literals import write_duration
 
 _SetsByTerms: TypeAlias = dict[ReviewTerms, list[PolicySet]]
-_Covered: TypeAlias = Container[tuple[str | None, str]]
+_PoliciesOfSets: TypeAlias = Container[tuple[str | None, str]]
 _UNSET = "not set"
 
 
-def governance_items(before: Side, after: Side, covered: _Covered) -> list[Item]:
+def governance_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
     """Returns the items for the settings and the directory.
 
     ``covered`` holds a set's name with a policy's, where an item for its rules covers its coming or going.
@@ -69,7 +69,7 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
             yield key, msgspec.json.encode(plain).decode()
 
 
-def _settings_items(before: Side, after: Side, covered: _Covered) -> list[Item]:
+def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
     old, new = canonical_settings(before.settings), canonical_settings(after.settings)
     defaults = dict(_flattened(Settings()))
     was, becomes = defaults | old, defaults | new

@@ -23,7 +23,7 @@ from kernos_gitops.languages.rules.literals import STRING_PATTERN
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
-_Rules: TypeAlias = tuple[RulePolicy, ...]
+_RuleSide: TypeAlias = tuple[RulePolicy, ...]
 
 _UNDECIDED = "The prover could not tell whether other cases flip"
 _NUMBER = re.compile(rf"({STRING_PATTERN})|\b[0-9][0-9.]*")
@@ -99,7 +99,9 @@ def _covering(item: Item, present: Impact, former: Impact) -> list[str]:
 def _may_be_blamed(pair: PolicyPair, before: Decision, after: Decision) -> list[int]:
     if isinstance(after, FlipDecision):
         return [after.edit]
-    rules, otherwise = aligned(cast(_Rules, pair.before), cast(_Rules, pair.after)).suspects(before, after)
+    rules, otherwise = aligned(cast(_RuleSide, pair.before), cast(_RuleSide, pair.after)).suspects(
+        before, after
+    )
     return [otherwise, *(number for _, number in rules)]
 
 
@@ -112,7 +114,7 @@ def _edits(comparison: SetComparison) -> Sequence[Edit]:
     if comparison.language is not RULES:
         return comparison.edits
     left, right = (
-        outcomes.deciders(cast(_Rules, s)) for s in (comparison.pair.before, comparison.pair.after)
+        outcomes.deciders(cast(_RuleSide, s)) for s in (comparison.pair.before, comparison.pair.after)
     )
     keys = ([(each.policy.name, each.rule.canonical) for each in side] for side in (left, right))
     runs = [

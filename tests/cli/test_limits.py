@@ -89,4 +89,4 @@ def test_a_flat_condition_of_5000_terms_is_replayed_and_proved(repo):
     listed = "deny when " + " or ".join(f'action.target == "vendor-{n}"' for n in range(5000))
     done = diff(repo, {POLICY: FINANCE[POLICY] + listed, CORPUS: jsonl([payment(1, target="vendor-4999")])})
     report = json.loads(done.stdout)
-    assert (report["counts"]["flips"], {item["kind"] for item in report["items"]}) == (1, {"flips", "unseen"})
+    assert (report["counts"]["flips"], {item["kind"] for item in report["items"]}) == (1, {"flips"})

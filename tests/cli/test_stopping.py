@@ -164,5 +164,5 @@ def test_the_earliest_failure_is_raised_without_waiting_for_later_jobs(forked):
 
 
 def test_a_killed_worker_is_an_error(forked):
-    with pytest.raises(OutsideError, match="a replay process was killed"):
+    with pytest.raises(OutsideError, match="a worker process was killed"):
         forked(lambda count: time.sleep(PATIENCE), lambda count: os.kill(os.getpid(), signal.SIGKILL))

@@ -24,7 +24,7 @@ def test_a_command_logs_its_stages_and_prints_the_same(repo, words):
     repo.write(RAISE)
     quiet, done = repo.cli("diff"), repo.cli(*words)
     assert (done.stdout, quiet.stderr) == (quiet.stdout, "")
-    stages = ["reading the policies", "replaying the corpora", "proving set finance and making its items"]
+    stages = ["reading the policies", "replaying the corpora", "proving set finance"]
     assert [each for each in logged(done.stderr) if each in stages] == stages
     assert "salary" not in done.stderr
 

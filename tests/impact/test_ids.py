@@ -48,8 +48,8 @@ def grant(cap):
         "constraints",
     ],
 )
-def test_released_ids_stay_as_they_are(repo, before, after, released):
-    impact = change(repo, FINANCE | before, after)
+def test_ids_of_scheme_1_stay_as_they_are(repo, before, after, released):
+    impact = change(repo, FINANCE | before, after).former().impact
     first = impact.items[0]
     assert (
         " ".join([first.id, *first.flip_ids[:1], *[each.id for each in impact.sets if first.flips]])
@@ -89,7 +89,7 @@ def test_ids_survive_a_rebase_a_reformat_a_release_and_a_change_to_another_set(r
     assert ids(later) == ids(first)
 
 
-def test_a_cause_has_one_id_whether_the_corpus_or_the_prover_shows_it(repo):
+def test_an_item_has_one_id_whether_the_corpus_or_the_prover_shows_it(repo):
     unseen = change(repo, FINANCE, {POLICY: limit_policy(5100)})
     repo.commit({CORPUS: FINANCE[CORPUS] + jsonl([payment(5050)])})
     seen = assessed(repo)

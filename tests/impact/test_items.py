@@ -20,12 +20,15 @@ LOOSENED = [("flips", "finance", "loosens", 4)]
 UNPROVEN = [("unproven", "finance", None, 0)]
 
 
-def test_a_raised_limit_is_one_item_for_each_cause(repo):
+def test_a_raised_limit_is_one_item_for_each_direction(repo):
     impact = change(repo, FINANCE, RAISED)
     [item, unseen], [changed] = impact.items, impact.sets
     # A supervised agent's payment falls to the default, which asks the manager.
     assert kinds(impact) == [*LOOSENED, ("unseen", "finance", "reroutes", 0)]
-    assert item.sentence == "4 payments from 5,500 to 9,800 USD no longer need finance_admin"
+    assert item.sentence == (
+        "4 payments from 5,500 to 9,800 USD no longer need finance_admin "
+        "(limit on action.amount raised from 5,000 to 10,000)"
+    )
     assert places(item) == [("b", 3), ("b", 4), ("b", 5), ("b", 6)]
     assert (changed.cases, changed.proof, changed.item_ids) == (7, "differs", (item.id, unseen.id))
 

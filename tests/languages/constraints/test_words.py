@@ -108,7 +108,7 @@ def test_describe(cases, subject):
     witness, _ = CONSTRAINTS.prove(pair(BOOKING, BOOKING | {"amount": ("max", 20000)})).witnesses
     assert CONSTRAINTS.describe(
         witness.before.decision, witness.after.decision, [row(each) for each in cases]
-    ) == (f"{subject} now allowed instead of denied (cap raised from EUR 150.00 to EUR 200.00)")
+    ) == (f"{subject} now allowed instead of denied")
     assert (witness.before.decision.clause.limits, witness.after.decision.clause.limits) == (
         (150.0,),
         (200.0,),

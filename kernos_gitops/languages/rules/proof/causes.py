@@ -13,7 +13,7 @@ from kernos_gitops.languages.rules.compiler import required_kinds
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import regions, witnesses
 from kernos_gitops.languages.rules.proof.budget import Budget, Inexact, OutOfBudget
-from kernos_gitops.languages.rules.proof.comparison import Cause, ScopeComparison
+from kernos_gitops.languages.rules.proof.comparison import ChoicePair, ScopeComparison
 from kernos_gitops.languages.rules.proof.decisions import Choice
 from kernos_gitops.languages.rules.proof.scopes import (
     EVERYTHING,
@@ -72,8 +72,8 @@ class _Prover:
             self._edited.update(d for d in book.deciders if (d.policy, d.index) in places)
         self._engine = engine
         self._comparisons: list[ScopeComparison] = []
-        self._found: dict[Cause, _Candidate] = {}
-        self._unsettled: dict[Cause, _Candidate] = {}
+        self._found: dict[ChoicePair, _Candidate] = {}
+        self._unsettled: dict[ChoicePair, _Candidate] = {}
 
     def search(self) -> str | None:
         """Runs every stage that has a budget. Returns why the search for causes stopped early, if it did."""
@@ -99,7 +99,7 @@ class _Prover:
         self._comparisons.append(ScopeComparison(self._books, scope, self._alone, self._engine))
         return self._comparisons[-1]
 
-    def _settle(self, comparison: ScopeComparison, cause: Cause) -> None:
+    def _settle(self, comparison: ScopeComparison, cause: ChoicePair) -> None:
         candidate = _Candidate(comparison.before[cause[0]], comparison.after[cause[1]])
         try:
             candidate.case = comparison.search.find(comparison.goal(cause), partial(self._shows, candidate))

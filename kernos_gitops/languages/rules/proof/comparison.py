@@ -12,7 +12,7 @@ from kernos_gitops.languages.rules.proof.solver import Engine
 
 Place: TypeAlias = Decider | bool
 """It names a choice in every scope: by its rule or, for a default, by whether it asks for approval."""
-Cause: TypeAlias = tuple[Place, Place]
+ChoicePair: TypeAlias = tuple[Place, Place]
 
 
 class ScopeComparison:
@@ -29,13 +29,13 @@ class ScopeComparison:
             for book in books
         )
 
-    def goal(self, cause: Cause) -> list[Formula]:
+    def goal(self, cause: ChoicePair) -> list[Formula]:
         """Returns the formulas that hold of exactly the cases that flip for this cause."""
         before, after = self.before[cause[0]], self.after[cause[1]]
         differ = decisions.pair_flips(self.search.formulas, before, after, self._alone)
         return [before.matches, after.matches, self._inside, differ, before.decides, after.decides]
 
-    def suspects(self, edited: Container[Place], known: Sequence[Cause]) -> Iterator[Cause]:
+    def suspects(self, edited: Container[Place], known: Sequence[ChoicePair]) -> Iterator[ChoicePair]:
         """Yields, once each, the causes that are not known yet and that the solver cannot rule out."""
         f, solver = self.search.formulas, self.search.solver
         sides, asking = (self.before, self.after), f.fresh()

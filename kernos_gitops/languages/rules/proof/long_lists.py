@@ -12,7 +12,7 @@ from kernos_gitops.languages.rules.proof.terms import Among, At, Below, Fact
 MOST_CLASHES = 60
 """After this many lemmas about lists, they are spelt out, and z3 does the rest."""
 
-_Listed: TypeAlias = tuple[frozenset[str], Formula]
+_ListFact: TypeAlias = tuple[frozenset[str], Formula]
 """This is a list's strings, and the fact that a field is or is not among them."""
 
 
@@ -26,7 +26,7 @@ def laws(f: Formulas, facts: Sequence[Fact]) -> Iterator[Formula]:
             yield f.iff(abs(fact.formula), f.any(f.same(atom.term, each) for each in sorted(atom.strings)))
 
 
-def by_field(facts: Sequence[Fact]) -> dict[At, list[_Listed]]:
+def by_field(facts: Sequence[Fact]) -> dict[At, list[_ListFact]]:
     found = defaultdict(list)
     for fact in facts:
         if isinstance(fact.atom, Among):
@@ -34,7 +34,7 @@ def by_field(facts: Sequence[Fact]) -> dict[At, list[_Listed]]:
     return found
 
 
-def pick(f: Formulas, lists: Sequence[_Listed], low: str, high: str | None) -> str | None:
+def pick(f: Formulas, lists: Sequence[_ListFact], low: str, high: str | None) -> str | None:
     """Returns a string with ``low <= string < high`` that is in the lists that it must be in, and no more."""
     f.spend(sum(len(strings) for strings, _ in lists))
     wanted = [strings for strings, fact in lists if fact > 0]
@@ -49,7 +49,7 @@ def pick(f: Formulas, lists: Sequence[_Listed], low: str, high: str | None) -> s
     return text if high is None or text < high else None
 
 
-def clash(f: Formulas, lists: Sequence[_Listed], low: str, high: str | None) -> list[Formula]:
+def clash(f: Formulas, lists: Sequence[_ListFact], low: str, high: str | None) -> list[Formula]:
     """Returns a few of the facts that together leave no string to pick."""
     f.clashes += 1
     needed = list(lists)

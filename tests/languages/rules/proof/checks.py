@@ -64,7 +64,7 @@ def hold_against(a_source, b_source, cases, alone=False):
         assert is_typed(case), f"{change}{case} is outside the domain"
         assert cause_shown(a, b, case, alone) == cause, f"{change}{case} is a false witness"
         assert cause not in regions, f"{change}{cause} is listed twice"
-        regions[cause] = _read_region(witness.region)
+        regions[cause] = read_region(witness.region)
     for case in [*cases, *(witness.case for witness in result.witnesses)]:
         cause = cause_shown(a, b, case, alone)
         assert cause is None or cause in regions or result.unknown_reason, (
@@ -76,7 +76,7 @@ def hold_against(a_source, b_source, cases, alone=False):
     return result
 
 
-def _read_region(words):
+def read_region(words):
     """A region's words as a rule, and whether they claim to be exact."""
     subject, _, details = (words or "some actions").partition(" with ")
     kinds = re.sub("^(some cases of |some actions$|any action$)", "", subject)
