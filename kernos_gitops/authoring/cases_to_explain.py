@@ -1,5 +1,6 @@
 """This module finds the case that an id or CORPUS:LINE names, and the sets to decide it with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -39,21 +40,28 @@ def cases_to_explain(change: Change, name: str) -> list[CaseToExplain]:
 
 
 def _by_id(change: Change, wanted: str) -> CaseToExplain:
-    for prove in False, True:  # a flip has the same id without the prover, which is the slow part
-        impact = Analysis(change).assess(prove=prove)
+    for impact, proved in _impacts(change):
         for item in impact.items:
             if item.flips and (item.id == wanted or wanted in item.flip_ids):
                 flip = item.flips[0 if item.id == wanted else item.flip_ids.index(wanted)]
                 return _of_item(impact, item, Batch(flip.corpus, [flip.row], [flip.line]), flip.side == "a")
-            if prove and item.id == wanted:
+            if proved and item.id == wanted:
                 if item.kind != "unseen" or item.witness is None:
                     cause = f"no case flips for this {item.kind} item"
                     raise InputError.at(None, cause, hint="`kernos-gitops diff` says what it is about")
                 return _of_item(impact, item, Batch("", [msgspec.json.encode(item.witness.case)], [1]), False)
-    if any(each.id == wanted for each in impact.sets):
-        raise InputError.at(None, "this id is a set's", hint="give that of one of its items or flips")
+        if proved and any(each.id == wanted for each in impact.sets):
+            raise InputError.at(None, "this id is a set's", hint="give that of one of its items or flips")
     hint = "an id lapses when the rules change; check --base and --head, and see `kernos-gitops diff`"
     raise InputError.at(None, f"this change has no flip or item with the id {wanted}", hint=hint)
+
+
+def _impacts(change: Change) -> Iterator[tuple[Impact, bool]]:
+    """Yields where an id may be, the quickest first, and whether that was proved. A flip's needs no proof."""
+    yield Analysis(change).assess(prove=False), False
+    impact = Analysis(change).assess()
+    yield impact, True
+    yield impact.former().impact, True
 
 
 def _of_item(impact: Impact, item: Item, case: Batch, removed: bool) -> CaseToExplain:

@@ -61,7 +61,7 @@ def _play(folder: Path) -> None:
     click.echo(text.render(impact, state, colour=terminal.has_colour()))
     _gate(impact, state)
 
-    approval = f"/kernos approve {' '.join(each.id for each in impact.sets)} Agreed in the budget review"
+    approval = f"/kernos approve {' '.join(item.id for item in impact.items)} Agreed in the budget review"
     for number, (login, who) in enumerate([(_AUTHOR, "The author"), (_REVIEWER, "A finance_admin")], start=3):
         _heading(f"{number}. {who} approves")
         terminal.say(f"{login}: {approval}")

@@ -17,6 +17,8 @@ edit. For rules, that is the following, all in the normal form of ``languages/ru
 - For approval rules, their order, and for each old one, which cases it still matches afterwards. Denies and
   allows are a set, in which those are marked that would be blamed before the edit's own.
 
+In a change of thousands of edits, each id covers every rule instead, and so has only the first property.
+
 For constraints it is the edited path and both policies, since each constraint bears on every case. An
 ``unproven`` item's id also covers the neighbours within the edit's own policy.
 

@@ -156,6 +156,7 @@ class _CauseItemMaker:
             cause=(before, after),
             edits=self._edits_behind(before, after),
             flips=tuple(flips),
+            witness=witness,
         )
 
     def unproven(self, sentence: str, edits: Sequence[Edit]) -> Item:

@@ -7,6 +7,7 @@ import pytest
 
 import kernos_gitops
 from bench import overlap
+from kernos_gitops.languages.rules import neighbours
 from kernos_gitops.languages.rules.proof import by_edit
 from kernos_gitops.report import markdown, text
 from tests.impact.changes import CORPUS, POLICY, SETTINGS, assessed, change, kinds
@@ -258,3 +259,12 @@ def test_a_value_added_to_a_list_keeps_its_id_when_the_base_adds_another(repo):
     repo.git("checkout", "-q", "-B", "change")
     repo.commit({POLICY: rule.format('"a", "b", "new"')})
     assert [item.id for item in assessed(repo).items] == [item.id for item in first.items]
+
+
+def test_in_a_huge_change_each_id_covers_every_rule(repo, monkeypatch):
+    monkeypatch.setattr(neighbours, "MOST_EDITS_TIMES_RULES", 1)
+    both = edited(AIRLINE, *RAISE, *UNRELATED["a new limit on certificates"])
+    first = [item.id for item in change(repo, {POLICY: AIRLINE}, {POLICY: both}).items]
+    repo.commit({POLICY: edited(both, "> 150", "> 160")})
+    later = [item.id for item in assessed(repo).items]
+    assert len({*first, *later}) == 4

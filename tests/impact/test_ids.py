@@ -111,3 +111,21 @@ def test_ids_lapse_when_a_limit_moves_again_though_the_same_rows_flip(repo):
 def test_a_long_integer_is_a_double_wherever_it_stands(before):
     row = f'{{"n":{before}9007199254740993{"}" * ("{" in before)}]}}'
     assert b"9007199254740992" in canonical.case(row.encode())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({}, RAISED, "4jwxcq44nppnlpjaf6mgufcmma imxhe7qdcoq7mlh2jkdfqoff7i"),
+        ({SETTINGS: "prove: false\n"}, {POLICY: limit_policy(5100)}, "zllk73wtct2qekjlhwpgui4faa"),
+        (
+            {POLICY: 'deny when x in [1, "é"] or not y\nallow when a.b + 1 > c'},
+            {POLICY: 'deny when x == 1 or not y\nallow when a.b + 1 > c\nallow when run.remit.grants("g")'},
+            "oa6petpes3rym5pvfc5e2rfbcy uyoq4qh2pozsvzarnya465n4fu",
+        ),
+        ({GRANT: grant(1)}, {GRANT: grant(2)}, "tssuzs3ydkgnkurrzbks6r25lm"),
+    ],
+    ids=["flips", "unproven", "several edits", "constraints"],
+)
+def test_ids_of_scheme_2_are_the_same_on_every_machine(repo, before, after, expected):
+    assert " ".join(item.id for item in change(repo, FINANCE | before, after).items) == expected

@@ -51,6 +51,7 @@ class Alignment:
     def __init__(self, before: Sequence[RulePolicy], after: Sequence[RulePolicy]) -> None:
         self.policies = before, after
         self.sides = old_ones, new_ones = entries(before), entries(after)
+        self._of_kinds: dict[frozenset[str], list[list[Entry]]] = {}
         by_key = {entry.key: entry for entry in new_ones}
         partners = {old: by_key[old.key] for old in old_ones if old.key in by_key}
         partners.update(pairing.changed_pairs(old_ones, new_ones, {*partners, *partners.values()}))
@@ -67,6 +68,17 @@ class Alignment:
         for number, edit in enumerate(self.edits):
             for entry in edit.rules:
                 entry.edit = number
+
+    def of_kinds(self, kinds: frozenset[str] | None) -> Sequence[list[Entry]]:
+        """Returns each side's rules that may match an action of one of these kinds, or of any."""
+        if kinds is None:
+            return self.sides
+        if kinds not in self._of_kinds:
+            self._of_kinds[kinds] = [
+                [each for each in side if each.kinds is None or not kinds.isdisjoint(each.kinds)]
+                for side in self.sides
+            ]
+        return self._of_kinds[kinds]
 
     @cached_property
     def _edited(self) -> list[dict[str, Entry]]:

@@ -10,6 +10,9 @@ from kernos_gitops.languages.rules.edits import APPROVAL, Alignment, RuleEdit
 from kernos_gitops.languages.rules.entries import Entry
 from kernos_gitops.languages.rules.normal import NEVER, Form
 
+MOST_EDITS_TIMES_RULES = 8_000_000
+"""Past this, finding each edit's neighbours could take minutes, so its ids cover every rule instead."""
+
 
 class Neighbour(NamedTuple):
     """A neighbour is a rule that may match a case of the edit's. The edit's own rules are among them."""
@@ -31,15 +34,14 @@ class Neighbourhood:
             self.bounds = bounds.of_difference(*(entry.form for entry in rules))
         else:
             self.bounds = bounds.around(entry.bounds for entry in rules)
-        narrowed, kinds = bounds.Narrowing(self.bounds), bounds.kinds(self.bounds)
+        narrowed = bounds.Narrowing(self.bounds)
         self.sides = [
             [
                 Neighbour(entry, form, narrowed(entry.twin.form) if entry.twin else NEVER)
                 for entry in side
-                if (kinds is None or entry.kinds is None or not kinds.isdisjoint(entry.kinds))
-                and (form := narrowed(entry.form)) is not NEVER
+                if (form := narrowed(entry.form)) is not NEVER
             ]
-            for side in alignment.sides
+            for side in alignment.of_kinds(bounds.kinds(self.bounds))
         ]
 
     @cached_property
@@ -91,7 +93,15 @@ class EditContents:
         return self._moves[move]
 
     def _content(self, number: int, alone: bool) -> Json:
-        return Neighbourhood(self._alignment, number).content(alone=alone)
+        alignment = self._alignment
+        if len(alignment.edits) * max(map(len, alignment.sides)) > MOST_EDITS_TIMES_RULES:
+            return [number, self._every_rule]
+        return Neighbourhood(alignment, number).content(alone=alone)
+
+    @cached_property
+    def _every_rule(self) -> str:
+        sides = self._alignment.sides
+        return content_id("rules/2", [[(e.key, e.decider.index) for e in side] for side in sides])
 
 
 def _move(edit: RuleEdit) -> tuple[str, ...]:

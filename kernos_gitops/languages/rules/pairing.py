@@ -92,7 +92,7 @@ def _is_an_edit(old: _Unmatched, new: _Unmatched, likeness: float) -> bool:
     """Rules with no case in common are one only if a single test differs, and they stand in one place."""
     first, second = old.entry, new.entry
     if bounds.meet(first.bounds, second.bounds):
-        return likeness >= 0.5 or (_in_one_place(old, new) and first.effect == second.effect)
+        return likeness >= 0.5 or _in_one_place(old, new)
     if not _in_one_place(old, new) or first.answer != second.answer:
         return False
     was, now = ({part.text for part in normal.parts_of(each.form)} for each in (first, second))

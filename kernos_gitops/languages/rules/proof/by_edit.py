@@ -125,13 +125,12 @@ class _EditProver:
         if not fits(written, (old, new)):
             self._doubts.append(what)
             return []
-        region, typical = None, APPROVAL not in (before, after)
+        typical = APPROVAL not in (before, after)
         with self._whole.spending(self._whole.describing):
             sides = (formulas.before, old), (formulas.after, new)
             alike = self._search.formulas.all(side.gives_terms_of(each.decision) for side, each in sides)
             typical = typical or not self._search.solver.check([*goal, -alike])
-            region = self._region(goal, case)
-        return [Witness(written, old, new, region, typical)]
+        return [Witness(written, old, new, self._region(goal, case), typical)]
 
     def _without_flips(self, formulas: EditFormulas) -> EditProof:
         """Accounts for an edit that no flip is blamed on."""
@@ -152,14 +151,12 @@ class _EditProver:
             shown_by = self._blamed(case, self._decided(case, near.sides))
         if near.edit.changes_policy:
             return EditProof(shown_by=shown_by, doubt=self._doubt())
-        if (
-            case := self._find(formulas.flips_alone(), flips_alone, "a flip in its policy alone")
-        ) is not None:
-            case = witnesses.as_written(self._tidied(case, flips_alone))
-            name = near.edit.rules[0].policy
+        goal = formulas.flips_alone()
+        if (case := self._find(goal, flips_alone, "a flip in its policy alone")) is not None:
+            case, name = self._tidied(case, flips_alone), near.edit.rules[0].policy
             own = ([each for each in side if each.name == name] for side in self._whole.alignment.policies)
             old, new = (reference.decide(policies, case) for policies in own)
-            alone = Witness(case, old, new)
+            alone = Witness(witnesses.as_written(case), old, new, self._region(goal, case))
         return EditProof(shown_by=shown_by, alone=alone, doubt=self._doubt())
 
     def _find(self, goal: Sequence[Formula], shows: _Shows, what: str) -> Json | None:
@@ -210,5 +207,7 @@ class _EditProver:
 
     def _region(self, goal: Sequence[Formula], case: Json) -> str | None:
         kinds = bounds.kinds(self._near.bounds)
-        region = regions.Region(self._search, goal, case, self._whole.limits)
-        return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case))
+        with self._whole.spending(self._whole.describing):
+            region = regions.Region(self._search, goal, case, self._whole.limits)
+            return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case))
+        return None
