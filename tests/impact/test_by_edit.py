@@ -268,3 +268,11 @@ def test_in_a_huge_change_each_id_covers_every_rule(repo, monkeypatch):
     repo.commit({POLICY: edited(both, "> 150", "> 160")})
     later = [item.id for item in assessed(repo).items]
     assert len({*first, *later}) == 4
+
+
+def test_what_an_item_covers_names_the_edited_test_of_a_long_rule(repo):
+    last = 'and action.booking.cabin != "business" and not action.booking.insured'
+    [item] = change(
+        repo, {POLICY: AIRLINE}, {POLICY: edited(AIRLINE, last, f'{last} and tier != "gold"')}
+    ).items
+    assert ['tier == "gold"' in each.witness.region for each in item.transitions] == [True, True]

@@ -206,8 +206,9 @@ class _EditProver:
         return case
 
     def _region(self, goal: Sequence[Formula], case: Json) -> str | None:
-        kinds = bounds.kinds(self._near.bounds)
+        kinds, rules = bounds.kinds(self._near.bounds), [each.decider.rule for each in self._near.edit.rules]
         with self._whole.spending(self._whole.describing):
             region = regions.Region(self._search, goal, case, self._whole.limits)
-            return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case))
+            edited = regions.edited_tests(*rules) if len(rules) == 2 else []
+            return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case), edited)
         return None

@@ -7,13 +7,14 @@ for the cause, the words start with "some".
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.languages.rules import canonical, reference, values
 from kernos_gitops.languages.rules.fields import AMOUNT, AUTONOMY, KIND, WRITES
 from kernos_gitops.languages.rules.literals import write_number, write_string
+from kernos_gitops.languages.rules.normal import form_of
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof.circuit import TRUE, Formula
 from kernos_gitops.languages.rules.proof.conditions import condition
@@ -45,12 +46,17 @@ class Region:
         self._cause, self._witness = self._f.all(cause), witness
         self._limits = limits
 
-    def in_words(self, scope: Scope, moved: Sequence[Decider], around: Sequence[Decider]) -> str | None:
-        """Returns words such as ``pay with 5,000 <= amount < 5,100``. The cause must lie within ``scope``."""
+    def in_words(
+        self, scope: Scope, moved: Sequence[Decider], around: Sequence[Decider], edited: Sequence[Expr] = ()
+    ) -> str | None:
+        """Returns words such as ``pay with 5,000 <= amount < 5,100``. The cause must lie within ``scope``.
+
+        There is room for only a few phrases, so the ``edited`` tests are tried first.
+        """
         self._f.spend(sum(len(decider.rule.canonical) for decider in (*moved, *around)))
         subject, about = self._subject(scope)
         phrases = dict(self._ranges(moved, around))
-        for formula, words in dict(self._tests(moved)).items():
+        for formula, words in dict(self._tests(moved, edited)).items():
             needed = len(phrases) < MOST_PHRASES and self._implies([self._cause], formula)
             if needed and not self._implies([about, *phrases], formula):
                 phrases[formula] = words
@@ -99,10 +105,10 @@ class Region:
         first = bisect_left(possible, True, key=lambda end: self._implies([self._cause], formula(end)))
         return (formula(possible[first]), *possible[first]) if possible[first:] else None
 
-    def _tests(self, moved: Sequence[Decider]) -> Iterator[tuple[Formula, str]]:
+    def _tests(self, moved: Sequence[Decider], edited: Sequence[Expr]) -> Iterator[tuple[Formula, str]]:
         """Yields the list members that the witness picks, then the rules' tests, negated where they fail."""
         written = (test for decider in moved[:MOST_TRIED] for test in _leaves(decider.rule.condition))
-        tests = list(islice(written, MOST_TRIED - len(_DEFAULT_TESTS)))
+        tests = list(islice(chain(edited, written), MOST_TRIED - len(_DEFAULT_TESTS)))
         for test in [*self._members(tests), *tests, *_DEFAULT_TESTS]:
             true = test if values.truthy(reference.evaluate(test, self._witness)) else _negated(test)
             if len(words := canonical.expression(true)) <= LONGEST_PHRASE:
@@ -115,6 +121,12 @@ class Region:
                 value = look_up(self._witness, test.left.segments)
                 if type(value) is str and test.left.segments != KIND:
                     yield Compare("==", test.left, Constant(value), _NOWHERE)
+
+
+def edited_tests(before: Rule, after: Rule) -> list[Expr]:
+    """Returns the tests that only one of two versions of a rule has."""
+    old, new = ({form_of(test).text: test for test in _leaves(rule.condition)} for rule in (before, after))
+    return [test for text, test in (old | new).items() if (text in old) != (text in new)]
 
 
 def _leaves(expr: Expr) -> Iterator[Expr]:

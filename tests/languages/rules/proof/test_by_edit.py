@@ -1,4 +1,4 @@
-"""The proof by edit, against the reference evaluator and the replay. PROOF_SEEDS=FIRST:END runs other seeds."""
+"""The proof by edit, against the evaluator and the replay. PROOF_SEEDS=FIRST:END runs other seeds."""
 
 import json
 import os
@@ -23,7 +23,9 @@ PROVE_EACH = """
 import json, sys
 from tests.languages.rules.proof.test_by_edit import RULES, pair_of
 pairs = [pair_of(*change) for change in json.load(sys.stdin)]
-print([(RULES.prove_edits(p), [RULES.edit_contents(p)(n, True) for n in range(len(RULES.edits(p)))]) for p in pairs])
+for pair in pairs:
+    proofs = RULES.prove_edits(pair)
+    print(proofs, [RULES.edit_contents(pair)(n, True) for n in range(len(proofs))])
 """
 PIGEONS = " and ".join(
     [f"({' or '.join(f'p{pigeon}_{n}' for n in range(12))})" for pigeon in range(13)]
