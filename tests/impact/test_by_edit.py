@@ -160,7 +160,8 @@ def test_each_edited_constraint_has_its_own_items(repo):
         cities = json.dumps(city)
         return (
             "action: a.b\nconstraints:\n"
-            f"  - {{path: attributes.n, op: max, value: {cap}}}\n  - {{path: attributes.city, op: in, value: {cities}}}\n"
+            f"  - {{path: attributes.n, op: max, value: {cap}}}\n"
+            f"  - {{path: attributes.city, op: in, value: {cities}}}\n"
         )
 
     path = "policies/grant.constraints.yml"
