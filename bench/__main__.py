@@ -2,10 +2,13 @@
 
 import compileall
 import sys
+from functools import partial
 
 import click
 
-from bench.scenarios import ROOT, SCENARIOS, WORK
+from bench.overlap_scenario import overlapping
+from bench.repositories import ROOT, WORK
+from bench.scenarios import SCENARIOS
 
 
 def _duration(seconds: float) -> str:
@@ -13,22 +16,23 @@ def _duration(seconds: float) -> str:
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(SCENARIOS)))
+@click.argument("names", nargs=-1, type=click.Choice(["overlap", *SCENARIOS]))
 @click.option("--rounds", default=5, help="Runs of each command, of which the median counts.")
-def main(names: tuple[str, ...], rounds: int) -> None:
+@click.option("--seed", default=1, help="The seed of `overlap`'s rules. Its rows take the next number.")
+def main(names: tuple[str, ...], rounds: int, seed: int) -> None:
     """Print the table of docs/performance.md, and exit 1 if a target is missed."""
     WORK.mkdir(exist_ok=True)
     compileall.compile_dir(ROOT / "kernos_gitops", quiet=1)  # as pip does when it installs
     click.echo("| case | time | against | ratio | at most | peak MiB | at most |\n" + "|---" * 7 + "|")
-    met = True
-    for name in names or SCENARIOS:
-        for result in SCENARIOS[name](rounds):
+    met, scenarios = True, {"overlap": partial(overlapping, seed=seed), **SCENARIOS}
+    for name in names or scenarios:
+        for result in scenarios[name](rounds):
             cells = [
                 result.case + ("" if result.met else " **missed**"),
                 _duration(result.seconds),
                 f"{result.against}, {_duration(result.other_seconds)}",
                 f"{result.ratio:.3f}" if result.ratio < 0.1 else f"{result.ratio:.2f}",
-                f"{result.most_ratio:g}",
+                f"{result.most_ratio:g}" if result.most_ratio else "",
                 f"{result.mib:.0f}" if result.mib else "",
                 str(result.most_mib or ""),
             ]

@@ -1,6 +1,7 @@
 """This module measures the wall time and peak memory of whole processes, and the time of a call."""
 
 import contextlib
+import math
 import os
 import statistics
 import subprocess
@@ -13,6 +14,30 @@ from typing import Any
 import psutil
 
 MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Result:
+    """This is one row of the table: a time, its yardstick, and the limits."""
+
+    case: str
+    seconds: float
+    against: str
+    other_seconds: float
+    most_ratio: float | None
+    mib: float | None = None
+    most_mib: int | None = None
+    sound: bool = True
+    """It is false if the command's answer misses a target, whatever its time."""
+
+    @property
+    def ratio(self) -> float:
+        return self.seconds / self.other_seconds
+
+    @property
+    def met(self) -> bool:
+        quick = self.ratio <= (self.most_ratio or math.inf)
+        return self.sound and quick and (self.mib or 0) <= (self.most_mib or math.inf)
 
 
 @dataclass

@@ -5,7 +5,18 @@ There are only four kinds of action, with thresholds, lists of vendors and globs
 
 import json
 import random
+import re
 from collections.abc import Iterator
+
+from bench import rego
+
+EDITS = {
+    "vendor": ('action.target in ["', 'action.target in ["vNEW", "'),
+    "cap": ("action.amount > 100000", "action.amount > 150000"),
+    "grant": ('not run.remit.grants("pii")', 'not (run.remit.grants("pii") or run.remit.grants("gdpr"))'),
+    "glob": ('touches_path("infra/**")', 'touches_path("infra/prod/**")'),
+}
+"""Each edit replaces the first occurrence of some text."""
 
 _KINDS = ["payment.issue", "refund.issue", "code.merge", "vendor.update"]
 _DEPARTMENTS = [f"dept{i}" for i in range(25)]
@@ -14,6 +25,20 @@ _LIMITS = [100, 250, 500, 1000, 2500, 5000, 10000, 25000, 50000]
 _FOLDERS = [f"svc{i}" for i in range(40)]
 _GLOBS = ["{}/**", "{}/infra/**", "**/{}/*.sql", "{}/*.tf"]
 _CLASSES = ["personal", *(f"class{i}" for i in range(12))]
+
+_RULE = re.compile(r'(.+?) when (.+?)(?: -> approver: role\("(\w+)"\)(?:, sla: (\d+)h)?)?')
+_IN_REGO = {
+    r'action\.touches_path\("([^*]+)\*\*"\)': r'some p in input.action.paths; startswith(p, "\1")',
+    r'action\.touches_path\((".+")\)': r'some p in input.action.paths; glob.match(\1, ["/"], p)',
+    r'action\.touches_data_class\((".+")\)': r"\1 in input.action.data_classes",
+    r'not \(run\.remit\.grants\((".+")\) or run\.remit\.grants\((".+")\)\)': (
+        r"not \1 in input.run.remit.grants; not \2 in input.run.remit.grants"
+    ),
+    r'not run\.remit\.grants\((".+")\)': r"not \1 in input.run.remit.grants",
+    r"(\S+) in \[(.+)\]": r"input.\1 in {\2}",
+    r".+": r"input.\g<0>",
+}
+"""The first pattern that fits a test gives its Rego. Lists become sets, and a folder becomes a prefix."""
 
 
 def policy(count: int, seed: int = 1) -> str:
@@ -34,6 +59,21 @@ def policy(count: int, seed: int = 1) -> str:
             terms = f'approver: role("r{rng.randrange(10)}"), sla: {rng.choice([4, 8, 24])}h'
             rules.append(f"require approval when {condition} -> {terms}")
     return "\n".join(rules) + "\n"
+
+
+def edited(source: str, edit: str) -> str:
+    return source.replace(*EDITS[edit], 1)
+
+
+def in_rego(source: str) -> Iterator[rego.Rule]:
+    """Translates a policy of this module, edited or not."""
+    for line in source.splitlines():
+        effect, condition, role, hours = _RULE.fullmatch(line).groups()
+        yield rego.Rule(effect, list(map(_test_in_rego, condition.split(" and "))), role, int(hours or 24))
+
+
+def _test_in_rego(test: str) -> str:
+    return next(found.expand(new) for old, new in _IN_REGO.items() if (found := re.fullmatch(old, test)))
 
 
 def _condition(rng: random.Random) -> str:

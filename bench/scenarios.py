@@ -2,85 +2,24 @@
 
 import gzip
 import json
-import os
 import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
 import kernos_gitops
-from bench import overlap, workload
-from bench.measure import Command, in_turns, seconds_per_call
-
-ROOT = Path(__file__).parents[1]
-WORK = ROOT / ".bench"
-OURS = (sys.executable, "-m", "kernos_gitops")
-ROWS = 200_000
-_LOOP = """
-import gzip, json, sys
-for name in sys.argv[1:]:
-    for line in (gzip.open if name.endswith(".gz") else open)(name, "rt", encoding="utf-8"):
-        json.loads(line)
-"""
-
-
-@dataclass(frozen=True)
-class Result:
-    """This is one row of the table: a time, its yardstick, and the limits."""
-
-    case: str
-    seconds: float
-    against: str
-    other_seconds: float
-    most_ratio: float
-    mib: float | None = None
-    most_mib: int | None = None
-
-    @property
-    def ratio(self) -> float:
-        return self.seconds / self.other_seconds
-
-    @property
-    def met(self) -> bool:
-        return self.ratio <= self.most_ratio and (self.mib or 0) <= (self.most_mib or sys.maxsize)
-
-
-Files = Mapping[str, str | bytes]
+from bench import overlap, rego, workload
+from bench.commands import OURS, diff, flipped_lines, json_loop, opa_eval, opa_lines, report
+from bench.measure import Command, Result, in_turns, seconds_per_call
+from bench.repositories import ROOT, ROWS, WORK, Files, repository
 
 
 @cache
 def _rows() -> list[bytes]:
     return list(workload.rows(ROWS))
-
-
-def _repository(name: str, build: Callable[[], tuple[Files, Files]]) -> Path:
-    """Returns a packed repository with the branches ``main`` and ``change``. It is kept between runs."""
-    folder = WORK / name
-    if (folder / ".git" / "built").exists():
-        return folder
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-
-    def git(*arguments: str) -> None:
-        identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
-        env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
-        subprocess.run(["git", *identity, *arguments], cwd=folder, env=env, check=True)
-
-    git("init", "-q")
-    for branch, files in zip(("main", "change"), build(), strict=True):
-        git("checkout", "-q", "-b", branch)
-        for path, content in files.items():
-            (folder / path).parent.mkdir(exist_ok=True)
-            (folder / path).write_bytes(content if isinstance(content, bytes) else content.encode())
-        git("add", "-A")
-        git("commit", "-q", "-m", branch)
-    git("repack", "-adq")
-    (folder / ".git" / "built").touch()
-    return folder
 
 
 def _edited(
@@ -92,27 +31,13 @@ def _edited(
 ) -> Path:
     path, made = "policies/main.policy", workload.rules(rules)
     before, after = workload.policy(made), workload.policy(edit(made))
-    return _repository(name, lambda: ({path: before, **corpora()}, {path: after, **new_corpora()}))
-
-
-def _diff(folder: Path, *options: str) -> Command:
-    arguments = ("-C", folder, "diff", "--base", "main", "--head", "change", "--format", "json", *options)
-    return Command([*OURS, *arguments], output=WORK / "report.json")
-
-
-def _loop(folder: Path) -> Command:
-    return Command([sys.executable, "-c", _LOOP, *sorted((folder / "corpora").iterdir())])
-
-
-def _flipped_lines() -> list[int]:
-    report = json.loads((WORK / "report.json").read_bytes())
-    return [flip["line"] for item in report["items"] for flip in item["flips"]]
+    return repository(name, lambda: ({path: before, **corpora()}, {path: after, **new_corpora()}))
 
 
 def _against_loop(case: str, folder: Path, rounds: int, most: float, most_mib: int | None) -> Result:
-    ours, loop = _diff(folder, "--no-prove"), _loop(folder)
+    ours, loop = diff(folder, "--no-prove"), json_loop(folder)
     in_turns([ours, loop], rounds)
-    case = f"{case} ({len(_flipped_lines()):,} flips)"
+    case = f"{case} ({len(flipped_lines()):,} flips)"
     return Result(case, ours.seconds, "the loop", loop.seconds, most, ours.peak_mib(), most_mib)
 
 
@@ -121,16 +46,11 @@ def two_rules(rounds: int) -> Iterator[Result]:
 
 
 def opa(rounds: int) -> Iterator[Result]:
-    ours, before = _diff(_edited("two-rules"), "--no-prove"), workload.rules(200)
-    (WORK / "bench.rego").write_text(workload.rego(before, workload.two_limits_moved(before)))
-    (WORK / "rows.json").write_bytes(b'{"rows":[' + b",".join(_rows()) + b"]}")
-    data = ("-d", WORK / "bench.rego", "-d", WORK / "rows.json")
-    peer = Command(
-        [ROOT / ".tools/bin/opa", "eval", "-f", "raw", *data, "data.bench.flips"], WORK / "opa.json"
-    )
+    ours, before = diff(_edited("two-rules"), "--no-prove"), workload.rules(200)
+    peer = opa_eval(rego.module(*map(workload.in_rego, (before, workload.two_limits_moved(before)))), _rows())
     in_turns([ours, peer], min(rounds, 3))
-    theirs = sorted(index + 1 for index in json.loads(peer.output.read_bytes()))
-    if not theirs or theirs != sorted(_flipped_lines()):
+    theirs = opa_lines()
+    if not theirs or theirs != flipped_lines():
         raise SystemExit("OPA found other flips than we did")
     yield Result("200,000 rows, two rules edited", ours.seconds, "`opa eval`", peer.seconds, 1 / 20)
 
@@ -170,12 +90,12 @@ def many_policies(rounds: int) -> Iterator[Result]:
         return before | {"corpora/shared.jsonl": b"".join(_rows())}, after
 
     case = "40 policies of 200 rules on one corpus, all edited"
-    yield _against_loop(case, _repository("many-policies", build), rounds, 4.0, 500)
+    yield _against_loop(case, repository("many-policies", build), rounds, 4.0, 500)
 
 
 def twelve_rows(rounds: int) -> Iterator[Result]:
     folder = _edited("twelve", corpora=lambda: {"corpora/main.jsonl": b"".join(workload.rows(12))})
-    ours, imports = _diff(folder, "--no-prove"), Command([sys.executable, "-c", "import pygit2, lark"])
+    ours, imports = diff(folder, "--no-prove"), Command([sys.executable, "-c", "import pygit2, lark"])
     in_turns([ours, imports], rounds * 3)
     yield Result("12 rows", ours.seconds, "`import pygit2, lark`", imports.seconds, 3.0)
 
@@ -185,10 +105,23 @@ def more_rules(rounds: int) -> Iterator[Result]:
         ("two", "two-rules", workload.two_limits_moved),
         ("all", "every-rule", workload.all_edited),
     ):
-        few = _diff(_edited(name, edit), "--no-prove")
-        many = _diff(_edited(f"{name}-2000", edit, rules=2000), "--no-prove")
+        few = diff(_edited(name, edit), "--no-prove")
+        many = diff(_edited(f"{name}-2000", edit, rules=2000), "--no-prove")
         in_turns([few, many], rounds)
         yield Result(f"2,000 rules, {words} edited", many.seconds, "200 rules", few.seconds, 10.0)
+
+
+def every_rule_proved(rounds: int) -> Iterator[Result]:
+    """Shows how far the prover's budget goes. It takes one round, and has no limit."""
+    folder = _edited("every-rule-2000", workload.all_edited, rules=2000)
+    replayed, proved = diff(folder, "--no-prove"), diff(folder)
+    in_turns([replayed, proved], 1)
+    found = report()
+    edits = len(found["sets"][0]["edits"])
+    unproven = sum(len(item["edits"]) for item in found["items"] if item["kind"] == "unproven")
+    counts = f"{edits - unproven:,} edits decided, {unproven:,} `unproven`"
+    case = f"every one of 2,000 rules edited, with the proof ({counts})"
+    yield Result(case, proved.seconds, "without the proof", replayed.seconds, None)
 
 
 def _in_named_sets(count: int) -> Path:
@@ -202,11 +135,11 @@ def _in_named_sets(count: int) -> Path:
         edited = workload.two_limits_moved(workload.rules(20, seed=0))
         return before, {"policies/team-0.policy": workload.policy(edited)}
 
-    return _repository(f"named-sets-{count}", build)
+    return repository(f"named-sets-{count}", build)
 
 
 def named_sets(rounds: int) -> Iterator[Result]:
-    few, many = _diff(_in_named_sets(100)), _diff(_in_named_sets(1000))
+    few, many = diff(_in_named_sets(100)), diff(_in_named_sets(1000))
     in_turns([few, many], rounds)
     case = "1,000 named sets, one policy edited, with the proof"
     yield Result(case, many.seconds, "100 sets", few.seconds, 5.0)
@@ -222,7 +155,7 @@ def constraints(rounds: int) -> Iterator[Result]:
         return before, {path: workload.booking_policy(20000)}
 
     case = "200,000 constraint cases, a cap raised"
-    yield _against_loop(case, _repository("constraints", build), rounds, 2.0, None)
+    yield _against_loop(case, repository("constraints", build), rounds, 2.0, None)
 
 
 def proofs(rounds: int) -> Iterator[Result]:
@@ -232,14 +165,14 @@ def proofs(rounds: int) -> Iterator[Result]:
         (WORK / "a.policy").write_text(workload.policy(before))
         (WORK / "b.policy").write_text(workload.policy(workload.two_limits_moved(before)))
         arguments = ("prove", "--a", WORK / "a.policy", "--b", WORK / "b.policy", "--json")
-        ours, loop = Command([*OURS, *arguments], WORK / "proof.json"), _loop(folder)
+        ours, loop = Command([*OURS, *arguments], WORK / "proof.json"), json_loop(folder)
         in_turns([ours, loop], rounds)
         proof = json.loads(ours.output.read_bytes())
         if proof["doubt"]:
             raise SystemExit(f"the proof is incomplete: {proof['doubt']}")
         case = f"`prove`, two of {count:,} rules edited ({len(proof['witnesses'])} causes)"
         yield Result(case, ours.seconds, "the loop", loop.seconds, most)
-    ours, loop = _diff(folder), _loop(folder)
+    ours, loop = diff(folder), json_loop(folder)
     in_turns([ours, loop], rounds)
     case = "200,000 rows, two rules edited, with the proof"
     yield Result(case, ours.seconds, "the loop", loop.seconds, 1.5, ours.peak_mib(), 400)
@@ -282,6 +215,6 @@ SCENARIOS = {
     each.__name__: each
     for each in (
         *(two_rules, opa, rolling_corpus, every_rule, gzip_files, many_policies, twelve_rows, more_rules),
-        *(named_sets, constraints, proofs, decide, install),
+        *(every_rule_proved, named_sets, constraints, proofs, decide, install),
     )
 }

@@ -5,6 +5,8 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from bench import rego
+
 _THINGS = [
     "payment",
     "refund",
@@ -104,33 +106,9 @@ def named_sets(count: int) -> str:
     )
 
 
-def rego(before: Sequence[Rule], after: Sequence[Rule]) -> str:
-    """Returns Rego, indexable by kind, in which ``data.bench.flips`` is the set of the indexes that flip."""
-    return "\n".join(
-        [
-            "package bench",
-            *_rego_side("a", before),
-            *_rego_side("b", after),
-            'fallback(c) := ["approval", "user", c.run.requested_by.manager, 24] if {',
-            '  c.action.writes_to_system_of_record; c.run.remit.autonomy != "autonomous"',
-            '} else := ["allow"]',
-            "decide(found, c) := min(found)[2] if count(found) > 0 else := fallback(c)",
-            "flips contains i if {",
-            "  some i, c in data.rows",
-            "  before := a with input as c",
-            "  after := b with input as c",
-            "  decide(before, c) != decide(after, c)",
-            "}",
-        ]
-    )
-
-
-def _rego_side(side: str, made: Sequence[Rule]) -> Iterator[str]:
-    for number, rule in enumerate(made):
-        rank = ["deny", "require approval", "allow"].index(rule.effect)
-        outcome = ["approval", "role", rule.role, rule.hours] if rank == 1 else [rule.effect]
-        body = "; ".join(_conditions(rule, rule.extra[1], "input."))
-        yield f"{side} contains {json.dumps([rank, number, outcome])} if {{ {body} }}"
+def in_rego(made: Sequence[Rule]) -> Iterator[rego.Rule]:
+    for rule in made:
+        yield rego.Rule(rule.effect, list(_conditions(rule, rule.extra[1], "input.")), rule.role, rule.hours)
 
 
 def rows(count: int, seed: int = 1) -> Iterator[bytes]:
