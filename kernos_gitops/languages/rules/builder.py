@@ -1,6 +1,7 @@
 """This module builds the syntax tree of a rule, with the checks that a grammar cannot make."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from kernos_gitops.languages.rules.fields import REQUESTER_ROLE
 
 _EFFECTS: dict[str, syntax.Effect] = {"deny": "deny", "allow": "allow", "require": "approval_required"}
 _WORDS = {"TRUE": True, "FALSE": False, "NULL": None}
+_PLAIN_STRING = re.compile(r'"([^"]*)"')
 
 
 class Token(msgspec.Struct, gc=False):
@@ -101,6 +103,12 @@ class TreeBuilder:
 
     def list_of(self, parts: list[Any]) -> syntax.ListOf:
         return syntax.ListOf(tuple(parts[1:-1]), _span(parts[0], parts[-1]))
+
+    def string_list(self, parts: list[Token]) -> syntax.ListOf:
+        [token] = parts
+        found, at = _PLAIN_STRING.finditer(token.value), token.span[0]
+        items = [syntax.Constant(each[1], (at + each.start(), at + each.end())) for each in found]
+        return syntax.ListOf(tuple(items), token.span)
 
     def group(self, parts: list[Any]) -> Any:
         return replace(parts[1], span=_span(parts[0], parts[2]))

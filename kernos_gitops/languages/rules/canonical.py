@@ -46,7 +46,7 @@ def expression(expr: syntax.Expr, within: int = _OR) -> str:
         case syntax.Constant():
             return json.dumps(expr.value)
         case syntax.ListOf():
-            return f"[{', '.join(map(expression, expr.items))}]"
+            return f"[{', '.join(map(_item, expr.items))}]"
         case syntax.Call():
             return f"{expr.name}({', '.join(map(expression, expr.arguments))})"
         case syntax.Compare():
@@ -63,6 +63,13 @@ def expression(expr: syntax.Expr, within: int = _OR) -> str:
             rest = [f" {sign} {expression(operand, _SIGN)}" for sign, operand in expr.rest]
             level, text = _SUM, expression(expr.first, _SUM) + "".join(rest)
     return f"({text})" if level < within else text
+
+
+def _item(expr: syntax.Expr) -> str:
+    """Spares a string the ``match`` in ``expression``, which is slow for lists of thousands."""
+    if type(expr) is syntax.Constant and type(expr.value) is str:
+        return write_string(expr.value)
+    return expression(expr)
 
 
 def case(row: bytes) -> bytes:

@@ -8,9 +8,7 @@ STRING_PATTERN = r'"(?:[^"\\\n]|\\.)*+"'
 COMMENT_PATTERN = r"#[^\n]*"
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
-_UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
-_ESCAPE_TABLE = str.maketrans(_ESCAPES)
+_UNESCAPES = {"\\\\": "\\", '\\"': '"', "\\n": "\n", "\\t": "\t"}
 _MAX_SECONDS = 2**64 - 1
 
 
@@ -19,7 +17,8 @@ def read_string(literal: str) -> str:
 
 
 def write_string(text: str) -> str:
-    return f'"{text.translate(_ESCAPE_TABLE)}"'
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\t", "\\t")
+    return f'"{escaped}"'
 
 
 def write_number(number: float, *, grouped: bool = False) -> str:

@@ -20,7 +20,7 @@ _GAP = rf"(?:\s|{COMMENT_PATTERN})*+"
 _HEADER = re.compile(rf"{_GAP}policy{_GAP}({STRING_PATTERN})")
 # An unclosed string runs to the end of its line here, which keeps these scans linear.
 _INERT = rf"{STRING_PATTERN}?|{COMMENT_PATTERN}"
-_RULE_START = re.compile(rf"{_INERT}|\b(deny|allow|require)\b")
+_RULE_START = re.compile(rf"(?:(?:{_INERT})[, ]*+)++|\b(deny|allow|require)\b")
 _NESTERS = re.compile(rf"{COMMENT_PATTERN}|({STRING_PATTERN}?|\w+|\S)")
 _LINE_IN_COMMENT = re.compile(rf"{STRING_PATTERN}?|#[^\n\r]*+(\r(?=[^\S\n]*+\S))?")
 

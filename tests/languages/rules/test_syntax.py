@@ -1,10 +1,12 @@
 """The parser names a policy, ignores its layout, and explains what it refuses."""
 
+import random
+
 import pytest
 
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.languages.rules import reference
+from kernos_gitops.languages.rules import reference, syntax
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.languages.rules.parser import name_of, parse
 
@@ -84,6 +86,29 @@ def test_layout_comments_and_stated_defaults_leave_the_canonical_form_alone(sour
 )
 def test_the_name_is_the_header_or_else_the_stem(source, file, name):
     assert name_of(source, file) == name
+
+
+def test_a_list_of_plain_strings_is_read_as_it_is_item_by_item():
+    """A comment after the bracket makes the parser take the slow way, and here moves nothing."""
+
+    def reading(source):
+        try:
+            [rule] = parse(source, "p.policy").rules
+        except InputError as error:
+            return [(each.line, each.column, each.cause, each.hint) for each in error.problems]
+        return rule.canonical, [(type(node), node.span) for node in syntax.walk(rule.condition)]
+
+    rng, sound = random.Random(1), 0
+    strings = ['"a"', '""', '"deny, ]"', '"# é\t"'] * 4 + ['"\\""', '"\\q"', '"', "1", ""]
+    for _ in range(1000):
+        commas = [",", ", ", " ,\r\n\t"] * 4 + [" ", ",,", ",\u2003", ",\x1c"]
+        inside = rng.choice(commas).join(rng.choices(strings, k=rng.randint(1, 4)))
+        before = rng.choice(["a in", "a in", "a ==", "not", "a", "a.", "run.remit.grants("])
+        after = rng.choice(["]", "]", " ] and b", "])", "", '] "a"'])
+        quick, slow = (reading(f"deny when {before} [{gap}\n{inside}{after}") for gap in " #")
+        assert quick == slow, (before, inside, after)
+        sound += type(quick) is tuple
+    assert 50 < sound < 950
 
 
 def test_the_documented_role_field_is_read():
