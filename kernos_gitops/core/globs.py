@@ -13,6 +13,11 @@ def matches(pattern: str, path: str) -> bool:
     return _fits(_runs(pattern), _segments(path), _find_run)
 
 
+def longest_literal(pattern: str) -> str:
+    """Returns the longest text without ``*`` or ``/`` in the pattern. Every path that matches holds it."""
+    return max(pattern.replace("*", "/").split("/"), key=len)
+
+
 def _segments(text: str) -> tuple[str, ...]:
     return tuple(filter(None, text.split("/")))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
+from kernos_gitops.core import globs
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.rules import syntax, values
 from kernos_gitops.languages.rules.fields import KIND
@@ -43,6 +44,12 @@ def conjuncts_within_kinds(expr: syntax.Expr) -> list[syntax.Expr]:
     return [each for each in conjuncts if _listed_kinds(each) is None]
 
 
+def required_strings(expr: syntax.Expr) -> dict[FieldPath, str]:
+    """Returns the fields other than the kind that the condition requires to equal one string."""
+    found = filter(None, map(allowed_strings, conjuncts_within_kinds(expr)))
+    return {path: min(strings) for path, strings in found if len(strings) == 1}
+
+
 def selector_within_kinds(condition: syntax.Expr) -> Select:
     """Compiles the condition, for rows that are known to have one of its ``required_kinds``."""
     return _all_of(list(map(_selector, conjuncts_within_kinds(condition))))
@@ -65,6 +72,10 @@ def _selector(expr: syntax.Expr) -> Select:
             "<" | "<=" | ">" | ">=", syntax.Path(segments=path), syntax.Constant(value=float(bound))
         ):
             return _within_bound(path, values.ORDERINGS[expr.operator], bound)
+        case syntax.Call(name="action.touches_path", arguments=[syntax.Constant(value=str(glob)), *_]):
+            return _touching(glob)
+        case syntax.Call(name=name, arguments=[syntax.Constant(value=str(wanted)), *_]):
+            return _holding(syntax.CALLS[name], wanted)
     compute = _computer(expr)
     return lambda frame, rows: [
         i for i, value in zip(rows, compute(frame, rows), strict=True) if value or type(value) is dict
@@ -103,6 +114,31 @@ def _within_bound(path: FieldPath, holds: Callable[[float, float], bool], bound:
     def select(frame: Frame, rows: list[int]) -> list[int]:
         numbers = frame.numbers(path)
         return [i for i in rows if holds(numbers[i], bound)]
+
+    return select
+
+
+def _holding(path: FieldPath, wanted: str) -> Select:
+    def select(frame: Frame, rows: list[int]) -> list[int]:
+        column = frame.column(path)
+        return [i for i in rows if type(items := column[i]) is list and wanted in items]
+
+    return select
+
+
+def _touching(glob: str) -> Select:
+    """Matches only the paths that hold the glob's longest plain text, which few do."""
+    needed = globs.longest_literal(glob)
+
+    def select(frame: Frame, rows: list[int]) -> list[int]:
+        column, hits = frame.column(syntax.CALLS["action.touches_path"]), []
+        for i in rows:
+            if type(paths := column[i]) is list:
+                for path in paths:
+                    if type(path) is str and needed in path and globs.matches(glob, path):
+                        hits.append(i)
+                        break
+        return hits
 
     return select
 

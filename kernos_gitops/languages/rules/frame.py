@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from math import nan
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -44,7 +46,7 @@ class Projection:
             below[path[: len(prefix) + 1]].add(path)
         fields = []
         for number, (child, under) in enumerate(sorted(below.items())):
-            slot = self.slots[child] = f"field{number}"
+            slot = self.slots[child] = sys.intern(f"field{number}")  # or every look-up is a slow one
             whole = child in under or len(child) == _DEEPEST or len(under) > _WIDEST
             shape = _ANYTHING if whole else self._struct(child, under) | _NOT_OBJECT
             fields.append((slot, shape, msgspec.field(default=None, name=child[-1])))
@@ -77,10 +79,14 @@ class Frame:
         return self.group_by_kind(self.indexes)
 
     def group_by_kind(self, indexes: list[int]) -> dict[str, list[int]]:
-        kinds, groups = self.column(KIND), defaultdict(list)
+        return self.group_by(KIND, indexes)
+
+    def group_by(self, path: FieldPath, indexes: list[int]) -> dict[str, list[int]]:
+        """Returns these rows by the string in a field. A row that has no string there is left out."""
+        column, groups = self.column(path), defaultdict(list)
         for index in indexes:
-            if type(kind := kinds[index]) is str:
-                groups[kind].append(index)
+            if type(value := column[index]) is str:
+                groups[value].append(index)
         return groups
 
     def type_warnings(self, paths: Iterable[FieldPath]) -> Counter[str]:
@@ -112,5 +118,8 @@ class Frame:
             assert whole not in self._projection.objects, f"{path} is not in the projection"
             rest = path[len(whole) :]
             return [values.read(look_up(value, rest)) for value in self.column(whole)]
-        slot = slots[path]
-        return [getattr(parent, slot, None) for parent in self.column(path[:-1])]  # a parent may be no object
+        slot, parents = slots[path], self.column(path[:-1])
+        try:
+            return list(map(attrgetter(slot), parents))
+        except AttributeError:  # a parent is no object
+            return [getattr(parent, slot, None) for parent in parents]

@@ -67,6 +67,41 @@ def test_a_batch_is_decided_as_the_reference_decides(seed):
             ], own
 
 
+def overlapping_rule(rng):
+    """Returns a rule of the usual shape: tests of a few fields against constants, joined by `and`."""
+    text = rng.choice(['"pay"', '"read"', '"a/*"', '"100"', '""'])
+    glob = rng.choice(["a/*", "**/b/**", "/a//b/", "**", "*", "p*y", "a/**/c", "pay/**", ""])
+    tests = [
+        *(
+            f"action.target == {text}",
+            f"{text} == run.requested_by.manager",
+            f'action.target in [{text}, "pay"]',
+        ),
+        *(f"action.target != {text}", f"action.target in [{text}]", f"(action.target == {text} or x)"),
+        *(
+            f"action.touches_data_class({text})",
+            f"run.remit.grants({text})",
+            f'action.touches_path("{glob}")',
+        ),
+        *("action.amount > 99", f"action.kind == {text}", 'action.kind == "pay"'),
+    ]
+    return made.effect(rng), " and ".join(rng.sample(tests, rng.randint(3, 4)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_rules_that_overlap_decide_as_the_reference_decides(seed):
+    rng, winners = random.Random(seed), set()
+    for _ in range(4):
+        own = policies(rng, [overlapping_rule(rng) for _ in range(100)])
+        cases = [made.case(rng) for _ in range(150)]
+        for action in (case["action"] for case in cases if type(case["action"]) is dict):
+            action["data_classes"] = rng.choice(made.VALUES)
+        expected = [reference.decide(own, case).result for case in cases]
+        assert [each.result for each in RULES.decider(own)(rows(cases))[0]] == expected
+        winners |= {each["rule"] for each in expected}
+    assert len(winners) > 30
+
+
 def test_the_canonical_form_is_source_that_means_the_same():
     rng = random.Random(1)
     for _ in range(200):

@@ -36,3 +36,4 @@ def test_every_short_glob_agrees_with_a_regular_expression():
         for path in joined(["a", "b", "aba"], 4):
             expected = bool(regex.fullmatch("".join(f"/{segment}" for segment in path)))
             assert globs.matches("/".join(parts), "/".join(path)) is expected, (parts, path)
+            assert not expected or globs.longest_literal("/".join(parts)) in "/".join(path)
