@@ -4,6 +4,7 @@ Any answer would be safe, since the flips are the same. A good one keeps a one-l
 does not change when other rules do. Ids depend on it.
 """
 
+import math
 from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -125,9 +126,11 @@ def moved(pairs: Sequence[EntryPair], after: Sequence[Entry]) -> set[Entry]:
                 rivals[other].append(place)
         insort(earlier, place)
 
-    def suspicion(place: int) -> tuple[bool, int, object]:
+    def suspicion(place: int) -> tuple[bool, int, float, int, object]:
+        """Of two rules that change places, the narrower has moved, which leaves more ids as they are."""
         old, new = by_place[place]
-        return old.key != new.key, len(rivals[place]), old.key
+        kinds = math.inf if old.kinds is None else len(old.kinds)
+        return old.key != new.key, len(rivals[place]), -kinds, len(spans[place] or ()), old.key
 
     for place in sorted(rivals, key=suspicion, reverse=True):
         if not found.issuperset(rivals[place]):
