@@ -11,7 +11,8 @@ demo: .venv/runtime
 quick: static
 	$(BIN)/pytest -q -n auto $(addprefix tests/,core corpus config languages impact review report test_layout.py) \
 	  $(addprefix --ignore tests/,languages/rules/proof languages/constraints/test_proof.py report/test_hostile.py) \
-	  $(addprefix --ignore tests/languages/rules/,test_fast_path.py test_single_case.py)
+	  $(addprefix --ignore tests/languages/rules/,test_fast_path.py test_single_case.py) \
+	  --ignore tests/impact/test_id_properties.py
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto --ignore tests/e2e
