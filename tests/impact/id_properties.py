@@ -125,8 +125,8 @@ def one_edit(world, seed):
 def outlives(seed, moves=False):
     """Edits rules for one kind and department, and then makes each edit that cannot touch their cases.
 
-    With ``moves``, a few ids lapse. Where two approval rules change places, either may be taken for the one
-    that moved, and the other may be a neighbour.
+    An id lapses with about one seed in 500, and more with ``moves``. Where rules change places, a further
+    edit can change which is taken to have moved, or which old rule a new one is paired with.
     """
     world, rng, counts = WORLDS["rules"], random.Random(seed), Counter()
     rules = [
