@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pytest
-from tests.impact.planted_faults import FAULTS, forget_forms
-from tests.impact.small_worlds import WORLDS, Rule
 
 from tests.impact import id_properties as check
+from tests.impact.planted_faults import FAULTS, forget_forms
+from tests.impact.small_worlds import WORLDS, Rule
 
 each_world = pytest.mark.parametrize("world", WORLDS.values(), ids=WORLDS)
 
