@@ -12,6 +12,7 @@ from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Commit, Pull
+from kernos_gitops.gate.earlier_terms import earlier_terms
 from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import between, merged
@@ -82,12 +83,14 @@ def people_of(connection: Connection, pull: Pull, base: str, thread: Thread) -> 
             return frozenset()
         return frozenset(item for item, logins in first_contributors().items() if login not in logins)
 
+    knows_every_head = not command_authors or by_head.keys() >= set(thread.timeline.earlier_heads)
     crowd = set(command_authors[_ASKED_A_THREAD:]) - thread.accepted_approvers()
     return People(
         pull.user.login if pull.user else None,
         frozenset(login for made in by_head.values() for login in made.everyone),
         lambda login: connection.forge.permission(login, cheaply=login in crowd),
         items_without,
+        cache(lambda: earlier_terms(fetched_repo.repository(), base, by_head if knows_every_head else None)),
     )
 
 

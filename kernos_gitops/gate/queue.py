@@ -73,7 +73,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
         finding, threads = _review_group(run, found, members if found.items else [])
         below = _stacked_below(run, base, members)
         threads += [verdict.thread for verdict in below if verdict.review_inputs]
-    # A pull request higher in a stack has other ids for the same rules, so its approval lifts no rejection.
+    # A pull request higher in a stack has its own page, so an approval there lifts no rejection below.
     failed = (verdict for verdict in below if verdict.update.state == "failure")
     held = (StatusUpdate("failure", f"#{each.pull.number}: {each.update.words}") for each in failed)
     update = next(held, _status_update(finding))
@@ -188,20 +188,19 @@ def _review_group(run: Run, impact: Impact, members: list[Pull]) -> tuple[Review
     """Reviews each item on the pull requests that have it by themselves. Also returns the threads it read."""
     if members:
         run.fetch(members, with_trunks=False)
-    in_group, reviews, threads = {item.id for item in impact.items}, [], []
+    in_group, reviews, threads = {item.id: item for item in impact.items}, [], []
     for pull in members:
         run.fetched_repo.require(pull.head.sha)
         alone = run.assess(impact.base, pull.head.sha)
-        if not (isinstance(alone, Impact) and (own := in_group & {item.id for item in alone.items})):
+        if not (isinstance(alone, Impact) and alone.items):
             continue
-        # A set's id covers its items, so the group may know a set by another id than the reviewers did.
-        sets = (replace(one, item_ids=tuple(filter(own.__contains__, one.item_ids))) for one in alone.sets)
-        with_own_sets = replace(impact, sets=(*impact.sets, *sets))
-        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), with_own_sets)
+        # The ids are those that its reviewers were shown, but the group's rows may give an item more flips.
+        own = replace(alone, items=tuple(in_group.get(item.id, item) for item in alone.items))
+        verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), own)
         if isinstance(verdict.finding, InputError):
             raise verdict.finding
         threads.append(verdict.thread)
-        reviews.append({item: verdict.finding.state.items[item] for item in own})
+        reviews.append(verdict.finding.state)
     return Reviewed(impact, pool_apart(impact, reviews, run.now())), threads
 
 

@@ -1,9 +1,10 @@
-"""This module answers people: it reacts to a command that counts, and announces refusals and escalations."""
+"""This module answers people: it announces refusals, escalations, and rejections whose id is gone."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
 from kernos_gitops.forges.shapes import Post
 from kernos_gitops.gate.thread import NOTICE_MARKER, Thread, notice_keys, refusal_key
@@ -18,6 +19,10 @@ _EXPLANATIONS_A_COMMENT = 3
 _MENTIONS = 30
 _LOGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,49}", re.ASCII)
 _OVERDUE = "is overdue and has escalated to you. The report above has the command to approve."
+_HOLDS = (
+    "names an id that this change does not have: it is mistyped, or the rules changed again. It holds the "
+    "whole change until you approve that id, or every item of the report, in a new comment."
+)
 _ON_A_LINE = (
     "A command on a line of the diff neither approves nor rejects. Write it in a new comment in the pull "
     "request's conversation."
@@ -34,6 +39,7 @@ def notify(
     announced = thread.announced
     news = [
         *_escalations(state, announced),
+        *islice(_holding(state, announced), _PARAGRAPHS_A_NOTICE),
         *islice(_refusals(comments, state, announced), _PARAGRAPHS_A_NOTICE),
     ]
     if news:
@@ -56,11 +62,20 @@ def _refusals(
         refusals = [refusal for refusal in state.refusals if refusal.comment == comment.key]
         fresh = [r for r in refusals[:_EXPLANATIONS_A_COMMENT] if _key(r) not in announced]
         if fresh and not comment.bot:
-            url = web_address(comment.url)
-            subject = f"[your comment]({url})" if url else "your comment"
+            subject = _linked("your comment", comment.url)
             extent = "counts only in part" if comment.key in state.accepted else "does not count"
             reasons = " ".join(prose(clip(refusal.explanation, 500)) for refusal in fresh)
             yield list(map(_key, fresh)), f"{_mention(comment.login)}, {subject} {extent}. {reasons}"
+
+
+def _holding(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:
+    for rejection in {each.comment: each for each in state.holding}.values():
+        if (key := content_id("holds", rejection.comment)) not in announced:
+            yield [key], f"{_mention(rejection.login)}, {_linked('your rejection', rejection.url)} {_HOLDS}"
+
+
+def _linked(words: str, url: str | None) -> str:
+    return f"[{words}]({address})" if (address := web_address(url)) else words
 
 
 def _key(refusal: Refusal) -> str:

@@ -12,6 +12,7 @@ from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import ACTIONS, Commit, Post, PostDetails, Pull, ThreadParts, Timeline, User
 from kernos_gitops.review.commands import Command, parse
 from kernos_gitops.review.conversation import REPEATED
+from kernos_gitops.review.grammar import UNBLOCKING
 from kernos_gitops.review.inputs import Comment
 
 NOTICE_MARKER = "<!-- kernos-gitops:notice "
@@ -115,14 +116,14 @@ class Thread:
         return [replace(_plain(post, bot=False), key=f"line/{post.id}") for post in posts if post.at]
 
     def command_authors(self) -> list[str]:
-        """Returns the logins that tried to approve or reject, the latest first."""
+        """Returns the logins that tried to approve, reject or dismiss, the latest first."""
         posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)
         return list(dict.fromkeys(_login(post) for post in posts if _verbs(post) - {"recheck"}))
 
     def accepted_approvers(self) -> set[str]:
-        """Returns the logins whose approval has our reaction, and who therefore could write at the time."""
+        """Returns the logins whose approval or dismissal has our reaction. They could write at the time."""
         accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
-        return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) == {"approve"}}
+        return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) <= set(UNBLOCKING)}
 
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Returns the posts with these keys that are not known to have our reaction."""
@@ -147,6 +148,7 @@ class Thread:
             dismissed=dismissed and post.id not in self.timeline.stale_reviews,
             by_mail=node.created_via_email if node else None,
             refused_as_repeat=refusal_key(post.key, REPEATED) in self.announced,
+            acknowledged=node is not None and node.acknowledged,
         )
 
     def _seems_edited(self, post: Post) -> bool | None:

@@ -7,9 +7,10 @@ from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
-from kernos_gitops.release.evidence import Evidence, MergedStep, StepEntry
+from kernos_gitops.release.evidence import Decided, EndingEntry, Evidence, MergedStep, StepEntry
 from kernos_gitops.release.first_grammar import approvals_in
 from kernos_gitops.release.recheck import as_recorded
+from kernos_gitops.release.recorded_rejections import label_of, unconfirmed
 from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.release.step_review import bearing_on
 from kernos_gitops.review.inputs import Permission
@@ -25,6 +26,9 @@ class ForgeRecords(Protocol):
 
     def starts_inside_a_stack(self, merged: MergedStep) -> bool:
         """Whether it leaves out lower pull requests that were merged with it."""
+
+    def below(self, merged: MergedStep) -> Sequence[MergedStep]:
+        """Returns the lower pull requests that were merged with it."""
 
     def reviewed_change(self, merged: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
         """Returns its comments and people. ``started`` is given, since the statuses that show it expire."""
@@ -60,7 +64,9 @@ def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: date
             continue
         found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
         assert isinstance(found, Impact)
-        impact = as_recorded(step, bearing_on(evidence.policy, found, history), history.side(step.base))
+        own = bearing_on(evidence.policy, found, history)
+        impact = _with_the_rest(as_recorded(step, own, history.side(step.base)), own, found)
+        _confirm_rejections(step, merged_steps, forge, step.started() or now, result)
         missing_by_rules = partial(_missing, step, impact, merged_steps, forge, now)
         missing = missing_by_rules(earlier=False)
         if not missing:
@@ -77,14 +83,34 @@ def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: date
     return result
 
 
+def _confirm_rejections(
+    step: StepEntry,
+    merged_steps: Sequence[MergedStep],
+    forge: ForgeRecords,
+    started: datetime,
+    result: Confirmation,
+) -> None:
+    """Adds what the forge says against the step's rejections. A stack's lower pull requests are read last."""
+    read = partial(forge.reviewed_change, started=started, co_authors=True)
+    left = unconfirmed(step.rejections, list(map(read, merged_steps))) if step.rejections else []
+    for lower in (lower for each in merged_steps if left for lower in forge.below(each)):
+        left = unconfirmed(left, [read(lower)])
+    for each in left:
+        # Someone without access can still delete their comment, which must not stop a released version.
+        lines = result.notes if each.state == "lost_access" else result.objections
+        lines.append(f"{step.label}: the forge does not have {label_of(each)} as it is recorded")
+
+
 def unconfirmed_approvers(
     evidence: Evidence, permission_of: Callable[[str], Permission], former: Collection[str]
 ) -> Iterator[UnconfirmedApprover]:
     """Yields the approvers who lack their permission today. The forge cannot say if they ever had it."""
     for step in evidence.steps:
-        for login, basis in sorted({(each.login, each.basis) for each in step.decisions()}):
+        deeds = {(each.login, "approved", each.basis == "admin") for each in step.decisions()}
+        deeds |= {(each.login, "dismissed a rejection of", True) for each in step.dismissals()}
+        for login, deed, as_admin in sorted(deeds):
             permission = "admin" if login.lower() in former else permission_of(login.lower())
-            who, needed = f"{login}, who approved {step.label},", "admin" if basis == "admin" else "write"
+            who, needed = f"{login}, who {deed} {step.label},", "admin" if as_admin else "write"
             if permission == "unknown":
                 yield UnconfirmedApprover(
                     f"the forge does not tell this token whether {who} has {needed} permission", True
@@ -108,6 +134,16 @@ def _places(
         return []
     follows_a_release = evidence.since is not None and evidence.since.commit == merged.base
     return [merged] if follows_a_release or not forge.starts_inside_a_stack(merged) else []
+
+
+def _with_the_rest(recorded: Impact, own: Impact, whole: Impact) -> Impact:
+    """Adds the items and sets of other policies, so that their ids do not pass for ids that are gone."""
+    items, sets = {item.id for item in own.items}, {each.name for each in own.sets}
+    return replace(
+        recorded,
+        items=(*recorded.items, *(item for item in whole.items if item.id not in items)),
+        sets=(*recorded.sets, *(each for each in whole.sets if each.name not in sets)),
+    )
 
 
 def _missing(
@@ -134,8 +170,11 @@ def _missing(
     # In joined steps, an admin may have decided one item because the approver of another had left by then.
     is_joined = [(each.base, each.head) for each in step.merged_steps] != [(step.base, step.head)]
     missing = []
-    for item in impact.items:
-        deciders = step.decisions(item.id if is_joined else None)
+    for item in step.items:
+        deciders: list[Decided | EndingEntry] = [
+            *step.decisions(item.id if is_joined else None),
+            *step.dismissals(),
+        ]
         review = review_by(frozenset(each.login.lower() for each in deciders)).items[item.id]
         said = {(r.comment, r.login, r.reason, r.late, r.at) for r in review.rulings}
         recorded = {
@@ -161,7 +200,10 @@ def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
         for each in decisions
         if each.basis == "self" and people.permission(each.login.lower()) in ("admin", "unknown")
     }
+    then |= {each.login.lower(): "admin" for each in step.dismissals()}
+    # A comment that approves one item may also hold a rejection, so what ended that must count too.
     keys = {each.comment for each in decisions}
+    keys |= {each.ended_by.comment for each in step.rejections or () if each.ended_by}
     # The others only show what an approval repeats: marked as edited, they count for nothing. A text that
     # may have been edited since, as a description can be, does not show what was there at the time.
     comments = [

@@ -13,7 +13,9 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.core.files import File
 from kernos_gitops.core.values import Json
 
-SCHEMA = "kernos-gitops.evidence/1"
+SCHEMA = "kernos-gitops.evidence/2"
+FIRST_SCHEMA = "kernos-gitops.evidence/1"
+"""Tags of this format are read, and no longer written. They have the ids of scheme 1, and no rejections."""
 
 CommitId: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
 Moment: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -107,6 +109,25 @@ class Decided(msgspec.Struct, frozen=True):
     """The time comes from the record around the payload."""
 
 
+class EndingEntry(_Stored, frozen=True):
+    """Holds the approval or the dismissal that ended a rejection."""
+
+    login: str
+    reason: str
+    ts: Moment
+    comment: str
+
+
+class RejectionEntry(_Stored, frozen=True):
+    ids: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    login: str
+    reason: str
+    ts: Moment
+    comment: str
+    state: Literal["lifted", "dismissed", "lost_access"]
+    ended_by: EndingEntry | None
+
+
 class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
     base: CommitId
     head: CommitId
@@ -114,6 +135,8 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
     sets: tuple[SetEntry, ...]
     items: tuple[ItemEntry, ...]
     records: tuple[dict[str, Json], ...]
+    rejections: tuple[RejectionEntry, ...] | msgspec.UnsetType = msgspec.UNSET
+    """Only the first format lacks this key."""
 
     @property
     def label(self) -> str:
@@ -123,6 +146,11 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
         """Checks what we read from the records. They stay as they were written, for their hashes."""
         self.decisions()
         self.started()
+
+    def dismissals(self) -> list[EndingEntry]:
+        return [
+            each.ended_by for each in self.rejections or () if each.ended_by and each.state == "dismissed"
+        ]
 
     def started(self) -> datetime | None:
         """Returns when the review was asked for."""
@@ -158,6 +186,14 @@ class Evidence(_Stored, frozen=True):
     since: Since | None
     """None marks a baseline, which nobody reviewed."""
     steps: tuple[StepEntry, ...]
+
+    def __post_init__(self) -> None:
+        if any((step.rejections is msgspec.UNSET) != self.is_first_format for step in self.steps):
+            raise ValueError("its steps are not of the format that it names")
+
+    @property
+    def is_first_format(self) -> bool:
+        return self.schema == FIRST_SCHEMA
 
     @property
     def tag(self) -> str:

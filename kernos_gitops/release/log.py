@@ -12,7 +12,7 @@ import msgspec
 from kernos_gitops.core.text import printable
 from kernos_gitops.core.values import Json
 from kernos_gitops.release import message
-from kernos_gitops.release.evidence import Evidence, ItemEntry, StepEntry
+from kernos_gitops.release.evidence import Evidence, ItemEntry, RejectionEntry, StepEntry
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.report.styling import table
 
@@ -53,6 +53,7 @@ class LogEntry:
             "commit": tag.commit,
             "change": self.change,
             "items": [_item(step, item) for step in steps for item in step.items],
+            "rejections": [_rejection(each) for step in steps for each in step.rejections or ()],
         }
 
     def rows(self) -> Iterator[dict[str, Json]]:
@@ -82,11 +83,13 @@ def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
     yield head
     for row, entry in zip(rows, found, strict=True):
         yield row
-        items = entry.as_json()["items"]
+        version = entry.as_json()
+        items = version["items"]
         if not items or entry.change == "deleted":
             yield f"    {'deleted' if items else _WITHOUT_ITEMS[entry.change]}"
         yield from (f"    {item['direction'] or item['kind']}: {item['sentence']}" for item in items)
         yield from dict.fromkeys(_why(approval) for item in items for approval in item["approvals"])
+        yield from map(_what_became_of, version["rejections"])
 
 
 def _item(step: StepEntry, item: ItemEntry) -> dict[str, Json]:
@@ -103,6 +106,24 @@ def _item(step: StepEntry, item: ItemEntry) -> dict[str, Json]:
     ]
     more = {"flips": facts.pop("count"), "pull_request": place.pull_request, "issue": place.issue}
     return {**facts, **more, "approvals": approvals}
+
+
+def _rejection(rejection: RejectionEntry) -> dict[str, Json]:
+    end = rejection.ended_by
+    return {
+        "ids": rejection.ids,
+        "login": rejection.login,
+        "reason": rejection.reason,
+        "at": _time(rejection.ts),
+        "state": rejection.state,
+        "ended_by": end and {"login": end.login, "reason": end.reason, "at": _time(end.ts)},
+    }
+
+
+def _what_became_of(rejection: dict[str, Json]) -> str:
+    end = rejection["ended_by"]
+    ending = f"{rejection['state']} by {end['login']}: {end['reason']}" if end else "no access"
+    return f"    rejected by {rejection['login']}: {rejection['reason']} ({ending})"
 
 
 def _time(moment: datetime) -> str:

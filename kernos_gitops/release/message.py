@@ -7,12 +7,12 @@ nothing here shares a helper with the reports.
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import SCHEMA, Evidence, StepEntry
+from kernos_gitops.release.evidence import FIRST_SCHEMA, SCHEMA, Evidence, RejectionEntry, StepEntry
 from kernos_gitops.release.sources import Tag
 
 _ITEMS_SHOWN = 20
@@ -44,7 +44,7 @@ def read(tag: Tag) -> Evidence:
         schema = document["schema"]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise Unreadable("it holds no evidence, so no release made it") from None
-    if schema != SCHEMA:
+    if schema not in (SCHEMA, FIRST_SCHEMA):
         raise Unreadable(f"its evidence has the format {_line(str(schema))}; upgrade kernos-gitops")
     # The comparison with ``last`` leaves no room for a repeated key, which other readers might prefer.
     if last != _compact(document) or document.pop("digest", None) != _digest(document):
@@ -80,7 +80,21 @@ def _summary(evidence: Evidence) -> str:
             room -= len(step.items)
     if len(items) > _ITEMS_SHOWN:
         lines += ["", f"Items that only the JSON lists: {len(items) - _ITEMS_SHOWN}"]
+    lines += _rejections([each for step in evidence.steps for each in step.rejections or ()])
     return "\n".join(map(_line, lines))
+
+
+def _rejections(rejections: Sequence[RejectionEntry]) -> Iterator[str]:
+    if rejections:
+        yield from ("", f"Rejections that ended: {len(rejections)}")
+    for each in rejections[:_ITEMS_SHOWN]:
+        yield f"- rejected by {each.login}: {each.reason}"
+        end = each.ended_by
+        yield (
+            f"  {each.state} by {end.login}: {end.reason}"
+            if end
+            else "  its writer lacked the access, or lost it"
+        )
 
 
 def _step(step: StepEntry, room: int) -> Iterator[str]:

@@ -8,9 +8,11 @@ import msgspec
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.values import Json
+from kernos_gitops.impact.model import Item
 from kernos_gitops.release.evidence import Evidence, MergedStep
 from kernos_gitops.release.plan import ReleasePlan
 from kernos_gitops.release.step_review import StepReview, item_entry
+from kernos_gitops.report.json import rejection_as_json
 
 _ITEMS_SHOWN = 20
 _NOT_ADOPTED = (
@@ -71,9 +73,11 @@ class ReleaseResult:
             yield f"- {label} left a file that cannot be read. Mend it, or revert the change."
             yield from (f"    {fault}" for fault in faults[:_ITEMS_SHOWN])
             return
-        number, items = place.pull_request or place.issue, step_review.unreviewed
+        number, items = place.pull_request or place.issue, _unapproved(step_review)
         where = f" on #{number}" if number else ""
         yield f"- The change from {label} is not reviewed. Approve it late{where}, or revert it."
+        for rejection in step_review.state.holding[:_ITEMS_SHOWN]:
+            yield f"    {rejection.ids[0]} gone, but still rejected by {rejection.login}: {rejection.reason}"
         for item in items[:_ITEMS_SHOWN]:
             yield f"    {item.id} {step_review.state.items[item.id].state}: {item.sentence}"
         if items[_ITEMS_SHOWN:]:
@@ -83,10 +87,20 @@ class ReleaseResult:
         place = self._place(step_review)
         items = [
             msgspec.to_builtins(item_entry(item)) | {"state": step_review.state.items[item.id].state}
-            for item in step_review.unreviewed
+            for item in _unapproved(step_review)
         ]
+        rejections = [rejection_as_json(each) for each in step_review.rejections if each.ending is None]
         commits = {"base": step_review.step.base, "head": step_review.step.head}
-        return commits | {"pull_request": place.pull_request, "issue": place.issue, "items": items}
+        return commits | {
+            "pull_request": place.pull_request,
+            "issue": place.issue,
+            "items": items,
+            "rejections": rejections,
+        }
+
+
+def _unapproved(step_review: StepReview) -> list[Item]:
+    return [item for item in step_review.unreviewed if step_review.state.items[item.id].state != "approved"]
 
 
 def _note(evidence: Evidence) -> str:

@@ -14,6 +14,7 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.impact.scheme1 import unproven_id
 from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
+from kernos_gitops.release.recorded_rejections import inconsistencies
 from kernos_gitops.release.step_review import item_entry
 from kernos_gitops.review.records import intact
 from kernos_gitops.review.reviewers import Requirement
@@ -39,6 +40,7 @@ def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[s
     if len(recorded) != len(step.items):
         yield "an item is listed twice"
     yield from _sets(step, impact, unproven_sets)
+    yield from inconsistencies(step)
     yield from _approvals(step, as_recorded(step, impact, base))
 
 

@@ -8,13 +8,20 @@ from datetime import datetime
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.release.evidence import ItemEntry, MergedStep, SetEntry, StepEntry
+from kernos_gitops.release.evidence import (
+    EndingEntry,
+    ItemEntry,
+    MergedStep,
+    RejectionEntry,
+    SetEntry,
+    StepEntry,
+)
 from kernos_gitops.release.joined import later_requirements
 from kernos_gitops.release.sources import History, MergeArchive
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
-from kernos_gitops.review.state import ReviewState
+from kernos_gitops.review.state import Rejection, ReviewState
 
 _LONGEST_SENTENCE = 300
 
@@ -32,11 +39,20 @@ class StepReview:
     """This is the part of ``impact`` that bears on the policy in question."""
     below: tuple[StepReview, ...] = ()
     """These lower pull requests of a stack in it are not approved on their own pages."""
+    rejections_below: tuple[Rejection, ...] = ()
+    """These were written on the lower pull requests of a stack in it."""
 
     @property
     def unreviewed(self) -> list[Item]:
-        items = self.policy_impact.items if self.policy_impact else ()
-        return [item for item in items if self.state.items[item.id].state != "approved"]
+        """Returns the items that are not approved, or all of them while a rejection holds the change."""
+        items, is_held = self.policy_impact.items if self.policy_impact else (), bool(self.state.holding)
+        return [item for item in items if is_held or self.state.items[item.id].state != "approved"]
+
+    @property
+    def rejections(self) -> list[Rejection]:
+        """Returns the rejections, less those that are known to be about other policies' items."""
+        own = {item.id for item in self.policy_impact.items} if self.policy_impact else set()
+        return [each for each in self.state.rejections if not each.items or own.intersection(each.items)]
 
     @property
     def step_state(self) -> StepState:
@@ -69,7 +85,8 @@ class StepReview:
         chain = records(impact, self.state, f"{step.base}..{step.head}") if impact.items else []
         items = tuple(map(item_entry, sorted(impact.items, key=lambda item: (-len(item.flips), item.id))))
         sets = tuple(SetEntry(s.name, s.id, tuple(sorted(s.item_ids)), s.cases, s.proof) for s in impact.sets)
-        return StepEntry(step.base, step.head, self.merged_steps, sets, items, tuple(chain))
+        rejections = tuple(map(_rejection_entry, (*self.rejections_below, *self.rejections)))
+        return StepEntry(step.base, step.head, self.merged_steps, sets, items, tuple(chain), rejections)
 
 
 @dataclass(frozen=True)
@@ -84,9 +101,12 @@ class StepJudge:
         """Judges a step for one policy and its peers or, with no name, for what bears on all."""
         makers = tuple(PolicyHistory(self.history, peers).makers(step))
         whole = self._with_review(name, StepReview(step, makers, self.history.assess(step.base, step.head)))
-        below = (self._with_review(name, each) for each in self._lower_pulls(whole, makers))
+        below = [self._with_review(name, each) for each in self._lower_pulls(whole, makers)]
+        rejections = tuple(rejection for each in below for rejection in each.rejections)
         # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
-        return replace(whole, below=tuple(each for each in below if each.unreviewed))
+        return replace(
+            whole, below=tuple(each for each in below if each.unreviewed), rejections_below=rejections
+        )
 
     def _with_review(self, name: str | None, bare: StepReview) -> StepReview:
         if isinstance(bare.impact, InputError):
@@ -122,6 +142,15 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     items = tuple(item for item in impact.items if item.kind == "governance" or item.set in (None, *own))
     named = own | {item.set for item in items}
     return replace(impact, items=items, sets=tuple(each for each in impact.sets if each.name in named))
+
+
+def _rejection_entry(rejection: Rejection) -> RejectionEntry:
+    end, ended_by = rejection.ending, None
+    assert end is not None
+    if end.login and end.reason and end.at and end.comment:
+        ended_by = EndingEntry(end.login, end.reason, end.at, end.comment)
+    said = rejection.ids, rejection.login, rejection.reason, rejection.at, rejection.comment
+    return RejectionEntry(*said, end.kind, ended_by)
 
 
 def item_entry(item: Item) -> ItemEntry:

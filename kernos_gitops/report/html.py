@@ -30,7 +30,6 @@ def write(
     page = _environment().get_template("page.html.jinja")
     chunks = page.generate(
         report=Report(impact, review),
-        set_ids={item_id: changed.id for changed in impact.sets for item_id in changed.item_ids},
         links=links,
         style=style,
         script=script,

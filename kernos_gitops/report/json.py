@@ -14,7 +14,7 @@ from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
 from kernos_gitops.report.item_block import ItemBlock
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.shown_fields import FieldsByCause
-from kernos_gitops.review.state import ItemReview, ReviewState, Ruling
+from kernos_gitops.review.state import Ending, ItemReview, Rejection, ReviewState, Ruling
 
 SCHEMA = "kernos-gitops.report/1"
 
@@ -81,6 +81,7 @@ def _head(report: Report) -> dict[str, Json]:
             for r in report.refusals
         ],
         "advice": [{"message": each.words, "settings": each.settings} for each in impact.advice],
+        "rejections": [rejection_as_json(rejection) for rejection in report.rejections],
         "sets": [_set(changed) for changed in impact.sets],
     }
 
@@ -176,6 +177,26 @@ def _ruling(ruling: Ruling) -> Json:
         "late": ruling.late,
         "url": ruling.url,
     }
+
+
+def rejection_as_json(rejection: Rejection) -> Json:
+    return {
+        "ids": rejection.ids,
+        "items": rejection.items,
+        "login": rejection.login,
+        "reason": rejection.reason,
+        "at": _time(rejection.at),
+        "url": rejection.url,
+        "state": rejection.ending.kind if rejection.ending else "standing",
+        "holds": rejection.holds_the_change,
+        "ended_by": _ended_by(rejection.ending),
+    }
+
+
+def _ended_by(ending: Ending | None) -> Json:
+    if ending is None or ending.at is None:
+        return None
+    return {"login": ending.login, "reason": ending.reason, "at": _time(ending.at), "url": ending.url}
 
 
 def _time(moment: datetime) -> str:

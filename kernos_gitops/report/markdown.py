@@ -100,6 +100,7 @@ def render(
             commands=report.commands([section.block for section in sections if section.whole]),
             left_out=[block for block in report.blocks if block.item.id not in shown],
             shortened=sum(not section.whole for section in sections),
+            rejected=report.states["rejected"],
             is_comment=limit <= COMMENT_LIMIT,
         )
         items = [shown[item.id].text for item in impact.items if item.id in shown]
@@ -121,7 +122,9 @@ def render_failure(error: InputError | OutsideError | str, links: Links | None =
 
 def _sections(report: Report, links: Links | None, limit: int, space: int) -> list[_Section]:
     """Returns the items that fit. Samples give way first, then approved items, so that the rest are seen."""
-    blocks = sorted(report.blocks, key=lambda block: block.state == "approved")
+    blocks = sorted(
+        report.blocks, key=lambda block: block.state == "approved" and not report.is_outstanding(block)
+    )
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
         rooms = [Room(samples), Room(min(samples, 3)), Room(1), *_SHORTENED]

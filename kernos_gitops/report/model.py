@@ -11,11 +11,16 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction, Edit
 from kernos_gitops.report.item_block import ItemBlock, decision_word
-from kernos_gitops.report.review_lines import approver_in_words
-from kernos_gitops.review.state import Refusal, ReviewState
+from kernos_gitops.report.review_lines import approver_in_words, rejection_in_words
+from kernos_gitops.review.state import Refusal, Rejection, ReviewState
 
 _NAMED = 5
 """A sentence lists this many things, and counts the rest."""
+_HOLDS = (
+    "A rejection whose id this change does not have holds all of it. Its writer ends it by approving that "
+    "id, or every item, in a new comment. If they are away, a repository admin who did not make the change "
+    "can comment /kernos dismiss ID REASON."
+)
 _ASSURANCES = {
     "equivalent": "The change is proved equivalent: no case can flip.",
     "unchanged": "Its rules are unchanged.",
@@ -94,6 +99,10 @@ class Report:
             return "Nothing needs review"
         if rejected:
             return f"{_share(rejected, total)} rejected" + (f", {waiting:,} waiting" if waiting else "")
+        if self.holding:
+            return f"Held by {counted(len(self.holding), 'rejection')}" + (
+                f", {waiting:,} waiting" if waiting else ""
+            )
         if waiting:
             return f"{_share(waiting, total)} {'needs' if waiting == 1 else 'need'} review"
         return f"{counted(total, 'item')} approved"
@@ -115,9 +124,29 @@ class Report:
         return list(reversed(self.review.refusals)) if self.review else []
 
     @property
+    def rejections(self) -> Sequence[Rejection]:
+        return self.review.rejections if self.review else ()
+
+    @property
+    def holding(self) -> list[Rejection]:
+        return self.review.holding if self.review else []
+
+    @property
+    def ended_rejections(self) -> list[tuple[str, str | None]]:
+        """Returns the words and the address of each rejection that has ended, the newest first."""
+        return [(rejection_in_words(each), each.url) for each in reversed(self.rejections) if each.ending]
+
+    @property
     def alerts(self) -> list[str]:
-        """Returns what a reader must see, without unfolding anything, about commands that do not count."""
-        alerts = []
+        """Returns what a reader must see without unfolding anything: what blocks, and what does not count."""
+        alerts = [rejection_in_words(each) for each in self.holding[:_NAMED]]
+        if rest := self.holding[_NAMED:]:
+            writers = _some(dict.fromkeys(each.login for each in rest))
+            alerts.append(
+                f"The JSON report has {counted(len(rest), 'more rejection')} like these, by {writers}."
+            )
+        if alerts:
+            alerts.append(_HOLDS)
         lapsed = dict.fromkeys(each.login for each in self.refusals if each.lapsed)
         if lapsed and self.gate != "success":
             alerts.append(
@@ -133,21 +162,23 @@ class Report:
 
     def commands(self, shown: Sequence[ItemBlock]) -> list[ReadyLine]:
         """Returns lines that approve what is outstanding among the items shown in full, and nothing else."""
-        several = len({b.item.review.approver for b in shown if b.state != "approved"} - {None}) > 1
-        groups: dict[Approver | None, list[ItemBlock]] = {}
-        for block in shown:
-            groups.setdefault(block.item.review.approver if several else None, []).append(block)
+        items = [block.item for block in shown if self.is_outstanding(block)]
+        several = len({item.review.approver for item in items} - {None}) > 1
+        groups: dict[Approver | None, list[str]] = {}
+        for item in items:
+            groups.setdefault(item.review.approver if several else None, []).append(item.id)
         return [
             ReadyLine(approver_in_words(who) if several else None, f"/kernos approve {' '.join(ids)} ")
-            for who, blocks in groups.items()
-            if (ids := self._outstanding(blocks))
+            for who, ids in groups.items()
         ]
 
-    def _outstanding(self, blocks: Sequence[ItemBlock]) -> list[str]:
-        """Returns the ids still to approve. A set's id stands for its items if all of them are here."""
-        here = {block.item.id for block in blocks}
-        sets = {i: s.id for s in self.impact.sets if here.issuperset(s.item_ids) for i in s.item_ids}
-        return list(dict.fromkeys(sets.get(b.item.id, b.item.id) for b in blocks if b.state != "approved"))
+    def is_outstanding(self, block: ItemBlock) -> bool:
+        """Whether the item is open, or approved but not yet by someone whose rejection holds the change."""
+        return block.state == "open" or (block.state == "approved" and block.item.id in self._awaited)
+
+    @cached_property
+    def _awaited(self) -> set[str]:
+        return {item for each in self.holding for item in each.awaited}
 
     def _counts(self) -> Iterator[str]:
         kinds = Counter(item.kind for item in self.impact.items)

@@ -1,4 +1,4 @@
-"""This module says in words where the review of an item stands."""
+"""This module says in words where the review of an item stands, and what became of each rejection."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,9 +7,12 @@ from typing import Literal
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
-from kernos_gitops.review.state import Basis, ItemReview, Ruling
+from kernos_gitops.report.escape import clip
+from kernos_gitops.review.state import Basis, ItemReview, Rejection, Ruling
 
 _LOGINS_NAMED = 8
+_IDS_NAMED = 3
+_REASON_WIDTH = 300
 _BASES: dict[Basis, str] = {
     "writer": "",
     "approver": "",
@@ -17,6 +20,7 @@ _BASES: dict[Basis, str] = {
     "admin": " as a repository admin, since nobody else qualifies",
     "self": " as a self-review, which the settings allow",
 }
+_UNTIL = "A rejection stands until its writer approves the same id, or a repository admin dismisses it."
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,25 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     if review.state == "open":
         lines.insert(0, ReviewLine("open", _awaited(item, review)))
     elif review.state == "rejected":
-        lines.append(ReviewLine("open", "A rejection stands until its author approves the same id."))
+        lines.append(ReviewLine("open", _UNTIL))
     return tuple(dict.fromkeys(lines))
+
+
+def rejection_in_words(rejection: Rejection) -> str:
+    """Returns who rejected which ids and why, and how that ended if it has."""
+    ids, ending = list(rejection.ids[:_IDS_NAMED]), rejection.ending
+    if others := len(rejection.ids) - len(ids):
+        ids.append(counted(others, "other"))
+    words = f"Rejected by {rejection.login} ({listed(ids)}): {_quoted(rejection.reason)}."
+    if ending is None:
+        return words
+    if ending.kind == "lost_access":
+        return f"{words} It does not count, since its writer lacks the access to decide it, or has lost that."
+    return f"{words} {ending.kind.capitalize()} by {ending.login}: {_quoted(ending.reason or '')}."
+
+
+def _quoted(reason: str) -> str:
+    return f"\u201c{clip(reason, _REASON_WIDTH)}\u201d"
 
 
 def approver_in_words(approver: Approver | None) -> str:

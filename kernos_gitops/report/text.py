@@ -45,6 +45,8 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
         yield alert, "yellow"
     for refusal in report.refusals:
         yield f"Not counted, from {refusal.login}: {refusal.explanation}", "yellow"
+    for words, _ in report.ended_rejections:
+        yield words, "dim"
     for block in report.blocks:
         yield _BLANK
         yield from _item(block)

@@ -8,19 +8,21 @@ from typing import NamedTuple
 from kernos_gitops.core.text import nearest
 from kernos_gitops.review.visible import spelt
 
-VERBS = ("approve", "reject", "recheck")
+VERBS = ("approve", "reject", "dismiss", "recheck")
 _OTHER_VERBS = ("accept", "allow", "block", "decline", "deny", "refuse", "veto")
 LIKE_AN_ID = re.compile(r"(?=.*[0-9])(?=.*[a-z])[a-z0-9]{20,32}|[a-z]{24,28}")
 EXAMPLE_ID = "exampleid2exampleid2exampl"
 """The docs' example uses this id, which no change has."""
 
-_HINT = re.compile(r"kernos|approv|reject|recheck|[a-z0-9]{20}", re.IGNORECASE)
+_HINT = re.compile(r"kernos|approv|reject|dismiss|recheck|[a-z0-9]{20}", re.IGNORECASE)
 _HIDDEN = re.compile(r"<!--.*?(?P<end>-->|$)|<blockquote\b.*?(?P<last></blockquote>|$)", re.IGNORECASE)
 _TAG = re.compile(
     r"</?(?:(?P<code>code|kbd|tt)|[a-z][a-z0-9]{0,9}(?<!id)(?<!ids)(?<!reason))(?: [^<>]*+)?/?>"
 )
 _EMPHASIS = re.compile(r"\*+|(?<!\w)_++|(?<!_)_++(?!\w)")
-_RUN_TOGETHER = re.compile(r"kernos(?=approve|reject|recheck)|(?:approve|reject)(?=[a-z2-7]{26})", re.I)
+_RUN_TOGETHER = re.compile(
+    r"kernos(?=approve|reject|dismiss|recheck)|(?:approve|reject|dismiss)(?=[a-z2-7]{26})", re.I
+)
 _NAME_IN_FULL = re.compile(r"(?<=kernos)-gitops(?! check\b)", re.IGNORECASE)
 """The program's own command ``check`` is no mistyped ``recheck``."""
 _REJECTS = re.compile(r"\breject(?:s|ed|ing)?\b(?! by\b)", re.IGNORECASE)  # The report says "Rejected by".

@@ -1,7 +1,7 @@
 """Finds the ``/kernos`` commands in a comment, as people type them on keyboards, phones and in mail.
 
-An approval counts only in its plain form. A rejection counts wherever it cannot be mistaken. Whatever else
-looks meant as a command is a ``FailedCommand``, which gets an answer.
+An approval or a dismissal counts only in its plain form. A rejection counts wherever it cannot be mistaken.
+Whatever else looks meant as a command is a ``FailedCommand``, which gets an answer.
 """
 
 import re
@@ -13,6 +13,7 @@ from kernos_gitops.core.text import nearest
 from kernos_gitops.review.attempts import VERBS, Attempt, attempt_in, is_usage, may_hold_one
 from kernos_gitops.review.grammar import (
     NO_REASON,
+    UNBLOCKING,
     USAGE,
     Command,
     FailedCommand,
@@ -136,13 +137,13 @@ class _CommentReader:
             return []
         if index > self._report and _is_ready_line(first.split()):
             return [NO_REASON] if more else []
-        if line.under_header and verb != "approve":
+        if line.under_header and verb not in UNBLOCKING:
             return [] if verb == "recheck" else [_UNDER_HEADER]
         if line.doubt:
             return [_not_read(line.doubt)]
         if start["name"].lower() != "kernos":
             return [FailedCommand(f"Did you mean /kernos, not /{start['name']}? {USAGE}")]
-        if verb != "approve":
+        if verb not in UNBLOCKING:
             return meaning(words)
         if index and _UNFINISHED.search(self._lines[index - 1].text[-40:]):
             return [_not_read("it seems to go on with the sentence above it")]

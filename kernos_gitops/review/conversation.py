@@ -1,7 +1,8 @@
 """Reads the commands of a whole conversation, each beside what was written before it.
 
 A reply by mail may carry the comment that it answers, unquoted and under a header in any language. So an
-approval that does not open its comment counts only if it was typed and repeats nobody else's line.
+approval that does not open its comment counts only if it was typed and repeats nobody else's line. The same
+holds for a dismissal.
 """
 
 import re
@@ -26,7 +27,7 @@ BESIDE_A_FAILED_REJECTION = (
     "The approval is held back, since it may cover what the same comment tries to reject. Write both again "
     "in a new comment."
 )
-_PLAIN_TRY = re.compile(r"kernos\W{1,4}(?:approve|recheck)\b")
+_PLAIN_TRY = re.compile(r"kernos\W{1,4}(?:approve|dismiss|recheck)\b")
 _DESCRIPTION = "description"
 _OUR_MARKER = "<!-- kernos-gitops"
 
@@ -59,7 +60,7 @@ def _own(comment: Comment, earlier: EarlierComments) -> Iterator[Command | Faile
         if isinstance(found, FailedCommand):
             if not (_is_history(comment, reading) and earlier.is_repeated(reading.text, comment.login)):
                 yield found
-        elif found.verb != "approve":
+        elif not found.can_unblock:
             yield found
         elif comment.by_mail and not reading.opens:
             yield FailedCommand(_BY_MAIL)
@@ -71,7 +72,7 @@ def _own(comment: Comment, earlier: EarlierComments) -> Iterator[Command | Faile
             yield FailedCommand(_BY_MAIL)  # The forge does not say what came by mail, but this plainly did.
         else:
             yield FailedCommand(BESIDE_A_FAILED_REJECTION) if fails_to_reject else found
-        may_open &= comment.by_mail is not None and isinstance(found, Command) and found.verb == "approve"
+        may_open &= comment.by_mail is not None and isinstance(found, Command) and found.can_unblock
 
 
 def _is_history(comment: Comment, reading: CommandInComment) -> bool:
@@ -79,7 +80,7 @@ def _is_history(comment: Comment, reading: CommandInComment) -> bool:
 
 
 def _may_reject(reading: CommandInComment) -> bool:
-    """Whether a command that failed may have been a rejection. Only a plain try at approving was not."""
+    """Whether a command that failed may have been a rejection. A plain try at another verb was not."""
     line = reading.text.partition("\n")[0][:400].lower()
     return not _PLAIN_TRY.search(line) or any(
         nearest(word, ["reject"]) for word in re.findall(r"[a-z]+", line)
@@ -90,7 +91,7 @@ def _was_refused_as_a_copy(comment: Comment, readings: list[CommandInComment]) -
     """Whether an earlier run's refusal was of the opening lines, since no lower approval explains it."""
     lower = (one.found for one in readings if not one.opens and not comment.by_mail)
     return comment.refused_as_repeat and not any(
-        isinstance(found, Command) and found.verb == "approve" for found in lower
+        isinstance(found, Command) and found.can_unblock for found in lower
     )
 
 

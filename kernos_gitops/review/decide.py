@@ -1,25 +1,36 @@
 """Reviews a change, as a function of its items, the comments, who wrote them, and the time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import groupby, takewhile
+from itertools import groupby, product
 from typing import Literal
 
+from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.commands import Command, FailedCommand
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
 from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
+from kernos_gitops.review.objections import NO_WRITE_PERMISSION, objection_to_text, objection_to_writer
+from kernos_gitops.review.rejections import Rejections
 from kernos_gitops.review.reviewers import LaterRequirements, Requirement, Reviewers
-from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
+from kernos_gitops.review.state import Basis, Ending, ItemReview, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
-from kernos_gitops.review.votes import Vote, count
+from kernos_gitops.review.votes import ItemVotes, Vote
 
 _IDS_SHOWN = 3
 _LONGEST_SLA = 100 * 365 * 86400
 """This cap keeps deadlines inside the calendar."""
+_BARRED = (
+    "You authored or committed a commit that changes governed files here, or are named as its co-author, so "
+    "you cannot approve it. Ask a reviewer who had no hand in it."
+)
+_DECIDES_NOTHING = (
+    "This change does not have the id that you reject, and the base does not name you as an approver of "
+    "anything that it touches."
+)
 
 
 def review(
@@ -41,7 +52,8 @@ def review(
     for comment, said in groupby(commands_in(comments), key=lambda pair: pair[0]):
         builder.add_comment(comment, [command for _, command in said])
     items = {item.id: builder.result(item, now) for item in impact.items}
-    return ReviewState(items, tuple(builder.refusals), tuple(builder.accepted), started)
+    rejections = builder.rejections.result()
+    return ReviewState(items, tuple(builder.refusals), tuple(builder.accepted), started, rejections)
 
 
 @dataclass
@@ -64,18 +76,21 @@ class _ReviewBuilder:
             )
             for item in items
         }
-        self._votes: dict[str, list[Vote]] = {item.id: [] for item in items}
+        self._votes = {item.id: ItemVotes(item) for item in items}
         self._escalated: dict[str, bool] = {}
+        self._turn = 0
+        self.rejections = Rejections([item.id for item in items])
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
     def add_comment(self, comment: Comment, commands: list[Command | FailedCommand]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
+        self._turn += 1
         rejections = [one for one in commands if isinstance(one, Command) and one.verb == "reject"]
         rejected = [named for one in rejections for named in one.ids]
         for command in commands:
-            approves = isinstance(command, Command) and command.verb == "approve"
-            held = approves and any(map(self._targets.is_mistyped, rejected))
+            unblocks = isinstance(command, Command) and command.can_unblock
+            held = unblocks and any(map(self._targets.is_mistyped, rejected))
             self._add_command(comment, FailedCommand(BESIDE_A_FAILED_REJECTION) if held else command)
 
     def _add_command(self, comment: Comment, command: Command | FailedCommand) -> None:
@@ -84,89 +99,107 @@ class _ReviewBuilder:
         elif command.verb == "recheck":
             self.accepted[comment.key] = None
         elif objection := self._objection(comment, command):
-            self._refuse(comment, objection)
-        elif self._has_permission(comment, command):
-            found = {named: self._targets.of(named) for named in command.ids}
-            if unknown := [named for named, targets in found.items() if targets is None]:
-                self._refuse(comment, _unknown(unknown), lapsed=command.verb == "approve")
-            for target in (target for targets in found.values() for target in targets or ()):
-                self._vote(comment, command, target)
+            if objection == NO_WRITE_PERMISSION and command.verb == "reject":
+                self.rejections.add_without_access(comment, command.reason, command.ids)
+                self._refuse(comment, objection, dropped=True)
+            else:
+                self._refuse(comment, objection)
+        elif command.verb == "approve":
+            self._approve(comment, command)
+        else:
+            for named in command.ids:
+                (self._reject if command.verb == "reject" else self._dismiss)(comment, command, named)
 
     def _objection(self, comment: Comment, command: Command) -> str | None:
         """Returns why the command cannot count, whichever ids it names."""
-        if comment.bot:
-            return "A bot's commands never count, nor do those of the account that the gate runs as."
-        if comment.edited:
-            return "An edited comment never counts, since any writer can edit it. Write a new comment."
-        if comment.edited is None and command.verb == "approve":
-            return "The forge does not say whether this text was edited. Approve in an ordinary comment."
-        if comment.dismissed and command.verb == "approve":
-            return "The review that holds this approval was dismissed. Approve again in a new comment."
-        if command.verb == "approve" and (short := self._targets.shortened_in(command.reason)):
+        if objection := objection_to_text(comment, command):
+            return objection
+        if command.can_unblock and (short := self._targets.shortened_in(command.reason)):
             return id_in_reason(short).explanation
-        if self.people.is_author(comment.login) and not self.impact.approval_rules.self_review:
-            return "The author of a change cannot review it. Ask another person with write permission."
-        return None
+        return objection_to_writer(comment.login, command, self.people, self.impact.approval_rules)
 
-    def _has_permission(self, comment: Comment, command: Command) -> bool:
-        """Whether its writer may review; refuses it if not. In doubt a rejection counts, and no approval."""
-        permission, rejects = self.people.permission(comment.login.lower()), command.verb == "reject"
-        if permission == "none":
-            self._refuse(
-                comment,
-                "Reviewing takes write permission on this repository. Ask a person who has it.",
-                dropped=rejects and any(map(self._targets.of, command.ids)),
-            )
-            return False
-        if permission == "unknown" and not rejects:
-            self._refuse(
-                comment,
-                "The forge does not say whether you have write permission, which approving takes. "
-                "Approve again in a new comment, and it is asked again.",
-            )
-            return False
-        return True
+    def _approve(self, comment: Comment, command: Command) -> None:
+        found = {named: self._targets.of(named) for named in command.ids}
+        meant = [
+            (named, target)
+            for named, targets in found.items()
+            for target in targets or ()
+            if not self._votes[target.item.id].is_rejected_in(comment.login.lower(), self._turn, target)
+        ]
+        approval = self._ruling(comment, command, "writer")
+        if lifted := self.rejections.lift(approval, self._turn, found, [target for _, target in meant]):
+            self.accepted[comment.key] = None
+        if unknown := [named for named in found if found[named] is None and named not in lifted]:
+            self._refuse(comment, _unknown(unknown), lapsed=True)
+        for named, target in meant:
+            self._approve_target(comment, command, named, target)
 
-    def _vote(self, comment: Comment, command: Command, target: Target) -> None:
+    def _approve_target(self, comment: Comment, command: Command, named: str, target: Target) -> None:
+        """Adds an approval. One that cannot count for the item still lifts its writer's own rejection."""
         item, reviewers = target.item, self._reviewers[target.item.id]
-        if command.verb == "approve" and self._rejected_in(comment, target):
-            return
-        # Anyone can put a reviewer's address on a commit, so that must not lift the reviewer's rejection.
-        withdraws_only = command.verb == "approve" and reviewers.is_barred(comment.login)
-        if withdraws_only:
-            self._refuse(
-                comment,
-                "You authored or committed a commit that changes governed files here, or are named as its "
-                "co-author, so you cannot approve it. Ask a reviewer who had no hand in it.",
-            )
-        escalated = self._is_escalated(item, comment.at)
+        basis = reviewers.basis(comment.login, escalated=self._is_escalated(item, comment.at), approves=True)
+        if reviewers.is_barred(comment.login):
+            basis = None
+            self._refuse(comment, _BARRED)
+        elif basis is None:
+            self._refuse(comment, reviewers.refusal(comment.login, _subject(item)))
+        else:
+            self.accepted[comment.key] = None
+        vote = Vote(self._ruling(comment, command, basis or "writer"), self._turn, named, target)
+        self._votes[item.id].add(vote, withdraws_only=basis is None)
+
+    def _reject(self, comment: Comment, command: Command, named: str) -> None:
+        """Adds a rejection. Anyone can put a reviewer's address on a commit, so that is no obstacle."""
+        targets: Sequence[Target | None] | None = self._targets.of(named)
+        for target in targets or [None]:
+            if target:
+                self._is_escalated(target.item, comment.at)
+            candidates = [self._reviewers[target.item.id]] if target else self._all_reviewers(named)
+            if basis := next(
+                filter(None, (self._basis_to_reject(comment, each) for each in candidates)), None
+            ):
+                vote = Vote(self._ruling(comment, command, basis), self._turn, named, target)
+                self.rejections.add(vote)
+                self.accepted[comment.key] = None
+                if target:
+                    self._votes[target.item.id].add(vote)
+                continue
+            self.rejections.add_without_access(comment, command.reason, [named])
+            why = target and self._reviewers[target.item.id].refusal(comment.login, _subject(target.item))
+            self._refuse(comment, why or _DECIDES_NOTHING, dropped=True)
+
+    def _all_reviewers(self, named: str) -> Iterator[Reviewers]:
+        """Yields all who may have been the reviewers of an id that the change does not have."""
+        yield from self._reviewers.values()
+        for terms in self.people.earlier_terms():
+            yield Reviewers(named, Requirement(terms, self.impact.approval_rules), self.people)
+
+    def _basis_to_reject(self, comment: Comment, reviewers: Reviewers) -> Basis | None:
         # A push restarts the clock, and an old approval can begin to count when its writer gets access.
         # Neither may lift a rejection by the one that the item had escalated to.
-        escalated |= command.verb == "reject" and comment.at >= min(self.opened, self.started) + _sla(item)
-        basis = reviewers.basis(comment.login, escalated=escalated, approves=command.verb == "approve")
-        if basis is None:
-            if not withdraws_only:
-                refusal = reviewers.refusal(comment.login, f"set {item.set}" if item.set else "this")
-                self._refuse(comment, refusal, dropped=command.verb == "reject")
-            basis, withdraws_only = reviewers.basis(comment.login, escalated=True, approves=False), True
-            if basis is None or command.verb == "reject":
-                return
-        decision: Literal["approved", "rejected"] = "approved" if command.verb == "approve" else "rejected"
-        late = self.merged_at is not None and comment.at > self.merged_at
-        ruling = Ruling(
-            comment.login, decision, command.reason, comment.at, basis, comment.key, comment.url, late
-        )
-        self._votes[item.id].append(Vote(ruling, target.flip, withdraws_only))
-        if not withdraws_only:
-            self.accepted[comment.key] = None
+        overdue = comment.at >= min(self.opened, self.started) + _sla(reviewers.requirement.terms)
+        return reviewers.basis(comment.login, escalated=overdue, approves=False)
 
-    def _rejected_in(self, comment: Comment, target: Target) -> bool:
-        """Whether this very comment rejects it. "Reject this item, approve the set" means "the rest"."""
-        newest_first = reversed(self._votes[target.item.id])
-        return any(
-            (vote.ruling.comment, vote.ruling.decision) == (comment.key, "rejected")
-            and (None in (vote.flip, target.flip) or vote.flip == target.flip)
-            for vote in takewhile(lambda vote: vote.ruling.at == comment.at, newest_first)
+    def _dismiss(self, comment: Comment, command: Command, named: str) -> None:
+        ending = Ending.by("dismissed", self._ruling(comment, command, "admin"))
+        ended = self.rejections.dismiss(named, ending, self._turn)
+        # The id may have been that of a set or a flip, and so have withdrawn any of its writer's approvals.
+        for vote, item in product(ended, self.impact.items):
+            self._is_escalated(item, comment.at)
+            self._votes[item.id].withdraw_approvals(vote.login, vote.turn)
+        for target in self._targets.of(named) or ():
+            self._is_escalated(target.item, comment.at)
+            ended += self._votes[target.item.id].dismiss(target, ending, self._turn)
+        if ended:
+            self.accepted[comment.key] = None
+        else:
+            self._refuse(comment, f"No rejection of {named} stood when you wrote. The report has the ids.")
+
+    def _ruling(self, comment: Comment, command: Command, basis: Basis) -> Ruling:
+        decision: Literal["approved", "rejected"] = "rejected" if command.verb == "reject" else "approved"
+        late = self.merged_at is not None and comment.at > self.merged_at
+        return Ruling(
+            comment.login, decision, command.reason, comment.at, basis, comment.key, comment.url, late
         )
 
     def _refuse(
@@ -176,14 +209,14 @@ class _ReviewBuilder:
 
     def _is_escalated(self, item: Item, at: datetime) -> bool:
         """Whether it was open when it fell due. The first call after that sees just the earlier votes."""
-        if item.id not in self._escalated and at >= self.started + _sla(item):
-            self._escalated[item.id] = count(item, self._votes[item.id]).state == "open"
+        if item.id not in self._escalated and at >= self.started + _sla(item.review):
+            self._escalated[item.id] = self._votes[item.id].count().state == "open"
         return self._escalated.get(item.id, False)
 
     def result(self, item: Item, now: datetime) -> ItemReview:
-        reviewers, due = self._reviewers[item.id], self.started + _sla(item)
+        reviewers, due = self._reviewers[item.id], self.started + _sla(item.review)
         escalated = self._is_escalated(item, now)
-        state, rulings, approved_flips = count(item, self._votes[item.id])
+        state, rulings, approved_flips = self._votes[item.id].count()
         escalation_logins = reviewers.escalation_logins if escalated else ()
         named = sorted({*reviewers.approvers, *escalation_logins}) if reviewers.are_named else ()
         return ItemReview(
@@ -192,15 +225,19 @@ class _ReviewBuilder:
             approved_flips,
             deciders=tuple(named),
             admin_may_decide=reviewers.is_empty or any(ruling.basis == "admin" for ruling in rulings),
-            due_at=due + _sla(item) if escalated else due,
+            due_at=due + _sla(item.review) if escalated else due,
             escalated_to=reviewers.requirement.escalation if escalated else None,
             escalated_at=due if escalated else None,
             escalation_logins=escalation_logins,
         )
 
 
-def _sla(item: Item) -> timedelta:
-    return timedelta(seconds=min(item.review.sla_seconds, _LONGEST_SLA))
+def _sla(terms: ReviewTerms) -> timedelta:
+    return timedelta(seconds=min(terms.sla_seconds, _LONGEST_SLA))
+
+
+def _subject(item: Item) -> str:
+    return f"set {item.set}" if item.set else "this"
 
 
 def _unknown(ids: list[str]) -> str:

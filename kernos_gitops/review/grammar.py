@@ -15,6 +15,9 @@ from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
 LONGEST_REASON = 1000
 """A longer reason is cut; the comment keeps all of it."""
 
+UNBLOCKING = ("approve", "dismiss")
+"""These verbs can turn the gate green."""
+
 _SENTENCE_END = re.compile(r"[.;:!]\W*$")
 _PUNCTUATION = "`'\"*_,.;:!()[]<>\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2026 "
 USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from the report, then your reason."
@@ -22,9 +25,14 @@ USAGE = "Write a new comment: /kernos approve or /kernos reject, the ids from th
 
 @dataclass(frozen=True)
 class Command:
-    verb: Literal["approve", "reject", "recheck"]
+    verb: Literal["approve", "reject", "dismiss", "recheck"]
     ids: tuple[str, ...] = ()
     reason: str = ""
+
+    @property
+    def can_unblock(self) -> bool:
+        """Whether it can turn the gate green, and so counts only where it is beyond doubt."""
+        return self.verb in UNBLOCKING
 
 
 @dataclass(frozen=True)
@@ -55,10 +63,12 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | F
         return [Command("recheck")]
     if verb not in VERBS:
         guess = nearest(verb, VERBS)
-        advice = f"Did you mean {guess}?" if guess else "The commands are approve, reject and recheck."
+        advice = (
+            f"Did you mean {guess}?" if guess else "The commands are approve, reject, dismiss and recheck."
+        )
         return [FailedCommand(f"{f'/kernos {verb[:40]}'.strip()} is not a command. {advice} {USAGE}")]
     named = list(takewhile(bool, map(ids_of, words[1:])))
-    if verb == "approve":  # In "approve A. B is too high", the second id starts a sentence about it.
+    if verb in UNBLOCKING:  # In "approve A. B is too high", the second id starts a sentence about it.
         ends = (count for count in range(1, len(named)) if _SENTENCE_END.search(words[count]))
         named = named[: next(ends, len(named))]
     rest = words[1 + len(named) :]
@@ -74,20 +84,22 @@ def meaning(words: list[str], paragraph: Sequence[str] = ()) -> list[Command | F
         damaged = FailedCommand(
             f"{first[:40]} is not an id: an id has 26 characters, and is never shortened. {USAGE}"
         )
-        if not named or verb == "approve":
+        if not named or verb in UNBLOCKING:
             return [damaged]
     ids = [one for several in named for one in several]
-    if verb == "approve":
-        return [_approval(ids, " ".join(rest), paragraph)]
+    if verb in UNBLOCKING:
+        return [_strict("approve" if verb == "approve" else "dismiss", ids, " ".join(rest), paragraph)]
     return _rejection(ids, " ".join(rest), damaged)
 
 
-def _approval(ids: list[str], reason: str, paragraph: Sequence[str]) -> Command | FailedCommand:
+def _strict(
+    verb: Literal["approve", "dismiss"], ids: list[str], reason: str, paragraph: Sequence[str]
+) -> Command | FailedCommand:
     # The paragraph holds the command's own ids too, so any further mention is inside the reason.
     further = Counter(ids_in(" ".join(paragraph))) - Counter(ids)
     if inside := [*ids_in(reason), *further]:
         return id_in_reason(inside[0])
-    return Command("approve", tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
+    return Command(verb, tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
 
 
 def _rejection(ids: list[str], reason: str, damaged: FailedCommand | None) -> list[Command | FailedCommand]:

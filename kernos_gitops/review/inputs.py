@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, TypeAlias
 
+from kernos_gitops.config.settings import ReviewTerms
+
 Permission: TypeAlias = Literal["admin", "write", "none", "unknown"]
 """``none`` is the forge's own word that someone cannot write. ``unknown`` means that it did not say."""
 
@@ -29,6 +31,8 @@ class Comment:
     """Whether it came as a reply by e-mail. None if the forge does not say."""
     refused_as_repeat: bool = False
     """Whether an earlier run found that it repeats another's approval, which may since be gone."""
+    acknowledged: bool = False
+    """Whether the forge shows the gate's reaction on it."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +46,21 @@ class People:
     """Returns the permission of a login in lower case. It is asked only where the answer matters."""
     items_without: Callable[[str], Collection[str]] = lambda login: ()
     """Returns the items that first came without a contributor who wrote none of the present commits."""
+    earlier_terms: Callable[[], Collection[ReviewTerms]] = tuple
+    """Returns the terms of review that an item may have had at any commit of the change. It is slow."""
 
     def is_author(self, login: str) -> bool:
         return self.author is not None and login.lower() == self.author.lower()
+
+    def had_a_hand(self, login: str) -> bool:
+        """Whether this person had a hand in any part of the change, if only by rebasing it."""
+        return self.is_author(login) or login.lower() in {name.lower() for name in self.contributors}
 
     def made(self, login: str, item_id: str) -> bool:
         """Whether this person had a hand in the item."""
         if self.is_author(login):
             return True
-        contributed = login.lower() in {name.lower() for name in self.contributors}
-        return contributed and item_id not in self.items_without(login.lower())
+        return self.had_a_hand(login) and item_id not in self.items_without(login.lower())
 
     def with_makers(self, logins: Collection[str]) -> People:
         """Returns the same people, with these as contributors to every item."""

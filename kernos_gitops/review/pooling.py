@@ -4,16 +4,17 @@ Both ways keep an author from approving their own work on a neighbour's page. A 
 are independent, so each is reviewed apart. A release's joined steps build on each other, so they are one.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
+from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import NOBODY, Comment, People
 from kernos_gitops.review.reviewers import LaterRequirements
-from kernos_gitops.review.state import ItemReview, ReviewState
+from kernos_gitops.review.state import ReviewState
 
 _PRECEDENCE = ("open", "approved", "rejected")
 
@@ -29,17 +30,21 @@ class Discussion(Protocol):
     opened: datetime | None
 
 
-def pool_apart(impact: Impact, reviews: Iterable[Mapping[str, ItemReview]], now: datetime) -> ReviewState:
+def pool_apart(impact: Impact, reviews: Iterable[ReviewState], now: datetime) -> ReviewState:
     """Returns the state in which an item is rejected if any review rejects it, or else approved if any does.
 
-    Each review must hold only the items that its pull request has by itself. On any other pull request, an
-    item's own author would pass for a reviewer.
+    Each review must be of the items that its pull request has by itself. On any other pull request, an item's
+    own author would pass for a reviewer. A rejection of items that the whole lacks holds the whole.
     """
     unreviewed = review(impact, [], NOBODY, started=now, now=now)
-    items = dict(unreviewed.items)
-    for key, found in (pair for each in reviews for pair in each.items()):
-        items[key] = max(found, items[key], key=lambda one: _PRECEDENCE.index(one.state))
-    return replace(unreviewed, items=items)
+    items, rejections = dict(unreviewed.items), []
+    for each in reviews:
+        for key in each.items.keys() & items.keys():
+            items[key] = max(each.items[key], items[key], key=lambda one: _PRECEDENCE.index(one.state))
+        rejections += [
+            replace(one, items=tuple(filter(items.__contains__, one.items))) for one in each.rejections
+        ]
+    return replace(unreviewed, items=items, rejections=tuple(sorted(rejections, key=lambda one: one.at)))
 
 
 def pool_together(
@@ -67,5 +72,8 @@ def _everyone(groups: Sequence[People]) -> People:
         offered = {item for each in groups for item in each.items_without(login)}
         return {item for item in offered if not any(each.made(login, item) for each in groups)}
 
+    def earlier_terms() -> Collection[ReviewTerms]:
+        return [terms for each in groups for terms in each.earlier_terms()]
+
     makers = (login for each in groups for login in (each.author, *each.contributors))
-    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without)
+    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without, earlier_terms)

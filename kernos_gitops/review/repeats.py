@@ -21,7 +21,9 @@ _UNSEEN = re.compile(
 )
 _EMPHASIS = re.compile(r"[*_~`\\\[\]]")
 _GAP = re.compile(r"[^\w\n]+")
-_COMMAND = re.compile(r"(?P<verb>approve|reject)\s*+(?P<ids>(?:[a-z2-7]{26} *+(?:\s++(?=[a-z2-7]{26}))?)++)")
+_COMMAND = re.compile(
+    r"(?P<verb>approve|reject|dismiss)\s*+(?P<ids>(?:[a-z2-7]{26} *+(?:\s++(?=[a-z2-7]{26}))?)++)"
+)
 _COMPARED = 40
 """Two reasons that agree in this many letters are the same."""
 

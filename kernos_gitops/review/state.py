@@ -1,5 +1,7 @@
 """Defines where the review of a change stands. It is rebuilt on every run, and never stored."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +11,7 @@ from kernos_gitops.core.approvers import Approver
 
 Basis: TypeAlias = Literal["writer", "approver", "escalation", "admin", "self"]
 """A basis says why a person may decide. ``admin`` is the way out of a dead end; ``self`` is self-review."""
+EndingKind: TypeAlias = Literal["lifted", "dismissed", "lost_access"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,44 @@ class Ruling:
     url: str | None = None
     late: bool = False
     """Whether it was written after the change was merged."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """An ending says how a rejection ended, and by which command. A loss of access has no command."""
+
+    kind: EndingKind
+    login: str | None = None
+    reason: str | None = None
+    at: datetime | None = None
+    comment: str | None = None
+    url: str | None = None
+
+    @classmethod
+    def by(cls, kind: EndingKind, ruling: Ruling) -> Ending:
+        return cls(kind, ruling.login, ruling.reason, ruling.at, ruling.comment, ruling.url)
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A rejection is a person's "no" to some ids. It is kept after it has ended."""
+
+    ids: tuple[str, ...]
+    login: str
+    reason: str
+    at: datetime
+    comment: str
+    url: str | None = None
+    ending: Ending | None = None
+    items: tuple[str, ...] = ()
+    """Its ids stand for these items. There are none if the ids are gone, or its writer has no access."""
+    awaited: tuple[str, ...] = ()
+    """While it holds the change, its writer has yet to approve these items."""
+
+    @property
+    def holds_the_change(self) -> bool:
+        """Whether it stands though its ids are gone, and so blocks every item."""
+        return self.ending is None and not self.items
 
 
 @dataclass(frozen=True)
@@ -56,7 +97,7 @@ class Refusal:
     lapsed: bool = False
     """Whether it approves a well-formed id that this change does not have, or no longer has."""
     dropped_rejection: bool = False
-    """Whether it rejects an item of this change, but its writer lacks write permission or is no approver."""
+    """Whether it is a rejection, but its writer lacks write permission or is no approver."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +109,17 @@ class ReviewState:
     """These are the keys of the comments that hold a command that counts."""
     started: datetime | None = None
     """The clock of the SLA started at this time."""
+    rejections: tuple[Rejection, ...] = ()
+    """These are all the rejections, standing or ended, oldest first."""
+
+    @property
+    def holding(self) -> list[Rejection]:
+        """Returns the rejections that hold the whole change. Without an item there is nothing to hold."""
+        return [each for each in self.rejections if each.holds_the_change and self.items]
 
     @property
     def gate(self) -> Literal["success", "pending", "failure"]:
         states = {item.state for item in self.items.values()}
-        return "failure" if "rejected" in states else "pending" if "open" in states else "success"
+        if "rejected" in states or self.holding:
+            return "failure"
+        return "pending" if "open" in states else "success"

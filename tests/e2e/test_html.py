@@ -8,6 +8,7 @@ from kernos_gitops.report import html
 from kernos_gitops.review.commands import Command, parse
 from tests.report.impacts import LINKS, changed_set, filled_with, governance, impact_of, review_of
 from tests.report.rendered import HOSTILE
+from tests.review.made_up import decide, say
 from tests.support.gitea import tool
 from tests.support.repos import limit_policy, payment
 
@@ -108,9 +109,9 @@ def test_search_and_filters_narrow_items_and_cases(show):
     expect(page.locator("#found")).to_contain_text("Showing 2 of 4 items, with 2 cases.")
 
 
-def test_ticks_build_the_shortest_command_that_covers_just_them(show):
+def test_ticks_build_the_command_that_covers_just_them(show):
     page = show(MIXED)
-    loosens, _, tightens, settings = MIXED.items
+    loosens, reroutes, tightens, settings = MIXED.items
     wholes = page.get_by_label("Tick this item")
     expect(page.locator("#bar")).to_be_hidden()
     page.get_by_label("corpora/finance.jsonl:4").check()
@@ -124,10 +125,25 @@ def test_ticks_build_the_shortest_command_that_covers_just_them(show):
     page.get_by_label("Search").fill("nowhere")
     page.get_by_label("Decision", exact=True).select_option("reject")
     page.get_by_label("Reason").fill("too wide")
-    ids = MIXED.sets[0].id, tightens.flip_ids[0], settings.id
+    ids = loosens.id, reroutes.id, tightens.flip_ids[0], settings.id
     assert parse(command(page)) == [Command("reject", ids, "too wide")]
     page.get_by_role("button", name="Clear").click()
     expect(page.locator("input:checked")).to_have_count(0)
+
+
+def test_an_approval_leaves_out_a_rejected_item_and_the_page_shows_what_holds_the_change(show):
+    rejected, other, *_ = MIXED.items
+    said = [say("reject", rejected.id), say("reject", "a" * 26, reason="<b>too high</b>")]
+    page = show(MIXED, decide(MIXED, *said))
+    expect(page.locator("header .notice").first).to_contain_text("<b>too high</b>")
+    wholes = page.get_by_label("Tick this item")
+    wholes.nth(0).check()
+    assert command(page) == ""
+    expect(page.locator("#advice")).to_contain_text("Rejected items are left out")
+    wholes.nth(1).check()
+    assert command(page) == f"/kernos approve {other.id} "
+    page.get_by_label("Decision", exact=True).select_option("reject")
+    assert command(page) == f"/kernos reject {rejected.id} {other.id} "
 
 
 def test_a_keyboard_is_enough(show):

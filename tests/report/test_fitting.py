@@ -11,8 +11,8 @@ from kernos_gitops.impact.model import Item
 from kernos_gitops.report import text
 from kernos_gitops.report.markdown import SUMMARY_LIMIT, render, render_failure
 from kernos_gitops.review.commands import Command, FailedCommand, parse
-from kernos_gitops.review.state import Refusal
-from tests.report.impacts import LINKS, changed_set, governance, impact_of, review_of
+from kernos_gitops.review.state import Ending, Refusal, Rejection
+from tests.report.impacts import LINKS, NOON, changed_set, governance, impact_of, review_of
 from tests.report.rendered import Rendered, ready_ids
 from tests.support.repos import payment
 
@@ -46,7 +46,7 @@ def test_totals_are_true_when_items_are_left_out(crowded):
 
 def test_the_ready_line_covers_exactly_what_is_shown(crowded):
     comment = render(crowded, None, LINKS)
-    assert ready_ids(comment) == [crowded.sets[0].id, *shown_ids(comment)[1:]]
+    assert ready_ids(comment) == shown_ids(comment)
 
 
 def test_approving_what_is_shown_brings_the_rest_into_view(crowded):
@@ -63,7 +63,7 @@ def test_the_job_summary_holds_more(crowded):
     summary = render(crowded, None, LINKS, limit=SUMMARY_LIMIT)
     assert len(summary.encode()) < 1 << 20
     assert len(shown_ids(summary)) == 251
-    assert ready_ids(summary) == [each.id for each in crowded.sets]
+    assert ready_ids(summary) == [item.id for item in crowded.items]
 
 
 def test_a_shortened_item_is_not_in_the_ready_line():
@@ -73,7 +73,7 @@ def test_a_shortened_item_is_not_in_the_ready_line():
     assert "5,000 details" in comment
     assert "… and 4,800 more" in comment
     assert "too long to show in full" in comment
-    assert ready_ids(comment) == [impact.sets[0].id]
+    assert ready_ids(comment) == [*impact.sets[0].item_ids]
     assert long.id in ready_ids(render(impact, limit=SUMMARY_LIMIT))
 
 
@@ -87,7 +87,23 @@ def test_thousands_of_sets_warnings_and_refusals_fit_with_their_counts():
     assert len(comment.encode()) < 60_000
     for words in "2,000 sets", "3,000 warnings", "4,000 commands did not count", "refusal number 3999":
         assert words in comment
-    assert ready_ids(comment) == [impact.sets[0].id]
+    assert ready_ids(comment) == [*impact.sets[0].item_ids]
+
+
+def test_thousands_of_long_rejections_fit_and_still_say_how_to_end_them():
+    impact = impact_of(changed_set())
+    held = [Rejection(("a" * 26,) * 99, f"writer{n}", "支`" * 500, NOON, str(n)) for n in range(2000)]
+    ended = [replace(each, ending=Ending("lifted", each.login, "承" * 1000, NOON)) for each in held]
+    comment = render(impact, replace(review_of(impact), rejections=(*held, *ended)))
+    assert len(comment.encode()) < 60_000
+    for words in (
+        "Held by 2,000 rejections",
+        "1,995 more rejections",
+        "2,000 rejections have ended",
+        "dismiss",
+    ):
+        assert words in comment
+    Rendered(comment).assert_inert()
 
 
 def test_thousands_of_problems_fit():
@@ -103,7 +119,7 @@ def test_each_approver_gets_a_line():
         *(changed_set(name, approver=Approver("role", name)) for name in ("finance", "support"))
     )
     lines = re.findall(r"For the role (\w+):\n\n```text\n/kernos approve (\w+) \n", render(impact))
-    assert lines == [(each.name, each.id) for each in impact.sets]
+    assert lines == [(each.name, *each.item_ids) for each in impact.sets]
 
 
 @pytest.mark.parametrize("format", [render, text.render])
@@ -111,7 +127,7 @@ def test_the_ready_line_counts_only_once_it_has_a_reason(format):
     impact = impact_of(changed_set())
     (line,) = (line for line in format(impact).split("\n") if "/kernos approve" in line)
     assert [type(found) for found in parse(line)] == [FailedCommand]
-    assert parse(line + " agreed") == [Command("approve", (impact.sets[0].id,), "agreed")]
+    assert parse(line + " agreed") == [Command("approve", impact.sets[0].item_ids, "agreed")]
 
 
 @pytest.mark.parametrize(("format", "samples"), [(render, 10), (text.render, 5)])

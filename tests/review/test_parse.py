@@ -89,7 +89,7 @@ def test_an_approval_in_code_or_below_too_much_markup_is_answered(body):
     [
         (f"/kernos aprove {A} fine", "Did you mean approve?"),
         (f"/kernso approve {A} fine", "Did you mean /kernos"),
-        ("/kernos", "approve, reject and recheck"),
+        ("/kernos", "approve, reject, dismiss and recheck"),
         ("/kernos approve", "names no id"),
         ("/kernos approve all looks good", "no approve all"),
         (f"/kernos approve {A[:12]} fine", "never shortened"),

@@ -10,6 +10,7 @@ from itertools import tee
 import msgspec
 
 from kernos_gitops.forges.shapes import Push
+from kernos_gitops.gate.earlier_terms import earlier_terms
 from kernos_gitops.gate.people import contributors, people_of
 from kernos_gitops.gate.release.issues import PushIssues
 from kernos_gitops.gate.release.merges import Merges
@@ -66,7 +67,9 @@ class ForgeArchive:
     def people(self, step: MergedStep, *, co_authors: bool = True) -> People:
         """Returns who had a hand in the step. Tags of earlier versions did not count co-authors."""
         if step.pull_request is None:
-            return People(None, self._pusher_and_contributors(step, co_authors), self.forge.permission)
+            makers = self._pusher_and_contributors(step, co_authors)
+            terms = cache(lambda: earlier_terms(self.history.repository, step.base, [step.head]))
+            return People(None, makers, self.forge.permission, earlier_terms=terms)
         pull = self.merges.fetched(step.pull_request)
         people = people_of(self._connection, pull, step.base, self.thread(pull.number))
         if not co_authors:

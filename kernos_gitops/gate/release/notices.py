@@ -58,10 +58,17 @@ def _body(archive: ForgeArchive, step_reviews: Sequence[StepReview]) -> str:
     return "\n".join([_REFUSED, *parts])
 
 
+def _awaited(step_review: StepReview) -> list[object]:
+    """Returns what the step waits for, which decides the notice's ready line too."""
+    state = step_review.state
+    items = [(item.id, state.items[item.id].state) for item in step_review.unreviewed]
+    return [*items, *((each.comment, each.ids, each.awaited) for each in state.holding)]
+
+
 def _comment(thread: Thread, step_reviews: Sequence[StepReview], body: str) -> None:
     """Keeps one notice on the pull request, and rewrites it when what waits for approval changes."""
     marker = "<!-- kernos-gitops:release "
-    key = content_id("release", [[item.id for item in each.unreviewed] for each in step_reviews])
+    key = content_id("release", list(map(_awaited, step_reviews)))
     body = f"{marker}{key} -->\n{body}"
     notice = next(iter(thread.ours(marker)), None)
     if notice and ((notice.body or "").startswith(marker + key) or thread.forge.edit_comment(notice, body)):

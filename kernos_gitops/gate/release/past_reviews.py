@@ -50,6 +50,9 @@ class PastReviews:
             return False
         return archive.stacks.straddles(step.base, archive.history.chain(step.base, step.head)[1])
 
+    def below(self, step: MergedStep) -> Sequence[MergedStep]:
+        return self._archive.below(step)
+
     def reviewed_change(self, step: MergedStep, started: datetime, *, co_authors: bool) -> ReviewedChange:
         archive = self._archive
         people = replace(archive.people(step, co_authors=co_authors), permission=self.permission)

@@ -130,18 +130,12 @@ function applyFilters() {
     : "Nothing matches.";
 }
 
-// A set's id stands for its items once all are ticked, and an item's id for its cases.
-function tickedIds() {
-  const partial = new Set(cards.filter((card) => !card.box.checked).map((card) => card.article.dataset.setId));
-  const ids = cards.flatMap((card) => {
-    const { id, setId } = card.article.dataset;
-    return card.box.checked ? [setId && !partial.has(setId) ? setId : id] : [...card.ticked];
-  });
-  return [...new Set(ids)];
-}
-
+// An item's id stands for its cases. An approval leaves rejected items out, so that none is lifted by mistake.
 function drawCommand() {
-  const ids = tickedIds();
+  const chosen = cards.filter((card) => card.box.checked || card.ticked.size);
+  const approves = byId("verb").value === "approve";
+  const named = chosen.filter((card) => !approves || card.article.dataset.state !== "rejected");
+  const ids = named.flatMap((card) => (card.box.checked ? [card.article.dataset.id] : [...card.ticked]));
   const reason = byId("reason").value.trim();
   const command = `/kernos ${byId("verb").value} ${ids.join(" ")} ${reason}`;
   const items = cards.filter((card) => card.box.checked).length;
@@ -150,8 +144,9 @@ function drawCommand() {
   let advice = "Post this on the pull request.";
   if ([...reason].length < SHORTEST_REASON) advice = "It counts only with a reason.";
   if (command.length > COMMENT_LENGTH) advice = "Too long for one comment: tick fewer, or whole items.";
-  byId("bar").hidden = !ids.length;
-  byId("command").value = command;
+  if (named.length < chosen.length) advice += " Rejected items are left out: to lift your rejection, name its id by hand.";
+  byId("bar").hidden = !chosen.length;
+  byId("command").value = ids.length ? command : "";
   byId("advice").textContent = `${ticked} ticked. ${advice}`;
 }
 
