@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import Decided, EndingEntry, Evidence, MergedStep, StepEntry
-from kernos_gitops.release.first_grammar import approvals_in
+from kernos_gitops.release.first_format import as_read_then, placeholder_reason, with_former_ids
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.recorded_rejections import label_of, unconfirmed
 from kernos_gitops.release.sources import History, ReviewedChange
@@ -55,8 +55,8 @@ class UnconfirmedApprover(NamedTuple):
 
 
 def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
-    """Confirms a tag's approvals. The earlier rules count too, unless today's gate judged the step."""
-    result = Confirmation([])  # A tag does not say which version made it, so both rules are tried.
+    """Confirms a tag's approvals and rejections."""
+    result = Confirmation([])
     for step in (step for step in evidence.steps if step.items):
         places = [_places(history, forge, evidence, each) for each in step.merged_steps]
         if strange := [each for each, found in zip(step.merged_steps, places, strict=True) if not found]:
@@ -64,14 +64,20 @@ def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: date
             continue
         found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
         assert isinstance(found, Impact)
-        own = bearing_on(evidence.policy, found, history)
-        impact = _with_the_rest(as_recorded(step, own, history.side(step.base)), own, found)
+        shown = found.former().impact if step.is_first_format else found
+        own = bearing_on(evidence.policy, shown, history)
+        impact = _with_the_rest(as_recorded(step, own, history.side(step.base)), own, shown)
         _confirm_rejections(step, merged_steps, forge, step.started() or now, result)
-        missing_by_rules = partial(_missing, step, impact, merged_steps, forge, now)
+        missing_by_rules = partial(_missing, step, impact, found, merged_steps, forge, now)
         missing = missing_by_rules(earlier=False)
         if not missing:
             continue
-        if missing_by_rules(earlier=True) or any(map(forge.met_todays_gate, merged_steps)):
+        # The first format does not say which version wrote it, so the earlier rules are tried too.
+        if (
+            not step.is_first_format
+            or missing_by_rules(earlier=True)
+            or any(map(forge.met_todays_gate, merged_steps))
+        ):
             result.objections.extend(
                 f"{step.label}: the forge has no approval of {item} as it is recorded" for item in missing
             )
@@ -149,19 +155,25 @@ def _with_the_rest(recorded: Impact, own: Impact, whole: Impact) -> Impact:
 def _missing(
     step: StepEntry,
     impact: Impact,
+    present: Impact,
     merged_steps: Sequence[MergedStep],
     forge: ForgeRecords,
     now: datetime,
     *,
     earlier: bool,
 ) -> list[str]:
-    """Returns the items that are not approved as recorded, by today's rules of review or the earlier ones."""
+    """Returns the items that are not approved as recorded, by today's rules of review or the earlier ones.
+
+    ``impact`` has the items that the tag records, and ``present`` those that this version makes.
+    """
     started = step.started() or now
     changes = [
         _as_then(step, forge.reviewed_change(each, started, co_authors=not earlier)) for each in merged_steps
     ]
+    if step.is_first_format:
+        changes = [with_former_ids(each, present) for each in changes]
     if earlier:
-        changes = [_as_read_then(step, each) for each in changes]
+        changes = [as_read_then(step, each) for each in changes]
 
     @cache
     def review_by(logins: frozenset[str]) -> ReviewState:
@@ -178,7 +190,7 @@ def _missing(
         review = review_by(frozenset(each.login.lower() for each in deciders)).items[item.id]
         said = {(r.comment, r.login, r.reason, r.late, r.at) for r in review.rulings}
         recorded = {
-            (d.comment, d.login, _placeholder_reason(step, d.reason) if earlier else d.reason, d.late, d.ts)
+            (d.comment, d.login, placeholder_reason(step, d.reason) if earlier else d.reason, d.late, d.ts)
             for d in step.decisions(item.id)
         }
         if review.state != "approved" or not recorded <= said:
@@ -220,21 +232,3 @@ def _only(logins: Collection[str], change: ReviewedChange) -> ReviewedChange:
     permission = change.people.permission
     people = replace(change.people, permission=lambda login: permission(login) if login in logins else "none")
     return replace(change, people=people)
-
-
-def _as_read_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
-    """Returns the change with its approvals alone, which today's rules then read as the earlier ones did."""
-    comments = []
-    for comment in change.comments:
-        approvals = () if comment.edited else approvals_in(comment.body)
-        lines = (
-            f"/kernos approve {' '.join(ids)} {_placeholder_reason(step, why)}" for ids, why in approvals
-        )
-        comments.append(replace(comment, body="\n".join(lines), by_mail=False, refused_as_repeat=False))
-    return replace(change, comments=comments)
-
-
-def _placeholder_reason(step: StepEntry, reason: str) -> str:
-    """Returns plain words in place of a reason. They differ for each reason that the step records."""
-    reasons = [each.reason for each in step.decisions()]
-    return f"reason {reasons.index(reason)}" if reason in reasons else "another reason"

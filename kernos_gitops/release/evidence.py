@@ -147,6 +147,10 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
         self.decisions()
         self.started()
 
+    @property
+    def is_first_format(self) -> bool:
+        return self.rejections is msgspec.UNSET
+
     def dismissals(self) -> list[EndingEntry]:
         return [
             each.ended_by for each in self.rejections or () if each.ended_by and each.state == "dismissed"
@@ -188,7 +192,7 @@ class Evidence(_Stored, frozen=True):
     steps: tuple[StepEntry, ...]
 
     def __post_init__(self) -> None:
-        if any((step.rejections is msgspec.UNSET) != self.is_first_format for step in self.steps):
+        if any(step.is_first_format != self.is_first_format for step in self.steps):
             raise ValueError("its steps are not of the format that it names")
 
     @property

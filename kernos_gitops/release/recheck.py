@@ -1,18 +1,19 @@
 """Compares one recorded step with what this version of the program finds in it.
 
 Ids, counts and verdicts are recomputed; sentences never are. A later prover may decide what an earlier one
-could not. Then the recorded ``unproven`` item stands for whatever is found now: its approver accepted that
-any case might flip. A tag may also lack the items that the first released version did not raise.
+could not. Then the recorded ``unproven`` item stands for whatever is found now for that edit: its approver
+accepted that the edit might flip any case.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.impact.scheme1 import unproven_id
+from kernos_gitops.impact.model import Impact, Item, SetImpact
+from kernos_gitops.release import first_format
 from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
 from kernos_gitops.release.recorded_rejections import inconsistencies
 from kernos_gitops.release.step_review import item_entry
@@ -22,24 +23,26 @@ from kernos_gitops.review.reviewers import Requirement
 
 def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
     """Yields each way that the step is not as recorded. ``impact`` holds only what bears on the policy."""
-    recorded = {entry.id: entry for entry in step.items}
-    unproven_sets = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in recorded}
-    found = {item.id: item for item in impact.items}
+    recorded, found = {e.id: e for e in step.items}, {item.id: item_entry(item) for item in impact.items}
+    unseen = [entry for entry in (*step.items, *found.values()) if entry.kind == "unseen"]
+    doubts_in = first_format.doubts_in if step.is_first_format else _doubts_in
+    # Working out the ids of every edit takes time, and they excuse nothing where the items agree.
+    doubts = [doubts_in(each, unseen) if recorded.keys() != found.keys() else {} for each in impact.sets]
+    accepted, undecided = (
+        {key for each in doubts for doubt in each.keys() & items for key in each[doubt]}
+        for items in (recorded, found)
+    )
     for item in impact.items:
-        if item.id in recorded and _facts(recorded[item.id]) != _facts(item_entry(item)):
+        if item.id in recorded and _facts(recorded[item.id]) != _facts(found[item.id]):
             yield f"item {item.id} is not as recorded: its kind is {item.kind}, its count {len(item.flips)}"
-        elif item.id not in recorded and not (
-            item.added_later or (item.kind == "unseen" and item.set in unproven_sets)
-        ):
+        elif not (item.id in recorded or item.id in accepted or (item.added_later and step.is_first_format)):
             yield f"item {item.id} is left out: {item.sentence}"
-    # A prover that still gives up may do so before it reaches a cause that an earlier one found.
-    undecided = {each.name for each in impact.sets if unproven_id(each.name, each.pair) in found}
-    excused = {unproven_id(each.name, each.pair) for each in impact.sets}
-    excused |= {entry.id for entry in step.items if entry.kind == "unseen" and entry.set in undecided}
+    # A prover that still gives up may do so before it reaches a flip that an earlier one found.
+    excused = undecided.union(*doubts)
     yield from (f"the change has no item {key}" for key in recorded.keys() - found.keys() - excused)
     if len(recorded) != len(step.items):
         yield "an item is listed twice"
-    yield from _sets(step, impact, unproven_sets)
+    yield from _sets(step, impact)
     yield from inconsistencies(step)
     yield from _approvals(step, as_recorded(step, impact, base))
 
@@ -61,11 +64,20 @@ def as_recorded(step: StepEntry, impact: Impact, base: Side) -> Impact:
     return replace(impact, items=tuple(items), sets=tuple(sets))
 
 
+def _doubts_in(changed: SetImpact, unseen: list[ItemEntry]) -> dict[str, set[str]]:
+    """Returns each ``unproven`` id that the set may have, with the ``unseen`` items of its edit."""
+    doubts, ids = defaultdict[str, set[str]](set), {entry.id for entry in unseen}
+    for edit in changed.edit_ids():
+        doubts[edit.unproven] |= ids & {edit.loosens, edit.reroutes, edit.tightens}
+    return doubts
+
+
 def _facts(entry: ItemEntry) -> object:
     return entry.kind, entry.set, entry.direction, entry.count
 
 
-def _sets(step: StepEntry, impact: Impact, unproven_sets: set[str]) -> Iterator[str]:
+def _sets(step: StepEntry, impact: Impact) -> Iterator[str]:
+    unproven_sets = {entry.set for entry in step.items if entry.kind == "unproven"}
     if [each.name for each in impact.sets] != [entry.name for entry in step.sets]:
         yield "its sets are not those that changed"
         return

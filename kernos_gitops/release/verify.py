@@ -53,6 +53,8 @@ def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
         yield "its number skips a version"
     elif (start := find_tag(history, since.tag)) is None or start.commit != since.commit:
         yield f"it starts from {since.tag} on {since.commit[:12]}, which is not here; try `git fetch --tags`"
+    elif evidence.is_first_format and not all(map(_is_of_first_format, filter(None, (start, previous)))):
+        yield "it has the first format, though the versions that wrote it cannot read the tag before it"
     elif since.commit == evidence.commit or (
         previous and not history.contains(since.commit, previous.commit)
     ):
@@ -61,6 +63,11 @@ def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
         previous and history.outline(previous.commit).digests.get(name)
     ):
         yield f"the policy had already changed at {since.tag}, where its steps start"
+
+
+def _is_of_first_format(tag: Tag) -> bool:
+    evidence = message.evidence_of(tag)
+    return evidence is None or evidence.is_first_format
 
 
 def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
@@ -97,6 +104,8 @@ def _steps(history: History, evidence: Evidence) -> Iterator[str]:
         if isinstance(found, InputError):
             yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
         else:
-            own = bearing_on(evidence.policy, found, history)
+            own = bearing_on(
+                evidence.policy, found.former().impact if step.is_first_format else found, history
+            )
             for cause in recheck_approvals(step, own, history.side(step.base)):
                 yield f"{step.label}: {cause}"

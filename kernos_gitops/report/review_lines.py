@@ -89,6 +89,8 @@ def _awaited(item: Item, review: ItemReview) -> str:
         sentences.append("Nobody qualifies, so a repository admin may decide.")
     if review.approved_flips:
         sentences.append(f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}.")
+    if review.approved_flips and item.has_unseen_pair:
+        sentences.append("It also makes a change that no recorded case shows, so approve it by its own id.")
     if review.due_at:
         sentences.append(f"Due {_time(review.due_at)}.")
     return " ".join(sentences)

@@ -76,10 +76,10 @@ class _ReviewBuilder:
             )
             for item in items
         }
-        self._votes = {item.id: ItemVotes(item) for item in items}
+        self._votes = {item.id: ItemVotes(item, self._targets.parts) for item in items}
         self._escalated: dict[str, bool] = {}
         self._turn = 0
-        self.rejections = Rejections([item.id for item in items])
+        self.rejections = Rejections([item.id for item in items], self._targets.parts)
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
 
@@ -112,11 +112,12 @@ class _ReviewBuilder:
 
     def _objection(self, comment: Comment, command: Command) -> str | None:
         """Returns why the command cannot count, whichever ids it names."""
-        if objection := objection_to_text(comment, command):
+        rules = self.impact.approval_rules
+        objection = objection_to_text(comment, command)
+        if objection := objection or objection_to_writer(comment.login, command, self.people, rules):
             return objection
-        if command.can_unblock and (short := self._targets.shortened_in(command.reason)):
-            return id_in_reason(short).explanation
-        return objection_to_writer(comment.login, command, self.people, self.impact.approval_rules)
+        short = command.can_unblock and self._targets.shortened_in(command.reason, command.ids)
+        return id_in_reason(short).explanation if short else None
 
     def _approve(self, comment: Comment, command: Command) -> None:
         found = {named: self._targets.of(named) for named in command.ids}

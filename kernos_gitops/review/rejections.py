@@ -4,9 +4,10 @@ Nothing tells what such an id stood for, so its rejection holds the whole change
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
+from kernos_gitops.impact.model import Item
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.state import Ending, Rejection, Ruling
 from kernos_gitops.review.targets import Target
@@ -19,13 +20,13 @@ _WITHOUT_ACCESS = 50
 class Rejections:
     """Takes the commands in the order in which they were written."""
 
-    def __init__(self, item_ids: Sequence[str]) -> None:
-        self._item_ids = item_ids
+    def __init__(self, item_ids: Sequence[str], parts: Callable[[str], Sequence[Item]]) -> None:
+        self._item_ids, self._parts = item_ids, parts
         self._votes: list[Vote] = []
         self._held: dict[str, list[Vote]] = defaultdict(list)
         """These are each login's standing rejections of ids that the change does not have."""
         self._approved: dict[tuple[str, str], int] = {}
-        """This is the turn in which a login last named an item in an approval."""
+        """This is the turn in which a login last approved an item, or a former item that is a part of one."""
         self._without_access: dict[tuple[Comment, str], dict[str, None]] = defaultdict(dict)
 
     def add(self, vote: Vote) -> None:
@@ -43,7 +44,11 @@ class Rejections:
         Returns their ids. The approval need not count for an item, since it only takes back their own "no".
         """
         login = approval.login.lower()
-        self._approved |= {(login, target.item.id): turn for target in targets if target.flip is None}
+        wholes = [target for target in targets if target.flip is None]
+        self._approved |= {(login, target.part or target.item.id): turn for target in wholes}
+        for item in {target.item.id for target in wholes if target.part}:
+            by_parts = min(self._approved.get((login, part.id), -1) for part in self._parts(item))
+            self._approved[login, item] = max(by_parts, self._approved.get((login, item), -1))
         if not self._held[login]:
             return set()
         oldest = min((self._approved.get((login, item), -1) for item in self._item_ids), default=-1)

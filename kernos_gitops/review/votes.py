@@ -1,8 +1,9 @@
 """Counts the approvals and rejections of one item."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from kernos_gitops.impact.model import Item
@@ -41,8 +42,8 @@ class VoteCount(NamedTuple):
 class ItemVotes:
     """Holds the votes that stand on one item, and takes new ones in the order in which they were written."""
 
-    def __init__(self, item: Item) -> None:
-        self._item = item
+    def __init__(self, item: Item, parts: Callable[[str], Sequence[Item]]) -> None:
+        self._item, self._parts = item, parts
         self._standing: dict[str, dict[str | None, list[Vote]]] = defaultdict(lambda: defaultdict(list))
         """The votes go by login, and then by flip."""
 
@@ -82,7 +83,8 @@ class ItemVotes:
         """Whether this very comment rejects it. "Reject this item, approve the set" means "the rest"."""
         own = self._standing[login]
         near = self._of(login) if target.flip is None else [*own[None], *own[target.flip]]
-        return any(vote.rejects and vote.turn == turn for vote in near)
+        parts = {vote.target.part for vote in near if vote.target and vote.rejects and vote.turn == turn}
+        return bool(parts) and (target.part is None or not parts.isdisjoint((None, target.part)))
 
     def count(self) -> VoteCount:
         """Returns where the item stands. A rejection outweighs all approvals."""
@@ -90,20 +92,35 @@ class ItemVotes:
         rulings = tuple(dict.fromkeys(vote.ruling for vote in votes))
         if any(vote.rejects for vote in votes):
             return VoteCount("rejected", rulings)
-        approved = {vote.target.flip for vote in votes if vote.target}
-        if None in approved:
+        item, targets = self._item, [vote.target for vote in votes if vote.target]
+        approved = {target.flip for target in targets if target.part is None}
+        if None in approved or (any(target.part for target in targets) and self._covers_every_part(targets)):
             return VoteCount("approved", rulings)
-        done = sum(flip in approved for flip in self._item.flip_ids) if approved else 0
-        if approved and done == len(self._item.flips):
+        done = sum(flip in approved for flip in item.flip_ids) if approved else 0
+        if approved and done == len(item.flips) and not item.has_unseen_pair:
             return VoteCount("approved", rulings)
         return VoteCount("open", rulings, done)
+
+    def _covers_every_part(self, approved: Sequence[Target]) -> bool:
+        """Whether each former item that this one takes is approved, as a whole or by all its flips."""
+        item, parts = self._item, self._parts(self._item.id)
+        wholes = {target.part for target in approved if target.flip is None}
+        left = [part for part in parts if part.id not in wholes]
+        if not left or not all(part.flips for part in left):
+            return not left
+        # In a merge group, the item may have rows that none of its parts has.
+        covered = {target.flip for target in approved}
+        covered.update(*(item.ids_of(part.flips) for part in parts if part.id in wholes))
+        return covered.issuperset(chain(item.flip_ids, *(item.ids_of(part.flips) for part in left)))
 
     def _of(self, login: str) -> Iterator[Vote]:
         return (vote for votes in self._standing[login].values() for vote in votes)
 
     def _covered(self, login: str, target: Target) -> list[Vote]:
         """Returns a person's votes on the target or a flip of it. No number of flips covers their item."""
-        return list(self._standing[login][target.flip] if target.flip else self._of(login))
+        if target.flip:
+            return list(self._standing[login][target.flip])
+        return [vote for vote in self._of(login) if vote.target and target.part in (None, vote.target.part)]
 
     def _remove(self, vote: Vote) -> None:
         assert vote.target

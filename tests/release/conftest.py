@@ -15,8 +15,8 @@ def start(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with ExitStack() as stack:
 
-        def start(files=FINANCE, *, adopt=True):
-            hub = stack.enter_context(FakeGitHub(tmp_path / "hub", files))
+        def start(files=FINANCE, *, adopt=True, **options):
+            hub = stack.enter_context(FakeGitHub(tmp_path / "hub", files, **options))
             releases = Releases(hub, tmp_path)
             if adopt:
                 releases.adopt()

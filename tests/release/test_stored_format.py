@@ -31,7 +31,8 @@ def test_a_tag_verifies_without_the_items_that_its_version_did_not_raise(tmp_pat
     clone = clone_of(BUNDLE.with_name("handover.bundle"), tmp_path)
     history = GitHistory(Repository(clone.path))
     [step] = message.read(history.tags["finance"][-1]).steps
-    lacking = {item.id for item in history.assess(step.base, step.head).items} - {i.id for i in step.items}
+    former = history.assess(step.base, step.head).former().impact
+    lacking = {item.id for item in former.items} - {i.id for i in step.items}
     assert (len(lacking), clone.cli("verify").returncode) == (2, 0)
 
 

@@ -20,8 +20,8 @@ class FakeGitHub:
 
     full_name = "acme/agents"
 
-    def __init__(self, folder, files, enterprise=False):
-        self.now = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    def __init__(self, folder, files, enterprise=False, now=None):
+        self.now = now or datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
         self.permissions = dict(PEOPLE)
         """Roles by lower-case login. Strangers can read, as on a public repository."""
         self.teams = set()
