@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.act import shipped
-from tests.support.gate import NAMED, RAISE, limit
+from tests.support.gate import NAMED, POLICY, RAISE, limit
 from tests.support.gitea import BOT, eventually
 from tests.support.releases import approval_in, decisions, denial, evidence_in, rechained, retag
 from tests.support.runner import Runner
@@ -70,6 +70,56 @@ def test_a_reviewed_merge_is_tagged(adopted, method):
     assert {(d["login"], d["basis"], d["late"]) for d in decisions(evidence)} == {
         ("reviewer", "approver", False)
     }
+    done = adopted.verify(V2)
+    assert (done.returncode, done.stdout) == (0, f"{V2}: verified, and confirmed on the forge\n"), done.stderr
+
+
+@pytest.mark.parametrize("ending", ["lifted", "dismissed"])
+def test_an_approval_outlives_an_unrelated_push_and_a_rejection_outlives_any(adopted, ending):
+    project = adopted.project
+    number = project.open_pull(RAISE)
+
+    def judged(event):
+        run = adopted.runner.spawn(event)
+        assert run.code == 0, run.log
+        return {item["id"]: item["review"]["state"] for item in run.report["items"]}
+
+    def pushed(amount):
+        rule = f'deny when action.kind == "refund" and action.amount > {amount}\n'
+        project.push(number, {POLICY: RAISE[POLICY] + rule})
+        return judged(project.pull_event(number, "synchronize"))
+
+    def said(body, by="reviewer"):
+        judged(project.comment_event(number, project.comment(number, body, by)))
+        return project.state(number)
+
+    def report():
+        return project.said_by_gate(number)[0]
+
+    approved = dict.fromkeys(judged(project.pull_event(number)), "approved")
+    assert said(approval_in(report())) == "success"
+    items = pushed(100)
+    (new,) = items.keys() - approved.keys()
+    assert (items, project.state(number)) == (approved | {new: "open"}, "pending")
+    assert said(f"/kernos reject {new} support needs refunds") == "failure"
+
+    items = pushed(900)
+    assert (new in items, approved.items() < items.items()) == (False, True)
+    assert (project.state(number), "support needs refunds" in report()) == ("failure", True)
+    assert not project.merge(number)
+    if ending == "dismissed":
+        assert said(f"/kernos dismiss {new} on leave", "colleague") == "failure"
+        assert said(f"/kernos dismiss {new} on leave", "owner") == "pending"
+    assert said(approval_in(report(), "that limit will do")) == "success"
+
+    assert project.merge(number)
+    assert adopted.run(project.push_event()) == [V2]
+    (rejection,) = adopted.evidence()["steps"][0]["rejections"]
+    assert (rejection["ids"], rejection["reason"], rejection["state"]) == (
+        [new],
+        "support needs refunds",
+        ending,
+    )
     done = adopted.verify(V2)
     assert (done.returncode, done.stdout) == (0, f"{V2}: verified, and confirmed on the forge\n"), done.stderr
 

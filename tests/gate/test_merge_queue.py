@@ -53,6 +53,23 @@ def test_two_clean_pull_requests_that_flip_a_case_together_are_not_green(start):
     assert judge(gate, hub.enqueue(second, behind=hub.enqueue(first))) != "success"
 
 
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_edits_of_unrelated_rules_in_one_set_pass_together_and_outlive_each_other(start, method):
+    def rules(payments, refunds):
+        refund = f'deny when action.kind == "refund" and action.amount > {refunds}\n'
+        return {POLICY: limit(payments)[POLICY] + "#\n" * 5 + refund}
+
+    gate, hub = start(FINANCE | rules(5000, 100))
+    first, second = hub.open_pull(rules(10000, 100)), hub.open_pull(rules(5000, 200), by="colleague")
+    for pull in first, second:
+        assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")
+    for ahead, behind in (first, second), (second, first):
+        assert judge(gate, hub.enqueue(behind, hub.enqueue(ahead, method=method), method)) == "success"
+    hub.merge(first, method)
+    assert gate.after(hub.events.push(), second) == "success"
+    assert (gate.judge(second), gate.last.report["base"]) == ("success", hub.tip())
+
+
 def test_a_rejection_holds_the_group(gate, hub, approval, ids):
     pull = hub.open_pull(RAISE)
     hub.comment(pull, approval)

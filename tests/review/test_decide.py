@@ -1,5 +1,7 @@
 """Whose word counts, for what, and from when."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +10,8 @@ from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import ADMIN, Approver
 from kernos_gitops.core.ids import content_id
+from kernos_gitops.impact.model import Transition
+from kernos_gitops.report.review_lines import review_lines_of
 from tests.review.made_up import BY_ROLE, BY_USER, SET, change, decide, hours, item, say
 
 ONE, TWO = item("one"), item("two", amounts=(8200, 8200, 9800))
@@ -38,6 +42,14 @@ def test_flips_add_up_across_reviewers_and_a_repeated_row_has_one_id():
 def test_an_item_without_flips_is_not_approved_by_all_of_none():
     unseen = item("unseen", amounts=(), kind="unseen")
     assert states(decide(change(ONE, unseen), say("approve", *ONE.flip_ids))) == ["approved", "open"]
+
+
+def test_its_flips_do_not_approve_an_item_that_covers_a_pair_of_decisions_which_none_shows():
+    wider = replace(ONE, transitions=(Transition(ONE.flips, ()), Transition((), ())))
+    review = decide(change(wider), say("approve", *wider.flip_ids)).items[wider.id]
+    assert (review.state, review.approved_flips) == ("open", 2)
+    assert "no recorded case shows" in review_lines_of(wider, review)[0].text
+    assert decide(change(wider), say("approve", wider.id), say("approve", *wider.flip_ids)).gate == "success"
 
 
 def test_flips_are_hashed_only_for_an_id_that_is_no_items_or_sets():
