@@ -14,6 +14,7 @@ from kernos_gitops.impact.model import Flip, Impact, Item
 
 _SHORTEST_PREFIX = 6
 _SHORTEST_OF_A_FLIP = 8
+_SHORTEST_WITHOUT_A_DIGIT = 12
 _WORD = re.compile(rf"[a-z2-7]{{{_SHORTEST_PREFIX},}}")
 
 
@@ -67,7 +68,9 @@ class Targets:
     def _shortened_in(self, text: str) -> str | None:
         for word in (found[0] for found in _WORD.finditer(text.lower())):
             # Hashing every flip is slow, and among thousands one may start with a plain word by chance.
-            may_be_a_flip = len(word) >= _SHORTEST_OF_A_FLIP and not word.isalpha()
+            may_be_a_flip = len(word) >= (
+                _SHORTEST_WITHOUT_A_DIGIT if word.isalpha() else _SHORTEST_OF_A_FLIP
+            )
             if _has_start(self._wholes, word[:_SHORTEST_PREFIX]) or (
                 may_be_a_flip and _has_start(self._sorted_flips, word)
             ):

@@ -28,7 +28,6 @@ def test_an_approval_of_the_set_lifts_no_rejection_in_its_own_comment(gate, pull
         "/kernos approve {set} except {two:.8}, too high",
         "/kernos approve {set} except this one:\n> {two}",
         "/kernos approve {set} fine\n/kernos rejct {two} too high",
-        "/kernos approve {set} fine\n/kernos reject {two:.25}{other} too high",
         "/kernos approve {set} fine\n/kernos deny {two} too high",
         "/kernos approve {set} fine\n\nI cannot approve the last, so /kernos reject {two} for now",
         "/kernos approve {set} fine\n\n" + "_" * 30 + "\n\n/kernos reject {two} too high",
@@ -39,9 +38,16 @@ def test_an_approval_of_the_set_lifts_no_rejection_in_its_own_comment(gate, pull
     ],
 )
 def test_an_exception_is_never_approved_with_the_rest(gate, pull, names, body):
-    other = "b" if names["two"].endswith("a") else "a"
-    assert gate.say(pull, body.format(**names, other=other)) == "pending"
+    assert gate.say(pull, body.format(**names)) == "pending"
     assert "does not count" in gate.notices(pull)[0]
+
+
+def test_a_mistyped_rejection_holds_the_change_and_the_approval_beside_it(gate, pull, names):
+    typo = names["two"][:-1] + ("b" if names["two"].endswith("a") else "a")
+    assert gate.say(pull, f"/kernos approve {names['set']} fine\n/kernos reject {typo} too high") == "failure"
+    assert gate.last.outputs["approved"] == "0"
+    assert "it is mistyped" in gate.notices(pull)[0]
+    assert "The approval is held back" in gate.notices(pull)[0]
 
 
 @pytest.mark.parametrize(
