@@ -38,7 +38,9 @@ def test_the_sets_approver_can_approve_late_that_a_policy_left_it(start):
     releases.release(code=1)
     [issue] = releases.issues
     assert releases.approve_late(issue, by="colleague", code=1) == []
-    assert releases.approve_late(issue) == ["other/v2"]
+    # That approves the deletion by itself, after which the policy's return is a step of its own.
+    assert releases.approve_late(issue, code=1) == []
+    assert releases.approve_late(releases.issues[1], by="colleague") == ["other/v2"]
     releases.assert_confirmed()
 
 

@@ -99,14 +99,20 @@ def test_a_push_does_not_lift_the_rejection_of_the_one_that_it_escalated_to(star
     assert releases.refused() == []
 
 
-def test_an_approval_against_another_base_does_not_cover_the_merge(start):
+@pytest.mark.parametrize("limit_of_deny", [8000, 20000])
+def test_an_approval_against_another_base_covers_the_merge_only_if_its_cases_are_untouched(
+    start, limit_of_deny
+):
     releases, hub = start({POLICY: limit_policy(5000) + "\n\n\n# End\n", CORPUS: FINANCE[CORPUS]})
     stale = releases.reviewed({POLICY: limit_policy(10000) + "\n\n\n# End\n"})
-    releases.land({POLICY: limit_policy(5000) + "\n\n\n# End\ndeny when action.amount > 20000\n"})
+    releases.land({POLICY: limit_policy(5000) + f"\n\n\n# End\ndeny when action.amount > {limit_of_deny}\n"})
     assert releases.release() == ["finance/v2"]
     hub.merge(stale, "squash")
-    assert releases.refused() == []
-    assert releases.approve_late(stale) == ["finance/v3"]
+    if limit_of_deny < 10000:
+        assert releases.refused() == []
+        hub.comment(stale, approval_in(releases.notice(stale)))
+    assert releases.release() == ["finance/v3"]
+    releases.assert_confirmed()
 
 
 def test_whoever_slips_a_change_into_a_merge_cannot_approve_it(start):
@@ -178,16 +184,26 @@ def test_a_revert_clears_a_refusal(start):
 
 def test_a_revert_past_a_later_edit_leaves_only_that_edit_to_approve(start):
     releases, hub = start()
-    later = 'deny when action.kind == "db.drop"\n'
+    later = "deny when action.amount > 8000\n"
     hub.commit(RAISE)
     releases.land({POLICY: limit_policy(10000) + later})
     revert = releases.land({POLICY: limit_policy(5000) + later}, by="owner")
     assert releases.refused() == []
-    assert "payments" not in releases.notice(revert)
+    assert "10,000" not in releases.notice(revert)
     assert releases.approve_late(revert, "colleague", code=1) == []
     assert releases.approve_late(revert) == ["finance/v2"]
     (step,) = releases.evidence("finance/v2")["steps"]
     assert {item["direction"] for item in step["items"]} == {"tightens"}
+
+
+def test_a_revert_past_an_unrelated_edit_leaves_that_edit_approved(start):
+    releases, hub = start()
+    later = 'deny when action.kind == "db.drop"\n'
+    hub.commit(RAISE)
+    releases.land({POLICY: limit_policy(10000) + later})
+    hub.commit({POLICY: limit_policy(5000) + later}, by="owner")
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
 
 
 def test_an_appointment_is_reverted_past_a_later_one(start):

@@ -1,7 +1,12 @@
 """What ``verify`` asks of the forge, and what it makes of silence and of tags from earlier versions."""
 
+from contextlib import contextmanager, nullcontext
+
 import pytest
 
+from kernos_gitops.api import Analysis
+from kernos_gitops.languages.interface import Proof
+from kernos_gitops.languages.rules.language import Rules
 from tests.support.fake_github import failure
 from tests.support.gate import NAMED, RAISE, SETTINGS, limit
 from tests.support.releases import rechained, retag
@@ -114,17 +119,35 @@ def recorded_as(reason):
     return rewrite
 
 
-def as_an_earlier_version(releases, words, reason, *, trailer=False, **details):
+@contextmanager
+def in_the_first_format(releases):
+    """What is approved and released inside has the first release's ids, and all tags get its format."""
+    assess = Analysis.assess
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Analysis, "assess", lambda *args, **options: assess(*args, **options).former().impact)
+        yield
+
+    def rewrite(evidence):
+        evidence["schema"] = "kernos-gitops.evidence/1"
+        for step in evidence["steps"]:
+            del step["rejections"]
+
+    for name in releases.hub.tags():
+        retag(releases.hub.history.path, name, rewrite)
+
+
+def as_an_earlier_version(releases, words, reason, *, trailer=False, tags=in_the_first_format, **details):
     """Leaves a tag like the one that a version with the earlier rules of review made of this approval."""
     hub = releases.hub
     pull = hub.open_pull(limit(7000))
     hub.push(pull, RAISE, message=TRAILER if trailer else "Change")
-    ids = releases.ids(pull)
-    hub.comment(pull, f"Could you post this?\n\n/kernos approve {ids} as we said", "author")
-    approval = hub.comment(pull, f"/kernos approve {ids} agreed", "owner")
-    hub.post_status(pull.head, "success")
-    hub.merge(pull)
-    releases.release()
+    with tags(releases):
+        ids = releases.ids(pull)
+        hub.comment(pull, f"Could you post this?\n\n/kernos approve {ids} as we said", "author")
+        approval = hub.comment(pull, f"/kernos approve {ids} agreed", "owner")
+        hub.post_status(pull.head, "success")
+        hub.merge(pull)
+        releases.release()
     approval.login, approval.body = "reviewer", words.format(ids=ids)
     vars(approval).update(details)
     retag(hub.history.path, V2, recorded_as(reason))
@@ -171,13 +194,44 @@ def test_the_earlier_rules_confirm_nothing_that_they_refused(start, words, detai
     assert releases.verify(V2).returncode == 1
 
 
+@pytest.mark.parametrize("case", ["no words", "co-author"])
+def test_the_earlier_rules_do_not_hold_for_a_tag_of_todays_format(start, case):
+    releases, _ = start()
+    words, reason, details = EARLIER[case]
+    as_an_earlier_version(releases, words, reason, tags=nullcontext, **details)
+    assert "the forge has no approval" in releases.verify(V2).stdout
+
+
+def test_a_tag_of_the_first_format_keeps_the_approval_of_someone_who_only_rebased(start):
+    releases, hub = start()
+    with in_the_first_format(releases):
+        pull = releases.reviewed(RAISE)
+        hub.commit({"other.txt": "unrelated"})
+        hub.rebase(pull, by="reviewer")
+        hub.merge(pull)
+        releases.release()
+    assert releases.verify(V2).stdout == CONFIRMED
+
+
+def test_a_tag_of_the_first_format_has_one_unproven_item_for_its_whole_set(start, monkeypatch):
+    releases, _ = start()
+    with in_the_first_format(releases), monkeypatch.context() as earlier:
+        earlier.setattr(Rules, "prove", lambda *_, **__: Proof("unknown", (), "too hard"))
+        releases.land(RAISE)
+        releases.release()
+    (step,) = releases.evidence("finance/v2")["steps"]
+    assert [item["kind"] for item in step["items"]] == ["flips", "unproven"]
+    assert releases.verify(V2).stdout == CONFIRMED
+
+
 def test_the_earlier_rules_bar_whoever_committed(start):
     releases, hub = start()
     pull = hub.open_pull(limit(7000))
     hub.push(pull, RAISE, by="reviewer", message=TRAILER)
-    releases.approve_against(pull, hub.tip(), "owner")
-    hub.merge(pull)
-    releases.release()
+    with in_the_first_format(releases):
+        releases.approve_against(pull, hub.tip(), "owner")
+        hub.merge(pull)
+        releases.release()
     pull.comments[0].login = "reviewer"
     retag(hub.history.path, V2, recorded_as("agreed with treasury"))
     assert releases.verify(V2).returncode == 1

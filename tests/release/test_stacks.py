@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.fake_github.traffic import Reply
 from tests.support.gate import NAMED, RAISE, directory, limit
-from tests.support.releases import decisions, denial
+from tests.support.releases import approval_in, decisions, denial
 from tests.support.repos import FINANCE
 
 METHODS = ["merge", "squash", "rebase", "group"]
@@ -69,7 +69,9 @@ def test_one_pull_request_that_was_not_green_holds_the_stack_back(start, method,
     assert releases.refused() == []
     assert f"Approve it late on #{bad.number}," in releases.last.log
     assert (releases.last.log.count("Approve it late"), releases.issues) == (1, [])
-    assert releases.approve_late(bad, "owner") == ["finance/v2"]
+    assert bool(approval_in(releases.notice(bad))) != rejected
+    releases.approve_against(bad, trunk, "owner")
+    assert releases.release() == ["finance/v2"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -171,12 +173,14 @@ def test_a_revert_around_a_stack_does_not_lift_a_rejection_in_it(start):
     hub.commit(MOLE)
     lower, upper = stacked(hub, limit(7000), RAISE)
     releases.judge(lower)
-    assert releases.say(lower, f"/kernos reject {releases.last.ids} not agreed") == "failure"
+    rejected = releases.last.ids
+    assert releases.say(lower, f"/kernos reject {rejected} not agreed") == "failure"
     green(releases, upper)
     releases.merge_stack([lower, upper])
     hub.commit(directory())
     assert releases.refused() == []
-    assert releases.approve_late(lower) == ["finance/v2"]
+    hub.comment(lower, f"/kernos approve {rejected} agreed after all")
+    assert releases.release() == ["finance/v2"]
 
 
 def test_a_revert_clears_a_refused_stack(start):

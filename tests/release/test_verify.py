@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from kernos_gitops.git.repository import Repository
-from kernos_gitops.languages.interface import Proof
+from kernos_gitops.languages.interface import EditProof
 from kernos_gitops.languages.rules.language import Rules
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
@@ -104,7 +104,7 @@ def test_evidence_that_was_rewritten_with_care_fails(released, edit, cause):
         ("by reviewer", "by director", "its summary"),
         ("no longer need", "still need", "was changed"),
         ('"version":2', '"version":9,"version":2', "was changed"),
-        ("evidence/1", "evidence/2", "upgrade"),
+        ("evidence/2", "evidence/3", "upgrade"),
         ('{"commit"', "[[[", "no evidence"),
     ],
 )
@@ -149,10 +149,48 @@ def test_a_reason_is_kept_whole_and_steers_no_terminal(released):
     assert failures(clone.path) == {}
 
 
+PROVE_EDITS = Rules.prove_edits
+
+
+def give_up(monkeypatch, *, keeps_witnesses=False, on=(0,)):
+    """Makes the prover leave these edits undecided."""
+
+    def prove_edits(self, pair):
+        return [
+            EditProof(proof.witnesses if keeps_witnesses else (), doubt="too hard") if number in on else proof
+            for number, proof in enumerate(PROVE_EDITS(self, pair))
+        ]
+
+    monkeypatch.setattr(Rules, "prove_edits", prove_edits)
+
+
+def test_an_unproven_item_stands_only_for_what_its_own_edit_flips(start, monkeypatch):
+    releases, hub = start()
+    with monkeypatch.context() as earlier:
+        give_up(earlier)
+        releases.land({POLICY: limit_policy(10000) + 'deny when action.kind == "db.drop"\n'})
+        releases.release()
+    assert failures(hub.history.path) == {}
+    items = step(releases.evidence("finance/v2"))["items"]
+    (unseen,) = (item for item in items if item["kind"] == "unseen")
+
+    def without_it(evidence):
+        records = step(evidence)["records"]
+        records[:] = [each for each in records if each["payload"]["approval_id"] != unseen["id"]]
+        rechained(records)
+        step(evidence)["items"].remove(unseen)
+
+    with monkeypatch.context() as later:
+        give_up(later, on=(0, 1))
+        assert "is left out" in failures(hub.history.path)[V2]
+    retag(hub.history.path, V2, without_it)
+    assert f"item {unseen['id']} is left out" in failures(hub.history.path)[V2]
+
+
 def test_other_words_and_a_stronger_prover_leave_a_tag_verified_and_confirmed(start, monkeypatch):
     releases, hub = start()
     with monkeypatch.context() as earlier:
-        earlier.setattr(Rules, "prove", lambda *_, **__: Proof("unknown", (), "too hard"))
+        give_up(earlier)
         earlier.setattr(Rules, "describe", lambda *_: "Words of another time")
         pull = hub.open_pull(RAISE)
         releases.judge(pull)
@@ -168,14 +206,11 @@ def test_a_prover_that_gives_up_sooner_is_excused_only_where_the_doubt_was_appro
     releases, hub = start()
     releases.land(RAISE)
     releases.release()
-    prove = Rules.prove
-    monkeypatch.setattr(
-        Rules, "prove", lambda *a, **k: Proof("differs", prove(*a, **k).witnesses, "too hard")
-    )
+    give_up(monkeypatch, keeps_witnesses=True)
     releases.land(limit(11000))
     monkeypatch.setattr("kernos_gitops.release.plan.mismatches", lambda *_: [])
     assert releases.release() == ["finance/v3"]
-    monkeypatch.setattr(Rules, "prove", lambda *_, **__: Proof("unknown", (), "too hard"))
+    give_up(monkeypatch)
     assert list(failures(hub.history.path)) == [V2]
 
 
