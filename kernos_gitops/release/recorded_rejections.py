@@ -12,6 +12,8 @@ from kernos_gitops.review.reasons import is_reason
 
 def inconsistencies(step: StepEntry) -> Iterator[str]:
     """Yields each way in which a recorded rejection cannot have ended as the tag says."""
+    if step.rejections and not step.items:
+        yield "it records rejections, though it has no item"
     for each in step.rejections or ():
         end = each.ended_by
         if (end is None) != (each.state == "lost_access"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.impact.model import Impact, Item
@@ -148,8 +148,8 @@ def _rejection_entry(rejection: Rejection) -> RejectionEntry:
     end, ended_by = rejection.ending, None
     assert end is not None
     if end.login and end.reason and end.at and end.comment:
-        ended_by = EndingEntry(end.login, end.reason, end.at, end.comment)
-    said = rejection.ids, rejection.login, rejection.reason, rejection.at, rejection.comment
+        ended_by = EndingEntry(end.login, end.reason, end.at.astimezone(UTC), end.comment)
+    said = rejection.ids, rejection.login, rejection.reason, rejection.at.astimezone(UTC), rejection.comment
     return RejectionEntry(*said, end.kind, ended_by)
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from kernos_gitops.review.commands import parse
 from tests.support.gate import CORPUS, HOSTILE, NAMED, POLICY, RAISE, assert_inert, is_acknowledged, limit
 from tests.support.repos import FINANCE, jsonl, payment
 
@@ -45,6 +46,7 @@ def test_the_report_shows_the_reason_unfolded_and_how_to_end_it(gate, hub, pull,
     for words in "Held by 1 rejection", "Rejected by colleague", "too high", held[:26], "dismiss":
         assert words in top
     assert_inert(report)
+    assert parse(report) == parse(gate.notices(pull)[0]) == [], "a copy of either is no command"
     assert ready(report) == gate.last.ids.split()
     assert hub.status(pull.head).description.startswith("Held by 1 rejection")
     assert [notice.count("@colleague") for notice in gate.notices(pull)] == [1]
@@ -70,6 +72,7 @@ def test_each_ending_turns_it_green_and_is_kept(gate, hub, pull, held, how):
     ]
     assert "1 rejection has ended" in gate.report(pull)
     assert_inert(gate.report(pull))
+    assert parse(gate.report(pull)) == []
     assert queued(gate, pull) == "success"
 
 

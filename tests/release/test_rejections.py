@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.gate import RAISE, limit
+from tests.support.gate import POLICY, RAISE, limit
 from tests.support.releases import denial, failures, retag
 from tests.support.repos import FINANCE
 
@@ -97,6 +97,15 @@ def test_an_ending_that_cannot_be_fails_offline(start, edit, cause):
     path = ended(start, "lifted")[0].hub.history.path
     retag(path, V2, lambda evidence: edit(recorded(evidence)))
     assert cause in failures(path)[V2]
+
+
+def test_a_step_without_items_cannot_carry_a_rejection_past_the_forge(start):
+    releases, *_ = ended(start, "lifted")
+    releases.hub.commit({POLICY: "# Agreed with treasury.\n" + RAISE[POLICY]})
+    assert releases.release() == ["finance/v3"]
+    path, borrowed = releases.hub.history.path, [recorded(releases.evidence("finance/v2"))]
+    retag(path, "policy/finance/v3", lambda evidence: evidence["steps"][0].update(rejections=borrowed))
+    assert "though it has no item" in failures(path)["policy/finance/v3"]
 
 
 @pytest.mark.parametrize("spoil", ["reason", "verb", "edited", "deleted", "author"])

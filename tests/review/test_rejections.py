@@ -7,6 +7,7 @@ import pytest
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import People
+from kernos_gitops.review.pooling import pool_apart
 from tests.review.made_up import ANY_WRITER, BY_ROLE, BY_USER, SET, START, change, decide, hours, item, say
 
 ONE, TWO = item("one"), item("two", amounts=(8200, 9800))
@@ -208,6 +209,12 @@ def test_a_dismissal_counts_only_as_its_writers_own_plain_words(body, by_mail):
     reply = replace(dismissal(GONE), body=body.format(asked.body), by_mail=by_mail)
     state = decide(BOTH, OTHERS_APPROVE, say("reject", GONE), asked, reply)
     assert (state.gate, reply.key in [each.comment for each in state.refusals]) == ("failure", True)
+
+
+def test_a_rejected_item_that_a_merge_group_lacks_holds_the_group():
+    alone = decide(BOTH, OTHERS_APPROVE, say("reject", TWO.id))
+    pooled = pool_apart(change(ONE), [alone], hours(2))
+    assert (states(pooled), pooled.gate) == (["approved"], "failure")
 
 
 def test_a_crowd_without_access_does_not_push_out_a_rejection_that_once_counted():
