@@ -106,8 +106,7 @@ class _ReviewBuilder:
         elif command.verb == "reject":
             self._reject(comment, command)
         else:
-            for named in command.ids:
-                self._dismiss(comment, command, named)
+            self._dismiss(comment, command)
 
     def _objection(self, comment: Comment, command: Command) -> str | None:
         """Returns why the command cannot count, whichever ids it names."""
@@ -197,18 +196,23 @@ class _ReviewBuilder:
         overdue = comment.at >= min(self.opened, self.started) + sla_of(reviewers.requirement.terms)
         return reviewers.basis(comment.login, escalated=overdue, approves=False)
 
-    def _dismiss(self, comment: Comment, command: Command, named: str) -> None:
+    def _dismiss(self, comment: Comment, command: Command) -> None:
         ending = Ending.by("dismissed", self._ruling(comment, command, "admin"))
-        ended = self.rejections.dismiss(named, ending, self._turn)
-        # The id may have been that of a set or a flip, and so have withdrawn any of its writer's approvals.
-        for vote, progress in product(ended, self.items.values()):
-            progress.votes_at(comment.at).withdraw_approvals(vote.login, vote.turn)
-        for target in self._targets.of(named) or ():
-            ended += self.items[target.item.id].votes_at(comment.at).dismiss(target, ending, self._turn)
+        gone = self.rejections.dismiss(set(command.ids), ending, self._turn)
+        # Such an id may have been a set's or a flip's, and so have withdrawn any of its writer's approvals.
+        for (login, turn), progress in product({(v.login, v.turn) for v in gone}, self.items.values()):
+            progress.votes_at(comment.at).withdraw_approvals(login, turn)
+        ended = {vote.named for vote in gone}
+        for named in command.ids:
+            for target in self._targets.of(named) or ():
+                if self.items[target.item.id].votes_at(comment.at).dismiss(target, ending, self._turn):
+                    ended.add(named)
         if ended:
             self.accepted[comment.key] = None
-        else:
-            self._refuse(comment, f"No rejection of {named} stood when you wrote. The report has the ids.")
+        if idle := [named for named in command.ids if named not in ended]:
+            self._refuse(
+                comment, f"No rejection of {_some(idle)} stood when you wrote. The report has the ids."
+            )
 
     def _ruling(self, comment: Comment, command: Command, basis: Basis) -> Ruling:
         decision: Literal["approved", "rejected"] = "rejected" if command.verb == "reject" else "approved"
@@ -227,9 +231,13 @@ def _subject(item: Item) -> str:
     return f"set {item.set}" if item.set else "this"
 
 
+def _some(ids: list[str]) -> str:
+    rest = [counted(len(ids) - _IDS_SHOWN, "other")] if ids[_IDS_SHOWN:] else []
+    return listed(ids[:_IDS_SHOWN] + rest, "or")
+
+
 def _unknown(ids: list[str]) -> str:
-    shown = ids[:_IDS_SHOWN] + ([counted(len(ids) - _IDS_SHOWN, "other")] if ids[_IDS_SHOWN:] else [])
     return (
-        f"This change has no id {listed(shown, 'or')}: it is mistyped, or it lapsed when the rules changed "
+        f"This change has no id {_some(ids)}: it is mistyped, or it lapsed when the rules changed "
         "again. Read the report as it is now, and use its ids in a new comment."
     )

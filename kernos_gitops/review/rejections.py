@@ -56,9 +56,9 @@ class Rejections:
         self._end(lifted, Ending.by("lifted", approval))
         return {vote.named for vote in lifted}
 
-    def dismiss(self, named: str, ending: Ending, turn: int) -> list[Vote]:
-        """Ends the held rejections of an id in earlier comments, and returns them."""
-        found = [v for votes in self._held.values() for v in votes if v.named == named and v.turn < turn]
+    def dismiss(self, ids: Collection[str], ending: Ending, turn: int) -> list[Vote]:
+        """Ends the held rejections of these ids in earlier comments, and returns them."""
+        found = [v for votes in self._held.values() for v in votes if v.named in ids and v.turn < turn]
         self._end(found, ending)
         return found
 
