@@ -58,8 +58,8 @@ class _ItemMaker:
 
     def __init__(self, comparison: SetComparison, ids: ItemIds, proofs: Sequence[EditProof]) -> None:
         self._comparison, self._ids = comparison, ids
-        self._by_old = {edit.before.key: edit for edit in comparison.edits if edit.before}
-        self._by_new = {edit.after.key: edit for edit in comparison.edits if edit.after}
+        self._removed = {edit.before.key: edit for edit in comparison.edits if edit.before and not edit.after}
+        self._added = {edit.after.key: edit for edit in comparison.edits if edit.after and not edit.before}
         self._shown_with: dict[int | None, list[Edit]] = defaultdict(list)
         for edit, proof in zip(comparison.edits, proofs, strict=False):
             self._shown_with[proof.shown_by].append(edit)
@@ -79,8 +79,8 @@ class _ItemMaker:
         transitions = transitions_of(flips, witnesses)
         main = next((each for each in transitions if each.flips), transitions[0])
         causes = [cause for each in transitions for cause in each.causes]
-        behind = [self._by_old.get(cause.before.clause.key) for cause in causes]
-        behind += [self._by_new.get(cause.after.clause.key) for cause in causes]
+        behind = [self._removed.get(cause.before.clause.key) for cause in causes]
+        behind += [self._added.get(cause.after.clause.key) for cause in causes]
         read = tuple(path for clause in (edit.before, edit.after) if clause for path in clause.reads)
         return Item(
             id=self._ids.of_direction(number, direction),

@@ -60,11 +60,20 @@ class Transition:
     flips: tuple[Flip, ...]
     causes: tuple[Cause, ...]
     """These are the causes that were found, with the most common first. There may be others."""
+    witnesses: tuple[Witness, ...] = ()
+    """These are made-up cases that go this way. The first has the region of them all."""
 
     @property
     def witness(self) -> Witness | None:
-        """Returns a made-up case that goes this way. Without recorded ones, there always is one."""
-        return next((cause.witness for cause in self.causes if cause.witness), None)
+        return self.witnesses[0] if self.witnesses else None
+
+    @cached_property
+    def unseen(self) -> tuple[Witness, ...]:
+        """Returns the witnesses whose approver, SLA or escalation no recorded case has. Without one, all."""
+        seen = {(cause.before.terms, cause.after.terms) for cause in self.causes if cause.count}
+        return tuple(
+            w for w in self.witnesses if (w.before.decision.terms, w.after.decision.terms) not in seen
+        )
 
 
 @dataclass(frozen=True)
@@ -96,8 +105,8 @@ class Item:
 
     @property
     def has_unseen_pair(self) -> bool:
-        """Whether it covers a pair of decisions that no recorded case shows."""
-        return any(not each.flips for each in self.transitions)
+        """Whether it covers a pair of decisions, or of approvers, that no recorded case shows."""
+        return any(each.unseen for each in self.transitions)
 
     def shown_of(self, before: Decision, after: Decision) -> tuple[FieldPath, ...]:
         """Returns the only fields that a report may show of a recorded case with these decisions."""

@@ -21,19 +21,21 @@ def set_advice(before: Side, after: Side, comparisons: Sequence[SetComparison]) 
         if order is None:
             continue
         kept = next((each for each in holding if each.name in before.settings.sets), holding[0])
-        paths = [(after.policies.get(name) or before.policies[name]).file.path for name in order]
+        first, final = ([s.policies[n].file.path for n in order if n in s.policies] for s in (before, after))
         words = (
             f"Rules move between {listed(group)}, which no set joins, so each policy is compared by itself. "
-            "If they are always used together, a set would make this a refactor, with one item for the move. "
+            "If they are always used together, a set would make this a refactor, with one item for the move."
         )
-        if len(holding) > 1:
-            words += f"Merge this into {SETTINGS_FILE} first, in a change of its own"
-            gone = [each.name for each in holding if each is not kept and each.name in before.settings.sets]
-            words += f", in place of {listed(gone)}:" if gone else ":"
+        if kept.name in before.settings.sets:
+            words += f" Set {kept.name} is there already, so change only its list of policies."
+        if len(holding) == 1:
+            words += f" Put this in {SETTINGS_FILE}:"
         else:
-            words += f"Put this in {SETTINGS_FILE}:"
-        lasting = [path for name, path in zip(order, paths, strict=True) if name in after.policies]
-        files = _yaml(paths if len(holding) > 1 else lasting)
+            gone = [each.name for each in holding if each is not kept and each.name in before.settings.sets]
+            words += f" It takes the place of {listed(gone)}." if gone else ""
+            words += f" In this change, the list must be {_yaml(final)}." if final != first else ""
+            words += f" Merge this into {SETTINGS_FILE} first, in a change of its own:"
+        files = _yaml(final if len(holding) == 1 else first)
         yield SetAdvice(words, f"sets:\n  {_yaml(kept.name)}:\n    policies: {files}")
 
 

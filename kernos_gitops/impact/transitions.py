@@ -21,7 +21,9 @@ def transitions_of(flips: Sequence[Flip], witnesses: Sequence[Witness]) -> tuple
         found[flip.before.decision.effect, flip.after.decision.effect][0].append(flip)
     for witness in witnesses:
         found[witness.before.decision.effect, witness.after.decision.effect][1].append(witness)
-    transitions = (Transition(tuple(rows), _causes(rows, made_up)) for rows, made_up in found.values())
+    transitions = (
+        Transition(tuple(rows), _causes(rows, made_up), tuple(made_up)) for rows, made_up in found.values()
+    )
     return tuple(sorted(transitions, key=_furthest_first))
 
 
@@ -48,32 +50,39 @@ def _furthest_first(transition: Transition) -> tuple[int, int, str, str]:
 
 
 def sentence_of(transitions: Sequence[Transition], language: Language, read: tuple[FieldPath, ...]) -> str:
-    """Returns a part for each transition. ``read`` are the fields that the edited clauses read."""
+    """Returns a part for each transition's rows, and one for what they do not show.
+
+    ``read`` are the fields that the edited clauses read.
+    """
     parts = []
     for each in transitions:
-        before, after = _summed_up(each, read)
-        parts.append(language.describe(before, after, [flip.row for flip in each.flips]))
+        if each.flips:
+            before, after = _summed_up([cause for cause in each.causes if cause.count], read, is_all=True)
+            parts.append(language.describe(before, after, [flip.row for flip in each.flips]))
+        if each.unseen:
+            causes = [Cause(witness.before.decision, witness.after.decision, 0) for witness in each.unseen]
+            before, after = _summed_up(causes, read, is_all=each.unseen[0].complete)
+            parts.append(language.describe(before, after, []))
     return "; ".join([parts[0], *(part[0].lower() + part[1:] for part in parts[1:])])
 
 
-def _summed_up(transition: Transition, read: tuple[FieldPath, ...]) -> list[Decision]:
-    """Returns decisions that name the people of all its rows, and read only what may be shown of them all."""
-    causes = [cause for cause in transition.causes if cause.count] or transition.causes
+def _summed_up(causes: Sequence[Cause], read: tuple[FieldPath, ...], *, is_all: bool) -> list[Decision]:
+    """Returns decisions that name the people of all the causes, and read only what all of them may show."""
     shared = set.intersection(*({*cause.before.clause.reads, *cause.after.clause.reads} for cause in causes))
-    is_example = not transition.flips and not all(c.witness and c.witness.typical for c in causes)
     sides = [cause.before for cause in causes], [cause.after for cause in causes]
     return [
         replace(
             side[0],
             clause=replace(side[0].clause, reads=(*shared, *read)),
-            **{part: _in_words(side, part, is_example) for part in _TERMS},
+            **{part: _in_words(side, part, is_all) for part in _TERMS},
         )
         for side in sides
     ]
 
 
-def _in_words(decisions: Sequence[Decision], part: str, is_example: bool) -> str | None:
+def _in_words(decisions: Sequence[Decision], part: str, is_all: bool) -> str | None:
     names = [name for name in dict.fromkeys(getattr(each, part) for each in decisions) if name]
-    if len(names) > _MOST_NAMED:
+    if is_all and len(names) > _MOST_NAMED:
         return f"one of {len(names):,} {_TERMS[part]}s"
-    return listed([*names, f"another {_TERMS[part]}"] if is_example else names, "or") if names else None
+    shown = names if is_all else [*names[:_MOST_NAMED], f"another {_TERMS[part]}"]
+    return listed(shown, "or") if names else None

@@ -65,6 +65,10 @@ class Decision(msgspec.Struct, frozen=True):
     sla: str | None = None
     escalation: str | None = None
 
+    @property
+    def terms(self) -> tuple[str | None, str | None, str | None]:
+        return self.approver, self.sla, self.escalation
+
 
 class Outcome(msgspec.Struct, frozen=True):
     """An outcome is what one case gets. Equal outcomes may be one object, so never change ``result``."""
@@ -95,8 +99,8 @@ class Witness(msgspec.Struct, frozen=True):
     after: Outcome
     region: str | None = None
     """It describes the cases with this cause, if simple: ``payment.issue with 5,000 <= amount < 5,100``."""
-    typical: bool = True
-    """Whether all the cases that it stands for are known to have its approver, SLA and escalation."""
+    complete: bool = True
+    """Whether the witnesses for its pair of effects show every approver, SLA and escalation that occurs."""
 
 
 class EditProof(msgspec.Struct, frozen=True):

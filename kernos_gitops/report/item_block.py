@@ -55,7 +55,7 @@ class Covered:
     words: str | None
     """They are None if the item's sentence says all that is known."""
     witness: tuple[Field, ...]
-    """These are the fields of a made-up case, where there is no recorded one to show."""
+    """These are the fields of a made-up case, where no recorded one shows the same."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class ItemBlock:
         if several := len(self.item.transitions) > 1:
             count = len(transition.flips)
             words += f" ({counted(count, 'recorded case') if count else 'no recorded case'})"
-        example = tuple(_fields_of(witness.case)) if witness and not transition.flips else ()
+        example = tuple(_fields_of(transition.unseen[0].case)) if transition.unseen else ()
         return Covered(words if region or several else None, example)
 
     @property

@@ -63,8 +63,6 @@ def test_the_action_logs_when_the_runner_debugs(tmp_path):
         log, token = gate.spawn(event, RUNNER_DEBUG="1").log, hub.runner_env["GITHUB_TOKEN"]
         requests = [each for each in logged(log) if re.match("[A-Z]+ /", each)]
         assert len(requests) == len(hub.traffic.api_requests) > 0
-    assert {"git fetch", "replaying the corpora", "proving set ## [error]x and making its items"} <= {
-        *logged(log)
-    }
+    assert {"git fetch", "replaying the corpora", "proving set ## [error]x"} <= {*logged(log)}
     for secret in token, base64.b64encode(f"x-access-token:{token}".encode()).decode(), "salary", "##[":
         assert secret not in log

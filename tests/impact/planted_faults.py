@@ -62,14 +62,14 @@ FAULTS = {
     "`or` is spelt as `and`": Fault(normal.join, "'all' if needs_all else 'any'", "'all'", 47, "denies"),
     "`>` is `>=`": Fault(value_sets.ordered, '("<", ">=")', '("<", ">=", ">")', 44),
     "a comparison is mirrored wrongly": Fault(
-        normal._against_constants, "_MIRRORED[relation]", "relation", 44
+        normal._against_constants, "MIRRORED[relation]", "relation", 44
     ),
     "`not` keeps the operator": Fault(normal.negation, "not form.needs_all", "form.needs_all", 47),
     "`true` is 1": Fault(
         value_sets.one_of, "list(constants)", "[1.0 if c is True else c for c in constants]", 29
     ),
     "the first deny by position is blamed": Fault(
-        edits.Alignment.suspects, "for each in ahead]", "for each in ()]", 13, "denies"
+        edits.Alignment.suspects, "for each in ahead]", "for each in ()]", 319, "denies"
     ),
     "the old constraints are dropped": Fault(
         flips.ConstraintChange.content, "self.before, self.after", "self.after,", 0, "constraints"

@@ -52,7 +52,8 @@ def test_an_item_lists_each_pair_of_decisions_and_leads_with_the_furthest(repo):
     [item] = kernos_gitops.diff("main", "change", repository=repo.path)["items"]
     assert item["sentence"] == (
         "Some actions are no longer denied, and need no approval; 3 payments from 1,600 to 2,600 USD are no "
-        "longer denied, but need lead or clerk (limit on action.amount raised from 1,000 to 5,000)"
+        "longer denied, but need lead or clerk; some actions are no longer denied, but need the "
+        "requester's manager (limit on action.amount raised from 1,000 to 5,000)"
     )
     assert (item["kind"], item["count"], item["cause"]["b"]["rule"]) == ("flips", 3, "finance@draft#1")
     unseen, *recorded = item["causes"]
@@ -277,3 +278,51 @@ def test_what_an_item_covers_names_the_edited_test_of_a_long_rule(repo):
         repo, {POLICY: AIRLINE}, {POLICY: edited(AIRLINE, last, f'{last} and tier != "gold"')}
     ).items
     assert ['tier == "gold"' in each.witness.region for each in item.transitions] == [True, True]
+
+
+BOTH = {SETTINGS: "sets:\n  finance:\n    policies: [policies/*.policy]\n"}
+
+
+def test_an_edit_that_another_policys_edit_hides_is_still_asked_about(repo):
+    before = BOTH | {POLICY: ASK.format(5, "lead"), OTHER: ASK.format(5, "cfo")}
+    impact = change(repo, before, {POLICY: ASK.format(5, "clerk"), OTHER: "allow when action.amount > 5"})
+    assert [(item.kind, item.edits[0].policies) for item in impact.items] == [
+        ("unproven", ("other",)),
+        ("unseen", ("finance",)),
+    ]
+
+
+@pytest.mark.parametrize(("was", "becomes"), [("", "allow when x"), ("allow when x", "")])
+def test_no_approval_covers_a_later_edit_of_another_policy_on_the_same_cases(repo, was, becomes):
+    first = change(repo, BOTH | {POLICY: "allow when x", OTHER: was}, {POLICY: "allow when x deny when x"})
+    repo.commit({OTHER: becomes})
+    later = assessed(repo)
+    assert {item.id for item in first.items}.isdisjoint(item.id for item in later.items)
+    assert ("other",) in [edit.policies for item in later.items for edit in item.edits]
+
+
+def test_an_approver_that_no_row_shows_is_named_beside_the_one_that_rows_do(repo):
+    rest = 'require approval when action.currency == "USD" -> approver: role("y")\n' + ASK.format(0, "intern")
+    before = {POLICY: ASK.format(100, "x") + rest, CORPUS: jsonl([payment(500)])}
+    [item] = change(repo, before, {POLICY: ASK.format(1000, "x") + rest}).items
+    assert item.sentence.startswith(
+        "1 payment of 500 USD now needs y instead of x; some actions now need intern instead of x ("
+    )
+    assert item.has_unseen_pair
+
+
+def test_an_item_lists_no_edit_that_has_no_part_in_its_flips(repo):
+    both = edited(AIRLINE, *RAISE, *UNRELATED["a new tool in the shared lists"])
+    impact = change(repo, {POLICY: AIRLINE}, {POLICY: both})
+    assert [len(item.edits) for item in impact.items if "1,000" in item.sentence] == [1]
+
+
+def test_the_advice_for_two_files_that_become_one_works_in_both_its_steps(repo):
+    [advice] = change(repo, {POLICY: STAYS, OTHER: MOVED}, {POLICY: MOVED + STAYS, OTHER: None}).advice
+    assert f'In this change, the list must be ["{POLICY}"].' in advice.words
+    repo.git("checkout", "-q", "main")
+    repo.commit({SETTINGS: advice.settings})
+    repo.git("checkout", "-q", "change")
+    repo.git("merge", "-q", "--no-edit", "main")
+    repo.commit({SETTINGS: advice.settings.replace(f'"{OTHER}", ', "")})
+    assert sorted(item.kind for item in assessed(repo).items) == ["governance", "unproven"]

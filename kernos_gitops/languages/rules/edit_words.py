@@ -5,10 +5,22 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from kernos_gitops.core.text import listed
+from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.rules import canonical, normal
 from kernos_gitops.languages.rules.edits import RuleEdit
 from kernos_gitops.languages.rules.literals import STRING_PATTERN, write_number
-from kernos_gitops.languages.rules.syntax import Call, Compare, Constant, Expr, ListOf, Logic, Not, Path
+from kernos_gitops.languages.rules.syntax import (
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    ListOf,
+    Logic,
+    Not,
+    Path,
+    paths_read,
+)
+from kernos_gitops.languages.rules.values import ORDERINGS
 
 _MOST_NAMED = 3
 _LONGEST_QUOTE = 100
@@ -44,6 +56,7 @@ def _changes(old: Expr, new: Expr) -> Iterator[str]:
     """Yields a phrase for each part of a condition that differs in normal form."""
     if _meaning(old) == _meaning(new):
         return
+    old, new = _field_first(old), _field_first(new)
     match old, new:
         case Not(), Not():
             yield from _changes(old.operand, new.operand)
@@ -52,7 +65,7 @@ def _changes(old: Expr, new: Expr) -> Iterator[str]:
         case Compare(left=Path() as path), Compare() if new.left == path:
             yield from _changed_comparison(canonical.expression(path), old, new)
         case Call(arguments=[first]), Call(arguments=[second]) if old.name == new.name:
-            yield f"{old.name} changed from {_quoted(first)} to {_quoted(second)}"
+            yield "{} changed from {} to {}".format(old.name, *_quoted_apart(first, second))
         case _:
             yield _changed_words(old, new)
 
@@ -68,14 +81,29 @@ def _changed_operands(old: Expr, new: Expr, joint: str) -> Iterator[str]:
         for e in (old, new)
     )
     removed, added = ([part for key, part in a.items() if key not in b] for a, b in ((was, now), (now, was)))
-    if removed and len(removed) == len(added) and len(was) > 1 < len(now):
-        for first, second in zip(removed, added, strict=True):
-            yield from _changes(first, second)
-    elif was.keys() & now.keys():
-        yield from (f"added to the condition: {joint} {_quoted(part)}" for part in added)
-        yield from (f"removed from the condition: {joint} {_quoted(part)}" for part in removed)
-    else:
+    if not (was.keys() & now.keys() or len(was) > 1 < len(now)):
         yield _changed_words(old, new)
+        return
+    for fields in dict.fromkeys(map(_fields, removed)):
+        gone, come = ([part for part in side if _fields(part) == fields] for side in (removed, added))
+        if len(gone) == 1 == len(come):
+            removed.remove(gone[0])
+            added.remove(come[0])
+            yield from _changes(gone[0], come[0])
+    yield from (f"added to the condition: {joint} {_quoted(part)}" for part in added)
+    yield from (f"removed from the condition: {joint} {_quoted(part)}" for part in removed)
+
+
+def _fields(expr: Expr) -> frozenset[FieldPath]:
+    return frozenset(paths_read(expr))
+
+
+def _field_first(expr: Expr) -> Expr:
+    """Returns ``500 < amount`` as ``amount > 500``, and anything else as it is."""
+    match expr:
+        case Compare(left=Constant(), right=Path()) if expr.operator != "in":
+            return Compare(normal.MIRRORED[expr.operator], expr.right, expr.left, expr.span)
+    return expr
 
 
 def _changed_comparison(name: str, old: Compare, new: Compare) -> Iterator[str]:
@@ -87,11 +115,13 @@ def _changed_comparison(name: str, old: Compare, new: Compare) -> Iterator[str]:
                     yield f"{listed(_some(values, 'more'))} {verb} the list for {name}"
             return
     match old.right, new.right:
-        case Constant(value=float(first)), Constant(value=float(second)) if old.operator == new.operator:
+        case Constant(value=float(first)), Constant(value=float(second)) if (
+            old.operator == new.operator and old.operator in ORDERINGS
+        ):
             numbers = f"from {write_number(first, grouped=True)} to {write_number(second, grouped=True)}"
             yield f"limit on {name} {'raised' if second > first else 'lowered'} {numbers}"
         case _:
-            yield f"{_quoted(old)} became {_quoted(new)}"
+            yield " became ".join(_quoted_apart(old, new))
 
 
 def _members(test: Compare) -> dict[str, None] | None:
@@ -125,6 +155,15 @@ def _meaning(expr: Expr) -> str:
 
 def _quoted(expr: Expr) -> str:
     return _clipped(canonical.expression(expr))
+
+
+def _quoted_apart(old: Expr, new: Expr) -> list[str]:
+    """Quotes two expressions, and leaves out so much of a long common start that the difference shows."""
+    texts = [canonical.expression(old), canonical.expression(new)]
+    skipped = (
+        next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0) - _LONGEST_QUOTE // 2
+    )
+    return [_clipped(f"\u2026{text[skipped:]}" if skipped > 0 else text) for text in texts]
 
 
 def _clipped(text: str) -> str:

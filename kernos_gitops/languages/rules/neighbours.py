@@ -55,7 +55,10 @@ class Neighbourhood:
         policies = [entry and entry.policy for entry in (self.edit.before, self.edit.after)]
         views = [self.sides, self.own_sides] if alone else [self.sides]
         rules = [self._side(sides, side) for sides in views for side in (0, 1)]
-        return [policies, bounds.as_form(self.bounds).text, rules]
+        # The item may show an edit of another policy in place of a review, so it fixes which policy that is.
+        old, new = ({(n.entry.policy, n.entry.answer, n.form.text) for n in side} for side in self.sides)
+        elsewhere = sorted((*rule, rule in old) for rule in old ^ new if rule[0] not in policies)
+        return [policies, bounds.as_form(self.bounds).text, rules, *elsewhere]
 
     def _side(self, sides: list[list[Neighbour]], side: int) -> Json:
         """Spells out approval rules in their order, and the other rules as a set."""

@@ -19,7 +19,7 @@ from kernos_gitops.core.values import Json
 from kernos_gitops.languages.rules import canonical, reference, syntax, value_sets, values
 from kernos_gitops.languages.rules.value_sets import EVERY_VALUE, ValueSet
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _TRUE = value_sets.one_of([True])
 
 
@@ -146,7 +146,7 @@ def _against_constants(test: syntax.Compare) -> tuple[syntax.Path, ValueSet] | N
     """Returns the field and the values for which the test holds, if it compares a field with constants."""
     path, relation, other = test.left, test.operator, test.right
     if relation != "in" and not isinstance(path, syntax.Path):
-        path, relation, other = other, _MIRRORED[relation], path
+        path, relation, other = other, MIRRORED[relation], path
     if not isinstance(path, syntax.Path) or (relation == "in") != isinstance(other, syntax.ListOf):
         return None
     written = other.items if isinstance(other, syntax.ListOf) else (other,)
@@ -172,7 +172,7 @@ def _spelt(test: syntax.Expr) -> Json:
         case syntax.Compare(operator="=="):
             return ["==", *sorted(map(write, (test.left, test.right)))]
         case syntax.Compare(operator=">" | ">="):
-            return [_MIRRORED[test.operator], write(test.right), write(test.left)]
+            return [MIRRORED[test.operator], write(test.right), write(test.left)]
         case syntax.Compare(operator="in", right=syntax.ListOf(items=items)):
             return ["in", write(test.left), sorted(set(map(write, items)))]
         case syntax.Compare():

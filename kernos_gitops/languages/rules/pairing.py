@@ -94,7 +94,7 @@ def _is_an_edit(old: _Unmatched, new: _Unmatched, likeness: float) -> bool:
     first, second = old.entry, new.entry
     if bounds.meet(first.bounds, second.bounds):
         return likeness >= 0.5 or _in_one_place(old, new)
-    if not _in_one_place(old, new) or first.answer != second.answer:
+    if not _in_one_place(old, new) or first.effect != second.effect:
         return False
     was, now = ({part.text for part in normal.parts_of(each.form)} for each in (first, second))
     return len(was - now) == 1 == len(now - was)

@@ -75,6 +75,22 @@ def test_flips_are_put_in_one_sentence(before, after, cases, sentence):
             'deny when run.remit.grants("y")',
             ['run.remit.grants changed from "x" to "y"'],
         ),
+        (
+            "deny when a > 100 and n > 5",
+            "deny when 6 < n and a > 200",
+            ["limit on a raised from 100 to 200; limit on n raised from 5 to 6"],
+        ),
+        ("deny when n == 1", "deny when n == 2", ["n == 1 became n == 2"]),
+        (
+            f'deny when t == "{"x" * 200}a"',
+            f'deny when t == "{"x" * 200}b"',
+            [f'\u2026{"x" * 50}a" became \u2026{"x" * 50}b"'],
+        ),
+        (
+            ASK.replace("when", "when k == 1 and"),
+            ASK.replace("when", "when k == 2 and").replace("boss", "clerk"),
+            ["k == 1 became k == 2; approver changed from boss to clerk"],
+        ),
         ("deny when a > 1 and b", "deny when b and not not 1 < a", []),
         ("deny when a deny when b", "deny when b deny when a deny when b", []),
         (f"{ASK} require approval when b", f"require approval when b {ASK}", ["rule moved: b"]),

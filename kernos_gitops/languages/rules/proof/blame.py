@@ -72,15 +72,18 @@ class EditFormulas:
         """Returns the formulas for a flip between these effects that ``Alignment.suspects`` blames on it."""
         return [self.inside, self._is_blamed, self.before.gives(before), self.after.gives(after), self.flips]
 
+    def gives_terms_of(self, before: Decision, after: Decision) -> Formula:
+        return self._f.all((self.before.gives_terms_of(before), self.after.gives_terms_of(after)))
+
     def has_a_part(self) -> list[Formula]:
         """Returns the formulas for a flip in which one of its rules decides, whichever edit is blamed."""
         return [self.inside, self._counts(self.before, self.after), self.flips]
 
     def flips_alone(self) -> list[Formula]:
-        """Returns the formulas for a case that it flips in its policy taken alone, and that the set keeps."""
+        """Returns the formulas for a case that it flips in its policy alone, and no item shows it for."""
         before, after = self._sides(self._near.own_sides)
         differs = decisions.flip(self._f, before.choices, after.choices, alone=True)
-        return [self.inside, self._counts(before, after), differs, -self.flips]
+        return [self.inside, self._counts(before, after), differs, -self._f.all(self.has_a_part())]
 
     def _sides(self, sides: Sequence[Sequence[Neighbour]]) -> list[_SideFormulas]:
         return [_SideFormulas(self._f, self._encode, *each) for each in zip(sides, self._own, strict=True)]

@@ -5,6 +5,8 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import product
 
+from msgspec.structs import replace
+
 from kernos_gitops.core.values import Json, look_up
 from kernos_gitops.languages.interface import EditProof, Outcome, Witness
 from kernos_gitops.languages.rules import bounds, normal, outcomes, reference
@@ -27,6 +29,8 @@ STEPS_FOR_AN_EDIT = (20_000_000, 400_000_000)
 """Every edit is tried with the first budget before any gets the second, so a hard one holds up no other."""
 STEPS_TO_TIDY = 100_000_000
 STEPS_TO_DESCRIBE = 200_000_000
+MOST_WITNESSES = 4
+"""One pair of decisions gets a witness for each approver, SLA and escalation, up to this many."""
 STEPS_PER_RULE = 10
 STEPS_PER_NEIGHBOUR = 200
 
@@ -91,7 +95,7 @@ class _EditProver:
             self._engine.spend(STEPS_PER_RULE * rules + STEPS_PER_NEIGHBOUR * neighbours)
             formulas = EditFormulas(self._search.formulas, self._near)
             for before, after in self._possible_pairs():
-                found += self._witness(formulas, before, after)
+                found += self._witnesses(formulas, before, after)
             if not (found or self._doubts):
                 return self._without_flips(formulas)
         except OutOfBudget:
@@ -108,7 +112,7 @@ class _EditProver:
             if (before != after or before == APPROVAL) and (before == old or after == new):
                 yield before, after
 
-    def _witness(self, formulas: EditFormulas, before: str, after: str) -> list[Witness]:
+    def _witnesses(self, formulas: EditFormulas, before: str, after: str) -> list[Witness]:
         def fits(case: Json, decided: Sequence[Outcome]) -> bool:
             effects = tuple(each.decision.effect for each in decided)
             return effects == (before, after) and self._blamed(case, decided) == self._near.number
@@ -119,18 +123,33 @@ class _EditProver:
         goal, what = formulas.blamed(before, after), f"a flip from {_WORDS[before]} to {_WORDS[after]}"
         if (case := self._find(goal, shows, what)) is None:
             return []
+
+        def replayed(case: Json) -> Witness | None:
+            written = witnesses.as_written(case)
+            old, new = (book.decide(written, Budget(STEPS_FOR_A_SET)) for book in self._whole.books)
+            return Witness(written, old, new) if fits(written, (old, new)) else None
+
+        def shows_new_terms(case: Json) -> bool:
+            return shows(case) and _terms(*self._decided(case, self._near.sides)) not in known
+
         case = self._tidied(case, shows)
-        written = witnesses.as_written(case)
-        old, new = (book.decide(written, Budget(STEPS_FOR_A_SET)) for book in self._whole.books)
-        if not fits(written, (old, new)):
+        if (first := replayed(case)) is None:
             self._doubts.append(what)
             return []
-        typical = APPROVAL not in (before, after)
-        with self._whole.spending(self._whole.describing):
-            sides = (formulas.before, old), (formulas.after, new)
-            alike = self._search.formulas.all(side.gives_terms_of(each.decision) for side, each in sides)
-            typical = typical or not self._search.solver.check([*goal, -alike])
-        return [Witness(written, old, new, self._region(goal, case), typical)]
+        found, others, known = [first], list(goal), set[object]()
+        complete = APPROVAL not in (before, after)
+        with self._whole.spending(self._whole.describing), suppress(Inexact):
+            while not complete and len(found) < MOST_WITNESSES:
+                last = found[-1]
+                known.add(_terms(last.before, last.after))
+                others.append(-formulas.gives_terms_of(last.before.decision, last.after.decision))
+                other = self._search.find(others, shows_new_terms)
+                complete = other is None
+                if other is None or (witness := replayed(self._tidied(other, shows_new_terms))) is None:
+                    break
+                found.append(witness)
+        found[0] = replace(first, region=self._region(goal, case))
+        return [replace(witness, complete=complete) for witness in found]
 
     def _without_flips(self, formulas: EditFormulas) -> EditProof:
         """Accounts for an edit that no flip is blamed on."""
@@ -212,3 +231,7 @@ class _EditProver:
             edited = regions.edited_tests(*rules) if len(rules) == 2 else []
             return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case), edited)
         return None
+
+
+def _terms(before: Outcome, after: Outcome) -> object:
+    return before.decision.terms, after.decision.terms

@@ -45,13 +45,16 @@ def hold_against(a, b, cases):
     """Checks that each witness is real, and that no case shows what the proof lacks. Returns the proof."""
     pair = pair_of(a, b)
     proofs, change = RULES.prove_edits(pair), f"\n{a}\n--- becomes\n{b}\n"
-    witnesses = {(n, effects(w.before, w.after)): w for n, each in enumerate(proofs) for w in each.witnesses}
-    cases = [*(witness.case for witness in witnesses.values()), *cases]
+    every = [((n, effects(w.before, w.after)), w) for n, each in enumerate(proofs) for w in each.witnesses]
+    witnesses = dict(reversed(every))
+    cases = [*(witness.case for _, witness in every), *cases]
     [replayed] = RULES.replayer([pair])([json.dumps(case).encode() for case in cases])
     flips = {i: (edit, old, new) for (i, old, new), edit in zip(replayed.flips, replayed.blamed, strict=True)}
     ways = {i: (edit, effects(old, new)) for i, (edit, old, new) in flips.items()}
-    assert [ways.get(i) for i in range(len(witnesses))] == list(witnesses), f"{change}a witness is false"
-    assert all(is_typed(witness.case) for witness in witnesses.values())
+    assert [ways.get(i) for i in range(len(every))] == [way for way, _ in every], (
+        f"{change}a witness is false"
+    )
+    assert all(is_typed(witness.case) for _, witness in every)
     regions = {way: read_region(witness.region) for way, witness in witnesses.items()}
     accounted = all(not (each.witnesses or each.alone or each.doubt) for each in proofs)
     for index, case in enumerate(cases):
@@ -61,17 +64,22 @@ def hold_against(a, b, cases):
             f"{change}{case} shows the missed {way}"
         )
         assert not (accounted and cause_shown(pair.before, pair.after, case, alone=True)), f"{change}{case}"
-        if way in witnesses and witnesses[way].typical:
-            found, example = flips[index][1:], (witnesses[way].before, witnesses[way].after)
-            assert [terms(each) for each in found] == [terms(each) for each in example], f"{change}{case}"
+        if way in witnesses and witnesses[way].complete:
+            assert terms(*flips[index][1:]) in [terms(w.before, w.after) for on, w in every if on == way], (
+                change
+            )
         for other, (words, rule, exact) in regions.items():
             if other == way or exact:
                 assert reference.matches(rule, case) == (other == way), f"{change}{case} belies {words!r}"
     return proofs
 
 
-def terms(outcome):
-    return outcome.decision.approver, outcome.decision.sla, outcome.decision.escalation
+def terms(before, after):
+    return before.decision.terms, after.decision.terms
+
+
+def pairs_of(proof):
+    return {effects(witness.before, witness.after) for witness in proof.witnesses}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -144,10 +152,10 @@ def test_each_edit_that_the_budget_reaches_is_decided_and_only_the_rest_are_in_d
 def test_running_out_while_polishing_loses_no_flip(monkeypatch, stage, steps):
     rules = workload.rules(6)
     change = workload.policy(rules), workload.policy(workload.all_edited(rules))
-    whole = [len(proof.witnesses) for proof in hold_against(*change, [])]
+    whole = [pairs_of(proof) for proof in hold_against(*change, [])]
     monkeypatch.setattr(by_edit, stage, steps)
-    assert [(len(proof.witnesses), proof.doubt) for proof in hold_against(*change, [])] == [
-        (count, None) for count in whole
+    assert [(pairs_of(proof), proof.doubt) for proof in hold_against(*change, [])] == [
+        (pairs, None) for pairs in whole
     ]
 
 
