@@ -17,6 +17,7 @@ from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
 from kernos_gitops.gate.verdict import PullVerdict, Reviewed, ReviewOrError, judge, status_of
+from kernos_gitops.impact.comparison import content_of
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.pooling import pool_apart
 
@@ -71,7 +72,7 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     else:
         members = _members(run, group, branch)
         finding, threads = _review_group(run, found, members if found.items else [])
-        below = _stacked_below(run, base, members)
+        below = _stacked_below(run, found, members)
         threads += [verdict.thread for verdict in below if verdict.review_inputs]
     # A pull request higher in a stack has its own page, so an approval there lifts no rejection below.
     failed = (verdict for verdict in below if verdict.update.state == "failure")
@@ -134,7 +135,7 @@ def _members(run: Run, group: _MergeGroup, branch: str) -> list[Pull]:
     return [pull for pull in pulls if str(pull.number) in numbers or pull.head.sha in commits]
 
 
-def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[PullVerdict]:
+def _stacked_below(run: Run, group: Impact, members: list[Pull]) -> list[PullVerdict]:
     """Returns the verdicts on the stacked pull requests that land below one of the group, of any stack."""
     stacked = [pull for pull in members if pull.stack]
     if not stacked:
@@ -149,7 +150,19 @@ def _stacked_below(run: Run, base: str, members: list[Pull]) -> list[PullVerdict
     ]
     for pull in lower:
         run.fetched_repo.require(pull.head.sha)
-    return [judge(run, pull, base, CommitStatus(run.forge, pull.head.sha)) for pull in lower]
+    return [_verdict_below(run, pull, group) for pull in lower]
+
+
+def _verdict_below(run: Run, pull: Pull, group: Impact) -> PullVerdict:
+    """Judges a lower pull request. One that has no item left may still reject an item that moved up."""
+    status = CommitStatus(run.forge, pull.head.sha)
+    own = judge(run, pull, group.base, status)
+    if isinstance(own.finding, InputError) or own.finding.impact.items or not group.items:
+        return own
+    verdict = judge(run, pull, group.base, status, group)
+    items = verdict.finding.state.items.values() if isinstance(verdict.finding, Reviewed) else ()
+    rejects = any(item.state == "rejected" for item in items)
+    return verdict if rejects else replace(own, thread=verdict.thread, review_inputs=verdict.review_inputs)
 
 
 def _own_lower_pulls(run: Run, members: list[Pull]) -> dict[int, dict[int, str]]:
@@ -189,6 +202,7 @@ def _review_group(run: Run, impact: Impact, members: list[Pull]) -> tuple[Review
     if members:
         run.fetch(members, with_trunks=False)
     in_group, reviews, threads = {item.id: item for item in impact.items}, [], []
+    contents = [content_of(each.pair) for each in impact.sets]
     for pull in members:
         run.fetched_repo.require(pull.head.sha)
         alone = run.assess(impact.base, pull.head.sha)
@@ -196,6 +210,9 @@ def _review_group(run: Run, impact: Impact, members: list[Pull]) -> tuple[Review
             continue
         # The ids are those that its reviewers were shown, but the group's rows may give an item more flips.
         own = replace(alone, items=tuple(in_group.get(item.id, item) for item in alone.items))
+        # An id of the first release covers its whole set, so it lapses if another entry edits that set.
+        if not all(content_of(each.pair) in contents for each in alone.sets):
+            own = replace(own, find_former=None)
         verdict = judge(run, pull, impact.base, CommitStatus(run.forge, pull.head.sha), own)
         if isinstance(verdict.finding, InputError):
             raise verdict.finding

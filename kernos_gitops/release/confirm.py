@@ -213,9 +213,10 @@ def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
         if each.basis == "self" and people.permission(each.login.lower()) in ("admin", "unknown")
     }
     then |= {each.login.lower(): "admin" for each in step.dismissals()}
-    # A comment that approves one item may also hold a rejection, so what ended that must count too.
+    # A rejection withdraws an approval, which can let an item escalate. So it counts, with what ended it.
     keys = {each.comment for each in decisions}
-    keys |= {each.ended_by.comment for each in step.rejections or () if each.ended_by}
+    for ended in step.rejections or ():
+        keys |= {ended.comment, ended.ended_by.comment} if ended.ended_by else set()
     # The others only show what an approval repeats: marked as edited, they count for nothing. A text that
     # may have been edited since, as a description can be, does not show what was there at the time.
     comments = [

@@ -21,7 +21,7 @@ from kernos_gitops.release.sources import History, MergeArchive
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
-from kernos_gitops.review.state import Rejection, ReviewState
+from kernos_gitops.review.state import ItemReview, Rejection, ReviewState
 
 _LONGEST_SENTENCE = 300
 
@@ -101,9 +101,8 @@ class StepJudge:
         """Judges a step for one policy and its peers or, with no name, for what bears on all."""
         makers = tuple(PolicyHistory(self.history, peers).makers(step))
         whole = self._with_review(name, StepReview(step, makers, self.history.assess(step.base, step.head)))
-        below = [self._with_review(name, each) for each in self._lower_pulls(whole, makers)]
+        below = list(self._lower_pulls(name, whole, makers))
         rejections = tuple(rejection for each in below for rejection in each.rejections)
-        # A lower pull request that cannot be read was mended by a higher one, and is reviewed with it.
         return replace(
             whole, below=tuple(each for each in below if each.unreviewed), rejections_below=rejections
         )
@@ -122,16 +121,36 @@ class StepJudge:
     def _is_reviewed(self, step: ReleaseStep) -> bool:
         return self.judge(step).step_state == "reviewed"
 
-    def _lower_pulls(self, whole: StepReview, makers: Iterable[MergedStep]) -> Iterator[StepReview]:
-        """Yields each stack's lower pull requests, yet to be reviewed, if one of its items is left."""
+    def _lower_pulls(
+        self, name: str | None, whole: StepReview, makers: Iterable[MergedStep]
+    ) -> Iterator[StepReview]:
+        """Yields the review of each stack's lower pull requests.
+
+        Their own items count if one of the stack's is left in the step. Their rejections always do.
+        """
         left = {item.id for item in whole.policy_impact.items} if whole.policy_impact else set()
         for merged in makers:
             if left and (lower := self.archive.below(merged)):
                 stack = self.history.assess(merged.base, merged.head)
-                if isinstance(stack, InputError) or any(item.id in left for item in stack.items):
-                    for each in lower:
-                        impact = self.history.assess_merge(each.base, each.head)
-                        yield StepReview(ReleaseStep((each,)), (each,), impact)
+                lasts = isinstance(stack, InputError) or any(item.id in left for item in stack.items)
+                for each in lower:
+                    impact = self.history.assess_merge(each.base, each.head)
+                    # One that cannot be read was mended by a higher one, and is reviewed with it.
+                    has_items = isinstance(impact, Impact) and bool(impact.items)
+                    if lasts and has_items:
+                        yield self._with_review(name, StepReview(ReleaseStep((each,)), (each,), impact))
+                    else:
+                        review = self._with_review(name, StepReview(whole.step, (each,), whole.impact))
+                        yield replace(review, state=_rejections_alone(review.state, hold=has_items))
+
+
+def _rejections_alone(state: ReviewState, *, hold: bool) -> ReviewState:
+    """Returns a state that waits for no approval. Without ``hold``, a rejection of a gone id is dropped."""
+    items = {
+        key: ItemReview("approved") if each.state == "open" else each for key, each in state.items.items()
+    }
+    rejections = tuple(each for each in state.rejections if hold or not each.holds_the_change)
+    return replace(state, items=items, rejections=rejections)
 
 
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:

@@ -210,9 +210,7 @@ class _ReviewBuilder:
         if ended:
             self.accepted[comment.key] = None
         if idle := [named for named in command.ids if named not in ended]:
-            self._refuse(
-                comment, f"No rejection of {_some(idle)} stood when you wrote. The report has the ids."
-            )
+            self._refuse(comment, f"No standing rejection names {_some(idle)}. The report has the ids.")
 
     def _ruling(self, comment: Comment, command: Command, basis: Basis) -> Ruling:
         decision: Literal["approved", "rejected"] = "rejected" if command.verb == "reject" else "approved"
