@@ -39,7 +39,8 @@ def prove(before: Sequence[RulePolicy], after: Sequence[RulePolicy], *, alone: b
     ``unknown_reason`` says why.
     """
     sides = edits.aligned(tuple(before), tuple(after)).sides
-    edited = [[entry.decider for entry in side if entry.edit is not None] for side in sides]
+    # The sides may be files of different names, and a rule that only changes its policy flips nothing.
+    edited = [[e.decider for e in side if not e.twin or e.twin.form.text != e.form.text] for side in sides]
     if not any(edited):
         return Proof("equivalent")
     engine = Engine(STEPS_TO_PROVE)

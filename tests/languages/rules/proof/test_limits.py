@@ -11,6 +11,7 @@ import pytest
 from bench import workload
 from kernos_gitops.core import limits
 from kernos_gitops.languages.interface import cause_of
+from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.proof import causes
 from tests.languages.rules.proof.checks import denying, hold_against, prove
 from tests.languages.rules.proof.random_changes import Author
@@ -152,3 +153,9 @@ def test_a_proof_depends_on_no_hash_seed_no_garbage_and_no_earlier_proof():
     }
     [output] = outputs
     assert output.count(b"Witness(") > len(changes)
+
+
+def test_rules_that_two_files_of_different_names_share_cost_no_work(monkeypatch):
+    monkeypatch.setattr(causes, "STEPS_TO_PROVE", 1)
+    a, b = ([parse(EDITED[0], file)] for file in ("a.policy", "b.policy"))
+    assert causes.prove(a, b).verdict == "equivalent"
