@@ -106,7 +106,7 @@ class Item:
     @property
     def has_unseen_pair(self) -> bool:
         """Whether it covers a pair of decisions, or of approvers, that no recorded case shows."""
-        return any(each.unseen for each in self.transitions)
+        return any(each.unseen or not each.flips for each in self.transitions)
 
     def shown_of(self, before: Decision, after: Decision) -> tuple[FieldPath, ...]:
         """Returns the only fields that a report may show of a recorded case with these decisions."""
