@@ -167,7 +167,7 @@ def test_a_dismissal_ends_only_what_it_names_and_what_came_before():
     assert [(each.ids, each.items) for each in state.rejections] == [((SET,), (ONE.id,)), ((SET,), (TWO.id,))]
     for rejected in GONE, ONE.id:
         state = decide(BOTH, dismissal(rejected, hour=0), say("reject", rejected))
-        assert (state.gate, "No rejection" in state.refusals[0].explanation) == ("failure", True)
+        assert (state.gate, "No standing rejection" in state.refusals[0].explanation) == ("failure", True)
 
 
 @pytest.mark.parametrize("rejected", [GONE, ONE.id])
