@@ -8,7 +8,7 @@ from kernos_gitops.core.text import counted
 from kernos_gitops.impact.comparison import SetComparison
 from kernos_gitops.impact.item_ids import ItemIds
 from kernos_gitops.impact.model import Flip, Item, ProofState
-from kernos_gitops.impact.transitions import sentence_of, transitions_of
+from kernos_gitops.impact.transitions import effects_of, transitions_of
 from kernos_gitops.languages.interface import Decision, Direction, Edit, EditProof, Witness, direction_of
 
 _DIRECTIONS = 3
@@ -50,7 +50,7 @@ def _as_one(alike: Sequence[Item]) -> Item:
     sentence = f"{counted(len(edits), 'rule')} {verb} from {source} to {target}"
     alone = f"Where only one of the two policies is in use, {source} loses a rule or {target} gains one."
     details = dict.fromkeys([alone, *(detail for item in alike for detail in item.details)])
-    return replace(first, sentence=sentence, details=tuple(details), edits=edits)
+    return replace(first, sentence=sentence, details=tuple(details), edits=edits, effects=())
 
 
 class _ItemMaker:
@@ -76,25 +76,28 @@ class _ItemMaker:
 
     def _item(self, number: int, direction: Direction, flips: list[Flip], witnesses: list[Witness]) -> Item:
         comparison, edit = self._comparison, self._comparison.edits[number]
-        transitions = transitions_of(flips, witnesses)
+        read = tuple(path for clause in (edit.before, edit.after) if clause for path in clause.reads)
+        shown = tuple(dict.fromkeys(read + comparison.show))
+        transitions = transitions_of(flips, witnesses, comparison.language, shown)
+        effects = effects_of(transitions, comparison.language)
         main = next((each for each in transitions if each.flips), transitions[0])
         causes = [cause for each in transitions for cause in each.causes]
         behind = [self._removed.get(cause.before.clause.key) for cause in causes]
         behind += [self._added.get(cause.after.clause.key) for cause in causes]
-        read = tuple(path for clause in (edit.before, edit.after) if clause for path in clause.reads)
         return Item(
             id=self._ids.of_direction(number, direction),
             kind="flips" if flips else "unseen",
             set=comparison.name,
-            sentence=f"{sentence_of(transitions, comparison.language, read)} ({edit.words})",
+            sentence=_sentence(edit, effects),
             review=comparison.review,
             language=comparison.language,
             cause=(main.causes[0].before, main.causes[0].after),
             edits=tuple(dict.fromkeys(filter(None, [edit, *behind, *self._shown_with[number]]))),
             flips=tuple(flips),
             witness=main.witness,
-            shown=tuple(dict.fromkeys(read + comparison.show)),
+            shown=shown,
             transitions=transitions,
+            effects=effects,
         )
 
     def unproven(self, number: int, proof: EditProof | None, *, has_items: bool) -> Item | None:
@@ -123,13 +126,18 @@ class _ItemMaker:
             id=self._ids.of_unproven(number),
             kind="unproven",
             set=self._comparison.name,
-            sentence=f"{sentence} ({edit.words})",
+            sentence=_sentence(edit, [sentence]),
             review=self._comparison.review,
             details=tuple(details),
             language=self._comparison.language,
             edits=(edit,),
             witness=witness,
+            effects=(sentence,),
         )
+
+
+def _sentence(edit: Edit, effects: Sequence[str]) -> str:
+    return ". ".join([edit.title, *effects])
 
 
 def _outcome(decision: Decision) -> str:

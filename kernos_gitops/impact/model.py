@@ -13,6 +13,7 @@ from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core import ids
 from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.money import Totals
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.interface import (
     Decision,
@@ -62,6 +63,7 @@ class Transition:
     """These are the causes that were found, with the most common first. There may be others."""
     witnesses: tuple[Witness, ...] = ()
     """These are made-up cases that go this way. The first has the region of them all."""
+    totals: Totals = field(default_factory=Totals)
 
     @property
     def witness(self) -> Witness | None:
@@ -102,6 +104,17 @@ class Item:
     """Whether the first version of kernos-gitops lacked this kind of item, so that its tags omit it."""
     transitions: tuple[Transition, ...] = ()
     """A ``flips`` or ``unseen`` item has one for each pair of decisions in it, the furthest first."""
+    effects: tuple[str, ...] = ()
+    """The item of one edit says here what that does, a line each. Its sentence joins them to the title."""
+
+    @property
+    def title(self) -> str:
+        """Returns the heading of the edit that it belongs to. Any other item is headed by its sentence."""
+        return self.edits[0].title if self.effects else self.sentence
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.joined(each.totals for each in self.transitions)
 
     @property
     def has_unseen_pair(self) -> bool:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kernos_gitops.core.money import Totals
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.values import FieldPath
+from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Cause, Flip, Transition
 from kernos_gitops.languages.interface import Decision, Language, Witness, cause_of
 
@@ -14,15 +16,23 @@ _MOST_NAMED = 3
 _TERMS = {"approver": "approver", "sla": "deadline", "escalation": "escalation target"}
 
 
-def transitions_of(flips: Sequence[Flip], witnesses: Sequence[Witness]) -> tuple[Transition, ...]:
-    """Returns a transition for each pair of effects, the furthest first."""
+def transitions_of(
+    flips: Sequence[Flip], witnesses: Sequence[Witness], language: Language, shown: Sequence[FieldPath]
+) -> tuple[Transition, ...]:
+    """Returns a transition for each pair of effects, the furthest first. ``shown`` is as in ``Item``."""
     found: dict[tuple[str, str], tuple[list[Flip], list[Witness]]] = defaultdict(lambda: ([], []))
     for flip in flips:
         found[flip.before.decision.effect, flip.after.decision.effect][0].append(flip)
     for witness in witnesses:
         found[witness.before.decision.effect, witness.after.decision.effect][1].append(witness)
     transitions = (
-        Transition(tuple(rows), _causes(rows, made_up), tuple(made_up)) for rows, made_up in found.values()
+        Transition(
+            tuple(rows),
+            _causes(rows, made_up),
+            tuple(made_up),
+            Totals.of(shown_amounts(rows, language, shown) if rows else ()),
+        )
+        for rows, made_up in found.values()
     )
     return tuple(sorted(transitions, key=_furthest_first))
 
@@ -49,35 +59,26 @@ def _furthest_first(transition: Transition) -> tuple[int, int, str, str]:
     return -distance, -max(before.strictness, after.strictness), before.effect, after.effect
 
 
-def sentence_of(transitions: Sequence[Transition], language: Language, read: tuple[FieldPath, ...]) -> str:
-    """Returns a part for each transition's rows, and one for what they do not show.
-
-    ``read`` are the fields that the edited clauses read.
-    """
-    parts = []
+def effects_of(transitions: Sequence[Transition], language: Language) -> tuple[str, ...]:
+    """Returns a line for each transition's rows, with their money, and one for what they do not show."""
+    lines = []
     for each in transitions:
         if each.flips:
-            before, after = _summed_up([cause for cause in each.causes if cause.count], read, is_all=True)
-            parts.append(language.describe(before, after, [flip.row for flip in each.flips]))
+            before, after = _summed_up([cause for cause in each.causes if cause.count], is_all=True)
+            words = language.describe(before, after, [flip.row for flip in each.flips])
+            money = each.totals.in_words(with_range=True) if each.totals.currencies else None
+            lines.append(f"{words}: {money}" if money else words)
         if each.unseen:
             causes = [Cause(witness.before.decision, witness.after.decision, 0) for witness in each.unseen]
-            before, after = _summed_up(causes, read, is_all=each.unseen[0].complete)
-            parts.append(language.describe(before, after, []))
-    return "; ".join([parts[0], *(part[0].lower() + part[1:] for part in parts[1:])])
+            before, after = _summed_up(causes, is_all=each.unseen[0].complete)
+            lines.append(f"{language.describe(before, after, [])} (none recorded)")
+    return tuple(lines)
 
 
-def _summed_up(causes: Sequence[Cause], read: tuple[FieldPath, ...], *, is_all: bool) -> list[Decision]:
-    """Returns decisions that name the people of all the causes, and read only what all of them may show."""
-    shared = set.intersection(*({*cause.before.clause.reads, *cause.after.clause.reads} for cause in causes))
+def _summed_up(causes: Sequence[Cause], *, is_all: bool) -> list[Decision]:
+    """Returns a decision for each side that names the people of all the causes."""
     sides = [cause.before for cause in causes], [cause.after for cause in causes]
-    return [
-        replace(
-            side[0],
-            clause=replace(side[0].clause, reads=(*shared, *read)),
-            **{part: _in_words(side, part, is_all) for part in _TERMS},
-        )
-        for side in sides
-    ]
+    return [replace(side[0], **{part: _in_words(side, part, is_all) for part in _TERMS}) for side in sides]
 
 
 def _in_words(decisions: Sequence[Decision], part: str, is_all: bool) -> str | None:

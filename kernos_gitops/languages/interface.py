@@ -7,6 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 import msgspec
 
 from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.money import Money
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
 
@@ -50,7 +51,9 @@ class Clause(msgspec.Struct, frozen=True):
     reads: tuple[FieldPath, ...] = ()
     """A sample shows these fields to explain it, starting with the one that names the action."""
     limits: tuple[float, ...] = ()
-    """Its answer changes at these amounts, which are in the units of ``Language.amounts``."""
+    """Its answer changes at these amounts, which are in whole units of their currency."""
+    name: str | None = None
+    """This is what its author calls it, in the comment above it."""
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -89,6 +92,12 @@ class Edit(msgspec.Struct, frozen=True):
     """This names its policy, or both policies if it takes a rule from one to another."""
     reorders: bool = False
     """Whether its clause changes places with another that can match the same case."""
+    subject: str | None = None
+    """This names the actions that it bears on, such as ``refund (department "sales")``."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject}: {self.words}" if self.subject else self.words[:1].upper() + self.words[1:]
 
 
 class Witness(msgspec.Struct, frozen=True):
@@ -164,6 +173,8 @@ class Language(Protocol):
     """Its files have these endings, written in lower case."""
     combines: bool
     """Whether a set may hold several policies. If so, each also replays corpora whose name fits no policy."""
+    amount_field: FieldPath
+    """A case holds its amount of money here."""
 
     def name_of(self, source: str, file: str) -> str:
         """Returns the policy's name without parsing it. It must never fail: a broken file has a name too."""
@@ -202,10 +213,13 @@ class Language(Protocol):
         """
 
     def describe(self, before: Decision, after: Decision, rows: Rows) -> str:
-        """Returns a sentence on the rows that flip between two decisions, or else on cases that would."""
+        """Returns a sentence on the rows that flip between two decisions, or else on cases that would.
 
-    def amounts(self, rows: Rows) -> list[float | None]:
-        """Returns each row's amount of money for a plot, in whole units of its currency, or else None."""
+        It names no amount.
+        """
+
+    def amounts(self, rows: Rows) -> list[Money | None]:
+        """Returns each row's amount of money, or None if it has none."""
 
 
 def cause_of(before: Decision, after: Decision) -> tuple[str, str, str, str]:

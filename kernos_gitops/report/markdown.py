@@ -83,8 +83,12 @@ def render(
     links: Links | None = None,
     *,
     limit: int = COMMENT_LIMIT,
+    hidden: str = "",
 ) -> str:
-    """Returns Markdown of fewer than ``limit`` bytes, which depends on nothing but the arguments."""
+    """Returns Markdown of fewer than ``limit`` bytes, which depends on nothing but the arguments.
+
+    ``hidden`` is an HTML comment of ours on one line, which goes into the text as it is.
+    """
     report = Report(impact, review)
     head, refusals, notes = (
         _render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
@@ -104,7 +108,7 @@ def render(
             is_comment=limit <= COMMENT_LIMIT,
         )
         items = [shown[item.id].text for item in impact.items if item.id in shown]
-        return _joined(head, refusals, *items, closing, notes)
+        return _joined(head, refusals, *items, closing, notes, hidden)
 
     sections = _sections(report, links, limit, space=limit - _size_of(assemble([])))
     while _size_of(text := assemble(sections)) >= limit and sections:
@@ -112,12 +116,14 @@ def render(
     return text
 
 
-def render_failure(error: InputError | OutsideError | str, links: Links | None = None) -> str:
-    """Returns the comment for a run that has no report."""
+def render_failure(
+    error: InputError | OutsideError | str, links: Links | None = None, *, hidden: str = ""
+) -> str:
+    """Returns the comment for a run that has no report. ``hidden`` is as for ``render``."""
     invalid = isinstance(error, InputError)
     problems = error.problems if isinstance(error, InputError) else (Problem(str(error)),)
     text, _ = _render_part("failure", COMMENT_LIMIT // 2, links, problems=problems, invalid=invalid)
-    return _joined(text)
+    return _joined(text, hidden)
 
 
 def _sections(report: Report, links: Links | None, limit: int, space: int) -> list[_Section]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from kernos_gitops.core.money import Money
+from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Clause
 
@@ -41,14 +43,10 @@ class Plot:
 
 
 def amounts_of(item: Item) -> list[float | None]:
-    """Returns each flip's amount, or nothing unless a clause has a limit and so shows the amount of each."""
-    causes = [cause for each in item.transitions for cause in each.causes if cause.count]
-    edited = [clause for edit in item.edits[:1] for clause in (edit.before, edit.after) if clause]
-    limited = all(cause.before.clause.limits or cause.after.clause.limits for cause in causes)
-    if item.language is None or not (limited or any(clause.limits for clause in edited)):
-        return []
-    amounts = item.language.amounts([flip.row for flip in item.flips])
-    return [amount if amount is not None and math.isfinite(amount) else None for amount in amounts]
+    """Returns each flip's amount in whole units, or None where the report shows none."""
+    amounts = shown_amounts(item.flips, item.language, item.shown) if item.language and item.flips else []
+    numbers = (float(e.amount) if isinstance(e, Money) and not e.unit.minor else math.inf for e in amounts)
+    return [number if math.isfinite(number) else None for number in numbers]
 
 
 def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:

@@ -83,6 +83,8 @@ class ItemReview:
     escalated_at: datetime | None = None
     escalation_logins: tuple[str, ...] = ()
     """These are the logins that ``escalated_to`` stands for, less those who may not review this change."""
+    is_new: bool = False
+    """Whether it came with the latest change to the pull request's items. No verdict rests on this."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,18 @@ class Refusal:
 
 
 @dataclass(frozen=True)
+class Lapse:
+    """A lapse is an approval of something that an earlier report showed and the change no longer has."""
+
+    login: str
+    approved: str
+    """This is the title of the edit as it was then. It is plain text, which may hold users' text."""
+    successors: tuple[str, ...] = ()
+    """These are the present items of the same rule. There are none if the edit is gone."""
+    url: str | None = None
+
+
+@dataclass(frozen=True)
 class ReviewState:
     items: Mapping[str, ItemReview]
     """Every item has its review here, by its id."""
@@ -111,6 +125,8 @@ class ReviewState:
     """The clock of the SLA started at this time."""
     rejections: tuple[Rejection, ...] = ()
     """These are all the rejections, standing or ended, oldest first."""
+    lapses: tuple[Lapse, ...] = ()
+    """These are the lapsed approvals that are known, oldest first. No verdict rests on them."""
 
     @property
     def holding(self) -> list[Rejection]:

@@ -49,7 +49,7 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
                 edits=tuple(edit for edit in edits if edit.before == a.clause or edit.after == b.clause),
                 flips=tuple(flips),
                 shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads)),
-                transitions=transitions_of(flips, ()),
+                transitions=transitions_of(flips, (), RULES, ()),
             )
         )
     ids = tuple(item.id for item in items)
@@ -102,9 +102,9 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
             flips,
             witness,
             clause.reads,
-            transitions=transitions_of(flips, [witness]),
+            transitions=transitions_of(flips, [witness], RULES, ()),
         ),
-        Item("b" * 26, "unseen", *common, (), witness, transitions=transitions_of((), [witness])),
+        Item("b" * 26, "unseen", *common, (), witness, transitions=transitions_of((), [witness], RULES, ())),
     )
     ids = tuple(item.id for item in items)
     changed = SetImpact(text, "c" * 26, ids, RULES, PolicyPair((), ()), (name,), 2, 1, edits, edits, "off")

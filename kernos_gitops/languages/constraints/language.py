@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from kernos_gitops.core.files import stem_of
-from kernos_gitops.core.values import Json
+from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.constraints import parser, proof, rows
 from kernos_gitops.languages.constraints.describe import amounts, describe
@@ -28,6 +28,7 @@ class ConstraintLanguage:
     name = "constraints"
     suffixes: tuple[str, ...] = (".constraints.yml", ".constraints.yaml", ".constraints.json")
     combines = False
+    amount_field: FieldPath = ("payment", "amount")
     canonical_case = staticmethod(rows.canonical_case)
     describe = staticmethod(describe)
     amounts = staticmethod(amounts)

@@ -1,8 +1,9 @@
 """This module writes amounts in minor units as people write money."""
 
+from decimal import Decimal
 from functools import cache
 
-from kernos_gitops.core.integers import to_digits
+from kernos_gitops.core.money import EXACT, Money, Unit
 
 
 @cache
@@ -17,15 +18,15 @@ def decimals(currency: str) -> int | None:
     return exponent
 
 
+def from_minor_units(amount: int, currency: str) -> Money:
+    """Returns the amount in whole units, where those are known. It never guesses where the point goes."""
+    places = decimals(currency)
+    return Money(Decimal(amount).scaleb(-(places or 0), EXACT), Unit(currency, minor=places is None))
+
+
 def money(amount: int, currency: str) -> str:
-    """Returns ``EUR 1,500.00``, ``JPY 1,500`` or ``KWD 1.500``. It never guesses where the point goes."""
-    places, digits = decimals(currency), to_digits(amount)
-    if places is None:
-        return f"{grouped(digits)} minor units of {currency}"
-    if not places:
-        return f"{currency} {grouped(digits)}"
-    digits = digits.zfill(places + 1)
-    return f"{currency} {grouped(digits[:-places])}.{digits[-places:]}"
+    """Returns ``EUR 1,500.00``, ``JPY 1,500`` or ``KWD 1.500``."""
+    return str(from_minor_units(amount, currency))
 
 
 def whole_units(amount: int, currency: str) -> float | None:
@@ -35,8 +36,3 @@ def whole_units(amount: int, currency: str) -> float | None:
         return None if places is None else amount / int(10**places)
     except OverflowError:
         return None
-
-
-def grouped(digits: str) -> str:
-    first = len(digits) % 3 or 3
-    return ",".join([digits[:first], *(digits[at : at + 3] for at in range(first, len(digits), 3))])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from kernos_gitops.core.values import Json
+from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import (
     Edit,
@@ -17,6 +17,7 @@ from kernos_gitops.languages.interface import (
 )
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
 from kernos_gitops.languages.rules.edit_words import edit_in_words
+from kernos_gitops.languages.rules.fields import AMOUNT
 from kernos_gitops.languages.rules.neighbours import EditContents
 from kernos_gitops.languages.rules.replay import BatchDecider, RuleReplayer
 from kernos_gitops.languages.rules.single_case import CaseDecider
@@ -35,6 +36,7 @@ class Rules:
     name = "rules"
     suffixes: tuple[str, ...] = parser.SUFFIXES
     combines = True
+    amount_field: FieldPath = AMOUNT
     name_of = staticmethod(parser.name_of)
     parse = staticmethod(parser.parse)
     canonical_case = staticmethod(canonical.case)

@@ -1,32 +1,35 @@
 """This module puts the flips of rules in a reviewer's words."""
 
+import math
 from collections import Counter
+from decimal import Decimal
+from functools import cache
 
+from kernos_gitops.core.money import Money, Unit
 from kernos_gitops.core.text import counted, listed
-from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules.fields import AMOUNT, CURRENCY, KIND
 from kernos_gitops.languages.rules.frame import Frame, Projection
-from kernos_gitops.languages.rules.literals import write_number
 
-_SENTENCE_FIELDS = Projection([AMOUNT, CURRENCY])
+_MONEY, _KINDS = Projection([AMOUNT, CURRENCY]), Projection([KIND])
 _MOST_NAMED = 3
 
 
-def amounts(rows: Rows) -> list[float | None]:
-    return [each if type(each) is float else None for each in _SENTENCE_FIELDS.frame(rows).column(AMOUNT)]
+def amounts(rows: Rows) -> list[Money | None]:
+    frame, unit_of = _MONEY.frame(rows), cache(Unit)
+    return [
+        Money(Decimal(repr(amount).removesuffix(".0")), unit_of(code if code and type(code) is str else None))
+        if type(amount) is float and math.isfinite(amount)
+        else None
+        for amount, code in zip(frame.column(AMOUNT), frame.column(CURRENCY), strict=True)
+    ]
 
 
 def sentence(before: Decision, after: Decision, rows: Rows) -> str:
-    """Returns a sentence such as ``4 payments from 5,500 to 9,800 USD no longer need finance_admin``."""
-    if not rows:
-        return f"Some actions {_predicate(before, after, 'are', '')}"
-    frame = _SENTENCE_FIELDS.frame(rows)
-    subject = _subject(frame)
-    if AMOUNT in before.clause.reads + after.clause.reads:
-        subject += _amounts_in_words(frame)
+    """Returns a sentence such as ``4 payments no longer need finance_admin``."""
     verb, ending = ("is", "s") if len(rows) == 1 else ("are", "")
+    subject = _subject(_KINDS.frame(rows)) if rows else "Some actions"
     return f"{subject} {_predicate(before, after, verb, ending)}"
 
 
@@ -40,16 +43,6 @@ def _subject(frame: Frame) -> str:
     if len(kinds) > _MOST_NAMED:
         return f"{counted(count, 'action')} of {len(kinds):,} kinds"
     return counted(count, f"{listed(sorted(map(str, kinds)))} action")
-
-
-def _amounts_in_words(frame: Frame) -> str:
-    found: list[Json] = frame.column(AMOUNT)
-    if any(type(amount) is not float for amount in found):
-        return ""
-    low, high = (write_number(amount, grouped=True) for amount in (min(found), max(found)))
-    currencies = {each if type(each) is str else "" for each in frame.column(CURRENCY)}
-    unit = f"(in {len(currencies)} currencies)" if len(currencies) > 1 else currencies.pop()
-    return (f" of {low} {unit}" if low == high else f" from {low} to {high} {unit}").rstrip()
 
 
 def _predicate(before: Decision, after: Decision, be: str, s: str) -> str:
