@@ -22,6 +22,7 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.trace import timed
+from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus import parallel
 from kernos_gitops.corpus.cases import BadRow, encode_case
 from kernos_gitops.corpus.jobs import Job, Progress
@@ -79,26 +80,39 @@ def load(
 
 
 def diff(
-    base: str | None = None, head: str | None = None, *, repository: _PathName = ".", prove: bool = True
+    base: str | None = None,
+    head: str | None = None,
+    *,
+    repository: _PathName = ".",
+    prove: bool = True,
+    show: str | Iterable[str] = (),
 ) -> dict[str, Any]:
     """Returns what `diff --format json` prints: the items that the change would ask a reviewer to approve.
 
     Without ``base`` it is compared with the default branch, and without ``head`` it is the working tree.
+    ``show`` names further fields of the flipped cases, as `diff --show` does.
     """
     report = io.BytesIO()
     with _ONE_DIFF_AT_A_TIME, _exported_errors():
         proposal = proposed(Repository(_folder(repository)), base, head)
         # To fork is not safe in a program whose threads we do not know.
-        json_report.write(assess_proposal(proposal, prove=prove, fork=False), report)
+        fields = [show] if isinstance(show, str) else show
+        json_report.write(assess_proposal(proposal, prove=prove, fork=False, show=fields), report)
     return dict(json.loads(report.getvalue()))
 
 
 def assess_proposal(
-    proposal: Proposal, *, prove: bool, progress: Progress | None = None, fork: bool = True
+    proposal: Proposal,
+    *,
+    prove: bool,
+    progress: Progress | None = None,
+    fork: bool = True,
+    show: Iterable[str] = (),
 ) -> Impact:
     """Returns what `diff` reports. Raises ``InputError`` if "nothing needs review" would be a guess."""
     proposal.change.require_a_policy()
-    impact = Analysis(proposal.change).assess(prove, progress, fork=fork)
+    fields = tuple(map(_field, show))
+    impact = Analysis(proposal.change).assess(prove, progress, fork=fork, show=fields)
     if proposal.blind_spot and not impact.items:
         raise InputError(proposal.blind_spot)
     return replace(impact, warnings=(*impact.warnings, *ungoverned_edits(proposal.change)))
@@ -118,7 +132,14 @@ class Analysis:
         with timed("reading the policies"):
             return self._sides or (read_side(change.before, version_of), read_side(change.after, version_of))
 
-    def assess(self, prove: bool = True, progress: Progress | None = None, *, fork: bool = True) -> Impact:
+    def assess(
+        self,
+        prove: bool = True,
+        progress: Progress | None = None,
+        *,
+        fork: bool = True,
+        show: tuple[FieldPath, ...] = (),
+    ) -> Impact:
         """Returns what the change does. Raises ``InputError`` if it leaves a file invalid or in conflict."""
         change, (before, after) = self._change, self.sides
         # The Action fetches files on demand. Asking for the corpora ahead lets it fetch them together.
@@ -135,7 +156,9 @@ class Analysis:
             return parallel.aside(job, fork=fork)
 
         commits = change.base, change.head
-        return assess(before, after, *commits, change.changed_files, prove=prove, run=run, aside=aside)
+        return assess(
+            before, after, *commits, change.changed_files, prove=prove, run=run, aside=aside, show=show
+        )
 
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else returns an impact with nothing in it.
@@ -149,6 +172,14 @@ class Analysis:
         if change.changed_files or change.after.settings_problems:
             return self.assess()
         return Impact(change.base, change.head, (), (), (), (), ApprovalRules())
+
+
+def _field(name: str) -> FieldPath:
+    path = tuple(name.strip().split("."))
+    if "," in name or not all(path):
+        cause = f"`{name}` is not the name of one field to show"
+        raise InputError.at(None, cause, hint="name each field by itself, as in action.amount")
+    return path
 
 
 def _folder(repository: _PathName) -> str:

@@ -26,9 +26,16 @@ from kernos_gitops.report import json, text
 @click.option("--format", "form", type=click.Choice(["text", "json", "markdown", "html"]), default="text")
 @click.option("--exit-code", is_flag=True, help="Exit 1 if anything needs review.")
 @click.option("--no-prove", is_flag=True, help="Replay the corpora, and prove nothing.")
+@click.option("--show", metavar="FIELD", multiple=True, help="Also show this field of each case. Repeatable.")
 @click.option("--save-witnesses", metavar="FILE", help="Add the prover's cases to this .jsonl corpus.")
 def command(
-    base: str | None, head: str | None, form: str, exit_code: bool, no_prove: bool, save_witnesses: str | None
+    base: str | None,
+    head: str | None,
+    form: str,
+    exit_code: bool,
+    no_prove: bool,
+    show: tuple[str, ...],
+    save_witnesses: str | None,
 ) -> None:
     """Show what a change would flip, as the items that a reviewer must approve.
 
@@ -40,7 +47,7 @@ def command(
         raise click.UsageError("--save-witnesses takes a .jsonl file, and needs the prover")
     proposal = proposed(Repository(), base, head)
     with terminal.progress() as progress:
-        impact = assess_proposal(proposal, prove=not no_prove, progress=progress)
+        impact = assess_proposal(proposal, prove=not no_prove, progress=progress, show=show)
     if save_witnesses:
         _save_witnesses(_witnesses_to_save(proposal.change, impact, save_witnesses), save_witnesses)
     _print(impact, form)

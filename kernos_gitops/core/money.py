@@ -103,7 +103,7 @@ class Totals:
         if not self.currencies:
             return "amounts not shown" if self.withheld else ""
         first, rest = self.currencies[0], self.currencies[_CURRENCIES_NAMED:]
-        sums = [str(each) for each in self.currencies[:_CURRENCIES_NAMED]]
+        sums = sorted(str(each) for each in self.currencies[:_CURRENCIES_NAMED])
         if rest:
             sums.append(f"sums in {counted(len(rest), 'more currency', 'more currencies')}")
         words = listed(sums)

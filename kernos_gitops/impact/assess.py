@@ -11,6 +11,7 @@ from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.trace import timed
+from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus.cases import require_json
 from kernos_gitops.corpus.jobs import Aside, Job, JobRunner
 from kernos_gitops.corpus.reader import scan
@@ -42,10 +43,14 @@ def assess(
     prove: bool,
     run: JobRunner,
     aside: Aside,
+    show: tuple[FieldPath, ...] = (),
 ) -> Impact:
-    """Returns what the change does. Raises ``InputError`` if the side after it cannot be read."""
+    """Returns what the change does. Raises ``InputError`` if the side after it cannot be read.
+
+    A report may show the fields in ``show`` besides those that the settings list.
+    """
     _refuse_invalid(after, set(changed_files))
-    compared = comparisons(before, after)
+    compared = comparisons(before, after, show)
     to_prove = [each for each in compared if each.edits and prove and each.prove]
     corpora = [file for each in compared for file in each.corpora] if to_prove else []
     with aside(Job(corpora, lambda _: list(map(_prove, to_prove)))) as proved:

@@ -50,7 +50,7 @@ def content_of(pair: PolicyPair) -> list[list[tuple[str, str]]]:
     return [[(policy.name, policy.canonical) for policy in side] for side in (pair.before, pair.after)]
 
 
-def comparisons(before: Side, after: Side) -> list[SetComparison]:
+def comparisons(before: Side, after: Side, show: tuple[FieldPath, ...] = ()) -> list[SetComparison]:
     """Returns the sets that changed. Raises ``InputError`` if one is left with a policy that is broken.
 
     A set that one side lacks is compared with its policies as that side has them, by name. So regrouping
@@ -78,7 +78,7 @@ def comparisons(before: Side, after: Side) -> list[SetComparison]:
             former,
             terms.review,
             terms.prove,
-            terms.show,
+            terms.show + show,
             repaired_files=tuple(member for member in old if member.policy is None),
         )
         found.append(comparison)

@@ -69,10 +69,18 @@ def effects_of(transitions: Sequence[Transition], language: Language) -> tuple[s
             money = each.totals.in_words(with_range=True) if each.totals.currencies else None
             lines.append(f"{words}: {money}" if money else words)
         if each.unseen:
-            causes = [Cause(witness.before.decision, witness.after.decision, 0) for witness in each.unseen]
-            before, after = _summed_up(causes, is_all=each.unseen[0].complete)
-            lines.append(f"{language.describe(before, after, [])} (none recorded)")
+            lines.append(f"{_unseen_in_words(each.unseen, language)} (none recorded)")
     return tuple(lines)
+
+
+def _unseen_in_words(witnesses: Sequence[Witness], language: Language) -> str:
+    causes = [Cause(witness.before.decision, witness.after.decision, 0) for witness in witnesses]
+    before, after = _summed_up(causes, is_all=witnesses[0].complete)
+    if witnesses[0].complete or before.effect != after.effect or before.approver == after.approver:
+        return language.describe(before, after, [])
+    # Three open lists in one sentence are too much to read, and the approvers matter most.
+    after = replace(after, sla=before.sla, escalation=before.escalation)
+    return f"{language.describe(before, after, [])}, perhaps on other terms"
 
 
 def _summed_up(causes: Sequence[Cause], *, is_all: bool) -> list[Decision]:

@@ -175,6 +175,8 @@ class Language(Protocol):
     """Whether a set may hold several policies. If so, each also replays corpora whose name fits no policy."""
     amount_field: FieldPath
     """A case holds its amount of money here."""
+    counts_minor_units: bool
+    """Whether that field counts a currency's minor units, such as cents."""
 
     def name_of(self, source: str, file: str) -> str:
         """Returns the policy's name without parsing it. It must never fail: a broken file has a name too."""

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from kernos_gitops.core.money import Money
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import FieldPath, Json
+from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Flip, Item, Transition
+from kernos_gitops.languages.author_names import quoted
 from kernos_gitops.languages.interface import Clause, Decision, Edit
 from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
 from kernos_gitops.report.shown_fields import FieldsByCause
+from kernos_gitops.report.word_diff import Piece, abridged, compared
 from kernos_gitops.review.state import ItemReview
 
 Field: TypeAlias = tuple[str, str]
@@ -38,7 +42,13 @@ class Citation:
     lead: str
     side: Literal["a", "b"]
     clause: Clause
+    text: str | None
+    """This is the clause's text, with long lists counted. It is None if the block has quoted it already."""
     decision: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.clause.name and quoted(self.clause.name)
 
 
 @dataclass(frozen=True)
@@ -109,6 +119,18 @@ class ItemBlock:
         return "Other rules decide some of its cases. The JSON report lists them." if several else None
 
     @property
+    def remarks(self) -> list[str]:
+        """Returns what the item's lines leave out, and where to find that."""
+        item, remarks = self.item, [self.other_causes] if self.other_causes else []
+        if item.totals.withheld and item.language:
+            field = ".".join(item.language.amount_field)
+            remarks.append(
+                f"An amount is shown only if a rule for its case reads it. To show all, list {field} in the "
+                f"setting show, or run diff with --show {field}."
+            )
+        return remarks
+
+    @property
     def decisions(self) -> tuple[Citation, ...]:
         """Returns the decisions before and after: those of the cause or, without one, of the witness."""
         witness = self.item.witness
@@ -116,14 +138,16 @@ class ItemBlock:
         if not decisions:
             return ()
         before, after = decisions
-        old = Citation("Before", "a", before.clause, _in_words(before))
-        return old, Citation("After", "b", after.clause, _in_words(after))
+        old = Citation("Before", "a", before.clause, abridged([Piece(before.clause.text)]), _in_words(before))
+        return old, Citation(
+            "After", "b", after.clause, abridged([Piece(after.clause.text)]), _in_words(after)
+        )
 
     @property
     def changes(self) -> tuple[EditLine, ...]:
         cited = {(citation.side, citation.clause) for citation in self.decisions}
         changes = (
-            EditLine(edit.words, tuple(c for c in _versions(edit) if (c.side, c.clause) not in cited))
+            EditLine(edit.words, tuple(c for c in versions_of(edit) if (c.side, c.clause) not in cited))
             for edit in self.item.edits
         )
         return tuple(change for change in changes if change.clauses or change.words not in self.item.sentence)
@@ -137,7 +161,7 @@ class ItemBlock:
         item = self.item
         count = min(count, len(item.flips))
         flips = [item.flips[n * (len(item.flips) - 1) // max(1, count - 1)] for n in range(count)]
-        rows = [list(fields.items()) for fields in map(FieldsByCause(item).texts, flips)]
+        rows = [list(fields.items()) for fields in _with_money(item, flips)]
         shared = set(rows[0]).intersection(*rows) if count > 1 else set()
         return Samples(
             tuple(field for row in rows[:1] for field in row if field in shared),
@@ -146,6 +170,17 @@ class ItemBlock:
                 for name, flip, row in zip(item.ids_of(flips), flips, rows, strict=True)
             ),
         )
+
+
+def _with_money(item: Item, flips: list[Flip]) -> list[dict[str, str]]:
+    """Returns each flip's fields, in which an amount that counts minor units is written as money."""
+    rows = list(map(FieldsByCause(item).texts, flips))
+    if item.language and item.language.counts_minor_units and flips:
+        name = ".".join(item.language.amount_field)
+        for fields, amount in zip(rows, shown_amounts(flips, item.language, item.shown), strict=True):
+            if name in fields and isinstance(amount, Money):
+                fields[name] = str(amount)
+    return rows
 
 
 def decision_word(decision: Decision) -> str:
@@ -166,10 +201,11 @@ def _fields_of(case: Json, path: FieldPath = ()) -> Iterator[Field]:
         yield ".".join(path) or "case", json.dumps(case, ensure_ascii=False)
 
 
-def _versions(edit: Edit) -> list[Citation]:
-    versions = [Citation("Was", "a", edit.before)] if edit.before else []
-    if edit.after:
-        if edit.before and edit.before.text == edit.after.text:  # it only moved
-            versions.clear()
-        versions.append(Citation("Now", "b", edit.after))
-    return versions
+def versions_of(edit: Edit) -> tuple[Citation, ...]:
+    """Returns the edit's clause on each side. Of a long list, every value that changes is spelt out."""
+    old, new = edit.before, edit.after
+    if old and new and old.text == new.text:  # It only moved.
+        return (Citation("Now", "b", new, abridged([Piece(new.text)])),)
+    was, now = map(abridged, compared(old.text if old else "", new.text if new else ""))
+    versions = [Citation("Was", "a", old, was)] if old else []
+    return (*versions, Citation("Now", "b", new, now)) if new else tuple(versions)

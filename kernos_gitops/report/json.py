@@ -8,10 +8,13 @@ from typing import BinaryIO
 import msgspec
 
 from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.money import Totals
 from kernos_gitops.core.values import Json
 from kernos_gitops.impact.model import Cause, Impact, Item, SetImpact
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
+from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.item_block import ItemBlock
+from kernos_gitops.report.json_totals import totals_as_json
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.review.state import Ending, ItemReview, Rejection, ReviewState, Ruling
@@ -82,7 +85,24 @@ def _head(report: Report) -> dict[str, Json]:
         ],
         "advice": [{"message": each.words, "settings": each.settings} for each in impact.advice],
         "rejections": [rejection_as_json(rejection) for rejection in report.rejections],
+        "lapses": [
+            {"login": each.login, "approved": each.approved, "items": each.successors, "url": each.url}
+            for each in report.lapses
+        ],
+        "overview": [_overview(edit) for edit in report.edits],
         "sets": [_set(changed) for changed in impact.sets],
+    }
+
+
+def _overview(edit: EditBlock) -> Json:
+    items = [block.item for block in edit.blocks]
+    return {
+        "title": edit.title,
+        "set": edit.set,
+        "state": edit.state,
+        "items": [item.id for item in items],
+        "count": edit.flips,
+        "totals": totals_as_json(Totals.joined(item.totals for item in items)),
     }
 
 
@@ -114,6 +134,7 @@ def _item(block: ItemBlock) -> dict[str, Json]:
         "set": item.set,
         "direction": item.direction,
         "count": len(item.flips),
+        "totals": totals_as_json(item.totals),
         "sentence": item.sentence,
         "details": item.details,
         "cause": item.cause and {"a": _decision(item.cause[0]), "b": _decision(item.cause[1])},
@@ -135,12 +156,13 @@ def _decision(decision: Decision) -> Json:
 
 
 def _clause(clause: Clause) -> dict[str, Json]:
-    return {"rule": clause.label, "text": clause.text, "file": clause.file, "line": clause.line}
+    place = {"file": clause.file, "line": clause.line}
+    return {"rule": clause.label, "name": clause.name, "text": clause.text, **place}
 
 
 def _edit(edit: Edit) -> dict[str, Json]:
     return {
-        "summary": edit.words,
+        "summary": edit.title,
         "a": edit.before and _clause(edit.before),
         "b": edit.after and _clause(edit.after),
     }
@@ -158,6 +180,7 @@ def witness_as_json(witness: Witness) -> Json:
 def _review(review: ItemReview) -> Json:
     return {
         "state": review.state,
+        "new": review.is_new,
         "rulings": [_ruling(ruling) for ruling in review.rulings],
         "approved_flips": review.approved_flips,
         "deciders": review.deciders,

@@ -1,9 +1,10 @@
 """This module renders the report as a pull request's comment, or as a job summary.
 
-Finished Markdown is never cut. A part that is too long is rendered again with less in it, and an item for
+Finished Markdown is never cut. A part that is too long is rendered again with less in it, and an edit for
 which there is no room is left out whole and counted.
 """
 
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from kernos_gitops.core.errors import InputError, OutsideError, Problem
 from kernos_gitops.core.text import counted
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report import escape
-from kernos_gitops.report.item_block import ItemBlock
+from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.review.state import ReviewState
@@ -31,6 +32,9 @@ _BYTES_A_SAMPLE = 6_000
 """The limit, divided by this, is the most samples that an item gets."""
 _BYTES_AN_ID = 27
 _URL_LENGTH = 600
+_LONE_EDIT_LENGTH = 900
+"""If a comment on one edit has this many characters unfolded, the lines on what it does are folded too."""
+_FOLD = re.compile(r"^<details>.*?^</details>$", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,8 @@ class _TextBudget:
 
 @dataclass(frozen=True)
 class _Section:
-    block: ItemBlock
+    edit: EditBlock
+    overview: str
     text: str
     whole: bool
 
@@ -94,23 +99,34 @@ def render(
         _render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
     )
 
+    notes = "\n\n".join(filter(None, [notes, hidden, "</details>" if report.edits else ""]))
+
     def assemble(sections: Sequence[_Section]) -> str:
-        shown = {section.block.item.id: section for section in sections}
+        shown = sorted(sections, key=lambda section: section.edit.number)
+        numbers = {section.edit.number for section in shown}
+        left_out = [edit for edit in report.edits if edit.number not in numbers]
         closing, _ = _render_part(
             "closing",
             limit,
             links,
-            [Room(width=200)],
-            commands=report.commands([section.block for section in sections if section.whole]),
-            left_out=[block for block in report.blocks if block.item.id not in shown],
-            shortened=sum(not section.whole for section in sections),
-            rejected=report.states["rejected"],
+            [Room(width=400)],
+            commands=report.commands([section.edit for section in shown if section.whole]),
+            left_out=left_out,
+            shortened=sum(not section.whole for section in shown),
             is_comment=limit <= COMMENT_LIMIT,
         )
-        items = [shown[item.id].text for item in impact.items if item.id in shown]
-        return _joined(head, refusals, *items, closing, notes, hidden)
+        overview = [section.overview for section in shown]
+        if left_out:
+            overview.append(
+                f"\u2026 and {counted(len(left_out), 'more edit')}, for which there is no room here."
+            )
+        rule = "---" if len(report.edits) > 1 else ""
+        return _joined(head, *overview, refusals, rule, *(section.text for section in shown), closing, notes)
 
-    sections = _sections(report, links, limit, space=limit - _size_of(assemble([])))
+    space = limit - _size_of(assemble([]))
+    sections = _sections(report, links, limit, space)
+    if len(report.edits) == 1 and len(_FOLD.sub("", assemble(sections))) >= _LONE_EDIT_LENGTH:
+        sections = _sections(report, links, limit, space, is_brief=True)
     while _size_of(text := assemble(sections)) >= limit and sections:
         sections.pop()
     return text
@@ -126,21 +142,24 @@ def render_failure(
     return _joined(text, hidden)
 
 
-def _sections(report: Report, links: Links | None, limit: int, space: int) -> list[_Section]:
-    """Returns the items that fit. Samples give way first, then approved items, so that the rest are seen."""
-    blocks = sorted(
-        report.blocks, key=lambda block: block.state == "approved" and not report.is_outstanding(block)
-    )
+def _sections(
+    report: Report, links: Links | None, limit: int, space: int, *, is_brief: bool = False
+) -> list[_Section]:
+    """Returns the edits that fit. Samples give way first, then approved edits, so that the rest are seen."""
+    edits = sorted(report.edits, key=lambda edit: edit.state == "approved" and not report.ready_line(edit))
+    common = {"is_alone": len(edits) == 1, "is_brief": is_brief, "to_approve": report.to_approve}
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
         rooms = [Room(samples), Room(min(samples, 3)), Room(1), *_SHORTENED]
         sections, used = [], 0
-        for block in blocks:
-            text, room = _render_part("item", space * 3 // 4, links, rooms, block=block)
-            used += _size_of(text) + len("\n\n") + _BYTES_AN_ID
+        for edit in edits:
+            values = common | {"edit": edit, "ready_line": report.ready_line(edit)}
+            overview, _ = _render_part("overview", space // 8, links, (Room(), _SHORTENED[-1]), **values)
+            text, room = _render_part("edit", space * 3 // 4, links, rooms, **values)
+            used += _size_of(f"{overview}\n\n{text}\n\n") + _BYTES_AN_ID * len(edit.blocks)
             if used > space:
                 break
-            sections.append(_Section(block, text, room.whole))
+            sections.append(_Section(edit, overview, text, room.whole))
         else:
             break
     return sections

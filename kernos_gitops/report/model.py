@@ -1,26 +1,30 @@
 """This module holds what every format renders. All its text is plain, and may hold users' text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Literal, get_args
 
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction, Edit
+from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.item_block import ItemBlock, decision_word
 from kernos_gitops.report.review_lines import approver_in_words, rejection_in_words
-from kernos_gitops.review.state import Refusal, Rejection, ReviewState
+from kernos_gitops.review.state import Lapse, Refusal, Rejection, ReviewState
 
 _NAMED = 5
 """A sentence lists this many things, and counts the rest."""
 _HOLDS = (
     "A rejection whose id this change does not have holds all of it. Its writer ends it by approving that "
-    "id, or every item, in a new comment. If they are away, a repository admin who did not make the change "
+    "id, or every edit, in a new comment. If they are away, a repository admin who did not make the change "
     "can comment /kernos dismiss ID REASON."
 )
+_HOW = "comment this line with your reason after it."
+_TO_REJECT = "To refuse, change approve to reject."
 _ASSURANCES = {
     "equivalent": "The change is proved equivalent: no case can flip.",
     "unchanged": "Its rules are unchanged.",
@@ -45,8 +49,8 @@ class Move:
 class ReadyLine:
     """This is a command for a reviewer to copy. It ends where their reason starts."""
 
-    approver: str | None
-    """This says whom the line is for, if there are lines for several approvers."""
+    lead: str
+    """This says what the line approves, and whom it is for if there are lines for several approvers."""
     line: str
 
 
@@ -65,6 +69,24 @@ class Report:
             blocks.append(ItemBlock(item, review, follows))
             told.update(item.edits)
         return tuple(blocks)
+
+    @cached_property
+    def edits(self) -> tuple[EditBlock, ...]:
+        """Returns a block for each edit, in the order of their first items, which puts loosenings first."""
+        groups: dict[object, list[ItemBlock]] = defaultdict(list)
+        for block in self.blocks:
+            item = block.item
+            groups[(item.set, item.edits[0]) if item.effects else item.id].append(block)
+        told = {(i.set, edit) for i in self.impact.items for edit in (i.edits[:1] if i.effects else i.edits)}
+        is_new = {block.item.id for block in self.blocks if block.review and block.review.is_new}
+        edits = []
+        for number, blocks in enumerate(groups.values(), start=1):
+            ids = {block.item.id for block in blocks}
+            companions = dict.fromkeys(e for b in blocks for e in b.item.edits if (b.item.set, e) not in told)
+            own_lapses = tuple(each for each in self.lapses if not ids.isdisjoint(each.successors))
+            is_older = bool(is_new) and ids.isdisjoint(is_new)
+            edits.append(EditBlock(number, tuple(blocks), tuple(companions), own_lapses, is_older))
+        return tuple(edits)
 
     @cached_property
     def states(self) -> Counter[str]:
@@ -94,7 +116,8 @@ class Report:
 
     @property
     def headline(self) -> str:
-        total, waiting, rejected = len(self.blocks), self.states["open"], self.states["rejected"]
+        states = Counter(edit.state for edit in self.edits)
+        total, waiting, rejected = len(self.edits), states["open"], states["rejected"]
         if not total:
             return "Nothing needs review"
         if rejected:
@@ -105,7 +128,7 @@ class Report:
             )
         if waiting:
             return f"{_share(waiting, total)} {'needs' if waiting == 1 else 'need'} review"
-        return f"{counted(total, 'item')} approved"
+        return f"{counted(total, 'edit')} approved"
 
     @property
     def summary(self) -> str:
@@ -128,6 +151,10 @@ class Report:
         return self.review.rejections if self.review else ()
 
     @property
+    def lapses(self) -> Sequence[Lapse]:
+        return self.review.lapses if self.review else ()
+
+    @property
     def holding(self) -> list[Rejection]:
         return self.review.holding if self.review else []
 
@@ -147,12 +174,8 @@ class Report:
             )
         if alerts:
             alerts.append(_HOLDS)
-        lapsed = dict.fromkeys(each.login for each in self.refusals if each.lapsed)
-        if lapsed and self.gate != "success":
-            alerts.append(
-                f"Approvals by {_some(lapsed)} have lapsed: they name ids that this change does not have. "
-                "An approval covers exactly the rules that were shown, so read the report again."
-            )
+        if self.gate != "success":
+            alerts += self._lapse_alerts()
         if dropped := dict.fromkeys(each.login for each in self.refusals if each.dropped_rejection):
             alerts.append(
                 f"Rejections by {_some(dropped)} do not count: the forge says that they cannot write, or the "
@@ -160,17 +183,33 @@ class Report:
             )
         return alerts
 
-    def commands(self, shown: Sequence[ItemBlock]) -> list[ReadyLine]:
-        """Returns lines that approve what is outstanding among the items shown in full, and nothing else."""
-        items = [block.item for block in shown if self.is_outstanding(block)]
-        several = len({item.review.approver for item in items} - {None}) > 1
-        groups: dict[Approver | None, list[str]] = {}
-        for item in items:
-            groups.setdefault(item.review.approver if several else None, []).append(item.id)
-        return [
-            ReadyLine(approver_in_words(who) if several else None, f"/kernos approve {' '.join(ids)} ")
-            for who, ids in groups.items()
-        ]
+    def ready_line(self, edit: EditBlock) -> str | None:
+        """Returns the line that approves what is outstanding of one edit, and nothing else."""
+        ids = self._outstanding(edit)
+        return _approval_of(ids) if ids else None
+
+    @property
+    def to_approve(self) -> str:
+        """Returns the words before an edit's ready line."""
+        return f"To approve it, {_HOW}" + (f" {_TO_REJECT}" if len(self.edits) == 1 else "")
+
+    def commands(self, shown: Sequence[EditBlock]) -> list[ReadyLine]:
+        """Returns lines for all that is outstanding of the edits shown in full, if that is more than one."""
+        edits = [edit for edit in shown if self._outstanding(edit)]
+        several = len({edit.blocks[0].item.review.approver for edit in edits} - {None}) > 1
+        groups: dict[Approver | None, list[EditBlock]] = defaultdict(list)
+        for edit in edits if len(edits) > 1 else ():
+            groups[edit.blocks[0].item.review.approver if several else None].append(edit)
+        lines = []
+        for who, own in groups.items():
+            what = f"edit {own[0].number}" if len(own) == 1 else f"edits {_numbers(own)}"
+            lead = f"To approve {what}" + (f" as {approver_in_words(who)}" if several else " at once")
+            ids = [each for edit in own for each in self._outstanding(edit)]
+            lines.append(ReadyLine(f"{lead}, {_HOW} {_TO_REJECT}", _approval_of(ids)))
+        return lines
+
+    def _outstanding(self, edit: EditBlock) -> list[str]:
+        return [block.item.id for block in edit.blocks if self.is_outstanding(block)]
 
     def is_outstanding(self, block: ItemBlock) -> bool:
         """Whether the item is open, or approved but not yet by someone whose rejection holds the change."""
@@ -179,6 +218,16 @@ class Report:
     @cached_property
     def _awaited(self) -> set[str]:
         return {item for each in self.holding for item in each.awaited}
+
+    def _lapse_alerts(self) -> Iterator[str]:
+        logins = [
+            *(each.login for each in self.lapses),
+            *(each.login for each in self.refusals if each.lapsed),
+        ]
+        if logins:
+            yield f"Approvals by {_some(dict.fromkeys(logins))} have lapsed: what they approved has changed."
+        for each in [each for each in self.lapses if not each.successors][:_NAMED]:
+            yield f"{each.login} had approved an edit that is no longer here. It was: {each.approved}"
 
     def _counts(self) -> Iterator[str]:
         kinds = Counter(item.kind for item in self.impact.items)
@@ -215,8 +264,22 @@ def _notes_on(changed: SetImpact, unproven: bool) -> Iterator[str]:
         yield f"No case reaches the changed {'rule' if len(clauses) == 1 else 'rules'} {_some(clauses)}."
 
 
+def _approval_of(ids: Iterable[str]) -> str:
+    return f"/kernos approve {' '.join(ids)} "
+
+
+def _numbers(edits: Sequence[EditBlock]) -> str:
+    """Returns the edits' numbers, with each longer run as a range: ``1 to 4, 6 and 7``."""
+    runs = groupby(enumerate(sorted(edit.number for edit in edits)), lambda pair: pair[1] - pair[0])
+    parts: list[str] = []
+    for _, pairs in runs:
+        run = [str(number) for _, number in pairs]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return _some(parts)
+
+
 def _share(part: int, total: int) -> str:
-    return counted(total, "item") if part == total else f"{part:,} of {total:,} items"
+    return counted(total, "edit") if part == total else f"{part:,} of {total:,} edits"
 
 
 def _some(names: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """This module says in words where the review of an item stands, and what became of each rejection."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -8,7 +9,7 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.report.escape import clip
-from kernos_gitops.review.state import Basis, ItemReview, Rejection, Ruling
+from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
 _LOGINS_NAMED = 8
 _IDS_NAMED = 3
@@ -25,7 +26,7 @@ _UNTIL = "A rejection stands until its writer approves the same id, or a reposit
 
 @dataclass(frozen=True)
 class ReviewLine:
-    kind: Literal["approved", "rejected", "open"]
+    kind: Literal["approved", "rejected", "open", "lapsed"]
     text: str
     reason: str | None = None
     url: str | None = None
@@ -59,6 +60,29 @@ def rejection_in_words(rejection: Rejection) -> str:
     return f"{words} {ending.kind.capitalize()} by {ending.login}: {_quoted(ending.reason or '')}."
 
 
+def lapse_in_words(lapse: Lapse, title: str) -> str:
+    """Returns what someone had approved, beside an edit that now has this title."""
+    if lapse.approved == title:
+        return f"{lapse.login} had approved this, but that lapsed when something that bears on it changed"
+    return f"{lapse.login} had approved an earlier version, and that has lapsed. It was: {lapse.approved}"
+
+
+def who_can_act(item: Item, review: ItemReview | None) -> str:
+    """Returns the people who can decide an open item, in as few words as will do."""
+    if review and review.deciders:
+        return some_logins(review.deciders, "or")
+    if review and review.admin_may_decide:
+        return "a repository admin"
+    return approver_in_words(item.review.approver) if item.review.approver else "any reviewer"
+
+
+def some_logins(logins: Iterable[str], joint: str = "and") -> str:
+    named = list(dict.fromkeys(logins))
+    if others := named[_LOGINS_NAMED:]:
+        named[_LOGINS_NAMED:] = [counted(len(others), "other")]
+    return listed(named, joint)
+
+
 def _quoted(reason: str) -> str:
     return f"\u201c{clip(reason, _REASON_WIDTH)}\u201d"
 
@@ -78,15 +102,15 @@ def _awaited(item: Item, review: ItemReview) -> str:
     if review.escalated_to:
         who += f" or {approver_in_words(review.escalated_to)}"
     if review.deciders:
-        logins = list(review.deciders[:_LOGINS_NAMED])
-        if others := len(review.deciders) - len(logins):
-            logins.append(counted(others, "other"))
-        who += f" ({listed(logins, 'or')})"
-    sentences = [f"Waiting for {who}."]
+        who += f" ({some_logins(review.deciders, 'or')})"
+    if review.admin_may_decide and not review.deciders:
+        sentences = [f"Waiting for a repository admin, since nobody can act as {who}."]
+    else:
+        sentences = [f"Waiting for {who}."]
     if review.escalated_to:
         sentences.append("It was overdue, so it has escalated.")
-    if review.admin_may_decide:
-        sentences.append("Nobody qualifies, so a repository admin may decide.")
+    if review.admin_may_decide and review.deciders:
+        sentences.append("A repository admin may decide too.")
     if review.approved_flips:
         sentences.append(f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}.")
     if review.approved_flips and item.has_unseen_pair:

@@ -25,8 +25,8 @@ class ShownFields:
     """This picks some fields out of rows. Values stay as they were written, so no number loses a digit."""
 
     def __init__(self, paths: Sequence[FieldPath]) -> None:
-        self._paths = tuple(dict.fromkeys(paths))
-        self.names = [".".join(path) for path in self._paths]
+        self.paths = tuple(dict.fromkeys(paths))
+        self.names = [".".join(path) for path in self.paths]
         self._parents: dict[FieldPath, list[tuple[str, str]]] = {(): []}
         for path in paths:
             for depth in range(1, len(path)):
@@ -35,7 +35,7 @@ class ShownFields:
 
     def objects(self, rows: Sequence[bytes]) -> Sequence[object]:
         """Returns for each row a value whose JSON is an object of the row's fields, by dotted path."""
-        if len(rows) > _FEW_ROWS and (quick := _quick_projection(self._paths)):
+        if len(rows) > _FEW_ROWS and (quick := _quick_projection(self.paths)):
             with suppress(msgspec.DecodeError):  # on some row, a path leads through what is no object
                 return list(map(quick, rows))
         return list(map(self, rows))
@@ -72,12 +72,19 @@ class FieldsByCause:
 
     def __init__(self, item: Item) -> None:
         self._item, self._for_paths = item, cache(ShownFields)
+        clauses = (clause for edit in item.edits[:1] for clause in (edit.before, edit.after) if clause)
+        self._edited = {path for clause in clauses for path in clause.reads}
         self._known: dict[tuple[tuple[FieldPath, ...], ...], ShownFields] = {}
 
     def texts(self, flip: Flip) -> dict[str, str]:
-        """Returns the flip's values as text, by dotted path."""
-        shown = self._of(flip)
-        return dict(zip(shown.names, shown.texts(flip.row), strict=True))
+        """Returns the flip's values as text, by dotted path. A missing one is named if a rule reads it."""
+        shown, read = self._of(flip), flip.before.decision.clause.reads + flip.after.decision.clause.reads
+        fields = zip(shown.paths, shown.names, shown.texts(flip.row), strict=True)
+        return {
+            name: text
+            for path, name, text in fields
+            if text != MISSING or path in read or path in self._edited
+        }
 
     def objects(self, flips: Sequence[Flip]) -> list[object]:
         """Returns what ``ShownFields.objects`` does."""

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Impact
+from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.escape import clip
 from kernos_gitops.report.item_block import Citation, Field, ItemBlock
 from kernos_gitops.report.model import Report
@@ -17,7 +18,7 @@ _COLOURS = {
     **dict.fromkeys(["failure", "rejected", "loosens"], "red"),
     **dict.fromkeys(["success", "approved"], "green"),
     **dict.fromkeys(["reroutes", "tightens"], "cyan"),
-    **dict.fromkeys(["pending", "open", "unproven", "governance"], "yellow"),
+    **dict.fromkeys(["pending", "open", "lapsed", "unproven", "governance"], "yellow"),
 }
 
 _StyledLine: TypeAlias = tuple[str, str]
@@ -26,7 +27,7 @@ _BLANK: _StyledLine = ("", "")
 
 
 def render(impact: Impact, review: ReviewState | None = None, *, colour: bool = False) -> str:
-    """Returns every item, with a few samples of each. The text ends with a line break."""
+    """Returns every edit, with a few samples of each item. The text ends with a line break."""
     return "".join(_paint(text, style if colour else "") for text, style in _lines(Report(impact, review)))
 
 
@@ -40,56 +41,91 @@ def _paint(text: str, style: str) -> str:
 
 def _lines(report: Report) -> Iterator[_StyledLine]:
     yield report.headline, f"bold {_COLOURS[report.gate]}"
-    yield report.summary, ""
+    if not report.edits:
+        yield report.summary, ""
     for alert in report.alerts:
         yield alert, "yellow"
+    is_alone = len(report.edits) == 1
+    for edit in report.edits:
+        yield from _overview(edit, is_alone)
+    if report.refusals or report.ended_rejections:
+        yield _BLANK
     for refusal in report.refusals:
         yield f"Not counted, from {refusal.login}: {refusal.explanation}", "yellow"
     for words, _ in report.ended_rejections:
         yield words, "dim"
-    for block in report.blocks:
+    for edit in report.edits:
         yield _BLANK
-        yield from _item(block)
-    notes = [(f"Set {name}: {note}", "") for name, note in report.set_notes]
+        yield from _edit(report, edit, is_alone)
+    for command in report.commands(report.edits):
+        yield _BLANK
+        yield command.lead, ""
+        yield _ready(command.line)
+    yield from _notes(report)
+
+
+def _notes(report: Report) -> Iterator[_StyledLine]:
+    for advice in report.impact.advice:
+        yield _BLANK
+        yield advice.words, ""
+        yield from ((line, "bold") for line in advice.settings.split("\n"))
+    notes = [(report.summary, "")] if report.edits else []
+    notes += [(f"Set {name}: {note}", "") for name, note in report.set_notes]
     for warning in report.impact.warnings:
         hint = f" ({warning.hint})" if warning.hint else ""
         notes.append((f"Warning: {warning.headline}{hint}", "yellow"))
     if notes:
         yield _BLANK
         yield from notes
-    for advice in report.impact.advice:
-        yield _BLANK
-        yield advice.words, ""
-        yield from ((line, "bold") for line in advice.settings.split("\n"))
-    for command in report.commands(report.blocks):
-        yield _BLANK
-        yield f"To approve, {command.approver or 'a reviewer'} comments this line, followed by a reason:", ""
-        yield f"  {command.line.rstrip()}", "bold"  # four spaces, pasted along, would make it a code block
 
 
-def _item(block: ItemBlock) -> Iterator[_StyledLine]:
+def _overview(edit: EditBlock, is_alone: bool) -> Iterator[_StyledLine]:
+    if not is_alone:
+        yield _BLANK
+        yield f"{edit.number}. {edit.title}", ""
+    indent = "" if is_alone else "   "
+    for figure in edit.figures:
+        yield indent + figure.words, f"bold {_COLOURS[figure.category]}"
+    yield indent + (f"{edit.mark}. " if edit.mark else "") + edit.standing, _COLOURS[edit.state]
+
+
+def _edit(report: Report, edit: EditBlock, is_alone: bool) -> Iterator[_StyledLine]:
+    yield edit.title if is_alone else f"{edit.number}. {edit.title}", "bold"
+    for finding in edit.findings:
+        yield f"  - {finding.words}", _COLOURS[finding.category]
+    yield from ((f"  - {words}", "") for words in edit.also_approved)
+    for line in edit.review_lines:
+        yield f"  {line.text}" + (f": {line.reason}" if line.reason else ""), _COLOURS[line.kind]
+    if ready_line := report.ready_line(edit):
+        yield f"  {report.to_approve}", ""
+        yield _ready(ready_line)
+    yield _BLANK
+    for rule in edit.changed_rules:
+        if rule.title:
+            yield _row("Also changed", rule.title, "dim")
+        yield from (_row(each.lead, _clause(each), "dim") for each in rule.versions)
+    for block in edit.blocks:
+        yield from _item(edit, block)
+
+
+def _item(edit: EditBlock, block: ItemBlock) -> Iterator[_StyledLine]:
     item = block.item
-    yield f"{block.label}: {item.sentence}", f"bold {_COLOURS[block.category]}"
-    yield _row("Item", item.id + (f" in the set {item.set}" if item.set else ""), "dim")
+    place = f" in the set {item.set}" if item.set else ""
+    yield f"  {block.label}. Item {item.id}{place}", _COLOURS[block.category]
     for covered in block.covers:
         if covered.words:
             yield _row("Covers", covered.words)
         if covered.witness:
-            yield _row("Witness", f"{_fields(covered.witness, None)} (made up, and checked on both sides)")
-    for detail in item.details:
-        yield f"  - {detail}", ""
-    for citation in block.decisions:
+            yield _row("Made-up example", _fields(covered.witness, None))
+    for citation in edit.decisions_of(block):
         yield _row(citation.lead, citation.decision or "")
         yield _row("", _clause(citation), "dim")
-    if block.other_causes:
-        yield _row("", block.other_causes, "dim")
-    for change in block.changes:
-        yield _row("Changed", change.words)
-        for citation in change.clauses:
-            yield _row("", f"{citation.lead.lower()} {_clause(citation)}", "dim")
+    yield from (_row("", remark, "dim") for remark in block.remarks)
     yield from _samples(block)
-    for line in block.review_lines:
-        yield _row("Review", line.text + (f": {line.reason}" if line.reason else ""), _COLOURS[line.kind])
+
+
+def _ready(line: str) -> _StyledLine:
+    return f"  {line.rstrip()}", "bold"  # Four spaces, pasted along, would make it a code block.
 
 
 def _samples(block: ItemBlock) -> Iterator[_StyledLine]:
@@ -105,11 +141,12 @@ def _samples(block: ItemBlock) -> Iterator[_StyledLine]:
 
 
 def _row(lead: str, text: str, style: str = "") -> _StyledLine:
-    return f"  {lead:<9}{text}", style
+    return f"  {lead:<7}  {text}", style
 
 
 def _clause(citation: Citation) -> str:
-    return f"{citation.clause.label}: {citation.clause.text}"
+    called = " ".join(filter(None, [citation.name, citation.clause.label]))
+    return called if citation.text is None else f"{called}: {citation.text}"
 
 
 def _fields(fields: Iterable[Field], width: int | None = _VALUE_WIDTH) -> str:

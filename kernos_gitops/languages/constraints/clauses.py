@@ -79,4 +79,5 @@ def _clause(
     limit = whole_units(int(amount.constraint.operands[0]), amount.currency) if amount else None
     label = f"{policy.name}@{policy.version}#{key}"
     limits = () if limit is None else (limit,)
-    return Clause(key, label, text, policy.file, line, ((ACTION,), *fields), limits)
+    name = policy.constraints[key].name if key in policy.constraints else None
+    return Clause(key, label, text, policy.file, line, ((ACTION,), *fields), limits, name)

@@ -16,7 +16,8 @@ def describe(before: Decision, after: Decision, rows: Rows) -> str:
     subject = counted(len(rows), "case") if rows else "Some cases"
     verb = "is" if len(rows) == 1 else "are"
     was, now = _PARTICIPLES[before.effect], _PARTICIPLES[after.effect]
-    return f"{subject} {verb} now {now} instead of {was}"
+    state = "now" if ALLOW in (before.effect, after.effect) else "still stopped, now as"
+    return f"{subject} {verb} {state} {now} instead of {was}"
 
 
 def amounts(rows: Rows) -> list[Money | None]:

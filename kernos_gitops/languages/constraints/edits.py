@@ -2,30 +2,32 @@
 
 from collections.abc import Iterator
 
+from kernos_gitops.languages.author_names import quoted
 from kernos_gitops.languages.constraints.clauses import ACTION, ALL, Clauses
-from kernos_gitops.languages.constraints.form import AMOUNT, CURRENCY, PAYMENT
+from kernos_gitops.languages.constraints.form import AMOUNT, ATTRIBUTE, CURRENCY, PAYMENT
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
 from kernos_gitops.languages.constraints.words import ConstraintWords, stated
-from kernos_gitops.languages.interface import Edit
+from kernos_gitops.languages.interface import Clause, Edit
+
+_MOST_NAMED = 5
 
 
 def edits(before: Clauses, after: Clauses) -> list[Edit]:
     """Returns the edits. There are none exactly when the canonical forms are equal."""
     if before.policy and after.policy:
         changes = _changes(before.policy, after.policy)
-        names = (after.policy.name,)
-        return [Edit(before.by_key.get(old), after.by_key.get(new), how, names) for old, new, how in changes]
+        return [_edit(after.policy, before.by_key.get(a), after.by_key.get(b), how) for a, b, how in changes]
     if after.policy:
-        return [
-            Edit(None, after.by_key[ALL], f"policy added for {after.policy.action}", (after.policy.name,))
-        ]
+        return [_edit(after.policy, None, after.by_key[ALL], "a new policy grants this action")]
     if before.policy:
-        return [
-            Edit(
-                before.by_key[ALL], None, f"policy for {before.policy.action} deleted", (before.policy.name,)
-            )
-        ]
+        return [_edit(before.policy, before.by_key[ALL], None, "the policy that grants it is deleted")]
     return []
+
+
+def _edit(policy: ConstraintPolicy, before: Clause | None, after: Clause | None, words: str) -> Edit:
+    name = next((clause.name for clause in (before, after) if clause and clause.name), None)
+    words = f"in {quoted(name)}, {words}" if name else words
+    return Edit(before, after, words, (policy.name,), subject=policy.action)
 
 
 def changed_paths(before: ConstraintPolicy, after: ConstraintPolicy) -> list[str]:
@@ -45,20 +47,20 @@ def _changes(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[tupl
         if old and new:
             yield path, path, _currency(before, after) if path == CURRENCY else _changed(old, new)
         elif new and path == AMOUNT:
-            yield PAYMENT, AMOUNT, f"payment added: {new.demand}, where none was allowed"
+            yield PAYMENT, AMOUNT, f"a payment of {new.demand} is now required, where none was allowed"
         elif old and path == AMOUNT:
-            yield AMOUNT, PAYMENT, f"payment removed: none is allowed, where it was {old.demand}"
+            yield AMOUNT, PAYMENT, f"no payment is allowed any more, where it was {old.demand}"
         elif new and path != CURRENCY:
-            yield path, path, f"constraint added: {new.sentence}"
+            yield path, path, f"{_field(path)} must now be {new.demand}"
         elif old and path != CURRENCY:
-            yield path, path, f"constraint removed: {path} no longer has to be {old.demand}"
+            yield path, path, f"{_field(path)} no longer has to be {old.demand}"
 
 
 def _currency(before: ConstraintPolicy, after: ConstraintPolicy) -> str:
     old, new = stated(before, AMOUNT), stated(after, AMOUNT)
     assert old is not None
     assert new is not None
-    return f"currency changed from {old.currency} to {new.currency}: {old.demand} becomes {new.demand}"
+    return f"currency changed from {old.currency} to {new.currency}, so {old.demand} becomes {new.demand}"
 
 
 def _changed(old: ConstraintWords, new: ConstraintWords) -> str:
@@ -69,21 +71,25 @@ def _changed(old: ConstraintWords, new: ConstraintWords) -> str:
         verb = "changed" if old.currency != new.currency else "raised" if second > first else "lowered"
         return f"{noun} {verb} from {old.value(first)} to {new.value(second)}"
     if before.type is after.type and before.enumerates and after.enumerates and "in" in (before.op, after.op):
-        return f"{after.path}: {_members(old, new)}"
+        return f"{_field(after.path)} {_members(old, new)}"
     if before.op == after.op and not after.enumerates:
-        return f"{after.path}: {' and '.join(_moved_ends(old, new))}"
-    return f"{after.path}: was {old.demand}, is now {new.demand}"
+        return f"{_field(after.path)} has its {' and its '.join(_moved_ends(old, new))}"
+    return f"{_field(after.path)} must now be {new.demand} (was {old.demand})"
+
+
+def _field(path: str) -> str:
+    return path.removeprefix(ATTRIBUTE)
 
 
 def _members(old: ConstraintWords, new: ConstraintWords) -> str:
     before, after = old.constraint.members, new.constraint.members
     parts = [
-        f"{new.values(sorted(values), 'and')} {verb}"
-        for values, verb in ((after - before, "now allowed"), (before - after, "no longer allowed"))
+        f"{verb} {new.values(sorted(values), 'or', _MOST_NAMED)}"
+        for values, verb in ((after - before, "may now be"), (before - after, "may no longer be"))
         if values
     ]
-    rewritten = f"`{old.constraint.op}` rewritten as `{new.constraint.op}`, with the same value"
-    return "; ".join(parts) or rewritten
+    rewritten = f"is tested with `{new.constraint.op}` instead of `{old.constraint.op}`, for the same value"
+    return ", and ".join(parts) or rewritten
 
 
 def _moved_ends(old: ConstraintWords, new: ConstraintWords) -> Iterator[str]:

@@ -29,6 +29,7 @@ class ConstraintLanguage:
     suffixes: tuple[str, ...] = (".constraints.yml", ".constraints.yaml", ".constraints.json")
     combines = False
     amount_field: FieldPath = ("payment", "amount")
+    counts_minor_units = True
     canonical_case = staticmethod(rows.canonical_case)
     describe = staticmethod(describe)
     amounts = staticmethod(amounts)

@@ -30,6 +30,8 @@ class Constraint:
     operands: tuple[Scalar, ...]
     """They are all of one type. Those of ``in`` are sorted, without repeats."""
     line: int
+    name: str | None = None
+    """This is what its author calls it, in the comment above it."""
 
     def check(self, value: object) -> str | None:
         """Returns the reason code if the value fails the constraint, else None. A missing value is None."""

@@ -1,11 +1,13 @@
 """This module parses a constraint policy from YAML or JSON, and reports every error at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
 from kernos_gitops.core.documents.keys import wrong_keys
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.text import listed, nearest
+from kernos_gitops.languages.author_names import name_above
 from kernos_gitops.languages.constraints import form
 from kernos_gitops.languages.constraints.form import AMOUNT, ATTRIBUTE, CURRENCY
 from kernos_gitops.languages.constraints.model import OPERATORS, Constraint, ConstraintPolicy
@@ -36,7 +38,8 @@ def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
     constraints = _constraints(fields["constraints"], found) if "constraints" in fields else {}
     if problems:
         raise InputError(*sorted(problems, key=lambda problem: (problem.line, problem.column)))
-    action = fields["action"]
+    action, lines = fields["action"], source.split("\n")
+    constraints = {path: replace(c, name=name_above(lines, c.line)) for path, c in constraints.items()}
     return ConstraintPolicy(name, file, version, str(action.value), action.line, constraints)
 
 

@@ -1,176 +1,105 @@
-"""This module says what an edit does to a rule: which value was added, which limit moved, or which words."""
-
-import re
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+"""This module words an edit: which actions it bears on, which rule it is, and what that rule now does."""
 
 from kernos_gitops.core.text import listed
-from kernos_gitops.core.values import FieldPath
-from kernos_gitops.languages.rules import canonical, normal
+from kernos_gitops.languages.author_names import quoted
+from kernos_gitops.languages.interface import Decision
+from kernos_gitops.languages.rules import bounds, canonical
+from kernos_gitops.languages.rules.condition_changes import ConditionChanges
+from kernos_gitops.languages.rules.condition_words import MOST_NAMED, clipped, in_words
 from kernos_gitops.languages.rules.edits import RuleEdit
-from kernos_gitops.languages.rules.literals import STRING_PATTERN, write_number
-from kernos_gitops.languages.rules.syntax import (
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    ListOf,
-    Logic,
-    Not,
-    Path,
-    paths_read,
-)
-from kernos_gitops.languages.rules.values import ORDERINGS
+from kernos_gitops.languages.rules.entries import Entry
+from kernos_gitops.languages.rules.fields import KIND
+from kernos_gitops.languages.rules.syntax import Call, Compare, Constant, Expr, Logic, Path, conjuncts
 
-_MOST_NAMED = 3
-_LONGEST_QUOTE = 100
-_MOST_WORDS_COMPARED = 400
-_WORD = re.compile(rf"{STRING_PATTERN}|[\w.]+|[<>=!]+|\S")
+_MOST_IN_SCOPE = 2
+
+
+def subject_of(edit: RuleEdit) -> str:
+    """Returns the kinds of action that the edit bears on, and a few tests that narrow its rule further."""
+    kinds = _kinds(edit)
+    if not kinds:
+        return "Any action" + _scope(edit)
+    names = [clipped(kind) or '""' for kind in sorted(kinds)]
+    return (listed(names) if len(names) <= MOST_NAMED else f"{len(names):,} kinds of action") + _scope(edit)
 
 
 def edit_in_words(edit: RuleEdit) -> str:
-    if edit.before is None or edit.after is None:
-        rule = edit.rules[0].decider.rule
-        text = f"{canonical.KEYWORDS[rule.effect]} when {_quoted(rule.condition)}"
-        return f"rule {'added' if edit.after else 'removed'}: {text}"
-    before, after = edit.before.decider, edit.after.decider
+    """Returns words such as ``“Refunds” now asks support_lead when amount is over 1,000 (was 500)``."""
+    first = edit.rules[0]
+    if edit.before is None:
+        name = first.decider.decision.clause.name
+        return f"a new rule{f', {quoted(name)},' if name else ''} {_whole_rule(first)}"
+    # The base's name goes first, so that a change cannot pass for something else by renaming its rule.
+    clauses = [entry.decider.decision.clause for entry in edit.rules]
+    name = next((each.name for each in clauses if each.name), None)
+    rule = quoted(name) if name else f"the rule on line {clauses[-1].line}"
+    if edit.after is None:
+        return f"{rule} is removed, and no longer {_whole_rule(first)}"
     if edit.changes_policy:
-        return f"rule moved from {before.policy.name} to {after.policy.name}: {_quoted(after.rule.condition)}"
-    was, now = before.decision, after.decision
-    changes = _some(list(_changes(before.rule.condition, after.rule.condition)), "more changes")
+        return f"{rule} moves from {edit.before.policy} to {edit.after.policy}"
+    return f"{rule} {'; '.join(_changes(edit.before, edit.after, moved=edit.moved)) or 'changes'}"
+
+
+def _changes(before: Entry, after: Entry, *, moved: bool) -> list[str]:
+    was, now = before.decider.decision, after.decider.decision
+    changes = list(ConditionChanges(_verb(now)).between(*(e.decider.rule.condition for e in (before, after))))
+    if len(changes) > MOST_NAMED + 1:
+        changes[MOST_NAMED:] = [f"changes in {len(changes) - MOST_NAMED:,} more ways"]
     if was.effect != now.effect:
-        changes.append(" became ".join(canonical.KEYWORDS[side.rule.effect] for side in (before, after)))
+        changes.insert(0, f"now {_verb(now)} and no longer {_verb(was)}")
     else:
-        terms = (
-            ("approver", was.approver, now.approver),
-            ("SLA", was.sla, now.sla),
-            ("escalation", was.escalation, now.escalation),
-        )
-        changes += [f"{what} changed from {old} to {new}" for what, old, new in terms if old != new]
-    if edit.moved:
-        changes.append("rule moved" if changes else f"rule moved: {_quoted(after.rule.condition)}")
-    return "; ".join(changes) or "rule changed"
+        terms = zip(("asks", "falls due after", "escalates to"), was.terms, now.terms, strict=True)
+        changes[:0] = [f"now {verb} {new} instead of {old}" for verb, old, new in terms if old != new]
+    return [*changes, "changes places with another approval rule"] if moved else changes
 
 
-def _changes(old: Expr, new: Expr) -> Iterator[str]:
-    """Yields a phrase for each part of a condition that differs in normal form."""
-    if _meaning(old) == _meaning(new):
-        return
-    old, new = _field_first(old), _field_first(new)
-    match old, new:
-        case Not(), Not():
-            yield from _changes(old.operand, new.operand)
-        case (Logic(operator=joint), _) | (_, Logic(operator=joint)):
-            yield from _changed_operands(old, new, joint)
-        case Compare(left=Path() as path), Compare() if new.left == path:
-            yield from _changed_comparison(canonical.expression(path), old, new)
-        case Call(arguments=[first]), Call(arguments=[second]) if old.name == new.name:
-            yield "{} changed from {} to {}".format(old.name, *_quoted_apart(first, second))
-        case _:
-            yield _changed_words(old, new)
+def _verb(decision: Decision) -> str:
+    return {"deny": "denies", "allow": "allows"}.get(decision.effect) or f"asks {decision.approver}"
 
 
-def _changed_operands(old: Expr, new: Expr, joint: str) -> Iterator[str]:
-    if isinstance(new, Logic) and _meaning(old) in map(_meaning, new.operands):
-        joint = new.operator
-    was, now = (
+def _whole_rule(entry: Entry) -> str:
+    """Returns what a rule does and when, less the kinds of action if its subject names them."""
+    are_named = entry.kinds and len(entry.kinds) <= MOST_NAMED
+    tests = [
+        test for test in conjuncts(entry.decider.rule.condition) if not (are_named and _is_of_kind(test))
+    ]
+    verb = _verb(entry.decider.decision)
+    if not tests:
+        return f"{verb} in every case"
+    return f"{verb} when {clipped(in_words(Logic('and', tuple(tests), (0, 0)) if tests[1:] else tests[0]))}"
+
+
+def _kinds(edit: RuleEdit) -> frozenset[str] | None:
+    first, last = edit.rules[0], edit.rules[-1]
+    if first.kinds == last.kinds and first.kinds and len(first.kinds) == 1:
+        return first.kinds
+    if edit.only_changes_condition:
+        return bounds.kinds(bounds.of_difference(first.form, last.form))
+    return None if first.kinds is None or last.kinds is None else first.kinds | last.kinds
+
+
+def _scope(edit: RuleEdit) -> str:
+    """Returns the tests that a changed rule keeps and that say whom it is for, such as a department."""
+    if edit.before is None or edit.after is None:
+        return ""
+    old, new = (
         {
-            _meaning(part): part
-            for part in (e.operands if isinstance(e, Logic) and e.operator == joint else [e])
+            canonical.expression(test): test
+            for test in conjuncts(entry.decider.rule.condition)
+            if _is_a_who(test)
         }
-        for e in (old, new)
+        for entry in edit.rules
     )
-    removed, added = ([part for key, part in a.items() if key not in b] for a, b in ((was, now), (now, was)))
-    if not (was.keys() & now.keys() or len(was) > 1 < len(now)):
-        yield _changed_words(old, new)
-        return
-    for fields in dict.fromkeys(map(_fields, removed)):
-        gone, come = ([part for part in side if _fields(part) == fields] for side in (removed, added))
-        if len(gone) == 1 == len(come):
-            removed.remove(gone[0])
-            added.remove(come[0])
-            yield from _changes(gone[0], come[0])
-    yield from (f"added to the condition: {joint} {_quoted(part)}" for part in added)
-    yield from (f"removed from the condition: {joint} {_quoted(part)}" for part in removed)
+    kept = [clipped(in_words(test)) for text, test in old.items() if text in new][-_MOST_IN_SCOPE:]
+    return f", where {listed(kept)}" if kept else ""
 
 
-def _fields(expr: Expr) -> frozenset[FieldPath]:
-    return frozenset(paths_read(expr))
+def _is_of_kind(test: Expr) -> bool:
+    return isinstance(test, Compare) and test.operator in ("==", "in") and test.left == Path(KIND)
 
 
-def _field_first(expr: Expr) -> Expr:
-    """Returns ``500 < amount`` as ``amount > 500``, and anything else as it is."""
-    match expr:
-        case Compare(left=Constant(), right=Path()) if expr.operator != "in":
-            return Compare(normal.MIRRORED[expr.operator], expr.right, expr.left, expr.span)
-    return expr
-
-
-def _changed_comparison(name: str, old: Compare, new: Compare) -> Iterator[str]:
-    if {old.operator, new.operator} <= {"==", "in"} and "in" in (old.operator, new.operator):
-        was, now = _members(old), _members(new)
-        if was is not None and now is not None:
-            for one, other, verb in (now, was, "added to"), (was, now, "removed from"):
-                if values := [_clipped(each) for each in one if each not in other]:
-                    yield f"{listed(_some(values, 'more'))} {verb} the list for {name}"
-            return
-    match old.right, new.right:
-        case Constant(value=float(first)), Constant(value=float(second)) if (
-            old.operator == new.operator and old.operator in ORDERINGS
-        ):
-            numbers = f"from {write_number(first, grouped=True)} to {write_number(second, grouped=True)}"
-            yield f"limit on {name} {'raised' if second > first else 'lowered'} {numbers}"
-        case _:
-            yield " became ".join(_quoted_apart(old, new))
-
-
-def _members(test: Compare) -> dict[str, None] | None:
-    if test.operator == "==":
-        return {canonical.expression(test.right): None}
-    return (
-        dict.fromkeys(map(canonical.expression, test.right.items)) if isinstance(test.right, ListOf) else None
-    )
-
-
-def _changed_words(old: Expr, new: Expr) -> str:
-    """Returns the last resort, which shows the runs of words that were added and removed."""
-    texts = canonical.expression(old), canonical.expression(new)
-    was, now = (list(_WORD.finditer(text)) for text in texts)
-    short = len(was) + len(now) <= _MOST_WORDS_COMPARED
-    matcher = SequenceMatcher(None, [word[0] for word in was], [word[0] for word in now], autojunk=not short)
-    runs = [each[1:] for each in matcher.get_opcodes() if each[0] != "equal"]
-    removed = [texts[0][was[start].start() : was[end - 1].end()] for start, end, _, _ in runs if start < end]
-    added = [texts[1][now[start].start() : now[end - 1].end()] for _, _, start, end in runs if start < end]
-    parts = (
-        f"{verb} {_clipped(' ... '.join(found))}"
-        for verb, found in (("added", added), ("removed", removed))
-        if found
-    )
-    return f"condition changed: {'; '.join(parts)}"
-
-
-def _meaning(expr: Expr) -> str:
-    return normal.form_of(expr).text
-
-
-def _quoted(expr: Expr) -> str:
-    return _clipped(canonical.expression(expr))
-
-
-def _quoted_apart(old: Expr, new: Expr) -> list[str]:
-    """Quotes two expressions, and leaves out so much of a long common start that the difference shows."""
-    texts = [canonical.expression(old), canonical.expression(new)]
-    skipped = (
-        next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0) - _LONGEST_QUOTE // 2
-    )
-    return [_clipped(f"\u2026{text[skipped:]}" if skipped > 0 else text) for text in texts]
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}\u2026"
-
-
-def _some(phrases: Sequence[str], rest: str) -> list[str]:
-    if len(phrases) <= _MOST_NAMED + 1:
-        return list(phrases)
-    return [*phrases[:_MOST_NAMED], f"{len(phrases) - _MOST_NAMED:,} {rest}"]
+def _is_a_who(test: Expr) -> bool:
+    match test:
+        case Compare(operator="==", left=Path(), right=Constant(value=str())):
+            return not _is_of_kind(test)
+    return isinstance(test, Call)

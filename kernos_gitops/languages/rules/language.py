@@ -16,7 +16,7 @@ from kernos_gitops.languages.interface import (
     ReplayResult,
 )
 from kernos_gitops.languages.rules import canonical, edits, parser, wording
-from kernos_gitops.languages.rules.edit_words import edit_in_words
+from kernos_gitops.languages.rules.edit_words import edit_in_words, subject_of
 from kernos_gitops.languages.rules.fields import AMOUNT
 from kernos_gitops.languages.rules.neighbours import EditContents
 from kernos_gitops.languages.rules.replay import BatchDecider, RuleReplayer
@@ -37,6 +37,7 @@ class Rules:
     suffixes: tuple[str, ...] = parser.SUFFIXES
     combines = True
     amount_field: FieldPath = AMOUNT
+    counts_minor_units = False
     name_of = staticmethod(parser.name_of)
     parse = staticmethod(parser.parse)
     canonical_case = staticmethod(canonical.case)
@@ -57,6 +58,7 @@ class Rules:
                 edit_in_words(edit),
                 tuple(dict.fromkeys(entry.policy for entry in edit.rules)),
                 edit.moved,
+                subject_of(edit),
             )
             for edit in _aligned(pair).edits
         ]

@@ -11,6 +11,7 @@ from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.interface import Clause, Decision, Outcome
 from kernos_gitops.languages.rules import canonical, literals
 from kernos_gitops.languages.rules.fields import AMOUNT, AUTONOMY, KIND, MANAGER, WRITES
+from kernos_gitops.languages.rules.rule_names import names_of
 from kernos_gitops.languages.rules.syntax import (
     PRECEDENCE,
     Compare,
@@ -55,6 +56,7 @@ class Decider:
             line=rule.line,
             reads=tuple(dict.fromkeys([KIND, *paths_read(rule.condition), *people_paths(rule.terms)])),
             limits=_amount_limits(rule),
+            name=names_of(policy)[self.index],
         )
         return _decision(clause, rule.effect, rule.terms)
 

@@ -167,3 +167,8 @@ def paths_read(expr: Expr) -> list[FieldPath]:
     """Returns each field that the expression reads, once, including the lists that its calls search."""
     readers = (node for node in walk(expr) if isinstance(node, Path | Call))
     return list(dict.fromkeys(n.segments if isinstance(n, Path) else CALLS[n.name] for n in readers))
+
+
+def conjuncts(expr: Expr) -> tuple[Expr, ...]:
+    """Returns the tests that must all hold for the expression to hold."""
+    return expr.operands if isinstance(expr, Logic) and expr.operator == "and" else (expr,)
