@@ -130,9 +130,8 @@ class EditBlock:
     def changed_rules(self) -> tuple[ChangedRule, ...]:
         """Returns the text of its rule on each side, then those of other edits with a part in its flips."""
         edits = dict.fromkeys(edit for block in self.blocks for edit in block.item.edits)
-        return tuple(
-            ChangedRule(None if edit.title == self.title else edit.title, versions_of(edit)) for edit in edits
-        )
+        own = self.blocks[0].item.edits[0] if self.blocks[0].item.effects else None
+        return tuple(ChangedRule(None if edit == own else edit.title, versions_of(edit)) for edit in edits)
 
     def decisions_of(self, block: ItemBlock) -> Iterator[Citation]:
         """Yields an item's two decisions, without the text of a rule that is already quoted as changed."""

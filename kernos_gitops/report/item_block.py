@@ -103,7 +103,6 @@ class ItemBlock:
         before, after = decision_word(main.before), decision_word(main.after)
         words = f"{before} becomes {after}" if before != after else f"the {before} changes"
         region = witness.region if witness else None
-        region = None if region and region in self.item.sentence else region
         if region:
             words = f"{region}: {words}"
         if several := len(self.item.transitions) > 1:

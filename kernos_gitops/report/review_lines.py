@@ -1,6 +1,6 @@
 """This module says in words where the review of an item stands, and what became of each rejection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -41,7 +41,9 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
     lines = [_ruling(ruling, in_part=review.state == "open") for ruling in rulings]
     if review.state == "open":
-        lines.insert(0, ReviewLine("open", _awaited(item, review)))
+        lines[:0] = [
+            ReviewLine("open", words) for words in (_awaited(item, review), *_progress(item, review))
+        ]
     elif review.state == "rejected":
         lines.append(ReviewLine("open", _UNTIL))
     return tuple(dict.fromkeys(lines))
@@ -111,13 +113,16 @@ def _awaited(item: Item, review: ItemReview) -> str:
         sentences.append("It was overdue, so it has escalated.")
     if review.admin_may_decide and review.deciders:
         sentences.append("A repository admin may decide too.")
-    if review.approved_flips:
-        sentences.append(f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}.")
-    if review.approved_flips and item.has_unseen_pair:
-        sentences.append("It also makes a change that no recorded case shows, so approve it by its own id.")
     if review.due_at:
         sentences.append(f"Due {_time(review.due_at)}.")
     return " ".join(sentences)
+
+
+def _progress(item: Item, review: ItemReview) -> Iterator[str]:
+    if review.approved_flips:
+        words = f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}."
+        unseen = " It also makes a change that no recorded case shows, so approve it by its own id."
+        yield words + unseen * item.has_unseen_pair
 
 
 def _time(moment: datetime) -> str:

@@ -102,7 +102,7 @@ def _edit(report: Report, edit: EditBlock, is_alone: bool) -> Iterator[_StyledLi
     yield _BLANK
     for rule in edit.changed_rules:
         if rule.title:
-            yield _row("Also changed", rule.title, "dim")
+            yield _row("Changed", rule.title, "dim")
         yield from (_row(each.lead, _clause(each), "dim") for each in rule.versions)
     for block in edit.blocks:
         yield from _item(edit, block)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-_VALUE = r'"(?:[^"\\]|\\.)*+"|-?\d++(?:[.,]\d++)*+(?!\w)'
+_VALUE = r'"(?:[^"\\]|\\.)*+"|-?\d++(?:,\d{3}(?!\d))*+(?:\.\d++)?+(?!\w)'
 _WORD = re.compile(rf"{_VALUE}|[\w.]++|->|[<>=!]++|\S")
 _LIST = re.compile(rf"(?:{_VALUE})(?:, ?(?:{_VALUE}))++")
 _PHRASE = re.compile(rf"(?P<list>{_LIST.pattern})|{_WORD.pattern}")

@@ -32,8 +32,12 @@ _SIGNATURE = re.compile(r"-- ?$|sent from |get outlook for ", re.IGNORECASE)
 _UNFINISHED = re.compile(
     r"\b(?:do not|don.t|never|(?:you|please|to) (?:post|type|write|run|use|comment))$", re.IGNORECASE
 )
-_ABOVE_READY_LINES = ("line with a reason after it", "this line, followed by a reason")
-"""The report says one of these, so a comment that does is a copy of it."""
+_ABOVE_READY_LINES = (
+    "line with your reason after it",
+    "line with a reason after it",
+    "this line, followed by a reason",
+)
+"""The report says the first of these, and older reports the others, so a comment that does is a copy."""
 _FAILURES = ("\u274c This change cannot be read", "\u274c The review could not finish")
 """A report with one of these headings shows lines of users' files in its code blocks."""
 _CODE_BLOCKS = ("```", "~~~", "<pre>")

@@ -90,7 +90,10 @@ def test_it_overwrites_nothing_and_adds_no_starter_beside_real_policies(repo, ru
 @pytest.mark.parametrize("solo", [False, True])
 def test_solo_turns_on_self_review(repo, run, solo):
     run("init", *["--solo"] * solo)
-    assert yaml.safe_load(contents(repo)[SETTINGS]) == {"self_review": solo}
+    assert yaml.safe_load(contents(repo)[SETTINGS]) == {
+        "self_review": solo,
+        "show": ["action.amount", "action.currency", "payment.amount", "payment.currency"],
+    }
 
 
 def test_the_settings_point_to_a_copy_of_their_schema_which_a_second_run_restores(repo, run):

@@ -11,6 +11,7 @@ from kernos_gitops.languages.rules import neighbours
 from kernos_gitops.languages.rules.proof import by_edit
 from kernos_gitops.report import markdown, text
 from tests.impact.changes import CORPUS, POLICY, SETTINGS, assessed, change, kinds
+from tests.report.rendered import unfolded
 from tests.support.repos import jsonl, payment
 
 AIRLINE = Path(__file__).with_name("airline.policy").read_text()
@@ -51,9 +52,10 @@ def test_an_item_lists_each_pair_of_decisions_and_leads_with_the_furthest(repo):
     impact = change(repo, before, {POLICY: rules.format(5000)})
     [item] = kernos_gitops.diff("main", "change", repository=repo.path)["items"]
     assert item["sentence"] == (
-        "Some actions are no longer denied, and need no approval; 3 payments from 1,600 to 2,600 USD are no "
-        "longer denied, but need lead or clerk; some actions are no longer denied, but need the "
-        "requester's manager (limit on action.amount raised from 1,000 to 5,000)"
+        "Any action: the rule on line 1 now denies only when amount is over 5,000 (was 1,000). "
+        "Some actions are no longer denied, and need no approval (none recorded). "
+        "3 payments are no longer denied, but need lead or clerk: USD 6,700 (1,600 to 2,600 each). "
+        "Some actions are no longer denied, but need the requester's manager (none recorded)"
     )
     assert (item["kind"], item["count"], item["cause"]["b"]["rule"]) == ("flips", 3, "finance@draft#1")
     unseen, *recorded = item["causes"]
@@ -91,13 +93,11 @@ def test_of_two_denies_that_go_the_blame_does_not_depend_on_their_order(repo, or
     case["action"]["flagged"] = True
     impact = change(repo, {POLICY: "".join(denies), CORPUS: jsonl([case])}, {POLICY: ""})
     [item] = impact.items
-    assert (len(item.flips), words(item)) == (
-        1,
-        [
-            "rule removed: deny when action.amount > 5",
-            "rule removed: deny when action.amount > 5 and action.flagged",
-        ],
-    )
+    assert len(item.flips) == 1
+    assert [each.partition(" when ")[2] for each in words(item)] == [
+        "amount is over 5",
+        "amount is over 5 and flagged is true",
+    ]
 
 
 def test_an_approval_rule_that_still_matches_is_not_blamed_for_one_put_in_above_it(repo):
@@ -114,9 +114,12 @@ def test_an_edit_whose_flips_are_all_blamed_on_another_is_shown_in_that_item(rep
     impact = change(repo, before, {POLICY: "", OTHER: ASK.format(5, "lead")})
     [item] = impact.items
     assert words(item) == [
-        "rule removed: deny when action.amount > 5",
-        "rule added: require approval when action.amount > 5",
+        "the rule on line 1 is removed, and no longer denies when amount is over 5",
+        "a new rule asks lead when amount is over 5",
     ]
+    also = "Approving it also approves this edit: Any action: a new rule asks lead"
+    assert also in text.render(impact)
+    assert also in unfolded(markdown.render(impact))
     repo.commit({OTHER: ASK.format(5, "clerk")})
     assert assessed(repo).items[0].id != item.id
 
@@ -170,7 +173,7 @@ def test_each_edited_constraint_has_its_own_items(repo):
     assert sorted((item.direction, words(item)[0]) for item in impact.items) == [
         (direction, edit)
         for direction in ("loosens", "reroutes")
-        for edit in ('attributes.city: "Porto" now allowed', "attributes.n: maximum raised from 1 to 2")
+        for edit in ('city may now be "Porto"', "n has its maximum raised from 1 to 2")
     ]
     assert all(words(item)[0] in item.sentence for item in impact.items)
 
@@ -234,7 +237,7 @@ RELATED = {
 
 
 def refund_ids(impact):
-    return {item.id for item in impact.items if "from 500 to 1,000" in item.edits[0].words}
+    return {item.id for item in impact.items if "1,000 (was 500)" in item.edits[0].words}
 
 
 @pytest.mark.parametrize("where", ["branch", "base"])
@@ -305,8 +308,9 @@ def test_an_approver_that_no_row_shows_is_named_beside_the_one_that_rows_do(repo
     rest = 'require approval when action.currency == "USD" -> approver: role("y")\n' + ASK.format(0, "intern")
     before = {POLICY: ASK.format(100, "x") + rest, CORPUS: jsonl([payment(500)])}
     [item] = change(repo, before, {POLICY: ASK.format(1000, "x") + rest}).items
-    assert item.sentence.startswith(
-        "1 payment of 500 USD now needs y instead of x; some actions now need intern instead of x ("
+    assert item.effects == (
+        "1 payment now needs y instead of x: USD 500",
+        "Some actions now need intern instead of x (none recorded)",
     )
     assert item.has_unseen_pair
 

@@ -26,8 +26,8 @@ def test_a_raised_limit_is_one_item_for_each_direction(repo):
     # A supervised agent's payment falls to the default, which asks the manager.
     assert kinds(impact) == [*LOOSENED, ("unseen", "finance", "reroutes", 0)]
     assert item.sentence == (
-        "4 payments from 5,500 to 9,800 USD no longer need finance_admin "
-        "(limit on action.amount raised from 5,000 to 10,000)"
+        "payment.issue: the rule on line 1 now asks finance_admin only when amount is at least 10,000 "
+        "(was 5,000). 4 payments no longer need finance_admin: USD 30,500 (5,500 to 9,800 each)"
     )
     assert places(item) == [("b", 3), ("b", 4), ("b", 5), ("b", 6)]
     assert (changed.cases, changed.proof, changed.item_ids) == (7, "differs", (item.id, unseen.id))

@@ -11,11 +11,12 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import ApprovalRules, Flip, Impact, Item, SetImpact
-from kernos_gitops.impact.transitions import transitions_of
+from kernos_gitops.impact.transitions import effects_of, transitions_of
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Outcome, PolicyPair, Witness, cause_of
+from kernos_gitops.languages.rules.fields import AMOUNT
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.report.links import Links
-from kernos_gitops.review.state import ItemReview, Refusal, ReviewState, Ruling
+from kernos_gitops.review.state import ItemReview, Lapse, Refusal, ReviewState, Ruling
 from tests.support.repos import limit_policy, payment
 
 NOON = datetime(2026, 11, 2, 12, tzinfo=UTC)
@@ -37,6 +38,7 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
     items = []
     for cause, flips in by_cause.items():
         a, b = flips[0].before.decision, flips[0].after.decision
+        transitions = transitions_of(flips, (), RULES, ())
         items.append(
             Item(
                 content_id("item", name, sources, cause),
@@ -49,7 +51,8 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
                 edits=tuple(edit for edit in edits if edit.before == a.clause or edit.after == b.clause),
                 flips=tuple(flips),
                 shown=tuple(dict.fromkeys(a.clause.reads + b.clause.reads)),
-                transitions=transitions_of(flips, (), RULES, ()),
+                transitions=transitions,
+                effects=effects_of(transitions, RULES),
             )
         )
     ids = tuple(item.id for item in items)
@@ -87,11 +90,15 @@ def review_of(impact, approved=(), refusals=(), **waiting):
 def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     """An impact and its review with ``text`` wherever users' text can be, and each list ``repeats`` long."""
     who, name = Approver("role", text), text.encode(errors="replace").decode()
-    clause = Clause("key", text, text, name, 1, reads=((name,),))
+    clause = Clause("key", text, text, name, 1, reads=((name,), AMOUNT), name=text)
     a, b = Decision(clause, "approval_required", 1, text, text, text), Decision(clause, "allow", 0)
     outcomes = Outcome(a, {"decision": a.effect}), Outcome(b, {"decision": b.effect})
-    edits = (Edit(replace(clause, line=2), replace(clause, line=3, text=f"{text} too"), text),) * repeats
-    flips = tuple(Flip(name, n, "b", json.dumps({name: name + str(n)}).encode(), *outcomes) for n in (1, 2))
+    edits = tuple(
+        Edit(replace(clause, line=2), replace(clause, line=3 + n, text=f"{text} too"), text, subject=text)
+        for n in range(repeats + 1)
+    )
+    cases = {n: {name: name + str(n)} | {"action": {"amount": n, "currency": f"{name}."}} for n in (1, 2)}
+    flips = tuple(Flip(name, n, "b", json.dumps(case).encode(), *outcomes) for n, case in cases.items())
     witness = Witness({text: [text]}, *outcomes, region=f"{text} region")
     common = (text + "set", text, ReviewTerms(who), (text,) * repeats, RULES, (a, b), edits)
     items = (
@@ -103,8 +110,17 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
             witness,
             clause.reads,
             transitions=transitions_of(flips, [witness], RULES, ()),
+            effects=(text,),
         ),
-        Item("b" * 26, "unseen", *common, (), witness, transitions=transitions_of((), [witness], RULES, ())),
+        Item(
+            "b" * 26,
+            "unseen",
+            *common[:-1],
+            edits[:1],
+            (),
+            witness,
+            transitions=transitions_of((), [witness], RULES, ()),
+        ),
     )
     ids = tuple(item.id for item in items)
     changed = SetImpact(text, "c" * 26, ids, RULES, PolicyPair((), ()), (name,), 2, 1, edits, edits, "off")
@@ -113,4 +129,5 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     rulings = tuple(Ruling(text, "approved", f"{n} {text}", NOON, "admin", "1", url) for n in range(repeats))
     waiting = ItemReview("open", rulings, 1, (text,) * repeats, True, NOON, who)
     refusals = (Refusal(text, text, "2", url, lapsed=True),) * repeats
-    return impact, ReviewState(dict.fromkeys(ids, waiting), refusals)
+    lapses = (Lapse(text, f"{text} before", ids[:1], url), Lapse(text, text)) * repeats
+    return impact, ReviewState(dict.fromkeys(ids, waiting), refusals, lapses=lapses)

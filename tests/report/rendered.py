@@ -61,7 +61,14 @@ class Rendered(HTMLParser):
         assert self.comments in ([], [" kernos-gitops "])
 
 
+def ready_lines(markdown):
+    return [line.split() for line in re.findall(r"^/kernos approve (.*)$", markdown, re.MULTILINE)]
+
+
 def ready_ids(markdown):
-    return [
-        id for line in re.findall(r"^/kernos approve (.*)$", markdown, re.MULTILINE) for id in line.split()
-    ]
+    """The ids that any ready line names, each once."""
+    return list(dict.fromkeys(id for line in ready_lines(markdown) for id in line))
+
+
+def unfolded(markdown):
+    return re.sub(r"<details>.*?</details>", "", markdown, flags=re.DOTALL)

@@ -13,7 +13,7 @@ from kernos_gitops.report.markdown import SUMMARY_LIMIT, render, render_failure
 from kernos_gitops.review.commands import Command, FailedCommand, parse
 from kernos_gitops.review.state import Ending, Refusal, Rejection
 from tests.report.impacts import LINKS, NOON, changed_set, governance, impact_of, review_of
-from tests.report.rendered import Rendered, ready_ids
+from tests.report.rendered import Rendered, ready_ids, ready_lines
 from tests.support.repos import payment
 
 
@@ -36,9 +36,9 @@ def test_totals_are_true_when_items_are_left_out(crowded):
     comment = render(crowded, review_of(crowded), LINKS)
     left_out = 251 - len(shown_ids(comment))
     assert 50_000 < len(comment.encode()) < 60_000
-    assert "251 items need review" in comment
+    assert "251 edits need review" in comment
     assert "5,004 of 5,007 recorded cases flip" in comment
-    assert f"**{left_out} more items**, with {left_out * 20:,} flips, did not fit" in comment
+    assert f"**{left_out} more edits**, with {left_out * 20:,} flips, did not fit" in comment
     assert f"{left_out} of them still block the merge" in comment
     assert f"[job summary]({LINKS.run})" in comment
     Rendered(comment).assert_inert()
@@ -46,7 +46,7 @@ def test_totals_are_true_when_items_are_left_out(crowded):
 
 def test_the_ready_line_covers_exactly_what_is_shown(crowded):
     comment = render(crowded, None, LINKS)
-    assert ready_ids(comment) == shown_ids(comment)
+    assert ready_lines(comment) == [*([id] for id in shown_ids(comment)), shown_ids(comment)]
 
 
 def test_approving_what_is_shown_brings_the_rest_into_view(crowded):
@@ -55,7 +55,7 @@ def test_approving_what_is_shown_brings_the_rest_into_view(crowded):
         assert crowded.sets[1].id not in ids
         approved, rounds = approved | set(shown_ids(comment)), rounds + 1
         assert rounds < 10
-    assert "251 items approved" in comment
+    assert "251 edits approved" in comment
     assert "They are approved." in comment
 
 
@@ -85,7 +85,7 @@ def test_thousands_of_sets_warnings_and_refusals_fit_with_their_counts():
     refusals = [Refusal("reader", f"refusal number {n}", str(n)) for n in range(4000)]
     comment = render(impact, review_of(impact, refusals=refusals))
     assert len(comment.encode()) < 60_000
-    for words in "2,000 sets", "3,000 warnings", "4,000 commands did not count", "refusal number 3999":
+    for words in "… and 1,960 more", "3,000 warnings", "4,000 commands did not count", "refusal number 3999":
         assert words in comment
     assert ready_ids(comment) == [*impact.sets[0].item_ids]
 
@@ -118,7 +118,7 @@ def test_each_approver_gets_a_line():
     impact = impact_of(
         *(changed_set(name, approver=Approver("role", name)) for name in ("finance", "support"))
     )
-    lines = re.findall(r"For the role (\w+):\n\n```text\n/kernos approve (\w+) \n", render(impact))
+    lines = re.findall(r"edit \d as the role (\w+),.*\n\n```text\n/kernos approve (\w+) \n", render(impact))
     assert lines == [(each.name, *each.item_ids) for each in impact.sets]
 
 

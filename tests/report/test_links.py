@@ -5,7 +5,7 @@ from msgspec import structs
 
 from kernos_gitops.report.markdown import render
 from tests.report.impacts import LINKS, changed_set, impact_of
-from tests.report.rendered import Rendered
+from tests.report.rendered import Rendered, unfolded
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,8 @@ def test_a_sample_links_to_its_line_where_it_has_one(corpus, side, words, addres
     assert words in page.text
 
 
-def test_a_comment_that_fits_is_the_same_in_the_next_run():
-    impact = impact_of(changed_set())
-    assert render(impact, None, LINKS) == render(impact, None, replace(LINKS, run=LINKS.run + "2"))
+def test_the_next_runs_comment_differs_only_in_its_link_to_the_full_report():
+    impact, later = impact_of(changed_set()), LINKS.run + "2"
+    first, second = render(impact, None, LINKS), render(impact, None, replace(LINKS, run=later))
+    assert LINKS.run in Rendered(unfolded(first)).links
+    assert second == first.replace(LINKS.run, later)

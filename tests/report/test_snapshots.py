@@ -141,7 +141,7 @@ def test_an_approval_names_an_unusual_basis(repo, settings, login, words):
     comment = markdown.render(
         impact, reviewed(impact, (login, f"/kernos approve {impact.sets[0].id} agreed"))
     )
-    assert "### ✅ 2 items approved" in comment
+    assert "### ✅ 1 edit approved" in comment
     assert words in comment
     assert "/kernos approve" not in comment
 

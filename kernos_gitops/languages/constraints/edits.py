@@ -78,7 +78,7 @@ def _changed(old: ConstraintWords, new: ConstraintWords) -> str:
 
 
 def _field(path: str) -> str:
-    return path.removeprefix(ATTRIBUTE)
+    return "the payment" if path == AMOUNT else path.removeprefix(ATTRIBUTE)
 
 
 def _members(old: ConstraintWords, new: ConstraintWords) -> str:

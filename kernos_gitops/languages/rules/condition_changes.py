@@ -16,7 +16,18 @@ from kernos_gitops.languages.rules.condition_words import (
     value,
 )
 from kernos_gitops.languages.rules.literals import STRING_PATTERN
-from kernos_gitops.languages.rules.syntax import Call, Compare, Expr, ListOf, Logic, Not, Path, paths_read
+from kernos_gitops.languages.rules.syntax import (
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    ListOf,
+    Logic,
+    Not,
+    Path,
+    paths_read,
+)
+from kernos_gitops.languages.rules.values import ORDERINGS
 
 _MOST_WORDS_COMPARED = 400
 _WORD = re.compile(rf"{STRING_PATTERN}|[\w.]+|[<>=!]+|\S")
@@ -73,7 +84,9 @@ class ConditionChanges(NamedTuple):
     def _of_comparison(self, old: Compare, new: Compare) -> Iterator[str]:
         was, now = _members(old), _members(new)
         if was is None or now is None or "in" not in (old.operator, new.operator):
-            yield self._replaced(old, new, value(old.right) if old.operator == new.operator else None)
+            alike = old.operator == new.operator
+            only = alike and self.holds and not self.is_one_way and _is_stricter(old, new)
+            yield self._replaced(old, new, value(old.right) if alike else None, only=only)
             return
         for one, other, gains in (now, was, self.holds), (was, now, not self.holds):
             if values := [value(one[key]) for key in one if key not in other]:
@@ -84,12 +97,21 @@ class ConditionChanges(NamedTuple):
             return f"now also {self.verb} when {cases}"
         return f"no longer {self.verb} {'in some cases ' * self.is_one_way}when {cases}"
 
-    def _replaced(self, old: Expr, new: Expr, old_value: str | None = None) -> str:
+    def _replaced(self, old: Expr, new: Expr, old_value: str | None = None, *, only: bool = False) -> str:
         """Returns the new test with the old one, or just with its value if nothing else differs."""
         was, now = (in_words(each, holds=self.holds) for each in (old, new))
         if max(len(was), len(now)) > LONGEST_QUOTE or was == now:
             return _changed_words(old, new)
-        return f"now {self.verb} when {now} ({f'was {old_value}' if old_value else f'was: {was}'})"
+        before = f"was {old_value}" if old_value else f"was: {was}"
+        return f"now {self.verb} {'only when' if only else 'when'} {now} ({before})"
+
+
+def _is_stricter(old: Compare, new: Compare) -> bool:
+    """Whether a limit has moved so that fewer numbers pass it."""
+    match old.right, new.right:
+        case Constant(value=float(was)), Constant(value=float(now)) if new.operator in ORDERINGS:
+            return (now > was) == new.operator.startswith(">")
+    return False
 
 
 def _operands(expr: Expr, joint: str) -> dict[str, Expr]:

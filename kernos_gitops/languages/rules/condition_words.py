@@ -54,8 +54,10 @@ def value(expr: Expr) -> str:
             return "the action"
         case Path(segments=("action", *rest)) if rest:
             return " ".join(rest)
-        case Path():
-            return " ".join(expr.segments)
+        case Path(segments=("run", *rest)) if rest:
+            return "the run's " + " ".join(rest)
+        case Path():  # A case rarely has such a field, so it must not pass for the action's.
+            return f"the field {canonical.expression(expr)}"
         case Constant(value=float(number)):
             return write_number(number, grouped=True)
     return canonical.expression(expr)

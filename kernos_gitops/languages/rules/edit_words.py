@@ -24,7 +24,7 @@ def subject_of(edit: RuleEdit) -> str:
 
 
 def edit_in_words(edit: RuleEdit) -> str:
-    """Returns words such as ``“Refunds” now asks support_lead when amount is over 1,000 (was 500)``."""
+    """Returns words such as ``“Refunds” now asks support_lead only when amount is over 1,000 (was 500)``."""
     first = edit.rules[0]
     if edit.before is None:
         name = first.decider.decision.clause.name

@@ -31,31 +31,31 @@ def test_money(amount, currency, words):
         ({}, []),
         ({"amount": ("max", 20000)}, ["cap raised from EUR 150.00 to EUR 200.00"]),
         ({"amount": ("max", 14999)}, ["cap lowered from EUR 150.00 to EUR 149.99"]),
-        ({"amount": ("eq", 15000)}, ["payment.amount: was at most EUR 150.00, is now exactly EUR 150.00"]),
+        ({"amount": ("eq", 15000)}, ["the payment must now be exactly EUR 150.00 (was at most EUR 150.00)"]),
         (
             {"amount": ("max", 20000), "currency": ("eq", "JPY")},
             [
                 "cap changed from EUR 150.00 to JPY 20,000",
-                "currency changed from EUR to JPY: at most EUR 150.00 becomes at most JPY 20,000",
+                "currency changed from EUR to JPY, so at most EUR 150.00 becomes at most JPY 20,000",
             ],
         ),
         (
             {"amount": None, "currency": None},
-            ["payment removed: none is allowed, where it was at most EUR 150.00"],
+            ["no payment is allowed any more, where it was at most EUR 150.00"],
         ),
-        ({"city": ("eq", "Lisbon\u200b")}, ['attributes.city: was "Lisbon", is now "Lisbon\\u200b"']),
+        ({"city": ("eq", "Lisbon\u200b")}, ['city must now be "Lisbon\\u200b" (was "Lisbon")']),
         (
             {"city": ("in", ["Porto", "Faro"])},
-            ['attributes.city: "Faro" and "Porto" now allowed; "Lisbon" no longer allowed'],
+            ['city may now be "Faro" or "Porto", and may no longer be "Lisbon"'],
         ),
-        ({"city": ("eq", "São")}, ['attributes.city: was "Lisbon", is now "São"']),
-        ({"city": ("eq", "Sa\u0303o")}, ['attributes.city: was "Lisbon", is now "Sa\\u0303o"']),
-        ({"city": ("in", ["Lisbon"])}, ["attributes.city: `eq` rewritten as `in`, with the same value"]),
-        ({"city": None}, ['constraint removed: attributes.city no longer has to be "Lisbon"']),
-        ({"stars": ("min", 3)}, ["constraint added: attributes.stars is at least 3"]),
+        ({"city": ("eq", "São")}, ['city must now be "São" (was "Lisbon")']),
+        ({"city": ("eq", "Sa\u0303o")}, ['city must now be "Sa\\u0303o" (was "Lisbon")']),
+        ({"city": ("in", ["Lisbon"])}, ["city is tested with `in` instead of `eq`, for the same value"]),
+        ({"city": None}, ['city no longer has to be "Lisbon"']),
+        ({"stars": ("min", 3)}, ["stars must now be at least 3"]),
         (
             {"check_in": ("date_between", ["2026-11-01", "2026-12-15"])},
-            ["attributes.check_in: last day moved from 2026-11-30 to 2026-12-15"],
+            ["check_in has its last day moved from 2026-11-30 to 2026-12-15"],
         ),
     ],
 )
@@ -66,7 +66,7 @@ def test_edits(change, words):
 def test_a_change_of_type_alone_is_an_edit():
     """Python takes ``1`` and ``True`` to be equal."""
     (edit,) = CONSTRAINTS.edits(pair({"x": ("in", [1])}, {"x": ("in", [True])}))
-    assert edit.words == "attributes.x: was 1, is now true"
+    assert edit.words == "x must now be true (was 1)"
 
 
 def test_a_changed_action():
@@ -98,9 +98,7 @@ def test_every_cause_cites_a_clause_of_an_edit(sides):
     ("cases", "subject"),
     [
         ([], "Some cases are"),
-        ([booking(amount=16000)], "1 case of EUR 160.00 is"),
-        ([booking(amount=19900), booking(amount=15001)], "2 cases from EUR 150.01 to EUR 199.00 are"),
-        ([booking(), booking(currency="USD")], "2 cases are"),
+        ([booking(amount=16000)], "1 case is"),
         ([booking(), None], "2 cases are"),
     ],
 )
@@ -118,4 +116,8 @@ def test_describe(cases, subject):
 def test_amounts_are_in_whole_units():
     cases = [booking(currency=code) for code in ("EUR", "JPY", "KWD", "ZZZ")]
     cases += [booking(amount=10**400), booking(amount=1.5), booking(amount=...), []]
-    assert CONSTRAINTS.amounts([row(each) for each in cases]) == [149.0, 14900.0, 14.9, *[None] * 5]
+    assert [each and str(each) for each in CONSTRAINTS.amounts([row(each) for each in cases])] == [
+        *("EUR 149.00", "JPY 14,900", "KWD 14.900", "14,900 minor units of ZZZ"),
+        f"EUR {10**398:,}.00",
+        *[None] * 3,
+    ]

@@ -1,12 +1,14 @@
 """Flips and edits are put in a reviewer's words."""
 
 import json
+import re
 
 import pytest
 
 from kernos_gitops.languages.interface import PolicyPair
 from kernos_gitops.languages.rules.language import RULES
 from kernos_gitops.languages.rules.parser import parse
+from kernos_gitops.languages.rules.rule_names import names_of
 from tests.support.repos import payment
 
 ASK = 'require approval when action.amount > 0 -> approver: role("boss")'
@@ -19,22 +21,12 @@ def pair(before, after):
 @pytest.mark.parametrize(
     ("before", "after", "cases", "sentence"),
     [
-        (
-            ASK,
-            "",
-            [payment(9800), payment(5500.5)],
-            "2 payments from 5,500.5 to 9,800 USD no longer need boss",
-        ),
-        (ASK, "", [payment(7)], "1 payment of 7 USD no longer needs boss"),
-        (
-            "",
-            ASK,
-            [payment(7), payment(8, currency="EUR")],
-            "2 payments from 7 to 8 (in 2 currencies) now need boss",
-        ),
+        (ASK, "", [payment(9800), payment(5500.5)], "2 payments no longer need boss"),
+        (ASK, "", [payment(7)], "1 payment no longer needs boss"),
+        ("", ASK, [payment(7), payment(8, currency="EUR")], "2 payments now need boss"),
         ("", "deny when true", [payment(7, kind="code.merge")], "1 code.merge action is now denied"),
         ("deny when true", "", [{}, payment(1)], "2 actions are no longer denied, and need no approval"),
-        (ASK, ASK + ", sla: 90m", [payment(7)], "1 payment of 7 USD now falls due after 90m instead of 24h"),
+        (ASK, ASK + ", sla: 90m", [payment(7)], "1 payment now falls due after 90m instead of 24h"),
     ],
 )
 def test_flips_are_put_in_one_sentence(before, after, cases, sentence):
@@ -44,64 +36,154 @@ def test_flips_are_put_in_one_sentence(before, after, cases, sentence):
     assert RULES.describe(replayed.flips[0][1].decision, replayed.flips[0][2].decision, rows) == sentence
 
 
+def fields(source):
+    """Lets a one-letter name stand for a field of the action."""
+    return re.sub(r'(?<![\w."])([a-z])(?![\w."])', r"action.\1", source)
+
+
+def edits(before, after):
+    return RULES.edits(pair(fields(before), fields(after)))
+
+
 @pytest.mark.parametrize(
     ("before", "after", "words"),
     [
-        (ASK, ASK.replace("0", "5000"), ["limit on action.amount raised from 0 to 5,000"]),
-        (ASK, ASK.replace("boss", "clerk"), ["approver changed from boss to clerk"]),
-        ("deny when a", "allow when a", ["deny became allow"]),
-        ("deny when a > 1", "deny when a >= 1", ["a > 1 became a >= 1"]),
-        ('deny when a in ["x", "y"]', 'deny when a in ["y", "x", "z"]', ['"z" added to the list for a']),
+        ("a > 1", "a > 5000", "now denies only when a is over 5,000 (was 1)"),
+        ("a > 1", "a >= 1", "now denies when a is at least 1 (was: a is over 1)"),
+        ("not a > 1", "not a > 2", "now denies when a is not over 2 (was 1)"),
+        ("a > 5", "a > 1", "now denies when a is over 1 (was 5)"),
+        ("a < 5", "a < 1", "now denies only when a is under 1 (was 5)"),
+        ("a > 1 or b", "a > 5 or b", "now denies when a is over 5 (was 1)"),
+        ("n == 1", "n == 2", "now denies when n is 2 (was 1)"),
+        ('a == "x" and b', 'b and a == "y"', 'now denies when a is "y" (was "x")'),
+        ('a in ["x", "y"]', 'a in ["y", "x", "z"]', 'now also denies when a is "z"'),
+        ('not a in ["x", "y"]', 'not a in ["y", "x", "z"]', 'no longer denies when a is "z"'),
+        ('a == "x"', 'a in ["y", "z", "x"]', 'now also denies when a is "y" or "z"'),
         (
-            'deny when a == "x"',
-            'deny when a in ["y", "z", "x"]',
-            ['"y" and "z" added to the list for a'],
+            "a in [1, 2, 3, 4, 5, 6]",
+            "a in [1, 7]",
+            "now also denies when a is 7; no longer denies when a is 2, 3, 4 or one of 2 more",
+        ),
+        ("a", 'a and b != "gold"', 'no longer denies when b is "gold"'),
+        ("a and not b", "a", "now also denies when b is true"),
+        ("a", "a and (b or not c)", "no longer denies when b is not true and c is true"),
+        ("a or b or c", "c or a", "no longer denies when b is true"),
+        ("a and b", "(a and b) or c", "now also denies when c is true"),
+        (
+            "(a and b) or c",
+            "(a and b and b < 5) or c",
+            "no longer denies in some cases when b is not under 5",
         ),
         (
-            "deny when a in [1, 2, 3, 4, 5, 6]",
-            "deny when a in [1, 7]",
-            ["7 added to the list for a; 2, 3, 4 and 2 more removed from the list for a"],
+            "(a > 1 and a < 9) or c",
+            "(a > 1 and a < 9 and a != 5) or c",
+            "no longer denies in some cases when a is 5",
         ),
-        ('deny when a == "x" and b', 'deny when b and a == "y"', ['a == "x" became a == "y"']),
-        ("deny when a", 'deny when a and b != "gold"', ['added to the condition: and b != "gold"']),
-        ("deny when a or b or c", "deny when c or a", ["removed from the condition: or b"]),
-        ("deny when a and b", "deny when (a and b) or c", ["added to the condition: or c"]),
-        ("deny when (a and b) or c", "deny when a and b", ["removed from the condition: or c"]),
-        ("deny when a and b", "deny when a or b", ["condition changed: added or; removed and"]),
-        ("deny when a and not b", "deny when a and b", ["condition changed: removed not"]),
-        ("deny when a + 1 > b", "deny when a + 2 > b", ["condition changed: added 2; removed 1"]),
+        ("a and b", "a or b", "now denies when a is true or b is true (was: a is true and b is true)"),
+        ("a and not b", "a and b", "now denies when b is true (was: b is not true)"),
+        ("a + 1 > b", "a + 2 > b", "now denies when action.a + 2 is over b (was: action.a + 1 is over b)"),
+        ("a", "a and amount > 5", "no longer denies when the field amount is not over 5"),
         (
-            'deny when run.remit.grants("x")',
-            'deny when run.remit.grants("y")',
-            ['run.remit.grants changed from "x" to "y"'],
+            'not run.remit.grants("x")',
+            'not (run.remit.grants("x") or run.remit.grants("y"))',
+            'no longer denies when the run is granted "y"',
         ),
         (
-            "deny when a > 100 and n > 5",
-            "deny when 6 < n and a > 200",
-            ["limit on a raised from 100 to 200; limit on n raised from 5 to 6"],
-        ),
-        ("deny when n == 1", "deny when n == 2", ["n == 1 became n == 2"]),
-        (
-            f'deny when t == "{"x" * 200}a"',
-            f'deny when t == "{"x" * 200}b"',
-            [f'\u2026{"x" * 50}a" became \u2026{"x" * 50}b"'],
+            'action.touches_path("x/**")',
+            'action.touches_path("x/prod/**")',
+            'now denies when it touches the path "x/prod/**" (was "x/**")',
         ),
         (
-            ASK.replace("when", "when k == 1 and"),
-            ASK.replace("when", "when k == 2 and").replace("boss", "clerk"),
-            ["k == 1 became k == 2; approver changed from boss to clerk"],
+            "a > 100 and n > 5",
+            "6 < n and a > 200",
+            "now denies only when a is over 200 (was 100); now denies only when n is over 6 (was 5)",
+        ),
+        (
+            f't == "{"x" * 200}a"',
+            f't == "{"x" * 200}b"',
+            f'has a condition that gains “…{"x" * 50}b"” and loses “…{"x" * 50}a"”',
+        ),
+    ],
+)
+def test_a_changed_condition_says_which_cases_its_rule_gains_and_loses(before, after, words):
+    [edit] = edits(f"deny when {before}", f"deny when {after}")
+    assert edit.words == f"the rule on line 1 {words}"
+
+
+PAY = 'action.kind == "pay"'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "titles"),
+    [
+        (
+            f"# Limit\n{ASK}",
+            f"# Limit\n{ASK.replace('boss', 'clerk')}, sla: 2h",
+            ["Any action: “Limit” now asks clerk instead of boss; now falls due after 2h instead of 24h"],
+        ),
+        ("deny when a", "allow when a", ["Any action: the rule on line 1 now allows and no longer denies"]),
+        ("", f"# Stop\ndeny when {PAY}", ["pay: a new rule, “Stop”, denies in every case"]),
+        (
+            f"# Small\nallow when {PAY} and a < 5",
+            "",
+            ["pay: “Small” is removed, and no longer allows when a is under 5"],
+        ),
+        (
+            f'deny when {PAY} and run.department == "sales" and a > 1',
+            f'deny when {PAY} and run.department == "sales" and a > 2',
+            [
+                """pay, where the run's department is "sales": the rule on line 1 """
+                "now denies only when a is over 2 (was 1)"
+            ],
+        ),
+        (
+            '# Known tools\ndeny when not action.kind in ["x", "y"]',
+            '# Known tools\ndeny when not action.kind in ["x", "y", "wire"]',
+            ['wire: “Known tools” no longer denies when the action is "wire"'],
+        ),
+        (
+            "# Block fraud\ndeny when a > 1",
+            "# Only a typo\ndeny when a > 9",
+            ["Any action: “Block fraud” now denies only when a is over 9 (was 1)"],
+        ),
+        (
+            f"{ASK}\nrequire approval when b",
+            f"require approval when b\n{ASK}",
+            ["Any action: the rule on line 1 changes places with another approval rule"],
         ),
         ("deny when a > 1 and b", "deny when b and not not 1 < a", []),
         ("deny when a deny when b", "deny when b deny when a deny when b", []),
-        (f"{ASK} require approval when b", f"require approval when b {ASK}", ["rule moved: b"]),
         (
             f"{ASK} require approval when action.amount < 0",
             f"require approval when action.amount < 0 {ASK}",
             [],
         ),
         ("deny when a allow when b", "allow when b deny when a", []),
-        ("deny when a", "deny when a allow when b", ["rule added: allow when b"]),
     ],
 )
-def test_edits_are_put_in_words(before, after, words):
-    assert [edit.words for edit in RULES.edits(pair(before, after))] == words
+def test_a_title_names_the_action_the_rule_and_what_it_now_does(before, after, titles):
+    assert [edit.title for edit in edits(before, after)] == titles
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("# Refunds.\ndeny when a", ["Refunds"]),
+        ("  ## Refunds ##\r\n  deny when a\r\n", ["Refunds"]),
+        ("# -----\n# Large\n# refunds\n# -----\ndeny when a", ["Large refunds"]),
+        ("# Refunds\n# kernos: ignore unknown-field\ndeny when a", ["Refunds"]),
+        ("# deny when action.old\n#   and action.older\ndeny when a", [None]),
+        ("# About this file\n\ndeny when a", [None]),
+        ('# About this file\npolicy "p"\ndeny when a', [None]),
+        ("deny when a # of the first\ndeny when b", [None, None]),
+        ("# First\ndeny when a deny when b", ["First", None]),
+        ("# First\ndeny when a\ndeny when b", ["First", None]),
+        (f"# Both\ndeny when {PAY}\n  and a\ndeny when {PAY} and b", ["Both", "Both"]),
+        (f"# First\ndeny when {PAY} and a\n\ndeny when {PAY} and b", ["First", None]),
+        (f"# First\ndeny when {PAY} and a\nallow when {PAY}", ["First", None]),
+        (f"# {'word ' * 40}\ndeny when a", [f"{' '.join(['word'] * 12)}…"]),
+        (f"# {'支' * 80}\ndeny when a", [f"{'支' * 60}…"]),
+    ],
+)
+def test_a_rule_is_called_by_the_comment_right_above_it(source, names):
+    assert names_of(parse(source, "p.policy")) == names
