@@ -28,7 +28,8 @@ def command(name):
 
 
 def examples():
-    texts = [*blocks("sh"), cli.help, *(command(name).help for name in COMMANDS)]
+    pages = [page for page in PAGES if page.name != "tutorial.md"]  # test_tutorial.py runs that in order.
+    texts = [*blocks("sh", pages), cli.help, *(command(name).help for name in COMMANDS)]
     lines = re.findall(
         r"^\s*(?:\w+=\S+ )*kernos-gitops (.*)", "\n".join(texts).replace("\\\n", ""), re.MULTILINE
     )
