@@ -15,9 +15,12 @@ from tests.support.gate import Gate, is_acknowledged
 from tests.support.releases import decisions, evidence_in
 from tests.support.repos import ROOT, clean_env, run_cli
 
-PAGE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 REVIEWER, TAG = "example_finance_lead", "policy/payments/v2"
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
 def shows(quoted, printed):
@@ -33,7 +36,7 @@ class Reader:
     def __init__(self, hub, folder):
         self.hub, self.folder, self.gate = hub, folder / "policies", Gate(hub, folder)
         self.folder.mkdir()
-        self.steps = re.split(r"^## \d+\. ", PAGE, flags=re.MULTILINE)[1:]
+        self.steps = re.split(r"^## \d+\. ", page("tutorial.md"), flags=re.MULTILINE)[1:]
         self.printed = ""
         self._env = clean_env(
             {
@@ -106,13 +109,15 @@ def test_the_tutorial_leads_from_an_empty_repository_to_a_verified_tag(hub, tmp_
     assert list(hub.tags()) == ["policy/payments/v1"]
 
     reader.follow("Raise the limit")
-    quoted = re.findall(r"^> (.+)", reader.follow("Open a pull request"), re.MULTILINE)
+    step = reader.follow("Open a pull request")
     pull = hub.open_pull(branch="raise-limit", head=hub.tip("raise-limit"))
     reader.workflow("review", hub.events.pull_request_target(pull, "opened"))
     report = reader.gate.report(pull)
     assert reader.gate.state(pull) == "pending"
-    assert quoted
-    assert [line for line in quoted if line not in report] == []
+    for text in step, page("reviewing.md"):
+        quoted = re.findall(r"^> (.+)", text, re.MULTILINE)
+        assert quoted
+        assert [line for line in quoted if line not in report.splitlines()] == []
 
     [(_, example)] = FENCE.findall(reader.follow("Have it approved"))
     [ids] = set(re.findall(r"^/kernos approve (.*\S)", report, re.MULTILINE))
@@ -133,5 +138,5 @@ def test_the_tutorial_leads_from_an_empty_repository_to_a_verified_tag(hub, tmp_
     assert (done.returncode, done.stdout) == (0, f"{TAG}: verified, and confirmed on the forge\n")
 
     # The page on releases opens with the log that the tutorial ends in.
-    releases = FENCE.findall((ROOT / "docs/releases.md").read_text(encoding="utf-8"))
+    releases = FENCE.findall(page("releases.md"))
     assert shows(next(text for language, text in releases if language == "text"), reader.printed)
