@@ -91,10 +91,13 @@ def test_the_settings_and_the_directory_work_on_the_examples(playground, tmp_pat
 def test_the_readme_shows_the_real_edit_and_comment(playground):
     readme = (ROOT / "README.md").read_text()
     patch, comment = playground.git("diff", "main"), playground.cli("diff", "--format", "markdown").stdout
-    quoted = re.findall(r"^> (.+)", readme, re.MULTILINE)
-    assert len(quoted) > 5
-    assert [line for line in quoted if line not in comment] == []
+    [picture] = re.findall(r'<img src="docs/comment.png" [^>]*alt="(.*)">', readme)
+    assert [part for part in picture.split(". ") if part not in comment] == []
     assert blocks("diff", [ROOT / "README.md"])[0] in patch
+
+
+def test_the_reports_page_opens_with_what_diff_prints(playground):
+    assert blocks("text", [ROOT / "docs/report.md"])[0] in playground.cli("diff").stdout
 
 
 def test_the_readmes_workflow_has_the_events_and_rights_of_the_shipped_one():
