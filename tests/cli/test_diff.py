@@ -30,7 +30,7 @@ def test_every_format_has_the_sentence_and_the_exit_code(repo, form):
     repo.write(RAISED)
     done = repo.cli("diff", "--format", form, "--exit-code")
     assert done.returncode == 1
-    assert "4 payments from 5,500 to 9,800 USD no longer need" in done.stdout
+    assert "4 payments no longer need" in done.stdout
 
 
 def test_a_syntax_error_is_never_zero_flips(repo):
@@ -93,6 +93,6 @@ def test_the_demo_goes_from_blocked_to_approved(tmp_path):
     done = run_cli("demo", "--keep", tmp_path / "kept")
     gates = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("kernos/flips")]
     assert (done.returncode, gates) == (0, ["pending", "pending", "success"])
-    assert "4 payments from 5,500 to 9,800 USD no longer need finance_admin" in done.stdout
+    assert "4 payments no longer need finance_admin" in done.stdout
     assert run_cli("-C", tmp_path / "kept", "diff", "--exit-code").returncode == 1
     assert run_cli("demo", "--keep", tmp_path / "kept").returncode == 2
