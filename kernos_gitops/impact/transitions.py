@@ -69,7 +69,8 @@ def effects_of(transitions: Sequence[Transition], language: Language) -> tuple[s
             money = each.totals.in_words(with_range=True) if each.totals.currencies else None
             lines.append(f"{words}: {money}" if money else words)
         if each.unseen:
-            lines.append(f"{_unseen_in_words(each.unseen, language)} (none recorded)")
+            amounts = f"amounts {each.unseen[0].amounts}; " if each.unseen[0].amounts else ""
+            lines.append(f"{_unseen_in_words(each.unseen, language)} ({amounts}none recorded)")
     return tuple(lines)
 
 

@@ -110,6 +110,8 @@ class Witness(msgspec.Struct, frozen=True):
     """It describes the cases with this cause, if simple: ``payment.issue with 5,000 <= amount < 5,100``."""
     complete: bool = True
     """Whether the witnesses for its pair of effects show every approver, SLA and escalation that occurs."""
+    amounts: str | None = None
+    """All cases with its pair of effects are proved to keep to these bounds: ``over 500 and up to 1,000``."""
 
 
 class EditProof(msgspec.Struct, frozen=True):

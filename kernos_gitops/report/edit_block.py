@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from kernos_gitops.core.text import counted, listed
+from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Edit
 from kernos_gitops.report.item_block import Citation, ItemBlock, versions_of
 from kernos_gitops.report.review_lines import ReviewLine, lapse_in_words, some_logins, who_can_act
@@ -40,6 +41,8 @@ class EditBlock:
 
     number: int
     blocks: tuple[ItemBlock, ...]
+    recorded: int
+    """Its set replays this many cases."""
     companions: tuple[Edit, ...] = ()
     """These edits have no block of their own, so approving this one approves them too."""
     lapses: tuple[Lapse, ...] = ()
@@ -80,7 +83,7 @@ class EditBlock:
     @property
     def figures(self) -> list[Finding]:
         """Returns, for the overview, each direction with its cases and their money."""
-        return [Finding(block.category, _figure(block)) for block in self.blocks]
+        return [Finding(block.category, _figure(block.item, self.recorded)) for block in self.blocks]
 
     @property
     def standing(self) -> str:
@@ -140,11 +143,16 @@ class EditBlock:
             yield replace(each, text=None) if (each.side, each.clause) in quoted else each
 
 
-def _figure(block: ItemBlock) -> str:
-    item = block.item
-    if item.direction is None:
+def _figure(item: Item, recorded: int) -> str:
+    if item.cause is None or item.direction is None:
         return _WITHOUT_CASES[item.kind]
+    verb, unseen = item.direction.capitalize(), "cases of unknown number and value"
+    if item.direction == "reroutes" and item.cause[0].approver:
+        verb = "Reroutes the approval of"
+    elif item.direction == "reroutes":
+        verb, unseen = "Changes only the reason for stopping", "some cases"
     if not item.flips:
-        return f"{item.direction.capitalize()} possible cases, none recorded"
-    cases = f"{item.direction.capitalize()} {counted(len(item.flips), 'recorded case')}"
-    return ", ".join(filter(None, [cases, item.totals.in_words()]))
+        return f"{verb} {unseen} (none recorded)"
+    money = item.totals.in_words() or "no amounts recorded"
+    cases = f"{len(item.flips):,} of {counted(recorded, 'recorded case')}"
+    return f"{verb} {cases}, {'worth ' * bool(item.totals.currencies)}{money}"

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from kernos_gitops.core.text import printable
 
-_PLAIN = re.compile(r"""[("'“]*(?:-?[^\W_]+(?:[-_.,'/][^\W_]+)*|\d\d?:\d\d)[)"'”%]*[.,;:!?…]?""")
+_PLAIN = re.compile(r"""[("'“]*(?:-?[^\W_]+(?:[-_.,'/][^\W_]+)*|\d\d?:\d\d)[?…]?[)"'”%]*[.,;:!?…]?""")
 _LIVE = re.compile(
     r"""(?i:www\.)
     | (?i:(?<![a-z0-9])[0-9a-f]{7,}(?![a-z0-9]))  # a commit

@@ -32,8 +32,10 @@ _BYTES_A_SAMPLE = 6_000
 """The limit, divided by this, is the most samples that an item gets."""
 _BYTES_AN_ID = 27
 _URL_LENGTH = 600
+_MOST_FINDINGS = 6
+"""Past this many lines on what an edit does, the rest are folded."""
 _LONE_EDIT_LENGTH = 900
-"""If a comment on one edit has this many characters unfolded, the lines on what it does are folded too."""
+"""If a comment on one edit has this many characters unfolded, more lines on what it does are folded."""
 _FOLD = re.compile(r"^<details>.*?^</details>$", re.DOTALL | re.MULTILINE)
 
 
@@ -121,12 +123,24 @@ def render(
                 f"\u2026 and {counted(len(left_out), 'more edit')}, for which there is no room here."
             )
         rule = "---" if len(report.edits) > 1 else ""
-        return _joined(head, *overview, refusals, rule, *(section.text for section in shown), closing, notes)
+        return _joined(
+            head,
+            *overview,
+            report.what_to_do or "",
+            refusals,
+            rule,
+            *(section.text for section in shown),
+            closing,
+            notes,
+        )
 
     space = limit - _size_of(assemble([]))
     sections = _sections(report, links, limit, space)
-    if len(report.edits) == 1 and len(_FOLD.sub("", assemble(sections))) >= _LONE_EDIT_LENGTH:
-        sections = _sections(report, links, limit, space, is_brief=True)
+    for findings in reversed(range(_MOST_FINDINGS)) if len(report.edits) == 1 else ():
+        if len(_FOLD.sub("", assemble(sections))) < _LONE_EDIT_LENGTH:
+            break
+        if findings < len(report.edits[0].findings):
+            sections = _sections(report, links, limit, space, findings)
     while _size_of(text := assemble(sections)) >= limit and sections:
         sections.pop()
     return text
@@ -143,11 +157,11 @@ def render_failure(
 
 
 def _sections(
-    report: Report, links: Links | None, limit: int, space: int, *, is_brief: bool = False
+    report: Report, links: Links | None, limit: int, space: int, findings: int = _MOST_FINDINGS
 ) -> list[_Section]:
     """Returns the edits that fit. Samples give way first, then approved edits, so that the rest are seen."""
     edits = sorted(report.edits, key=lambda edit: edit.state == "approved" and not report.ready_line(edit))
-    common = {"is_alone": len(edits) == 1, "is_brief": is_brief, "to_approve": report.to_approve}
+    common = {"is_alone": len(edits) == 1, "unfolded": findings, "to_approve": report.to_approve}
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
         rooms = [Room(samples), Room(min(samples, 3)), Room(1), *_SHORTENED]

@@ -79,13 +79,15 @@ class Report:
             groups[(item.set, item.edits[0]) if item.effects else item.id].append(block)
         told = {(i.set, edit) for i in self.impact.items for edit in (i.edits[:1] if i.effects else i.edits)}
         is_new = {block.item.id for block in self.blocks if block.review and block.review.is_new}
+        cases = {changed.name: changed.cases for changed in self.impact.sets}
         edits = []
         for number, blocks in enumerate(groups.values(), start=1):
             ids = {block.item.id for block in blocks}
             companions = dict.fromkeys(e for b in blocks for e in b.item.edits if (b.item.set, e) not in told)
             own_lapses = tuple(each for each in self.lapses if not ids.isdisjoint(each.successors))
             is_older = bool(is_new) and ids.isdisjoint(is_new)
-            edits.append(EditBlock(number, tuple(blocks), tuple(companions), own_lapses, is_older))
+            recorded = cases.get(blocks[0].item.set or "", 0)
+            edits.append(EditBlock(number, tuple(blocks), recorded, tuple(companions), own_lapses, is_older))
         return tuple(edits)
 
     @cached_property
@@ -187,6 +189,13 @@ class Report:
         """Returns the line that approves what is outstanding of one edit, and nothing else."""
         ids = self._outstanding(edit)
         return _approval_of(ids) if ids else None
+
+    @property
+    def what_to_do(self) -> str | None:
+        """Returns the words that end an overview of several edits, while some are outstanding."""
+        if len(self.edits) > 1 and any(map(self._outstanding, self.edits)):
+            return "Approve or reject each edit with a comment. The lines to copy are below."
+        return None
 
     @property
     def to_approve(self) -> str:

@@ -48,6 +48,8 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
     is_alone = len(report.edits) == 1
     for edit in report.edits:
         yield from _overview(edit, is_alone)
+    if report.what_to_do:
+        yield from (_BLANK, (report.what_to_do, ""))
     if report.refusals or report.ended_rejections:
         yield _BLANK
     for refusal in report.refusals:

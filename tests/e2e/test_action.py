@@ -23,7 +23,7 @@ def test_a_raised_limit_is_reported_and_merges_only_after_its_review(new_project
     outputs = after(project.pull_event(number, name="pull_request_target"))
     assert (outputs["state"], outputs["flips"]) == ("pending", "4")
     (report,) = project.said_by_gate(number)
-    assert "4 payments from 5,500 to 9,800 USD no longer need finance_admin" in report
+    assert "4 payments no longer need finance_admin" in report
     assert not project.merge(number)
 
     approval = re.search(r"/kernos approve( [a-z2-7]{26})+", report)[0] + " agreed with treasury"

@@ -121,7 +121,9 @@ def test_a_file_that_git_and_libgit2_merge_differently_is_refused(repo):
     with pytest.raises(InputError, match=r"finance\.policy: what a merge would make of this file depends"):
         assessed(repo)
     repo.git("merge", "-q", "--no-edit", "main")
-    assert [edit.words for edit in assessed(repo).sets[0].edits] == ["rule removed: deny when b"]
+    assert [edit.words for edit in assessed(repo).sets[0].edits] == [
+        "the rule on line 4 is removed, and no longer denies when the field b is true"
+    ]
 
 
 def test_an_edit_that_only_git_would_follow_into_the_governed_folder_is_refused(repo):

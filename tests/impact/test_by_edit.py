@@ -53,9 +53,11 @@ def test_an_item_lists_each_pair_of_decisions_and_leads_with_the_furthest(repo):
     [item] = kernos_gitops.diff("main", "change", repository=repo.path)["items"]
     assert item["sentence"] == (
         "Any action: the rule on line 1 now denies only when amount is over 5,000 (was 1,000). "
-        "Some actions are no longer denied, and need no approval (none recorded). "
+        "Some actions are no longer denied, and need no approval "
+        "(amounts over 1,000 and up to 1,500; none recorded). "
         "3 payments are no longer denied, but need lead or clerk: USD 6,700 (1,600 to 2,600 each). "
-        "Some actions are no longer denied, but need the requester's manager (none recorded)"
+        "Some actions are no longer denied, but need the requester's manager "
+        "(amounts over 1,000 and up to 5,000; none recorded)"
     )
     assert (item["kind"], item["count"], item["cause"]["b"]["rule"]) == ("flips", 3, "finance@draft#1")
     unseen, *recorded = item["causes"]
@@ -310,7 +312,7 @@ def test_an_approver_that_no_row_shows_is_named_beside_the_one_that_rows_do(repo
     [item] = change(repo, before, {POLICY: ASK.format(1000, "x") + rest}).items
     assert item.effects == (
         "1 payment now needs y instead of x: USD 500",
-        "Some actions now need intern instead of x (none recorded)",
+        "Some actions now need intern instead of x (amounts over 100 and up to 1,000; none recorded)",
     )
     assert item.has_unseen_pair
 

@@ -32,7 +32,7 @@ def test_a_direct_push_is_refused_and_approved_late_on_one_issue(start):
     assert (
         f"direct push {commit[:12]} is not reviewed. Approve it late on #{issue.number}" in releases.last.log
     )
-    assert "4 payments from 5,500 to 9,800 USD" in issue.body
+    assert "4 payments no longer need finance_admin" in issue.body
 
     for who in "colleague", "owner", "reader":
         assert releases.approve_late(issue, who, code=1) == []

@@ -77,10 +77,10 @@ def test_the_overview_comes_first_and_the_terminal_has_the_same_words_in_the_sam
     expected = [
         "1 of 2 edits needs review",
         f"1. {refunds.title}",
-        "Loosens 2 recorded cases, USD 1,500",
+        "Loosens 2 of 4 recorded cases, worth USD 1,500",
         "Waits for reviewer",
         f"2. {certificates.title}",
-        "Tightens possible cases, none recorded",
+        "Tightens cases of unknown number and value (none recorded)",
         "Approved by reviewer",
         f"1. {refunds.title}",
         "2 cancel_reservation actions no longer need support_lead: USD 1,500 (600 to 900 each)",
@@ -90,6 +90,15 @@ def test_the_overview_comes_first_and_the_terminal_has_the_same_words_in_the_sam
     for report in Rendered(comment).text, terminal:
         assert re.search(".*".join(map(re.escape, expected)), report, re.DOTALL)
     assert headings(unfolded(comment)) == [f"1. {refunds.title}"]
+
+
+def test_cases_that_were_not_recorded_are_told_apart_by_their_amounts(repo):
+    [item] = airline(repo, *GOLD).items
+    assert item.effects == (
+        "Some actions are no longer denied, and need no approval (amounts up to 500; none recorded)",
+        "Some actions are no longer denied, but need support_lead or finance_manager "
+        "(amounts over 500; none recorded)",
+    )
 
 
 def test_each_open_edit_has_a_line_and_one_more_approves_them_all(repo):

@@ -51,7 +51,7 @@ def test_currencies_are_added_up_apart_and_a_row_without_an_amount_is_counted(re
     edit(repo, {POLICY: BY_AMOUNT, CORPUS: jsonl(cases)}, {POLICY: "allow when true"})
     words = "5 without a currency, EUR 7 and USD 1,000.30, plus 2 cases without an amount"
     for report in printed(repo, "text"), unfolded(printed(repo, "markdown")):
-        assert f"Loosens 7 recorded cases, {words}" in report
+        assert f"Loosens 7 of 7 recorded cases, worth {words}" in report
         assert " each)" not in report
     report = json.loads(printed(repo, "json"))
     totals = report["items"][0]["totals"]
@@ -113,7 +113,7 @@ def test_a_total_says_how_many_amounts_it_withholds_and_how_to_show_them(repo):
     cases = jsonl([payment(500), payment(61.25)])
     edit(repo, {POLICY: 'deny when action.kind == "payment.issue"' + rest, CORPUS: cases}, {POLICY: rest})
     report = printed(repo, "text")
-    assert "Loosens 2 recorded cases, USD 500, plus 1 case with the amount not shown" in report
+    assert "Loosens 2 of 2 recorded cases, worth USD 500, plus 1 case with the amount not shown" in report
     assert "--show action.amount" in report
     assert "61.25" not in report
     [item] = kernos_gitops.diff(repository=repo.path, show="action.amount")["items"]

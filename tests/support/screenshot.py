@@ -44,9 +44,13 @@ def comment_in_a_browser(gitea, browser, folder, base, change, screen=PHONE):
 
 
 def main(picture):
-    with running_gitea() as gitea, chromium() as browser, tempfile.TemporaryDirectory() as folder:
-        with comment_in_a_browser(gitea, browser, Path(folder), *raised_limit()) as comment:
-            comment.screenshot(path=picture)
+    with (
+        running_gitea() as gitea,
+        chromium() as browser,
+        tempfile.TemporaryDirectory() as folder,
+        comment_in_a_browser(gitea, browser, Path(folder), *raised_limit()) as comment,
+    ):
+        comment.screenshot(path=picture)
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class ConditionChanges(NamedTuple):
         was, now = _members(old), _members(new)
         if was is None or now is None or "in" not in (old.operator, new.operator):
             alike = old.operator == new.operator
-            only = alike and self.holds and not self.is_one_way and _is_stricter(old, new)
+            only = alike and self.holds and _is_stricter(old, new)
             yield self._replaced(old, new, value(old.right) if alike else None, only=only)
             return
         for one, other, gains in (now, was, self.holds), (was, now, not self.holds):
@@ -103,6 +103,9 @@ class ConditionChanges(NamedTuple):
         if max(len(was), len(now)) > LONGEST_QUOTE or was == now:
             return _changed_words(old, new)
         before = f"was {old_value}" if old_value else f"was: {was}"
+        if only and self.is_one_way and isinstance(new, Compare):
+            field = value(new.left)
+            return f"now {self.verb} because of {field} only when that{now.removeprefix(field)} ({before})"
         return f"now {self.verb} {'only when' if only else 'when'} {now} ({before})"
 
 

@@ -48,7 +48,7 @@ def _changes(before: Entry, after: Entry, *, moved: bool) -> list[str]:
     if was.effect != now.effect:
         changes.insert(0, f"now {_verb(now)} and no longer {_verb(was)}")
     else:
-        terms = zip(("asks", "falls due after", "escalates to"), was.terms, now.terms, strict=True)
+        terms = zip(("asks", "gives its approver", "escalates to"), was.terms, now.terms, strict=True)
         changes[:0] = [f"now {verb} {new} instead of {old}" for verb, old, new in terms if old != new]
     return [*changes, "changes places with another approval rule"] if moved else changes
 

@@ -53,7 +53,7 @@ def edits(before, after):
         ("not a > 1", "not a > 2", "now denies when a is not over 2 (was 1)"),
         ("a > 5", "a > 1", "now denies when a is over 1 (was 5)"),
         ("a < 5", "a < 1", "now denies only when a is under 1 (was 5)"),
-        ("a > 1 or b", "a > 5 or b", "now denies when a is over 5 (was 1)"),
+        ("a > 1 or b", "a > 5 or b", "now denies because of a only when that is over 5 (was 1)"),
         ("n == 1", "n == 2", "now denies when n is 2 (was 1)"),
         ('a == "x" and b', 'b and a == "y"', 'now denies when a is "y" (was "x")'),
         ('a in ["x", "y"]', 'a in ["y", "x", "z"]', 'now also denies when a is "z"'),
@@ -119,7 +119,7 @@ PAY = 'action.kind == "pay"'
         (
             f"# Limit\n{ASK}",
             f"# Limit\n{ASK.replace('boss', 'clerk')}, sla: 2h",
-            ["Any action: “Limit” now asks clerk instead of boss; now falls due after 2h instead of 24h"],
+            ["Any action: “Limit” now asks clerk instead of boss; now gives its approver 2h instead of 24h"],
         ),
         ("deny when a", "allow when a", ["Any action: the rule on line 1 now allows and no longer denies"]),
         ("", f"# Stop\ndeny when {PAY}", ["pay: a new rule, “Stop”, denies in every case"]),

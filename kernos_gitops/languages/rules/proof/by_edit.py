@@ -29,6 +29,7 @@ STEPS_FOR_AN_EDIT = (20_000_000, 400_000_000)
 """Every edit is tried with the first budget before any gets the second, so a hard one holds up no other."""
 STEPS_TO_TIDY = 100_000_000
 STEPS_TO_DESCRIBE = 200_000_000
+STEPS_TO_BOUND_AMOUNTS = 20_000_000
 MOST_WITNESSES = 4
 """One pair of decisions gets a witness for each approver, SLA and escalation, up to this many."""
 STEPS_PER_RULE = 10
@@ -55,6 +56,7 @@ class _SetProver:
         self.alignment, self.engine = alignment, engine
         self.books = [Rulebook(policies) for policies in alignment.policies]
         self.tidying, self.describing = Budget(STEPS_TO_TIDY), Budget(STEPS_TO_DESCRIBE)
+        self.bounding = Budget(STEPS_TO_BOUND_AMOUNTS)
         self.tidier, self.limits = witnesses.Tidier(self.tidying), cache(witnesses.limits)
 
     def run(self) -> list[EditProof]:
@@ -149,7 +151,8 @@ class _EditProver:
                     break
                 found.append(witness)
         found[0] = replace(first, region=self._region(goal, case))
-        return [replace(witness, complete=complete) for witness in found]
+        amounts = self._amounts(goal, case)
+        return [replace(witness, complete=complete, amounts=amounts) for witness in found]
 
     def _without_flips(self, formulas: EditFormulas) -> EditProof:
         """Accounts for an edit that no flip is blamed on."""
@@ -230,6 +233,12 @@ class _EditProver:
             region = regions.Region(self._search, goal, case, self._whole.limits)
             edited = regions.edited_tests(*rules) if len(rules) == 2 else []
             return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case), edited)
+        return None
+
+    def _amounts(self, goal: Sequence[Formula], case: Json) -> str | None:
+        with self._whole.spending(self._whole.bounding):
+            region = regions.Region(self._search, goal, case, self._whole.limits)
+            return region.amounts_in_words(self._bearing_on(case)[1])
         return None
 
 

@@ -29,6 +29,7 @@ MOST_KINDS = 3
 LONGEST_PHRASE = 80
 
 _NOWHERE = (0, 0)
+_BOUNDS = {(">", True): "over", (">=", True): "from", (">", False): "up to", (">=", False): "under"}
 _DEFAULT_TESTS = Path(WRITES), Compare("==", Path(AUTONOMY), Constant("autonomous"), _NOWHERE)
 
 
@@ -68,6 +69,27 @@ class Region:
         if exact:
             return f"any action{details}"
         return f"some actions{details}" if details else None
+
+    def amounts_in_words(self, around: Sequence[Decider]) -> str | None:
+        """Returns the tightest of these rules' limits that every amount keeps to, as in ``up to 500``."""
+        numbers = sorted({n for decider in around for n in self._limits(decider.rule).get(AMOUNT, ())})
+        rising = [(sign, number) for number in numbers for sign in (">=", ">")]
+        # A case without an amount is over no limit, so an upper bound is a test that fails.
+        ends = [self._tightest(rising[::-1], holds=True), self._tightest(rising, holds=False)]
+        return " and ".join(filter(None, ends)) or None
+
+    def _tightest(self, tests: Sequence[tuple[str, float]], *, holds: bool) -> str | None:
+        amount = look_up(self._witness, AMOUNT)
+        possible = [test for test in tests if values.compare(test[0], amount, test[1]) == holds]
+
+        def is_implied(test: tuple[str, float]) -> bool:
+            formula = condition(self._f, Compare(test[0], Path(AMOUNT), Constant(test[1]), _NOWHERE))
+            return self._implies([self._cause], formula if holds else -formula)
+
+        if not possible or not is_implied(possible[-1]):
+            return None
+        sign, number = possible[bisect_left(possible, True, hi=len(possible) - 1, key=is_implied)]
+        return f"{_BOUNDS[sign, holds]} {write_number(number, grouped=True)}"
 
     def _implies(self, premises: Sequence[Formula], conclusion: Formula) -> bool:
         return not self._solver.check([*premises, -conclusion])

@@ -68,10 +68,20 @@ def hold_against(a, b, cases):
             assert terms(*flips[index][1:]) in [terms(w.before, w.after) for on, w in every if on == way], (
                 change
             )
+        if way in witnesses and (amounts := witnesses[way].amounts):
+            assert reference.matches(read_amounts(amounts), case), f"{change}{case} belies {amounts!r}"
         for other, (words, rule, exact) in regions.items():
             if other == way or exact:
                 assert reference.matches(rule, case) == (other == way), f"{change}{case} belies {words!r}"
     return proofs
+
+
+def read_amounts(words):
+    """Bounds on an amount, such as ``over 500 and up to 1,000``, as a rule."""
+    tests = {"over": "{} >", "from": "{} >=", "up to": "not {} >", "under": "not {} >="}
+    for word, test in tests.items():
+        words = words.replace(word, test.format("action.amount"))
+    return side(f"deny when {words.replace(',', '')}")[0].rules[0]
 
 
 def terms(before, after):
