@@ -2,6 +2,7 @@
 
 import os
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -11,13 +12,15 @@ from kernos_gitops.api import Analysis, assess_proposal
 from kernos_gitops.cli import terminal
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.corpus import reader
-from kernos_gitops.git.base import proposed
+from kernos_gitops.git.base import Proposal, proposed
 from kernos_gitops.git.change import Change
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
+from kernos_gitops.git.repository_name import repository_name
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.languages.interface import Witness
 from kernos_gitops.report import json, text
+from kernos_gitops.report.origin import ReportOrigin
 
 
 @click.command("diff")
@@ -50,20 +53,22 @@ def command(
         impact = assess_proposal(proposal, prove=not no_prove, progress=progress, show=show)
     if save_witnesses:
         _save_witnesses(_witnesses_to_save(proposal.change, impact, save_witnesses), save_witnesses)
-    _print(impact, form)
+    _print(impact, form, proposal)
     sys.stdout.flush()
     terminal.say(proposal.about_the_base, err=form != "text")
     sys.exit(1 if exit_code and impact.items else 0)
 
 
-def _print(impact: Impact, form: str) -> None:
+def _print(impact: Impact, form: str, proposal: Proposal) -> None:
     # HTML and Markdown are imported on demand, because jinja2 costs more than a small diff.
     if form == "json":
         json.write(impact, sys.stdout.buffer)
     elif form == "html":
         from kernos_gitops.report import html
 
-        html.write(impact, sys.stdout.buffer)
+        name = repository_name(proposal.change.repository.git)
+        origin = ReportOrigin(name, proposal.base_name, proposal.head_name, datetime.now(UTC))
+        html.write(impact, sys.stdout.buffer, origin=origin)
     elif form == "markdown":
         from kernos_gitops.report import markdown
 

@@ -114,7 +114,7 @@ class _GraphPull(msgspec.Struct, rename="camel"):
         return MergedPull(
             number=self.number,
             state="closed" if self.merged_at else "open",
-            head=shapes.NamedHead(self.head_ref_oid, label),
+            head=shapes.NamedHead(self.head_ref_oid, self.head_ref_name, label),
             base=shapes.Base(self.base_ref_name),
             user=_user(self.author),
             merged_at=self.merged_at,

@@ -31,6 +31,7 @@ class RepositoryInfo(msgspec.Struct, frozen=True):
 
 class Head(msgspec.Struct, frozen=True):
     sha: str
+    ref: str | None = None
 
 
 class Base(msgspec.Struct, frozen=True):

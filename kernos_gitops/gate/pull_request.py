@@ -61,7 +61,8 @@ class Gate:
         for verdict in self.verdicts[:1]:
             links = self._run.links(verdict.base, verdict.pull.head.sha)
             run_id = f"{self._run.forge.env.repository}#{verdict.pull.number}"
-            write_results(self._run.runner, verdict.finding, links, run_id)
+            origin = self._run.origin(verdict.pull.trunk, verdict.pull.head.ref, verdict.pull.number)
+            write_results(self._run.runner, verdict.finding, links, run_id, origin)
 
     def advise(self) -> None:
         """Annotates the changed files with likely mistakes. The verdict stands, whatever becomes of this."""
@@ -153,7 +154,7 @@ class Gate:
         own = next((pull for pull in pulls if pull.number == self._number), None)
         self.pull = own = own or self._run.forge.pull(self._number)
         self._head = own.head.sha
-        others = [pull for pull in pulls if pull.head == own.head and pull.number != own.number]
+        others = [pull for pull in pulls if pull.head.sha == own.head.sha and pull.number != own.number]
         return [own, *others] if own.state == "open" else others
 
     def _status_update(self) -> StatusUpdate:

@@ -83,7 +83,8 @@ def _attempt(run: Run, head: str, head_ref: str, branch: str) -> bool:
     run.post(status, update)
     if any(thread.has_moved() for thread in threads):
         return False
-    write_results(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}")
+    origin = run.origin(branch, head_ref.removeprefix("refs/heads/"))
+    write_results(run.runner, finding, run.links(base, head), f"{run.forge.env.repository}@{head}", origin)
     return True
 
 

@@ -10,11 +10,14 @@ from kernos_gitops.gate.verdict import ReviewOrError, render
 from kernos_gitops.report import html, markdown
 from kernos_gitops.report import json as json_report
 from kernos_gitops.report.links import Links
+from kernos_gitops.report.origin import ReportOrigin
 from kernos_gitops.review.records import records
 
 
 @timed("writing the job's summary and files")
-def write_results(runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str) -> None:
+def write_results(
+    runner: ActionRunner, finding: ReviewOrError, links: Links, run_id: str, origin: ReportOrigin
+) -> None:
     """Writes the results for the job's later steps. ``run_id`` names the review in its records."""
     runner.summarise(render(finding, links, markdown.SUMMARY_LIMIT))
     if isinstance(finding, InputError):
@@ -32,7 +35,7 @@ def write_results(runner: ActionRunner, finding: ReviewOrError, links: Links, ru
     with paths["report"].open("wb") as out:
         json_report.write(impact, out, state)
     with paths["report-html"].open("wb") as out:
-        html.write(impact, out, state, links)
+        html.write(impact, out, state, links, origin)
     chain = records(impact, state, run_id) if impact.items else []
     paths["records"].write_text("".join(json.dumps(record) + "\n" for record in chain))
     runner.outputs |= {output: str(path) for output, path in paths.items()}

@@ -14,6 +14,7 @@ from kernos_gitops.git.change import merged
 from kernos_gitops.git.fetched import FetchedRepository, PullHead
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.links import Links
+from kernos_gitops.report.origin import ReportOrigin
 
 
 @dataclass
@@ -59,6 +60,10 @@ class Run(Connection):
             except InputError as error:
                 self._assessed[base, head] = error
         return self._assessed[base, head]
+
+    def origin(self, base: str, head: str | None, pull: int | None = None) -> ReportOrigin:
+        """Returns what heads the HTML report of a change between two branches."""
+        return ReportOrigin(self.forge.env.repository, base, head, self.now(), pull)
 
     def links(self, base: str, head: str) -> Links:
         return Links(self.forge.files_url(base), self.forge.files_url(head), self.forge.env.run_url)

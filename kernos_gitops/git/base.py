@@ -20,6 +20,9 @@ class Proposal:
     """Holds the change that a local command compares, and what to tell the user about its base."""
 
     change: Change
+    base_name: str
+    head_name: str | None
+    """These are branches, or revisions as the user gave them. A detached working tree has no name."""
     about_the_base: str
     """It says which base was taken, and why."""
     blind_spot: Problem | None = None
@@ -32,9 +35,10 @@ def proposed(repository: Repository, base: str | None, head: str | None) -> Prop
     name, why = (base, "--base names it") if base else _chosen(repository, default, head)
     change = merged(repository, name, head)
     tip = change.head or repository.resolve("HEAD")
+    head_name = head if head not in (None, "HEAD", "@") else branch_of(repository.git, "HEAD")
     words = f"The base is {name} ({change.base[:12]}), because {why}."
     if not _contains(repository, change.base, tip):
-        return Proposal(change, words)
+        return Proposal(change, name, head_name, words)
     is_own = _are_one_branch(repository, name, head or "HEAD")
     if is_own:
         is_default = default and default.is_certain and _are_one_branch(repository, name, default.name)
@@ -49,7 +53,7 @@ def proposed(repository: Repository, base: str | None, head: str | None) -> Prop
         words += " That is the branch you are on, so only uncommitted edits are compared."
     else:
         words += " It already contains every commit of the head."
-    return Proposal(change, words, blind_spot)
+    return Proposal(change, name, head_name, words, blind_spot)
 
 
 def _chosen(repository: Repository, default: DefaultBranch | None, head: str | None) -> tuple[str, str]:

@@ -5,6 +5,7 @@ The items are in the markup. Their flips are data beside it, of which the script
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -12,25 +13,59 @@ from typing import BinaryIO
 
 import jinja2
 import msgspec
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.core.money import ShownAmount
 from kernos_gitops.core.text import counted, printable
+from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Impact, Item
-from kernos_gitops.report.links import Links, has_lines, web_address
+from kernos_gitops.report.case_table import case_table
+from kernos_gitops.report.highlight import marked_versions, unmarked
+from kernos_gitops.report.item_block import Field
+from kernos_gitops.report.links import Links, web_address
 from kernos_gitops.report.model import Report
-from kernos_gitops.report.plot import BINS, amounts_of, plot_of
-from kernos_gitops.report.shown_fields import FieldsByCause
+from kernos_gitops.report.origin import ReportOrigin
+from kernos_gitops.report.plot import BINS, plots_of
 from kernos_gitops.review.state import ReviewState
+
+_STYLES = ("screen", "cases", "print")
+_SCRIPTS = (
+    "text",
+    "money",
+    "cases",
+    "search",
+    "filters",
+    "table",
+    "card",
+    "command",
+    "csv",
+    "print",
+    "memory",
+    "page",
+)
+"""They share one scope, and the last one starts the page."""
+_MONEY = re.compile(r"\b[A-Z]{3} -?\d[\d,.]{0,20}\b")
 
 
 def write(
-    impact: Impact, out: BinaryIO, review: ReviewState | None = None, links: Links | None = None
+    impact: Impact,
+    out: BinaryIO,
+    review: ReviewState | None = None,
+    links: Links | None = None,
+    origin: ReportOrigin | None = None,
 ) -> None:
-    style, script = _asset("page.css"), _asset("page.js")
+    style = Markup().join(_asset(f"style/{name}.css") for name in _STYLES)
+    script = Markup('"use strict";\n') + Markup().join(_asset(f"script/{name}.js") for name in _SCRIPTS)
+    report = Report(impact, review)
     page = _environment().get_template("page.html.jinja")
     chunks = page.generate(
-        report=Report(impact, review),
+        report=report,
         links=links,
+        origin=origin,
+        set_ids={each.name: each.id for each in impact.sets},
+        key=_key(report, origin),
+        csv_name=_csv_name(impact, origin),
         style=style,
         script=script,
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
@@ -49,41 +84,48 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=counted, web_address=web_address)
-    environment.globals.update(amounts_of=amounts_of, plot_of=plot_of, bins=BINS, cases_of=_cases)
+    environment.filters.update(counted=counted, web_address=web_address, unbroken_money=_unbroken_money)
+    environment.globals.update(amounts_of=_amounts, plots_of=plots_of, bins=BINS, cases_of=_cases)
+    environment.globals.update(marked_versions=marked_versions, unmarked=unmarked, example_of=_example)
+    environment.globals.update(settings_file=SETTINGS_FILE)
     return environment
 
 
-def _cases(item: Item, amounts: Sequence[float | None], links: Links | None) -> Markup:
-    """Returns an item's flips, as the JSON that page.js reads."""
-    shown = FieldsByCause(item)
-    by_flip = list(map(shown.texts, item.flips))
-    names = list(dict.fromkeys(name for fields in by_flip for name in fields))
-    corpora = {place: n for n, place in enumerate(dict.fromkeys((f.side, f.corpus) for f in item.flips))}
-    data = {
-        "names": [printable(name) for name in names],
-        "corpora": [
-            {
-                "name": printable(corpus),
-                "url": links and web_address(links.to_file(side, corpus)),
-                "lined": has_lines(corpus),
-                "removed": side == "a",
-            }
-            for side, corpus in corpora
-        ],
-        "amounts": amounts,
-        "rows": [
-            (
-                name,
-                corpora[f.side, f.corpus],
-                f.line,
-                *(printable(own[n]) if n in own else None for n in names),
-            )
-            for f, name, own in zip(item.flips, item.flip_ids, by_flip, strict=True)
-        ],
-    }
-    # Without "<", nothing in it can end its script element.
-    return Markup(msgspec.json.encode(data).replace(b"<", rb"\u003c").decode())
+def _unbroken_money(words: str) -> Markup:
+    """Returns the words, in which no line can end between a currency and its amount."""
+    return Markup(_MONEY.sub(r'<span class="unbroken">\g<0></span>', escape(printable(words))))
+
+
+def _amounts(item: Item) -> list[ShownAmount]:
+    return shown_amounts(item.flips, item.language, item.shown) if item.language and item.flips else []
+
+
+def _cases(item: Item, amounts: Sequence[ShownAmount], links: Links | None) -> Markup:
+    """Returns an item's flips as JSON. Without "<", nothing in it can end its script element."""
+    return Markup(msgspec.json.encode(case_table(item, amounts, links)).replace(b"<", rb"\u003c").decode())
+
+
+def _example(item: Item, index: int, fields: Sequence[Field]) -> dict[str, str]:
+    """Returns the fields of one of an item's made-up cases, with minor units written as money."""
+    example, language = dict(fields), item.language
+    witness = item.transitions[index].unseen[0] if item.transitions else item.witness
+    if witness and language and language.counts_minor_units:
+        name = ".".join(language.amount_field)
+        if example.get(name, "").isdigit():
+            (amount,) = language.amounts([msgspec.json.encode(witness.case)])
+            example[name] = str(amount or f"{example[name]} minor units")
+    return example
+
+
+def _key(report: Report, origin: ReportOrigin | None) -> str:
+    """Returns the name under which a tab remembers the ticks, so that they never reach another report."""
+    items = [(block.item.id, block.state, len(block.item.flips)) for block in report.blocks]
+    return _digest(ascii((report.impact.base, report.impact.head, origin, items)))
+
+
+def _csv_name(impact: Impact, origin: ReportOrigin | None) -> str:
+    repository = re.findall(r"\w+", origin.repository) if origin else []
+    return "-".join([*repository, (impact.head or "working-tree")[:12], "cases.csv"])
 
 
 def _asset(name: str) -> Markup:

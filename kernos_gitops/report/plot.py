@@ -1,18 +1,18 @@
 """This module plots an item's flipped amounts against the old and new limits. Positions are percentages."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from kernos_gitops.core.money import Money
-from kernos_gitops.impact.amounts import shown_amounts
+from kernos_gitops.core.money import Money, ShownAmount, Unit
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Clause
 
 BINS = 60
 _MOST_LIMITS = 4
+_MOST_PLOTS = 4
 _LOGARITHMIC_FROM = 200
 """Past this ratio of the highest amount to the lowest, a linear axis would put most amounts in one bar."""
 LimitAge: TypeAlias = Literal["old", "new", "unchanged"]
@@ -34,6 +34,8 @@ class Limit:
 
 @dataclass(frozen=True)
 class Plot:
+    """A plot is a histogram of the amounts in one currency."""
+
     bars: tuple[Bar, ...]
     limits: tuple[Limit, ...]
     lowest: str
@@ -42,19 +44,20 @@ class Plot:
     logarithmic: bool
 
 
-def amounts_of(item: Item) -> list[float | None]:
-    """Returns each flip's amount in whole units, or None where the report shows none."""
-    amounts = shown_amounts(item.flips, item.language, item.shown) if item.language and item.flips else []
-    numbers = (float(e.amount) if isinstance(e, Money) and not e.unit.minor else math.inf for e in amounts)
-    return [number if math.isfinite(number) else None for number in numbers]
+def plots_of(item: Item, amounts: Iterable[ShownAmount]) -> list[Plot]:
+    """Returns a plot for each of the most common currencies, since no two may share an axis."""
+    by_unit: dict[Unit, list[Money]] = defaultdict(list)
+    for each in amounts:
+        if isinstance(each, Money) and math.isfinite(each.amount):
+            by_unit[each.unit].append(each)
+    common = sorted(by_unit, key=lambda unit: -len(by_unit[unit]))[:_MOST_PLOTS]
+    # Limits are in whole units, so they have no place among minor ones.
+    return [_plot(by_unit[unit], {} if unit.minor else _limits(item)) for unit in common]
 
 
-def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:
-    known = [amount for amount in amounts if amount is not None]
-    if not known:
-        return None
+def _plot(amounts: Sequence[Money], ages: Mapping[float, LimitAge]) -> Plot:
+    known = [float(each.amount) for each in amounts]
     lowest, highest = min(known), max(known)
-    ages = _limits(item)
     nearest = sorted(ages, key=lambda n: (ages[n] == "unchanged", max(lowest - n, n - highest), n))
     limits = sorted(nearest[:_MOST_LIMITS])
     start, end = min([lowest, *limits]), max([highest, *limits])
@@ -65,8 +68,8 @@ def plot_of(item: Item, amounts: Iterable[float | None]) -> Plot | None:
     return Plot(
         tuple(Bar(100 * index / BINS, 100 * n / tallest, n) for index, n in sorted(bins.items())),
         tuple(Limit(ages[limit], _number(limit), 100 * position(limit)) for limit in limits),
-        _number(lowest),
-        _number(highest),
+        str(amounts[known.index(lowest)]),
+        str(amounts[known.index(highest)]),
         logarithmic,
     )
 

@@ -2,14 +2,20 @@ import math
 
 import pytest
 
-from kernos_gitops.report.plot import amounts_of, plot_of
+from kernos_gitops.impact.amounts import shown_amounts
+from kernos_gitops.report.plot import plots_of
 from tests.report.impacts import changed_set
 from tests.support.repos import limit_policy, payment
 
 
-def plotted(**change):
+def plots(**change):
     _, (item,) = changed_set(**change)
-    return plot_of(item, amounts_of(item))
+    return plots_of(item, shown_amounts(item.flips, item.language, item.shown))
+
+
+def plotted(**change):
+    (only,) = plots(**change)
+    return only
 
 
 def test_amounts_lie_between_the_old_and_the_new_limit():
@@ -40,4 +46,12 @@ def test_extreme_amounts_stay_on_the_axis(amounts):
 
 
 def test_amounts_that_no_deciding_rule_reads_are_not_plotted():
-    assert plotted(old='deny when action.kind == "payment.issue"', new="deny when false") is None
+    assert plots(old='deny when action.kind == "payment.issue"', new="deny when false") == []
+
+
+def test_each_currency_has_a_plot_of_its_own():
+    cases = [payment(6000), payment(7000, currency="JPY"), payment(9000, currency="JPY")]
+    assert [(plot.lowest, plot.highest) for plot in plots(cases=cases)] == [
+        ("JPY 7,000", "JPY 9,000"),
+        ("USD 6,000", "USD 6,000"),
+    ]
