@@ -1,19 +1,16 @@
-"""The HTML report in headless Chromium."""
+"""The HTML report in headless Chromium: its layout, its command and its safety."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from kernos_gitops.core.text import printable
-from kernos_gitops.report import html
 from kernos_gitops.review.commands import Command, parse
 from tests.report.impacts import LINKS, changed_set, filled_with, governance, impact_of, review_of
 from tests.report.rendered import HOSTILE
 from tests.review.made_up import decide, say
-from tests.support.gitea import tool
+from tests.support.html_page import command, found, saved_rows, search, shown_items, shown_lines
 from tests.support.repos import limit_policy, payment
 
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-QUIET += ["--disable-background-networking", "--disable-component-update"]
 PHONE = {"width": 320, "height": 640}
 
 # Four items: finance loosens and reroutes, refunds tightens, and the settings change.
@@ -24,45 +21,10 @@ MIXED = impact_of(
 )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=tool("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report from a file. The test fails if the page logs anything or asks for anything else."""
-    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
-    page, file, complaints = context.new_page(), tmp_path / "report.html", []
-    for event in "console", "pageerror", "dialog":
-        page.on(event, lambda what: complaints.append(what))
-    page.on("request", lambda request: request.url == file.as_uri() or complaints.append(request.url))
-
-    def open_report(impact, review=None):
-        with file.open("wb") as out:
-            html.write(impact, out, review, LINKS)
-        page.goto(file.as_uri())
-        return page
-
-    open_report.complaints = complaints
-    yield open_report
-    context.close()
-    assert complaints == []
-
-
-def shown_items(page):
-    return [card.get_attribute("data-id") for card in page.locator("article:visible").all()]
-
-
-def command(page):
-    return page.get_by_label("Command", exact=True).input_value()
-
-
 def test_it_has_the_summary_the_plot_and_links_to_the_rows(show):
     page = show(impact_of(changed_set()))
-    expect(page.locator("h1")).to_have_text("1 item needs review")
-    expect(page.locator("article h2")).to_contain_text("4 payments from 5,500 to 9,800 USD no longer need")
+    expect(page.locator("h1")).to_have_text("1 edit needs review")
+    expect(page.locator(".edit h2")).to_contain_text("4 payments no longer need finance_admin")
     old, new = (page.locator(f"line.{age}").bounding_box()["x"] for age in ("old", "new"))
     bars = [bar.bounding_box()["x"] for bar in page.locator("rect").all()]
     assert [5000 + 5000 * (x - old) / (new - old) for x in bars] == pytest.approx(
@@ -80,22 +42,9 @@ def test_a_change_without_items_says_why(show):
     expect(page.locator("input")).to_have_count(0)
 
 
-def test_search_and_filters_narrow_items_and_cases(show):
+def test_the_choices_narrow_the_items(show):
     loosens, reroutes, tightens, settings = (item.id for item in MIXED.items)
     page = show(MIXED, review_of(MIXED, [reroutes]))
-    search = page.get_by_label("Search")
-    for words, items, cases in [
-        ("7777", [tightens], 1),
-        ("PAYMENT.issue 8200", [loosens], 1),
-        (MIXED.items[0].flip_ids[2], [loosens], 1),
-        ("no longer need", [loosens], 4),
-        ("prove false", [settings], 0),
-        ("nowhere", [], 0),
-        ("", [loosens, reroutes, tightens, settings], 8),
-    ]:
-        search.fill(words)
-        assert shown_items(page) == items
-        expect(page.locator("article:not([hidden]) .cases li")).to_have_count(cases)
     for id, value, items in (
         ("category", "tightens", [tightens]),
         ("set", "finance", [loosens, reroutes]),
@@ -103,10 +52,19 @@ def test_search_and_filters_narrow_items_and_cases(show):
     ):
         page.select_option(f"#{id}", value)
         assert shown_items(page) == items
-        page.select_option(f"#{id}", "")
-    page.get_by_label("Amount from").fill("7000")
-    page.get_by_label("Amount up to").fill("7777")
-    expect(page.locator("#found")).to_contain_text("Showing 2 of 4 items, with 2 cases.")
+        expect(page.locator(".edit:visible")).to_have_count(len(items))
+        page.get_by_role("button", name="Remove the filters").click()
+    assert shown_items(page) == [loosens, reroutes, tightens, settings]
+    page.select_option("#category", "tightens")
+    page.select_option("#set", "finance")
+    assert found(page) == "No item passes the filters."
+
+
+def test_the_overview_leads_to_an_edit_that_a_filter_hides(show):
+    page = show(MIXED)
+    page.select_option("#category", "tightens")
+    page.locator("#overview a").last.click()
+    expect(page.get_by_role("heading", name="The settings changed")).to_be_in_viewport()
 
 
 def test_ticks_build_the_command_that_covers_just_them(show):
@@ -122,13 +80,13 @@ def test_ticks_build_the_command_that_covers_just_them(show):
     wholes.nth(3).check()
     page.get_by_label("corpora/refunds.jsonl:1").check()
     expect(page.get_by_label("corpora/refunds.jsonl:2")).to_be_checked()  # the same row again
-    page.get_by_label("Search").fill("nowhere")
+    search(page, "nowhere")
     page.get_by_label("Decision", exact=True).select_option("reject")
     page.get_by_label("Reason").fill("too wide")
     ids = loosens.id, reroutes.id, tightens.flip_ids[0], settings.id
     assert parse(command(page)) == [Command("reject", ids, "too wide")]
     page.get_by_role("button", name="Clear").click()
-    expect(page.locator("input:checked")).to_have_count(0)
+    expect(page.locator("article input:checked")).to_have_count(0)
 
 
 def test_an_approval_leaves_out_a_rejected_item_and_the_page_shows_what_holds_the_change(show):
@@ -158,11 +116,11 @@ def test_a_keyboard_is_enough(show):
         pytest.fail(f"{key} never reached {selector}")
 
     page.keyboard.press("/")
-    page.keyboard.type("51")
-    press_until("Tab", "button[value='1']")
+    page.keyboard.type("5*")
+    press_until("Tab", "button[value=next]")
     page.keyboard.press("Enter")
-    expect(page.locator(".pager span")).to_contain_text("11 to 20 of")
-    press_until("Shift+Tab", ".cases input")
+    expect(page.locator(".pager span")).to_contain_text("26 to 50 of")
+    press_until("Tab", ".cases input")
     ticked = page.locator(":focus").get_attribute("value")
     page.keyboard.press("Space")
     page.keyboard.press("Enter")
@@ -185,15 +143,16 @@ def test_nothing_is_wider_than_a_phone(show, report):
 
 def test_hostile_text_stays_text(show):
     def tags(page):
-        return page.evaluate("[...document.querySelectorAll('*')].map((node) => node.tagName)")
+        return page.evaluate("[...document.querySelectorAll(':not(wbr)')].map((node) => node.tagName)")
 
-    plain = tags(show(*filled_with("plain")))
+    plain = tags(show(*filled_with("Plain")))
     text = "'\"><!--<script>" + "".join(HOSTILE)
     page = show(*filled_with(text))
     assert tags(page) == plain
-    assert page.locator("article h2").first.text_content() == f"Loosens {printable(text)}"
+    assert page.locator(".edit h2").first.text_content() == f"1. {printable(text)}"
     assert "<img src=x onerror=alert(1)></script>" in page.locator(".cases").text_content()
-    assert all(a.get_attribute("href").startswith("https://forge.example/") for a in page.locator("a").all())
+    addresses = [link.get_attribute("href") for link in page.locator("a").all()]
+    assert all(address.startswith(("https://forge.example/", "#edit-")) for address in addresses)
 
 
 def test_the_policy_stops_a_script_that_is_not_ours(show):
@@ -208,9 +167,72 @@ def test_the_policy_stops_a_script_that_is_not_ours(show):
 def test_100_000_flips_are_all_there_and_few_are_drawn(show):
     changed, (item,) = changed_set(cases=[payment(5000 + n / 25) for n in range(100_000)])
     page = show(impact_of((changed, [item])))
-    expect(page.locator(".pager span")).to_have_text("1 to 10 of 100,000")
-    assert page.locator("*").count() < 500
+    expect(page.locator(".pager span")).to_have_text("1 to 25 of 100,000")
+    assert page.locator("*").count() < 600
+    page.get_by_role("button", name="Sort by action.amount").click()
+    page.get_by_role("button", name="Sort by action.amount").click()
+    expect(page.locator("td.sum").first).to_have_text("USD 8,999.96")
+    assert len(saved_rows(page)) == 100_000
     last = item.flip_ids[-1]
-    page.get_by_label("Search").fill(last)
+    search(page, last)
     page.get_by_label("corpora/finance.jsonl:100000").check()
     assert command(page) == f"/kernos approve {last} "
+
+
+def test_the_end_of_the_page_can_be_scrolled_clear_of_the_command_bar(show):
+    page = show(MIXED, decide(MIXED, say("reject", MIXED.items[0].id)))
+    page.set_viewport_size(PHONE)
+    page.get_by_label("Tick this item").first.check()
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    text, bar = page.locator("#checked").bounding_box(), page.locator("#bar").bounding_box()
+    assert text["y"] + text["height"] <= bar["y"]
+
+
+def come_back(page):
+    other = page.url.replace("report.html", "other.html")
+    page.goto(other)
+    page.go_back()
+
+
+@pytest.mark.parametrize("leave", [come_back, lambda page: page.reload()], ids=["back", "reload"])
+def test_ticks_command_and_filters_come_back_together(show, leave):
+    show.file.with_name("other.html").write_text("<p>Another page")
+    page = show(MIXED)
+    loosens, reroutes, *_ = MIXED.items
+    page.get_by_label("Tick this item").nth(1).check()
+    page.get_by_label("corpora/finance.jsonl:4").check()
+    page.get_by_label("Decision", exact=True).select_option("reject")
+    page.get_by_label("Reason").fill("too wide")
+    page.get_by_label("Amount from").fill("7000")
+    for _ in range(2):
+        page.get_by_role("button", name="Sort by Place").first.click()
+    before = found(page), shown_lines(page)
+    leave(page)
+    assert command(page) == f"/kernos reject {loosens.flip_ids[1]} {reroutes.id} too wide"
+    assert (found(page), shown_lines(page)) == before
+    wholes = [box.is_checked() for box in page.get_by_label("Tick this item").all()]
+    assert wholes == [False, True, False, False]
+    ticked = page.locator(".cases input:checked:enabled")
+    assert ticked.get_attribute("value") == loosens.flip_ids[1]
+    page.get_by_role("button", name="Clear").click()
+    leave(page)
+    expect(page.locator("article input:checked")).to_have_count(0)
+    expect(page.locator("#bar")).to_be_hidden()
+
+
+def test_without_storage_neither_ticks_nor_command_come_back(show):
+    show.file.with_name("other.html").write_text("<p>Another page")
+    show.page.add_init_script("Object.defineProperty(window, 'sessionStorage', {get() { throw Error() }})")
+    page = show(MIXED)
+    page.get_by_label("Tick this item").first.check()
+    assert command(page) == f"/kernos approve {MIXED.items[0].id} "
+    come_back(page)
+    expect(page.locator("article input:checked")).to_have_count(0)
+    assert command(page) == ""
+
+
+def test_ticks_do_not_reach_another_report_in_the_same_file(show):
+    show(MIXED).get_by_label("Tick this item").first.check()
+    page = show(impact_of(changed_set(new=limit_policy(20000))))
+    expect(page.locator("article input:checked")).to_have_count(0)
+    assert command(page) == ""
