@@ -93,7 +93,7 @@ def _environment() -> jinja2.Environment:
 
 def _unbroken_money(words: str) -> Markup:
     """Returns the words, in which no line can end between a currency and its amount."""
-    return Markup(_MONEY.sub(r'<span class="unbroken">\g<0></span>', escape(printable(words))))
+    return Markup(_MONEY.sub(r'<span class="unbroken">\g<0></span>', str(escape(printable(words)))))
 
 
 def _amounts(item: Item) -> list[ShownAmount]:

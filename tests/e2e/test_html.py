@@ -24,7 +24,7 @@ MIXED = impact_of(
 def test_it_has_the_summary_the_plot_and_links_to_the_rows(show):
     page = show(impact_of(changed_set()))
     expect(page.locator("h1")).to_have_text("1 edit needs review")
-    expect(page.locator(".edit h2")).to_contain_text("4 payments no longer need finance_admin")
+    expect(page.locator(".findings")).to_contain_text("4 payments no longer need finance_admin")
     old, new = (page.locator(f"line.{age}").bounding_box()["x"] for age in ("old", "new"))
     bars = [bar.bounding_box()["x"] for bar in page.locator("rect").all()]
     assert [5000 + 5000 * (x - old) / (new - old) for x in bars] == pytest.approx(
@@ -52,7 +52,7 @@ def test_the_choices_narrow_the_items(show):
     ):
         page.select_option(f"#{id}", value)
         assert shown_items(page) == items
-        expect(page.locator(".edit:visible")).to_have_count(len(items))
+        expect(page.locator(".edit:visible")).to_have_count(1)
         page.get_by_role("button", name="Remove the filters").click()
     assert shown_items(page) == [loosens, reroutes, tightens, settings]
     page.select_option("#category", "tightens")
@@ -149,7 +149,8 @@ def test_hostile_text_stays_text(show):
     text = "'\"><!--<script>" + "".join(HOSTILE)
     page = show(*filled_with(text))
     assert tags(page) == plain
-    assert page.locator(".edit h2").first.text_content() == f"1. {printable(text)}"
+    assert printable(text) in page.locator(".edit h2").first.text_content()
+    assert printable(text) in page.locator(".findings li").first.text_content()
     assert "<img src=x onerror=alert(1)></script>" in page.locator(".cases").text_content()
     addresses = [link.get_attribute("href") for link in page.locator("a").all()]
     assert all(address.startswith(("https://forge.example/", "#edit-")) for address in addresses)

@@ -114,13 +114,11 @@ def test_the_page_of_the_action_shows_who_approved_who_rejected_and_what_is_open
         }
         expect(page.locator("h1")).to_have_text("1 of 3 edits rejected, 1 waiting")
         standings = ["Approved by reviewer", "Rejected by reviewer", "Waits for reviewer"]
-        assert [text.lower() for text in page.locator("#overview .standing").all_inner_texts()] == [
-            text.lower() for text in standings
-        ]
-        ruling = report["items"][1]["review"]["rulings"][0]
-        expect(page.locator("#edit-2").get_by_role("link", name="comment")).to_have_attribute(
-            "href", ruling["url"]
-        )
+        for kind, standing in zip(KINDS, standings, strict=True):
+            expect(page.locator("#overview li", has_text=kind)).to_contain_text(standing, ignore_case=True)
+        (ruling,) = next(item for item in report["items"] if item["id"] in rejected)["review"]["rulings"]
+        link = page.locator(".edit", has_text="Rejected by").get_by_role("link", name="comment")
+        expect(link).to_have_attribute("href", ruling["url"])
         states = {item["id"]: item["review"]["state"] for item in report["items"]}
         assert {(row["Item"], row["Item's review"]) for row in saved_rows(page)} == {
             (approved[0], "approved"),
