@@ -14,7 +14,7 @@ from kernos_gitops.core.money import Money, ShownAmount, Unit, digits_of
 from kernos_gitops.core.text import printable
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Decision
-from kernos_gitops.report.item_block import _in_words
+from kernos_gitops.report.item_block import decision_in_words
 from kernos_gitops.report.links import Links, has_lines, web_address
 from kernos_gitops.report.shown_fields import ShownFields
 
@@ -110,7 +110,12 @@ def _decisions(item: Item) -> CaseColumn:
 
     def cell(before: Decision, after: Decision) -> tuple[str, ...]:
         if (pair := (id(before), id(after))) not in words:
-            parts = _in_words(before), _in_words(after), before.clause.label, after.clause.label
+            parts = (
+                decision_in_words(before),
+                decision_in_words(after),
+                before.clause.label,
+                after.clause.label,
+            )
             words[pair] = tuple(map(printable, parts))
         return words[pair]
 

@@ -22,8 +22,8 @@ _PARTS = {
 }
 
 
-class Finding(NamedTuple):
-    """A finding is one thing that an edit does, under the direction or kind of its item."""
+class EditLine(NamedTuple):
+    """This is one thing that an edit does, under the direction or kind of its item."""
 
     category: str
     words: str
@@ -81,9 +81,9 @@ class EditBlock:
         return "New" if any(block.review and block.review.is_new for block in self.blocks) else None
 
     @property
-    def figures(self) -> list[Finding]:
+    def figures(self) -> list[EditLine]:
         """Returns, for the overview, each direction with its cases and their money."""
-        return [Finding(block.category, _figure(block.item, self.recorded)) for block in self.blocks]
+        return [EditLine(block.category, _figure(block.item, self.recorded)) for block in self.blocks]
 
     @property
     def standing(self) -> str:
@@ -99,10 +99,10 @@ class EditBlock:
         return f"Approved in part, waits for {who}" if begun else f"Waits for {who}"
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[EditLine]:
         """Returns all that the edit does, a line each, the furthest first in each direction."""
         return [
-            Finding(block.category, words)
+            EditLine(block.category, words)
             for block in self.blocks
             for words in (*block.item.effects, *block.item.details)
         ]

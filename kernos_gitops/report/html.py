@@ -22,7 +22,6 @@ from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.report.case_table import case_table
 from kernos_gitops.report.highlight import marked_versions, unmarked
-from kernos_gitops.report.item_block import Field
 from kernos_gitops.report.links import Links, web_address
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.origin import ReportOrigin
@@ -86,7 +85,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(counted=counted, web_address=web_address, unbroken_money=_unbroken_money)
     environment.globals.update(amounts_of=_amounts, plots_of=plots_of, bins=BINS, cases_of=_cases)
-    environment.globals.update(marked_versions=marked_versions, unmarked=unmarked, example_of=_example)
+    environment.globals.update(marked_versions=marked_versions, unmarked=unmarked)
     environment.globals.update(settings_file=SETTINGS_FILE)
     return environment
 
@@ -103,18 +102,6 @@ def _amounts(item: Item) -> list[ShownAmount]:
 def _cases(item: Item, amounts: Sequence[ShownAmount], links: Links | None) -> Markup:
     """Returns an item's flips as JSON. Without "<", nothing in it can end its script element."""
     return Markup(msgspec.json.encode(case_table(item, amounts, links)).replace(b"<", rb"\u003c").decode())
-
-
-def _example(item: Item, index: int, fields: Sequence[Field]) -> dict[str, str]:
-    """Returns the fields of one of an item's made-up cases, with minor units written as money."""
-    example, language = dict(fields), item.language
-    witness = item.transitions[index].unseen[0] if item.transitions else item.witness
-    if witness and language and language.counts_minor_units:
-        name = ".".join(language.amount_field)
-        if example.get(name, "").isdigit():
-            (amount,) = language.amounts([msgspec.json.encode(witness.case)])
-            example[name] = str(amount or f"{example[name]} minor units")
-    return example
 
 
 def _key(report: Report, origin: ReportOrigin | None) -> str:

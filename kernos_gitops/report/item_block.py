@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import msgspec
+
 from kernos_gitops.core.money import Money
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Flip, Item, Transition
 from kernos_gitops.languages.author_names import quoted
-from kernos_gitops.languages.interface import Clause, Decision, Edit
+from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
 from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
 from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.report.word_diff import Piece, abridged, compared
@@ -52,18 +54,11 @@ class Citation:
 
 
 @dataclass(frozen=True)
-class EditLine:
-    words: str
-    clauses: tuple[Citation, ...]
-    """These are the edit's two versions, without any that the block already cites as deciding."""
-
-
-@dataclass(frozen=True)
 class Covered:
     """This describes the cases, recorded or not, that go between one pair of decisions."""
 
     words: str | None
-    """They are None if the item's sentence says all that is known."""
+    """They are None if the edit's lines say all that is known."""
     witness: tuple[Field, ...]
     """These are the fields of a made-up case, where no recorded one shows the same."""
 
@@ -72,8 +67,6 @@ class Covered:
 class ItemBlock:
     item: Item
     review: ItemReview | None
-    follows: bool
-    """Whether it is a further effect, seen in no recorded case, of edits that an earlier block has shown."""
 
     @property
     def state(self) -> Literal["open", "approved", "rejected"]:
@@ -93,9 +86,7 @@ class ItemBlock:
         """Returns a line for each pair of decisions, the furthest first, with a witness if it has no row."""
         item = self.item
         if not item.transitions:
-            return (
-                (Covered(item.witness.region, tuple(_fields_of(item.witness.case))),) if item.witness else ()
-            )
+            return (Covered(item.witness.region, _example(item, item.witness)),) if item.witness else ()
         return tuple(self._covered(each) for each in item.transitions)
 
     def _covered(self, transition: Transition) -> Covered:
@@ -108,19 +99,15 @@ class ItemBlock:
         if several := len(self.item.transitions) > 1:
             count = len(transition.flips)
             words += f" ({counted(count, 'recorded case') if count else 'no recorded case'})"
-        example = tuple(_fields_of(transition.unseen[0].case)) if transition.unseen else ()
+        example = _example(self.item, transition.unseen[0]) if transition.unseen else ()
         return Covered(words if region or several else None, example)
-
-    @property
-    def other_causes(self) -> str | None:
-        """Says that the cited rules do not decide every case, where that is so."""
-        several = sum(len(each.causes) for each in self.item.transitions) > 1
-        return "Other rules decide some of its cases. The JSON report lists them." if several else None
 
     @property
     def remarks(self) -> list[str]:
         """Returns what the item's lines leave out, and where to find that."""
-        item, remarks = self.item, [self.other_causes] if self.other_causes else []
+        item, remarks = self.item, []
+        if sum(len(each.causes) for each in item.transitions) > 1:
+            remarks.append("Other rules decide some of its cases. The JSON report lists them.")
         if item.totals.withheld and item.language:
             field = ".".join(item.language.amount_field)
             remarks.append(
@@ -137,19 +124,7 @@ class ItemBlock:
         if not decisions:
             return ()
         before, after = decisions
-        old = Citation("Before", "a", before.clause, abridged([Piece(before.clause.text)]), _in_words(before))
-        return old, Citation(
-            "After", "b", after.clause, abridged([Piece(after.clause.text)]), _in_words(after)
-        )
-
-    @property
-    def changes(self) -> tuple[EditLine, ...]:
-        cited = {(citation.side, citation.clause) for citation in self.decisions}
-        changes = (
-            EditLine(edit.words, tuple(c for c in versions_of(edit) if (c.side, c.clause) not in cited))
-            for edit in self.item.edits
-        )
-        return tuple(change for change in changes if change.clauses or change.words not in self.item.sentence)
+        return _deciding("Before", "a", before), _deciding("After", "b", after)
 
     @property
     def review_lines(self) -> tuple[ReviewLine, ...]:
@@ -171,6 +146,22 @@ class ItemBlock:
         )
 
 
+def _deciding(lead: str, side: Literal["a", "b"], decision: Decision) -> Citation:
+    clause = decision.clause
+    return Citation(lead, side, clause, abridged([Piece(clause.text)]), decision_in_words(decision))
+
+
+def _example(item: Item, witness: Witness) -> tuple[Field, ...]:
+    """Returns every field of a made-up case, with minor units written as money."""
+    fields, language = dict(_fields_of(witness.case)), item.language
+    if language and language.counts_minor_units:
+        name = ".".join(language.amount_field)
+        if fields.get(name, "").isdigit():
+            (amount,) = language.amounts([msgspec.json.encode(witness.case)])
+            fields[name] = str(amount or f"{fields[name]} minor units")
+    return tuple(fields.items())
+
+
 def _with_money(item: Item, flips: list[Flip]) -> list[dict[str, str]]:
     """Returns each flip's fields, in which an amount that counts minor units is written as money."""
     rows = list(map(FieldsByCause(item).texts, flips))
@@ -186,7 +177,7 @@ def decision_word(decision: Decision) -> str:
     return decision.effect.removesuffix("_required")
 
 
-def _in_words(decision: Decision) -> str:
+def decision_in_words(decision: Decision) -> str:
     parts = {" by ": decision.approver, " within ": decision.sla, ", escalating to ": decision.escalation}
     return decision_word(decision) + "".join(joint + part for joint, part in parts.items() if part)
 

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
-from kernos_gitops.languages.interface import Direction, Edit
+from kernos_gitops.languages.interface import Direction
 from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.item_block import ItemBlock, decision_word
 from kernos_gitops.report.review_lines import approver_in_words, rejection_in_words
@@ -61,14 +61,10 @@ class Report:
 
     @cached_property
     def blocks(self) -> tuple[ItemBlock, ...]:
-        blocks = []
-        told: set[Edit] = set()
-        for item in self.impact.items:
-            review = self.review.items[item.id] if self.review else None
-            follows = item.kind == "unseen" and bool(item.edits) and told.issuperset(item.edits)
-            blocks.append(ItemBlock(item, review, follows))
-            told.update(item.edits)
-        return tuple(blocks)
+        reviews = self.review.items if self.review else None
+        return tuple(
+            ItemBlock(item, None if reviews is None else reviews[item.id]) for item in self.impact.items
+        )
 
     @cached_property
     def edits(self) -> tuple[EditBlock, ...]:

@@ -1,20 +1,11 @@
 """The comment as a real forge shows it, on a phone's screen."""
 
-import pytest
-
 from tests.impact.test_by_edit import AIRLINE, edited
 from tests.report.test_overview import CERTIFICATES, GOLD, RAISE, REFUNDS
-from tests.support.browser import chromium
 from tests.support.screenshot import PHONE, POLICY, comment_in_a_browser, raised_limit
 
 FLOWN = 'deny when action.kind == "cancel_reservation" and action.booking.flown\n', ""
 GIFT_CARDS = "action.gift_cards > 3", "action.gift_cards > 5"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def first_screen(comment):
