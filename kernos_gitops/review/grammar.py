@@ -10,7 +10,7 @@ from typing import Literal
 from kernos_gitops.core.ids import ID_PATTERN
 from kernos_gitops.core.text import nearest
 from kernos_gitops.review.attempts import LIKE_AN_ID, VERBS
-from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason
+from kernos_gitops.review.reasons import SHORTEST_REASON, ids_in, is_reason, is_too_short
 
 LONGEST_REASON = 1000
 """A longer reason is cut; the comment keeps all of it."""
@@ -45,6 +45,10 @@ class FailedCommand:
 NO_REASON = FailedCommand(
     "The command gives no reason. Write it again in a new comment, with a reason on the same line after "
     f"the ids: words that show on the page, of {SHORTEST_REASON} characters or more."
+)
+_SHORT_REASON = FailedCommand(
+    f"The reason is too short: it takes {SHORTEST_REASON} characters or more that show on the page, in any "
+    "script. Write the command again in a new comment, and say in a few words why."
 )
 
 
@@ -99,7 +103,9 @@ def _strict(
     further = Counter(ids_in(" ".join(paragraph))) - Counter(ids)
     if inside := [*ids_in(reason), *further]:
         return id_in_reason(inside[0])
-    return Command(verb, tuple(dict.fromkeys(ids)), _cut(reason)) if is_reason(reason) else NO_REASON
+    if not is_reason(reason):
+        return _SHORT_REASON if is_too_short(reason) else NO_REASON
+    return Command(verb, tuple(dict.fromkeys(ids)), _cut(reason))
 
 
 def _rejection(ids: list[str], reason: str, damaged: FailedCommand | None) -> list[Command | FailedCommand]:

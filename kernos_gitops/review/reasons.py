@@ -20,6 +20,12 @@ def is_reason(text: str) -> bool:
     return len(seen) >= SHORTEST_REASON and any(map(str.isalnum, seen)) and not _PLACEHOLDER.fullmatch(seen)
 
 
+def is_too_short(text: str) -> bool:
+    """Whether a reader of the page sees a word there, but one that is shorter than a reason."""
+    seen = visible(text)
+    return len(seen) < SHORTEST_REASON and any(map(str.isalnum, seen))
+
+
 def ids_in(text: str) -> list[str]:
     """Returns the words that are ids, or ids that lost or gained a few characters."""
     written = spelt(text)

@@ -95,7 +95,7 @@ def test_an_approval_in_code_or_below_too_much_markup_is_answered(body):
         (f"/kernos approve {A[:12]} fine", "never shortened"),
         (f"/kernos approve {A} {B[:-1]}", "never shortened"),
         (f"/kernos approve {A}", "no reason"),
-        (f"/kernos approve {A} ok", "no reason"),
+        (f"/kernos approve {A} ok", "too short"),
         (f"/kernos approve {A} ...", "no reason"),
         (f'/kernos approve {A} "" \u200b\u200b\u200b', "no reason"),
         (f"/kernos approve {A} REASON", "no reason"),

@@ -11,22 +11,25 @@ UNSEEN = [
     *('<a title="a > b agreed">', '<a title="agreed', "<?agreed?>", "<!AGREED>", "<![CDATA[a > agreed]]>"),
     *("<style>agreed</style>", "[](https://example.com)", '[ ](a(b)c "agreed")', "[][agreed]"),
     *("![agreed](x.png)", "&nbsp;&nbsp;&nbsp;", "&#32;&#x200b;&emsp;", "&#x3164;&#x3164;&#x3164;"),
-    *(
-        "\u3164\u3164\u3164",
-        "\u115f\u1160\uffa0",
-        "\u2800\u2800\u2800",
-        "a\ufe0f\u034f",
-        "\u0301\u0301\u0301",
-    ),
-    *("---", "???", "\u2014\u2014\u2014", "~~~~", "\u3002\u3002\u3002", "ok<!-- ay -->", ":+1:"),
+    *("\u3164\u3164\u3164", "\u115f\u1160\uffa0", "\u2800\u2800\u2800", "\u0301\u0301\u0301"),
+    *("---", "???", "\u2014\u2014\u2014", "~~~~", "\u3002\u3002\u3002", ":+1:", "?"),
     *("$\\phantom{agreed}$", "**REASON**", "`<reason>`"),
 ]
+SHORT = ["ok", "同意", "1", "ok<!-- ay -->", "<b>ok</b>", "a\ufe0f\u034f"]
 
 
 @pytest.mark.parametrize("reason", UNSEEN)
 def test_an_approval_needs_words_that_show(reason):
     (mistake,) = parse(f"/kernos approve {A} {reason}")
     assert "no reason" in mistake.explanation
+
+
+@pytest.mark.parametrize("verb", ["approve", "dismiss"])
+@pytest.mark.parametrize("reason", SHORT)
+def test_a_reason_that_is_too_short_is_told_so_with_the_minimum(verb, reason):
+    (mistake,) = parse(f"/kernos {verb} {A} {reason}")
+    assert "too short: it takes 3 characters" in mistake.explanation
+    assert "no reason" not in mistake.explanation
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_an_id_in_the_reason_approves_nothing(reason):
     assert "only the ids that you approve" in mistake.explanation
 
 
-@pytest.mark.parametrize("reason", [*UNSEEN, "", "no", f"as I said of {A}"])
+@pytest.mark.parametrize("reason", [*UNSEEN, *SHORT, "", "no", f"as I said of {A}"])
 def test_a_rejection_counts_whatever_its_reason(reason):
     (command,) = parse(f"/kernos reject {A} {reason}")
     assert (command.verb, command.ids) == ("reject", (A,))
