@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import groupby, product
 from typing import Literal
 
-from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.review.commands import Command, FailedCommand
 from kernos_gitops.review.conversation import BESIDE_A_FAILED_REJECTION, commands_in
@@ -14,13 +13,14 @@ from kernos_gitops.review.grammar import id_in_reason
 from kernos_gitops.review.inputs import Comment, People
 from kernos_gitops.review.objections import NO_WRITE_PERMISSION, objection_to_text, objection_to_writer
 from kernos_gitops.review.progress import ItemProgress, sla_of
+from kernos_gitops.review.referral import Referral
 from kernos_gitops.review.rejections import Rejections
 from kernos_gitops.review.reviewers import LaterRequirements, Requirement, Reviewers
 from kernos_gitops.review.state import Basis, Ending, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
+from kernos_gitops.review.unknown_ids import refusals_of_unknown, some_ids
 from kernos_gitops.review.votes import ItemVotes, Vote
 
-_IDS_SHOWN = 3
 _BARRED = (
     "You authored or committed a commit that changes governed files here, or are named as its co-author, so "
     "you cannot approve it. Ask a reviewer who had no hand in it."
@@ -76,7 +76,7 @@ class _ReviewBuilder:
             )
             for item in items
         }
-        self._turn = 0
+        self._turn, self._has_lapsed = 0, False
         self.rejections = Rejections([item.id for item in items], self._targets.parts)
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
@@ -84,12 +84,19 @@ class _ReviewBuilder:
     def add_comment(self, comment: Comment, commands: list[Command | FailedCommand]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
         self._turn += 1
+        self._has_lapsed = comment.acknowledged and all(map(self._approves_only_unknown_ids, commands))
         rejections = [one for one in commands if isinstance(one, Command) and one.verb == "reject"]
         rejected = [named for one in rejections for named in one.ids]
         for command in commands:
             unblocks = isinstance(command, Command) and command.can_unblock
             held = unblocks and any(map(self._targets.is_mistyped, rejected))
             self._add_command(comment, FailedCommand(BESIDE_A_FAILED_REJECTION) if held else command)
+
+    def _approves_only_unknown_ids(self, command: Command | FailedCommand) -> bool:
+        """Whether nothing but an id that is now gone can have earned this command the gate's reaction."""
+        if isinstance(command, FailedCommand):
+            return True
+        return command.verb == "approve" and not any(map(self._targets.has, command.ids))
 
     def _add_command(self, comment: Comment, command: Command | FailedCommand) -> None:
         if isinstance(command, FailedCommand):
@@ -129,7 +136,9 @@ class _ReviewBuilder:
         if lifted := self.rejections.lift(approval, self._turn, found, [target for _, target in meant]):
             self.accepted[comment.key] = None
         if unknown := [named for named in found if found[named] is None and named not in lifted]:
-            self._refuse(comment, _unknown(unknown), lapsed=True)
+            near = {named: self._targets.near(named) for named in unknown}
+            lapsed = self._has_lapsed and not meant and comment.key not in self.accepted
+            self.refusals |= dict.fromkeys(refusals_of_unknown(comment, near, lapsed=lapsed))
         for named, target in meant:
             self._approve_target(comment, command, named, target)
 
@@ -142,7 +151,7 @@ class _ReviewBuilder:
             basis = None
             self._refuse(comment, _BARRED)
         elif basis is None:
-            self._refuse(comment, reviewers.refusal(comment.login, _subject(target.item)))
+            self._refuse(comment, reviewers.referral(comment.login, _subject(target.item)))
         else:
             self.accepted[comment.key] = None
         vote = Vote(self._ruling(comment, command, basis or "writer"), self._turn, named, target)
@@ -156,12 +165,8 @@ class _ReviewBuilder:
             if basis := self._basis_to_reject(comment, progress.reviewers):
                 progress.votes_at(comment.at).add(self._rejection(comment, command, basis, named, target))
             else:
-                self._drop(
-                    comment,
-                    command,
-                    [named],
-                    progress.reviewers.refusal(comment.login, _subject(target.item)),
-                )
+                referral = progress.reviewers.referral(comment.login, _subject(target.item))
+                self._drop(comment, command, [named], referral)
         if gone := [named for named in found if found[named] is None]:
             bases = (self._basis_to_reject(comment, each) for each in self._all_reviewers(gone[0]))
             if basis := next(filter(None, bases), None):
@@ -179,10 +184,10 @@ class _ReviewBuilder:
         self.accepted[comment.key] = None
         return vote
 
-    def _drop(self, comment: Comment, command: Command, ids: Iterable[str], explanation: str) -> None:
+    def _drop(self, comment: Comment, command: Command, ids: Iterable[str], why: str | Referral) -> None:
         """Keeps a rejection that does not count for lack of access, and says why."""
         self.rejections.add_without_access(comment, command.reason, ids)
-        self._refuse(comment, explanation, dropped=True)
+        self._refuse(comment, why, dropped=True)
 
     def _all_reviewers(self, named: str) -> Iterator[Reviewers]:
         """Yields all who may have been the reviewers of an id that the change does not have."""
@@ -210,7 +215,7 @@ class _ReviewBuilder:
         if ended:
             self.accepted[comment.key] = None
         if idle := [named for named in command.ids if named not in ended]:
-            self._refuse(comment, f"No standing rejection names {_some(idle)}. The report has the ids.")
+            self._refuse(comment, f"No standing rejection names {some_ids(idle)}. The report has the ids.")
 
     def _ruling(self, comment: Comment, command: Command, basis: Basis) -> Ruling:
         decision: Literal["approved", "rejected"] = "rejected" if command.verb == "reject" else "approved"
@@ -219,23 +224,11 @@ class _ReviewBuilder:
             comment.login, decision, command.reason, comment.at, basis, comment.key, comment.url, late
         )
 
-    def _refuse(
-        self, comment: Comment, explanation: str, *, lapsed: bool = False, dropped: bool = False
-    ) -> None:
-        self.refusals[Refusal(comment.login, explanation, comment.key, comment.url, lapsed, dropped)] = None
+    def _refuse(self, comment: Comment, why: str | Referral, *, dropped: bool = False) -> None:
+        words, referral = (why, None) if isinstance(why, str) else (why.in_words(), why)
+        refusal = Refusal(comment.login, words, comment.key, comment.url, False, dropped, referral=referral)
+        self.refusals[refusal] = None
 
 
 def _subject(item: Item) -> str:
     return f"set {item.set}" if item.set else "this"
-
-
-def _some(ids: list[str]) -> str:
-    rest = [counted(len(ids) - _IDS_SHOWN, "other")] if ids[_IDS_SHOWN:] else []
-    return listed(ids[:_IDS_SHOWN] + rest, "or")
-
-
-def _unknown(ids: list[str]) -> str:
-    return (
-        f"This change has no id {_some(ids)}: it is mistyped, or it lapsed when the rules changed "
-        "again. Read the report as it is now, and use its ids in a new comment."
-    )

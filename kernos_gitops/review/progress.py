@@ -49,6 +49,7 @@ class ItemProgress:
             escalated_to=reviewers.requirement.escalation if escalated else None,
             escalated_at=due if escalated else None,
             escalation_logins=escalation_logins,
+            approvers=reviewers.approvers,
         )
 
 

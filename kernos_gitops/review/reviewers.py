@@ -7,12 +7,11 @@ from typing import TypeAlias
 
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import ADMIN, Approver
-from kernos_gitops.core.text import listed
 from kernos_gitops.impact.model import ApprovalRules
 from kernos_gitops.review.inputs import People
+from kernos_gitops.review.referral import Referral
 from kernos_gitops.review.state import Basis
 
-_NAMES_SHOWN = 10
 _BASES: tuple[Basis, ...] = ("writer", "approver", "escalation")
 """The settings and directory can give these bases. The last counts only once an item has escalated."""
 
@@ -104,24 +103,22 @@ class Reviewers:
         reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         return "self" if reviews_own else basis
 
-    def refusal(self, login: str, subject: str) -> str:
+    def referral(self, login: str, subject: str) -> Referral:
         """Returns what to tell a writer who has no basis."""
-        approver, logins = self.requirement.terms.approver, self.approvers
-        ask = f"Ask {listed(logins[:_NAMES_SHOWN], 'or')}"
-        nobody = "Nobody there can review this change, so ask a repository admin."
+        approver = self.requirement.terms.approver
         if any(self.requirement.allows(login, each) for each in _BASES[:-1]):
-            return (
+            cause = (
                 "Several changes are compared as one here, and the settings or directory changed in between. "
-                f"To approve {subject}, you must qualify both before and after that. "
-            ) + (f"{ask}." if logins else nobody)
+                f"To approve {subject}, you must qualify both before and after that"
+            )
+            return Referral(cause, self.approvers)
         if self.requirement.rules.broken or approver is None:
-            return f"The base's settings cannot be read, so only a repository admin may decide {subject}."
-        needs = f"To decide {subject} takes the {approver.type} {approver.value} in the base's directory"
-        if not logins:
-            return f"{needs}. {nobody}"
-        if self.requirement.allows(login, "escalation"):
-            ask += ", or write again once it has escalated to you; each push restarts that clock"
-        return f"{needs}, which does not list you so. {ask}."
+            cause = f"The base's settings cannot be read, so only a repository admin may decide {subject}"
+            return Referral(cause, None)
+        cause = f"To decide {subject} takes the {approver.type} {approver.value} in the base's directory"
+        if self.approvers:
+            cause += ", which does not list you so"
+        return Referral(cause, self.approvers, may_wait=self.requirement.allows(login, "escalation"))
 
     def _eligible(self, logins: Iterable[str], basis: Basis) -> tuple[str, ...]:
         return tuple(

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 from kernos_gitops.core.approvers import Approver
+from kernos_gitops.review.referral import Referral
 
 Basis: TypeAlias = Literal["writer", "approver", "escalation", "admin", "self"]
 """A basis says why a person may decide. ``admin`` is the way out of a dead end; ``self`` is self-review."""
@@ -85,6 +86,8 @@ class ItemReview:
     """These are the logins that ``escalated_to`` stands for, less those who may not review this change."""
     is_new: bool = False
     """Whether it came with the latest change to the pull request's items. No verdict rests on this."""
+    approvers: tuple[str, ...] = ()
+    """These are the deciders without an escalation. If none of them can write, an admin may decide."""
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,15 @@ class Refusal:
     comment: str
     url: str | None = None
     lapsed: bool = False
-    """Whether it approves a well-formed id that this change does not have, or no longer has."""
+    """Whether it approves an id that this change is known to have had. A typo is no lapse."""
     dropped_rejection: bool = False
     """Whether it is a rejection, but its writer lacks write permission or is no approver."""
+    topic: str | None = None
+    """If the explanation can change while the mistake stays the same, this stands for it in a reply's key."""
+    missing_ids: tuple[str, ...] = ()
+    """It approves these ids, which the change does not have and which are no typo of one that it has."""
+    referral: Referral | None = None
+    """If the explanation names whom to ask, it was made from this."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,10 @@ class Targets:
             return found
         return [new for old in self._former._present(named) or () for new in self._successors(old)] or None
 
+    def has(self, named: str) -> bool:
+        """Whether the change has this id today."""
+        return self._present(named) is not None
+
     def parts(self, item_id: str) -> list[Item]:
         """Returns the former items that must all be approved for a present one to count as approved."""
         return [self._former._items[part] for part in self._impact.former().parts.get(item_id, ())]
@@ -79,9 +83,11 @@ class Targets:
 
     def is_mistyped(self, named: str) -> bool:
         """Whether the change lacks this id, but has one that starts or ends alike, as no lapsed id would."""
-        if self._present(named) is not None:
-            return False
-        return named[:_SHORTEST_OF_A_FLIP] in self._ends or named[-_SHORTEST_OF_A_FLIP:] in self._ends
+        return not self.has(named) and self.near(named) is not None
+
+    def near(self, named: str) -> str | None:
+        """Returns an id of the change that starts or ends as this one does."""
+        return self._ends.get(named[:_SHORTEST_OF_A_FLIP]) or self._ends.get(named[-_SHORTEST_OF_A_FLIP:])
 
     @cached_property
     def _former(self) -> Targets:
@@ -104,9 +110,9 @@ class Targets:
         return sorted(self._flips)
 
     @cached_property
-    def _ends(self) -> set[str]:
+    def _ends(self) -> dict[str, str]:
         ids = chain(self._wholes, self._flips)
-        return {end for each in ids for end in (each[:_SHORTEST_OF_A_FLIP], each[-_SHORTEST_OF_A_FLIP:])}
+        return {end: one for one in ids for end in (one[:_SHORTEST_OF_A_FLIP], one[-_SHORTEST_OF_A_FLIP:])}
 
     @cached_property
     def _flips(self) -> dict[str, tuple[Item, Flip]]:

@@ -58,11 +58,11 @@ def test_flips_are_hashed_only_for_an_id_that_is_no_items_or_sets():
     assert "flip_ids" not in vars(fresh)
 
 
-def test_a_lapsed_id_does_not_spoil_the_others():
+def test_an_unknown_id_does_not_spoil_the_others():
     comment = say("approve", LAPSED, ONE.id)
     state = decide(BOTH, comment)
     assert (states(state), state.accepted) == (["approved", "open"], (comment.key,))
-    assert [(refusal.lapsed, LAPSED in refusal.explanation) for refusal in state.refusals] == [(True, True)]
+    assert [(refusal.lapsed, LAPSED in refusal.explanation) for refusal in state.refusals] == [(False, True)]
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,11 @@ def assert_inert(markdown):
     assert live.count("<details") == live.count("</details>")
 
 
+def mistyped(named):
+    """Returns the id with one wrong letter."""
+    return named[:12] + ("b" if named[12] == "a" else "a") + named[13:]
+
+
 def is_acknowledged(comment):
     return (ACTIONS, "+1") in comment.reactions
 
