@@ -15,6 +15,8 @@ from kernos_gitops.review.inputs import Permission
 
 _ASKED_SINGLY = 8
 """Once this many people were asked about, the list of collaborators is likely to be the cheaper source."""
+_ASKED_FOR_WORDING = 5
+"""Where requests are limited, a run asks singly about no more of the approvers that it would only name."""
 
 
 class _Access(msgspec.Struct):
@@ -44,6 +46,8 @@ class PermissionsApi(BaseApi):
         self._answers: dict[str, Permission] = {}
         self._pages: Iterator[list[_Collaborator]] = self.pages("/collaborators", list[_Collaborator])
         self._list_state = "unread" if self.dialect.lists_permissions else "unusable"
+        self._for_wording: dict[str, Permission] = {}
+        self._wording_failed = False
 
     def permission(self, login: str, *, cheaply: bool = False) -> Permission:
         login = login.lower()
@@ -54,6 +58,29 @@ class PermissionsApi(BaseApi):
             listed = self._from_list(login) if len(self._answers) >= _ASKED_SINGLY else "unknown"
             self._answers[login] = self._ask(login) if listed == "unknown" else listed
         return self._answers[login]
+
+    def cannot_write(self, login: str) -> bool:
+        login = login.lower()
+        if login not in self._answers and login not in self._for_wording and not self._wording_failed:
+            try:
+                self._ask_for_wording(login)
+            except ForgeError:
+                self._wording_failed = True
+        return (self._answers.get(login) or self._for_wording.get(login)) == "none"
+
+    def _ask_for_wording(self, login: str) -> None:
+        """Believes the list's first page about who can write. Anyone else may have access through a team."""
+        apart = self._apart
+        is_spent = self.dialect.lists_permissions and len(self._for_wording) >= _ASKED_FOR_WORDING
+        if not is_spent and apart._answers.get(login) not in ("admin", "write"):
+            self._for_wording[login] = apart._ask(login)
+
+    @cached_property
+    def _apart(self) -> "PermissionsApi":
+        """Returns a reader with answers of its own, so that wording never changes what a verdict knows."""
+        apart = PermissionsApi(self.env, self.client)
+        apart._read_page()
+        return apart
 
     def _from_list(self, login: str) -> Permission:
         """Returns what is known of someone without a request about them alone."""

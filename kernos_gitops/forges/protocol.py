@@ -101,6 +101,12 @@ class Forge(Protocol):
     def permission(self, login: str, *, cheaply: bool = False) -> Permission:
         """Returns someone's access. With ``cheaply``, it may say ``unknown`` to save a request."""
 
+    def cannot_write(self, login: str) -> bool:
+        """Whether the forge says that someone cannot write. This is only for wording, so it never fails.
+
+        It spends few requests, and has no effect on what ``permission`` says.
+        """
+
     def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
         """Returns logins by address, in lower case, with this co-author's if the forge knows the address."""
 

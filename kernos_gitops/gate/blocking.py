@@ -22,7 +22,7 @@ def explained(error: BaseException) -> InputError | OutsideError:
 
 def block_merge(run: Run, sha: str, error: BaseException) -> None:
     """Posts ``error`` on a commit, as far as the forge lets us."""
-    update, status = _status_update(error), CommitStatus(run.forge, sha)
+    update, status = failure_status(error), CommitStatus(run.forge, sha)
     with suppress(OutsideError):
         try:
             posted = status.shows(update)
@@ -40,7 +40,7 @@ def block_green_merges(
 
     The green of a pull request that touches no governed file stays, unless ``untouched_too``.
     """
-    update, complete = _status_update(error), True
+    update, complete = failure_status(error), True
     for sha, status in latest_statuses(run.forge, list(commits)).items():
         try:
             if _may_be_stale(status, untouched_too):
@@ -60,5 +60,5 @@ def _may_be_stale(status: CommitStatus, untouched_too: bool) -> bool:
         return True
 
 
-def _status_update(error: BaseException) -> StatusUpdate:
+def failure_status(error: BaseException) -> StatusUpdate:
     return StatusUpdate("error", f"The check could not finish: {explained(error)}")

@@ -85,7 +85,7 @@ def _conclude(run: Run) -> None:
 
 
 def _settle(run: Run, number: int, head: str | None = None, pulls: list[Pull] | None = None) -> Gate:
-    gate = Gate(run, number, head)
+    gate = Gate(run, number, head, with_results=True)
     try:
         gate.settle(pulls)
     finally:
@@ -118,7 +118,7 @@ def _settle_stacks(run: Run, number: int) -> None:
     try:
         for status in latest_statuses(run.forge, heads).values():
             if status.is_green:
-                status.post(WITHDRAWN, run.forge.env.run_url)
+                status.post(WITHDRAWN, status.report_link or run.forge.env.run_url)
         for pull in upper:
             Gate(run, pull.number, pull.head.sha).settle()
     except BaseException as error:

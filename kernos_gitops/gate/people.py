@@ -1,7 +1,7 @@
 """This module finds who made a change: git names the commits that count, and the forge their people."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -44,14 +44,19 @@ class Contributors(NamedTuple):
         return self.writers | self.committers
 
 
-def people_of(connection: Connection, pull: Pull, base: str, thread: Thread) -> People:
-    """Returns who had a hand in a pull request into the commit ``base``. Both must have been fetched."""
+def people_of(
+    connection: Connection, pull: Pull, base: str, thread: Thread, *, to_name: bool = False
+) -> People:
+    """Returns who had a hand in a pull request into the commit ``base``. Both must have been fetched.
+
+    The heads that forced pushes replaced are read once there is a command, or ``to_name`` who may give one.
+    """
     fetched_repo = connection.fetched_repo
-    if command_authors := thread.command_authors():
+    if looks_back := to_name or bool(thread.command_authors()):
         thread.read_history()
     present = contributors(connection, base, pull.head.sha, thread.commits)
     by_head: dict[str, Contributors] = {}  # The oldest is first.
-    for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if command_authors else ()):
+    for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if looks_back else ()):
         with suppress(InputError):  # It has no history in common with the base.
             if _is_fetched(fetched_repo, head):
                 by_head.setdefault(head, contributors(connection, base, head))
@@ -83,8 +88,8 @@ def people_of(connection: Connection, pull: Pull, base: str, thread: Thread) -> 
             return frozenset()
         return frozenset(item for item, logins in first_contributors().items() if login not in logins)
 
-    knows_every_head = not command_authors or by_head.keys() >= set(thread.timeline.earlier_heads)
-    crowd = set(command_authors[_ASKED_A_THREAD:]) - thread.accepted_approvers()
+    knows_every_head = not looks_back or by_head.keys() >= set(thread.timeline.earlier_heads)
+    crowd = _crowd(thread)
     return People(
         pull.user.login if pull.user else None,
         frozenset(login for made in by_head.values() for login in made.everyone),
@@ -92,6 +97,20 @@ def people_of(connection: Connection, pull: Pull, base: str, thread: Thread) -> 
         items_without,
         cache(lambda: earlier_terms(fetched_repo.repository(), base, by_head if knows_every_head else None)),
     )
+
+
+def cannot_write(forge: Forge, thread: Thread | None) -> Callable[[str], bool]:
+    """Returns a test of whom to leave out where the reviewers of a thread's change are named.
+
+    One of a crowd stays. The review does not ask about them, so it might refuse an admin in their place.
+    """
+    crowd = _crowd(thread) if thread else set()
+    return lambda login: login not in crowd and forge.cannot_write(login)
+
+
+def _crowd(thread: Thread) -> set[str]:
+    """Returns those who gave a command, but whose permission gets no request of its own."""
+    return set(thread.command_authors()[_ASKED_A_THREAD:]) - thread.accepted_approvers()
 
 
 def _edits(fetched_repo: FetchedRepository, fork: str, head: str) -> dict[str, object]:

@@ -11,12 +11,13 @@ from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Post, Pull
 from kernos_gitops.gate import replies, report_comment
-from kernos_gitops.gate.blocking import block_merge, explained
+from kernos_gitops.gate.blocking import block_merge, explained, failure_status
+from kernos_gitops.gate.publish import keep_report
 from kernos_gitops.gate.results import write_results
 from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import MovedError, Thread
-from kernos_gitops.gate.verdict import PullVerdict, Reviewed, judge, render
+from kernos_gitops.gate.verdict import PullVerdict, Reviewed, judge
 from kernos_gitops.report import markdown
 
 _ATTEMPTS = 4
@@ -30,13 +31,24 @@ class Gate:
 
     ``head`` is the last known head commit, where a failure is posted if the forge cannot be asked.
     ``settle`` does all that there is to do. With ``in_bulk``, the caller takes the steps from ``propose`` to
-    ``answer`` for many gates at once, and each spends as few requests as it can.
+    ``answer`` for many gates at once, and each spends as few requests as it can. ``with_results`` says that
+    the caller will call ``write_results``, so that this run will hold the pull request's HTML report.
     """
 
-    def __init__(self, run: Run, number: int, head: str | None = None, *, in_bulk: bool = False) -> None:
+    def __init__(
+        self,
+        run: Run,
+        number: int,
+        head: str | None = None,
+        *,
+        in_bulk: bool = False,
+        with_results: bool = False,
+    ) -> None:
         self._run, self._number, self._head, self._in_bulk = run, number, head, in_bulk
+        self._with_results = with_results
         self._status: CommitStatus | None = None
         self._report_url: str | None = None
+        """The status links to this report, which is that of the worst verdict."""
         self.verdicts: list[PullVerdict] = []
         """Each pull request that shares the head commit has a verdict here."""
         self.pull: Pull | None = None
@@ -90,24 +102,29 @@ class Gate:
         ]
         update = self._status_update()
         if update.state != "success":
-            self._show(status, update)
+            self._show(status, update, self._known_report_url())
         posted = self.has_written
-        self._report_url, *_ = [self._report(verdict) for verdict in self.verdicts]
-        if self._in_bulk and self.has_written and not posted and update.state != "success":
+        self.verdicts = [verdict.with_guidance() for verdict in self.verdicts]
+        urls = {verdict.pull.number: self._report(verdict) for verdict in self.verdicts}
+        self._report_url = urls[self._worst().pull.number]
+        only_reported = self.has_written and not posted
+        if update.state != "success" and not self._link(status) and self._in_bulk and only_reported:
             # The status's date is how the next sweep knows that this pull request has had its turn.
-            status.post(update, run.forge.env.run_url, again=True)
+            status.post(update, self._report_url or run.forge.env.run_url, again=True)
 
     @property
     def awaits_green(self) -> bool:
-        """Whether the verdict is a green that the commit does not show yet."""
+        """Whether the verdict is a green that the commit does not show yet, or not with the report's link."""
         assert self._status
-        return self._status_update().state == "success" and not self._status.shows(self._status_update())
+        update, is_linked = self._status_update(), self._report_url in (None, self._status.link)
+        return update.state == "success" and not (self._status.shows(update) and is_linked)
 
     def grant(self) -> None:
         """Posts the verdict if it is green."""
         assert self._status
         if (update := self._status_update()).state == "success":
             self._show(self._status, update, self._report_url)
+            self._link(self._status)
 
     def retract(self) -> None:
         """Withdraws a green, since something that it rests on has moved."""
@@ -157,9 +174,12 @@ class Gate:
         others = [pull for pull in pulls if pull.head.sha == own.head.sha and pull.number != own.number]
         return [own, *others] if own.state == "open" else others
 
+    def _worst(self) -> PullVerdict:
+        return max(self.verdicts, key=lambda v: (v.update.severity, v.update != UNTOUCHED, -v.pull.number))
+
     def _status_update(self) -> StatusUpdate:
         """Returns the worst verdict, in words that do not depend on which pull request's run this is."""
-        worst = max(self.verdicts, key=lambda v: (v.update.severity, v.update != UNTOUCHED, -v.pull.number))
+        worst = self._worst()
         if len(self.verdicts) == 1 or worst.update == UNTOUCHED:
             return worst.update
         state, words = worst.update
@@ -172,12 +192,26 @@ class Gate:
         if first and status.started:
             self.verdicts = [verdict.with_start(status.started, self._run.now()) for verdict in self.verdicts]
 
+    def _known_report_url(self) -> str | None:
+        """Returns the address of the worst verdict's report, if the review has already read the comments."""
+        worst = self._worst()
+        report = report_comment.present(worst.thread) if worst.review_inputs else None
+        return report.html_url if report else None
+
+    def _link(self, status: CommitStatus) -> bool:
+        """Makes the status link to the report, and returns whether that took a post."""
+        if not status.link_to(self._status_update(), self._report_url):
+            return False
+        self.has_written = True
+        for verdict in self.verdicts:
+            verdict.thread.later = None  # That reading is no longer from after the run's last write.
+        return True
+
     def _report(self, verdict: PullVerdict) -> str | None:
-        head, thread = verdict.pull.head.sha, verdict.thread
+        has_results = self._with_results and verdict is self.verdicts[0]
         with timed(f"writing the report of #{verdict.pull.number}"):
-            body = render(verdict.finding, self._run.links(verdict.base, head), markdown.COMMENT_LIMIT)
-            create, any_base_for = not verdict.changes_nothing, head if self._in_bulk else None
-            report, written = report_comment.keep(thread, body, create=create, any_base_for=any_base_for)
+            links = self._run.links(verdict.base, verdict.pull.head.sha)
+            report, written = keep_report(verdict, links, has_results=has_results, any_base=self._in_bulk)
         self.has_written |= written
         return report.html_url if report else None
 
@@ -210,6 +244,11 @@ class Gate:
         if self.pull is None:
             return  # It may be merged, and then its report is a record.
         with suppress(OutsideError):
-            body = markdown.render_failure(explained(error), run.links("HEAD", self._head or "HEAD"))
+            thread, links = Thread(run.forge, self._number), run.links("HEAD", self._head or "HEAD")
+            body = markdown.render_failure(
+                explained(error), links, hidden=report_comment.memory_of(thread).line
+            )
             untouched = any(verdict.changes_nothing for verdict in self.verdicts[:1])
-            report_comment.keep(Thread(run.forge, self._number), body, create=not untouched)
+            report, _ = report_comment.keep(thread, body, create=not untouched)
+            if report and self._head:
+                CommitStatus(run.forge, self._head).link_to(failure_status(error), report.html_url)

@@ -65,7 +65,8 @@ def _refusals(
             subject = _linked("your comment", comment.url)
             extent = "counts only in part" if comment.key in state.accepted else "does not count"
             reasons = " ".join(prose(clip(refusal.explanation, 500)) for refusal in fresh)
-            yield list(map(_key, fresh)), f"{_mention(comment.login)}, {subject} {extent}. {reasons}"
+            keys = list(dict.fromkeys(map(_key, fresh)))
+            yield keys, f"{_mention(comment.login)}, {subject} {extent}. {reasons}"
 
 
 def _holding(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:
@@ -79,7 +80,7 @@ def _linked(words: str, url: str | None) -> str:
 
 
 def _key(refusal: Refusal) -> str:
-    return refusal_key(refusal.comment, refusal.explanation)
+    return refusal_key(refusal.comment, refusal.topic or refusal.explanation)
 
 
 def _escalations(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:

@@ -1,4 +1,4 @@
-"""This module keeps the one report comment. Any writer can edit that, so it is written but never believed."""
+"""This module keeps the one report comment. Any writer can edit that, so no verdict rests on it."""
 
 import re
 
@@ -7,15 +7,32 @@ from kernos_gitops.forges.environment import RUN_PATH
 from kernos_gitops.forges.shapes import Post
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.report.markdown import MARKER
+from kernos_gitops.review.memory import Memory, memory_in
+
+
+def present(thread: Thread) -> Post | None:
+    """Returns the report as the thread was read, if it had one."""
+    return next(iter(thread.ours(MARKER)), None)
+
+
+def memory_of(thread: Thread) -> Memory:
+    report = present(thread)
+    return memory_in(report.body or "") if report else Memory()
+
+
+def says_the_same(report: Post, body: str, head: str) -> bool:
+    """Whether the report says this of that head commit, though against another base or by another run."""
+    return _comparable(report.body or "", head) == _comparable(body, head)
 
 
 def keep(
-    thread: Thread, body: str, *, create: bool = True, any_base_for: str | None = None
+    thread: Thread, body: str, *, create: bool = True, any_base_for: str | None = None, renew: bool = False
 ) -> tuple[Post | None, bool]:
     """Leaves one report with this body, and returns it and whether anything was written.
 
     Without ``create`` it only rewrites a report that is there, and returns None if there is none.
     With ``any_base_for``, a head commit, a report that says the same of it against another base is left.
+    With ``renew``, one that differs only in the link to its run is rewritten too.
     """
     written = False
     forge, reports = thread.forge, thread.ours(MARKER)
@@ -33,7 +50,8 @@ def keep(
         report, *doubles = reports
         for double in doubles:
             forge.delete_comment(double)
-        if _comparable(report.body or "", any_base_for) == _comparable(body, any_base_for):
+        is_same = _comparable(report.body or "", any_base_for) == _comparable(body, any_base_for)
+        if is_same and not (renew and report.body != body):
             return report, written
         if forge.edit_comment(report, body):
             return report, True

@@ -46,8 +46,8 @@ class Run(Connection):
         self.fetched_repo.fetch({pull.trunk for pull in pulls if with_trunks}, heads)
 
     def post(self, status: CommitStatus, update: StatusUpdate, url: str | None = None) -> None:
-        """Posts a status that links to ``url`` or else to this run, and notes it for the run's outputs."""
-        status.post(update, url or self.forge.env.run_url)
+        """Posts a status that links to ``url``, the report or else this run, and notes it for the outputs."""
+        status.post(update, url or status.report_link or self.forge.env.run_url)
         self.statuses[status.sha] = update
 
     def assess(self, base: str, head: str) -> Impact | InputError:

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.forges.errors import ignoring
 from kernos_gitops.forges.protocol import COMMITS_A_QUERY, Forge
 from kernos_gitops.forges.shapes import BulkReading, NewStatus, State, Status
 
 CONTEXT = "kernos/flips"
 _LONGEST_DESCRIPTION = 140
 _SEVERITY = ("success", "pending", "failure", "error")
-_STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?:#|$)")
+_STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?=#|$)")
 
 
 class StatusUpdate(NamedTuple):
@@ -69,6 +70,28 @@ class CommitStatus:
     def shows(self, update: StatusUpdate) -> bool:
         latest = self.latest
         return latest is not None and (latest.state, latest.description) == (update.state, update.description)
+
+    @property
+    def link(self) -> str | None:
+        """Returns the address that the latest status was given, without the start of the review."""
+        return _STARTED.sub("", self.latest.target_url or "") if self.latest else None
+
+    @property
+    def report_link(self) -> str | None:
+        """Returns the latest status's link if it leads to a comment on a pull request."""
+        comment = rf"{re.escape(self._forge.env.web_url)}/pulls?/\d+#issuecomment-\d+"
+        return self.link if re.fullmatch(comment, self.link or "") else None
+
+    def link_to(self, update: StatusUpdate, url: str | None) -> bool:
+        """Posts the update again if the commit shows it with another link, and returns whether it tried.
+
+        The status is true either way, so it is left as it is on a commit that can take no more.
+        """
+        if not url or not self.shows(update) or self.link == url:
+            return False
+        with ignoring(422):
+            self.post(update, url, again=True)
+        return True
 
     def post(self, update: StatusUpdate, url: str | None, *, again: bool = False) -> None:
         """Posts the update if it is new, or ``again``. GitHub allows a commit only 1,000 statuses."""

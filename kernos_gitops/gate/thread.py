@@ -120,6 +120,12 @@ class Thread:
         posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)
         return list(dict.fromkeys(_login(post) for post in posts if _verbs(post) - {"recheck"}))
 
+    def asks_for_recheck_after(self, report: Post) -> bool:
+        """Whether someone wrote ``/kernos recheck`` after the report was last written."""
+        written = report.updated_at
+        later = (post for post in self._commanding if written and post.at and post.at > written)
+        return any("recheck" in _verbs(post) for post in later)
+
     def accepted_approvers(self) -> set[str]:
         """Returns the logins whose approval or dismissal has our reaction. They could write at the time."""
         accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}

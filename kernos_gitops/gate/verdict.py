@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.shapes import Pull
-from kernos_gitops.gate.people import people_of
+from kernos_gitops.gate import report_comment
+from kernos_gitops.gate.people import cannot_write, people_of
 from kernos_gitops.gate.run import Run
 from kernos_gitops.gate.status import UNTOUCHED, CommitStatus, StatusUpdate
 from kernos_gitops.gate.thread import Thread
@@ -21,6 +23,9 @@ from kernos_gitops.report.links import Links
 from kernos_gitops.report.model import Report
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import Comment, People
+from kernos_gitops.review.lapses import with_history
+from kernos_gitops.review.memory import Memory
+from kernos_gitops.review.reachable import only_reachable
 from kernos_gitops.review.state import ReviewState
 
 _NO_NET_CHANGE = StatusUpdate("success", "Its commits edit governed files, but its merge changes none")
@@ -50,6 +55,8 @@ class PullVerdict:
     """The review was computed from these comments and people. It is None where no comment could matter."""
     edits_cancel_out: bool = False
     """Whether its commits edit governed files, but undo each other or repeat the base's edits."""
+    memory: Memory | None = None
+    """The report carries this to the next one. It is None until the verdict has its guidance."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -65,7 +72,21 @@ class PullVerdict:
             return self
         impact = self.finding.impact
         state = review(impact, *self.review_inputs, started=started, now=now, opened=self.pull.created_at)
-        return replace(self, finding=Reviewed(impact, state))
+        verdict = replace(self, finding=Reviewed(impact, state))
+        return verdict if self.memory is None else verdict.with_guidance()
+
+    def with_guidance(self) -> PullVerdict:
+        """Returns the same verdict, which also says what is new, what has lapsed, and who can act.
+
+        This may take requests, so a status that blocks is posted first.
+        """
+        memory = report_comment.memory_of(self.thread)
+        if self.review_inputs is None or isinstance(self.finding, InputError):
+            return replace(self, memory=memory)
+        impact = self.finding.impact
+        state = only_reachable(self.finding.state, cannot_write(self.thread.forge, self.thread))
+        state, memory = with_history(impact, state, memory)
+        return replace(self, finding=Reviewed(impact, state), memory=memory)
 
 
 @timed("reviewing a pull request")
@@ -90,12 +111,24 @@ def judge(
         cancel_out = not found.changed_files and not is_untouched(run, base, pull.head.sha)
         return PullVerdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
     try:
-        people = people_of(run, pull, base, thread)
+        people = _people(run, pull, base, thread, found)
     except InputError as error:
         return PullVerdict(pull, base, thread, error)
     comments, started = thread.comments(pull), status.started or run.now()
     state = review(found, comments, people, started=started, now=run.now(), opened=pull.created_at)
     return PullVerdict(pull, base, thread, Reviewed(found, state), (comments, people))
+
+
+def _people(run: Run, pull: Pull, base: str, thread: Thread, impact: Impact) -> People:
+    """Returns who made the change. Before the first command, its earlier heads bear only on wording."""
+    named = {person.github for person in impact.approval_rules.directory.users.values()}
+    if named and not thread.command_authors():
+        with suppress(OutsideError):
+            people = people_of(run, pull, base, thread, to_name=True)
+            for login in people.contributors.intersection(named):
+                people.items_without(login)  # This may fetch, so it is done where a failure is harmless.
+            return people
+    return people_of(run, pull, base, thread)
 
 
 def is_untouched(run: Run, base: str, head: str) -> bool:
@@ -128,7 +161,7 @@ def status_of(finding: ReviewOrError) -> StatusUpdate:
     return StatusUpdate(finding.state.gate, f"{report.headline}. {report.summary}")
 
 
-def render(finding: ReviewOrError, links: Links, limit: int) -> str:
+def render(finding: ReviewOrError, links: Links, limit: int, hidden: str = "") -> str:
     if isinstance(finding, InputError):
-        return markdown.render_failure(finding, links)
-    return markdown.render(finding.impact, finding.state, links, limit=limit)
+        return markdown.render_failure(finding, links, hidden=hidden)
+    return markdown.render(finding.impact, finding.state, links, limit=limit, hidden=hidden)

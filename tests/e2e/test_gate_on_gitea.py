@@ -23,6 +23,7 @@ from tests.support.gate import (
     directory,
     limit,
     live_text,
+    mistyped,
     terms,
 )
 from tests.support.gitea import eventually
@@ -150,6 +151,28 @@ def test_an_approval_survives_a_rebase_but_not_a_wider_limit(propose):
     assert change.judge() == "pending"
     assert "lapsed" in change.report
     assert not change.merges()
+
+
+def test_the_report_and_the_replies_say_what_to_do_after_a_push(propose):
+    change = propose(NAMED | directory(u4={"role": "finance_admin", "github": "reader"}), RAISE)
+    project, number = change.project, change.number
+    assert {tuple(item["review"]["deciders"]) for item in change.last.report["items"]} == {("reviewer",)}
+    change.say(change.approval)
+    project.push(number, limit(11000))
+    assert change.judge() == "pending"
+    (lapse,) = change.last.report["lapses"]
+    assert "10,000" in lapse["approved"]
+    assert lapse["approved"] in change.report
+    meant = change.last.ids.split()[0]
+    assert change.say(f"/kernos approve {mistyped(meant)} agreed again") == "pending"
+    said = project.said_by_gate(number)
+    assert "has lapsed. It is now" in said[1]
+    assert f"did you mean {meant}" in said[2]
+    change.judge()
+    assert project.said_by_gate(number) == said
+    report = project.call("GET", f"/issues/{number}/comments")[0]
+    statuses = project.call("GET", f"/commits/{project.pull(number)['head']['sha']}/statuses")
+    assert [status["target_url"] for status in statuses][:1] == [report["html_url"]]
 
 
 def test_whoever_pushed_to_it_cannot_approve_it(propose):

@@ -52,8 +52,9 @@ def test_the_last_status_is_found_among_many_others(gate, hub, pull):
     gate.judge(pull)
     for number in range(100):
         hub.post_status(pull.head, "success", context=f"build/{number}")
+    hub.traffic.requests.clear()
     gate.judge(pull)
-    assert len(hub.traffic.matching("POST .*/statuses/")) == 1
+    assert hub.traffic.matching("POST .*/statuses/") == []
 
 
 def test_an_enterprise_server_is_reached_at_its_own_paths(start, approval):

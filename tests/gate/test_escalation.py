@@ -48,7 +48,7 @@ def mentions(gate, pull, login):
 def test_an_overdue_item_escalates_once_and_time_decides_nothing(gate, hub, pull):
     hub.now += 9 * HOUR  # The clock starts with the first status, not with the pull request.
     gate.judge(pull)
-    started = hub.status(pull.head).created_at
+    started = hub.statuses[0].created_at
     for waited, expected in [(4 * HOUR - HOUR / 60, 0), (4 * HOUR + HOUR / 60, 1), (100 * HOUR, 1)]:
         hub.now = started + waited
         assert gate.after(hub.events.schedule(), pull) == "pending"
@@ -94,7 +94,7 @@ def test_an_item_that_was_decided_in_time_does_not_escalate(gate, hub, approved)
 
 def test_the_records_tell_the_story_in_the_kernels_form(gate, hub, pull, ids):
     gate.judge(pull)
-    started = hub.status(pull.head).created_at
+    started = hub.statuses[0].created_at
     hub.now += 5 * HOUR
     assert gate.say(pull, f"/kernos approve {ids} genehmigt, 承認", by="director") == "success"
     records = gate.last.records

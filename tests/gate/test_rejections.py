@@ -14,7 +14,8 @@ LOOSER = {SUPPORT: "deny when action.amount > 200\n"}
 
 
 def ready(report):
-    return " ".join(re.findall(r"/kernos approve((?: [a-z2-7]{26})+)", report)).split()
+    """Returns the ids that any ready line names, each once."""
+    return list(dict.fromkeys(" ".join(re.findall(r"/kernos approve((?: [a-z2-7]{26})+)", report)).split()))
 
 
 def push(gate, pull, files):

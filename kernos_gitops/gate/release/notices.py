@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.gate import replies
+from kernos_gitops.gate.people import cannot_write
 from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.release.evidence import MergedStep
@@ -13,6 +15,7 @@ from kernos_gitops.release.outcome import ReleaseResult
 from kernos_gitops.release.step_review import StepReview
 from kernos_gitops.report import markdown
 from kernos_gitops.report.links import Links
+from kernos_gitops.review.reachable import only_reachable
 
 _REFUSED = (
     "**The release was refused.** What follows is on the default branch, but nobody who may review it has "
@@ -31,7 +34,9 @@ def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
     places: dict[MergedStep, list[StepReview]] = defaultdict(list)
     for step_review in outcome.plan.unreviewed:
         places[step_review.merged_steps[-1]].append(step_review)
-    for step, step_reviews in list(places.items())[:_MOST_PLACES]:
+    for step, unreviewed in list(places.items())[:_MOST_PLACES]:
+        unable = cannot_write(archive.forge, archive.threads.get(step.pull_request or step.issue or 0))
+        step_reviews = [replace(each, state=only_reachable(each.state, unable)) for each in unreviewed]
         body = _body(archive, step_reviews)
         if step.pull_request:
             _comment(archive.thread(step.pull_request), step_reviews, body)
