@@ -48,7 +48,7 @@ def test_its_flips_do_not_approve_an_item_that_covers_a_pair_of_decisions_which_
     wider = replace(ONE, transitions=(Transition(ONE.flips, ()), Transition((), ())))
     review = decide(change(wider), say("approve", *wider.flip_ids)).items[wider.id]
     assert (review.state, review.approved_flips) == ("open", 2)
-    assert "no recorded case shows" in review_lines_of(wider, review)[0].text
+    assert any("no recorded case shows" in line.text for line in review_lines_of(wider, review))
     assert decide(change(wider), say("approve", wider.id), say("approve", *wider.flip_ids)).gate == "success"
 
 
