@@ -16,7 +16,9 @@ from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.report.item_block import decision_in_words
 from kernos_gitops.report.links import Links, has_lines, web_address
-from kernos_gitops.report.shown_fields import ShownFields
+from kernos_gitops.report.shown_fields import MISSING, ShownFields
+
+_MONEY_FIELDS = {"action.amount", "action.currency", "payment.amount", "payment.currency"}
 
 
 class CaseColumn(msgspec.Struct):
@@ -65,6 +67,12 @@ def case_table(item: Item, amounts: Sequence[ShownAmount], links: Links | None) 
     amount_field = ".".join(item.language.amount_field)
     by_flip = list(_shown_fields(item))
     names = dict.fromkeys(name for own in by_flip for name in own if name != amount_field)
+    # The settings of `init` list the money of both languages, and the other's would be missing in every case.
+    for name in names.keys() & _MONEY_FIELDS:
+        if not name.startswith(item.language.amount_field[0]) and all(
+            own.get(name, MISSING) == MISSING for own in by_flip
+        ):
+            del names[name]
     around = {unit: _around(unit) for unit in {each.unit for each in amounts if isinstance(each, Money)}}
 
     @cache

@@ -59,7 +59,10 @@ def _plot(amounts: Sequence[Money], ages: Mapping[float, LimitAge]) -> Plot:
     known = [float(each.amount) for each in amounts]
     lowest, highest = min(known), max(known)
     nearest = sorted(ages, key=lambda n: (ages[n] == "unchanged", max(lowest - n, n - highest), n))
-    limits = sorted(nearest[:_MOST_LIMITS])
+    # An unchanged limit far from the amounts would only squeeze them into a corner.
+    span = [lowest, highest, *(limit for limit in ages if ages[limit] != "unchanged")]
+    near = [limit for limit in nearest if min(span) / 2 <= limit <= max(span) * 2 or limit in span]
+    limits = sorted(near[:_MOST_LIMITS])
     start, end = min([lowest, *limits]), max([highest, *limits])
     logarithmic = start > 0 and end > start * _LOGARITHMIC_FROM
     position = _axis(start, end, logarithmic)
