@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -111,6 +111,11 @@ class Item:
     def title(self) -> str:
         """Returns the heading of the edit that it belongs to. Any other item is headed by its sentence."""
         return self.edits[0].title if self.effects else self.sentence
+
+    @property
+    def edit_key(self) -> Hashable:
+        """Returns what the items of one edit have in common, and no other item has."""
+        return (self.set, self.edits[0]) if self.effects else self.id
 
     @cached_property
     def totals(self) -> Totals:

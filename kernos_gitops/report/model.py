@@ -71,8 +71,7 @@ class Report:
         """Returns a block for each edit, in the order of their first items, which puts loosenings first."""
         groups: dict[object, list[ItemBlock]] = defaultdict(list)
         for block in self.blocks:
-            item = block.item
-            groups[(item.set, item.edits[0]) if item.effects else item.id].append(block)
+            groups[block.item.edit_key].append(block)
         told = {(i.set, edit) for i in self.impact.items for edit in (i.edits[:1] if i.effects else i.edits)}
         is_new = {block.item.id for block in self.blocks if block.review and block.review.is_new}
         cases = {changed.name: changed.cases for changed in self.impact.sets}
@@ -225,10 +224,14 @@ class Report:
         return {item for each in self.holding for item in each.awaited}
 
     def _lapse_alerts(self) -> Iterator[str]:
-        logins = [
-            *(each.login for each in self.lapses),
-            *(each.login for each in self.refusals if each.lapsed),
-        ]
+        # Someone who has approved again since needs no banner, unless a lapse of theirs is still known.
+        rulings = [ruling for block in self.blocks if block.review for ruling in block.review.rulings]
+        unanswered = (
+            each
+            for each in self.refusals
+            if each.lapsed and not any(r.login == each.login and r.comment != each.comment for r in rulings)
+        )
+        logins = [*(each.login for each in self.lapses), *(each.login for each in unanswered)]
         if logins:
             yield f"Approvals by {_some(dict.fromkeys(logins))} have lapsed: what they approved has changed."
         for each in [each for each in self.lapses if not each.successors][:_NAMED]:

@@ -9,6 +9,7 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.report.escape import clip
+from kernos_gitops.review.memory import clipped
 from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
 _LOGINS_NAMED = 8
@@ -64,7 +65,7 @@ def rejection_in_words(rejection: Rejection) -> str:
 
 def lapse_in_words(lapse: Lapse, title: str) -> str:
     """Returns what someone had approved, beside an edit that now has this title."""
-    if lapse.approved == title:
+    if lapse.approved == clipped(title):
         return f"{lapse.login} had approved this, but that lapsed when something that bears on it changed"
     return f"{lapse.login} had approved an earlier version, and that has lapsed. It was: {lapse.approved}"
 

@@ -32,7 +32,7 @@ def questions_of(impact: Impact) -> list[Question]:
     """Returns the questions in the order of the items, and then the sets."""
     groups: dict[Hashable, list[Item]] = defaultdict(list)
     for item in impact.items:
-        groups[(item.set, item.edits[0]) if item.effects else item.id].append(item)
+        groups[item.edit_key].append(item)
     found = {}
     for group in groups.values():
         ids = tuple(item.id for item in group)

@@ -47,7 +47,14 @@ def assessed(repo, before, after, prove=True):
 
 def reviewed(impact, *said, hours=1):
     comments = [
-        Comment(str(n), login, body, NOON + timedelta(minutes=n), url=f"https://forge.example/pull/1#{n}")
+        Comment(
+            str(n),
+            login,
+            body,
+            NOON + timedelta(minutes=n),
+            url=f"https://forge.example/pull/1#{n}",
+            acknowledged=True,
+        )
         for n, (login, body) in enumerate(said, 1)
     ]
     people = People("author", frozenset(), lambda login: {"owner": "admin"}.get(login, "write"))
