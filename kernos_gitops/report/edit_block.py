@@ -43,6 +43,8 @@ class EditBlock:
     blocks: tuple[ItemBlock, ...]
     recorded: int
     """Its set replays this many cases."""
+    is_alone: bool
+    """Whether the change has no other edit, so that this block follows its line of the overview at once."""
     companions: tuple[Edit, ...] = ()
     """These edits have no block of their own, so approving this one approves them too."""
     lapses: tuple[Lapse, ...] = ()
@@ -83,7 +85,10 @@ class EditBlock:
     @property
     def figures(self) -> list[EditLine]:
         """Returns, for the overview, each direction with its cases and their money."""
-        return [EditLine(block.category, _figure(block.item, self.recorded)) for block in self.blocks]
+        return [
+            EditLine(b.category, _figure(b.item, self.recorded) + ("" if self.is_alone else _unasked(b.item)))
+            for b in self.blocks
+        ]
 
     @property
     def standing(self) -> str:
@@ -150,9 +155,24 @@ def _figure(item: Item, recorded: int) -> str:
     if item.direction == "reroutes" and item.cause[0].approver:
         verb = "Reroutes the approval of"
     elif item.direction == "reroutes":
-        verb, unseen = "Changes only the reason for stopping", "some cases"
+        verb, unseen = "Changes the reason for stopping", "some cases"
     if not item.flips:
         return f"{verb} {unseen} (none recorded)"
     money = item.totals.in_words() or "no amounts recorded"
     cases = f"{len(item.flips):,} of {counted(recorded, 'recorded case')}"
     return f"{verb} {cases}, {'worth ' * bool(item.totals.currencies)}{money}"
+
+
+def _unasked(item: Item) -> str:
+    """Returns how many of the cases that are loosened would go through with nobody asked."""
+    if item.direction != "loosens":
+        return ""
+    allowed = [each for each in item.transitions if each.causes[0].after.strictness == 0]
+    count = sum(len(each.flips) for each in allowed)
+    if not allowed:  # The prover may be off, so this speaks of the rows alone.
+        return "; they still need approval" if item.flips else ""
+    if len(allowed) == len(item.transitions):
+        return "; no approval needed"
+    if count:
+        return f"; {count:,} of them with no approval"
+    return "; unrecorded ones with no approval" if item.flips else "; some with no approval"

@@ -161,7 +161,7 @@ def _sections(
 ) -> list[_Section]:
     """Returns the edits that fit. Samples give way first, then approved edits, so that the rest are seen."""
     edits = sorted(report.edits, key=lambda edit: edit.state == "approved" and not report.ready_line(edit))
-    common = {"is_alone": len(edits) == 1, "unfolded": findings, "to_approve": report.to_approve}
+    common = {"unfolded": findings, "to_approve": report.to_approve}
     most = max(1, limit // _BYTES_A_SAMPLE)
     for samples in [most, *(fewer for fewer in (30, 10, 3, 1) if fewer < most)]:
         rooms = [Room(samples), Room(min(samples, 3)), Room(1), *_SHORTENED]

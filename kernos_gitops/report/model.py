@@ -82,7 +82,11 @@ class Report:
             own_lapses = tuple(each for each in self.lapses if not ids.isdisjoint(each.successors))
             is_older = bool(is_new) and ids.isdisjoint(is_new)
             recorded = cases.get(blocks[0].item.set or "", 0)
-            edits.append(EditBlock(number, tuple(blocks), recorded, tuple(companions), own_lapses, is_older))
+            edits.append(
+                EditBlock(
+                    number, tuple(blocks), recorded, len(groups) == 1, tuple(companions), own_lapses, is_older
+                )
+            )
         return tuple(edits)
 
     @cached_property

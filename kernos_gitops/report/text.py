@@ -45,9 +45,8 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
         yield report.summary, ""
     for alert in report.alerts:
         yield alert, "yellow"
-    is_alone = len(report.edits) == 1
     for edit in report.edits:
-        yield from _overview(edit, is_alone)
+        yield from _overview(edit)
     if report.what_to_do:
         yield from (_BLANK, (report.what_to_do, ""))
     if report.refusals or report.ended_rejections:
@@ -58,7 +57,7 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
         yield words, "dim"
     for edit in report.edits:
         yield _BLANK
-        yield from _edit(report, edit, is_alone)
+        yield from _edit(report, edit)
     for command in report.commands(report.edits):
         yield _BLANK
         yield command.lead, ""
@@ -81,18 +80,18 @@ def _notes(report: Report) -> Iterator[_StyledLine]:
         yield from notes
 
 
-def _overview(edit: EditBlock, is_alone: bool) -> Iterator[_StyledLine]:
-    if not is_alone:
+def _overview(edit: EditBlock) -> Iterator[_StyledLine]:
+    if not edit.is_alone:
         yield _BLANK
         yield f"{edit.number}. {edit.title}", ""
-    indent = "" if is_alone else "   "
+    indent = "" if edit.is_alone else "   "
     for figure in edit.figures:
         yield indent + figure.words, f"bold {_COLOURS[figure.category]}"
     yield indent + (f"{edit.mark}. " if edit.mark else "") + edit.standing, _COLOURS[edit.state]
 
 
-def _edit(report: Report, edit: EditBlock, is_alone: bool) -> Iterator[_StyledLine]:
-    yield edit.title if is_alone else f"{edit.number}. {edit.title}", "bold"
+def _edit(report: Report, edit: EditBlock) -> Iterator[_StyledLine]:
+    yield edit.title if edit.is_alone else f"{edit.number}. {edit.title}", "bold"
     for finding in edit.findings:
         yield f"  - {finding.words}", _COLOURS[finding.category]
     yield from ((f"  - {words}", "") for words in edit.also_approved)

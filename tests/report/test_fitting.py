@@ -70,7 +70,7 @@ def test_a_shortened_item_is_not_in_the_ready_line():
     long = governance(*(f"user u{n} became a finance_admin" for n in range(5000)))
     impact = impact_of(changed_set(), extra=[long])
     comment = render(impact)
-    assert "4,994 more lines" in comment
+    assert "4,994 further effects" in comment
     assert "… and 4,794 more" in comment
     assert "too long to show in full" in comment
     assert ready_ids(comment) == [*impact.sets[0].item_ids]

@@ -101,6 +101,23 @@ def test_cases_that_were_not_recorded_are_told_apart_by_their_amounts(repo):
     )
 
 
+@pytest.mark.parametrize(
+    ("after", "amounts", "words"),
+    [
+        ("", [5, 50], "; no approval needed"),
+        ("action.amount > 10", [5, 50], "; 1 of them with no approval"),
+        ("action.amount > 10", [50], "; unrecorded ones with no approval"),
+        ("action.amount > 10", [], "; some with no approval"),
+        ("true", [5], "; they still need approval"),
+    ],
+)
+def test_among_several_edits_a_loosening_says_whether_anyone_is_still_asked(repo, after, amounts, words):
+    rest = f"allow when true\n{f'require approval when {after}' if after else ''}\n"
+    before = {POLICY: f'{rest}deny when action.kind == "payment.issue"', CORPUS: jsonl(map(payment, amounts))}
+    loosening, _ = Report(change(repo, before, {POLICY: rest, "policies/other.policy": "deny when x"})).edits
+    assert [figure.words.endswith(words) for figure in loosening.figures] == [True]
+
+
 def test_each_open_edit_has_a_line_and_one_more_approves_them_all(repo):
     impact = airline(repo, *RAISE, *GOLD, *CERTIFICATES)
     first, second, third = ([block.item.id for block in edit.blocks] for edit in Report(impact).edits)
