@@ -107,6 +107,8 @@ class Totals:
         if rest:
             sums.append(f"sums in {counted(len(rest), 'more currency', 'more currencies')}")
         words = listed(sums)
+        if any(each.lowest < 0 < each.highest for each in self.currencies):
+            words += " net of negative amounts"
         if with_range and len(self.currencies) == 1 and first.count > 1:
             ends = dict.fromkeys(map(digits_of, (first.lowest, first.highest)))
             words += f" ({' to '.join(ends)} each)"

@@ -10,7 +10,7 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Edit
 from kernos_gitops.report.item_block import Citation, ItemBlock, versions_of
-from kernos_gitops.report.review_lines import ReviewLine, lapse_in_words, some_logins, who_can_act
+from kernos_gitops.report.review_lines import ReviewLine, lapses_in_words, some_logins, who_can_act
 from kernos_gitops.review.state import Lapse
 
 _WITHOUT_CASES = {"unproven": "Not proved harmless", "governance": "Changes how policies are reviewed"}
@@ -123,7 +123,7 @@ class EditBlock:
         for block in self.blocks:
             for line in block.review_lines:
                 about[line].append(_PARTS.get(block.category, block.category))
-        lapses = (ReviewLine("lapsed", lapse_in_words(e, self.title), url=e.url) for e in self.lapses)
+        lapses = (ReviewLine("lapsed", words) for words in lapses_in_words(self.lapses, self.title))
         return [
             *(lapses if self.state != "approved" else ()),
             *(

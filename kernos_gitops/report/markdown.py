@@ -136,7 +136,7 @@ def render(
 
     space = limit - _size_of(assemble([]))
     sections = _sections(report, links, limit, space)
-    for findings in reversed(range(_MOST_FINDINGS)) if len(report.edits) == 1 else ():
+    for findings in reversed(range(1, _MOST_FINDINGS)) if len(report.edits) == 1 else ():
         if len(_FOLD.sub("", assemble(sections))) < _LONE_EDIT_LENGTH:
             break
         if findings < len(report.edits[0].findings):

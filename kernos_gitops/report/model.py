@@ -237,7 +237,7 @@ class Report:
         )
         logins = [*(each.login for each in self.lapses), *(each.login for each in unanswered)]
         if logins:
-            yield f"Approvals by {_some(dict.fromkeys(logins))} have lapsed: what they approved has changed."
+            yield f"Approvals by {_some(dict.fromkeys(logins))} have lapsed."
         for each in [each for each in self.lapses if not each.successors][:_NAMED]:
             yield f"{each.login} had approved an edit that is no longer here. It was: {each.approved}"
 

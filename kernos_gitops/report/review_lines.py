@@ -1,6 +1,6 @@
 """This module says in words where the review of an item stands, and what became of each rejection."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -9,7 +9,6 @@ from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.report.escape import clip
-from kernos_gitops.review.memory import clipped
 from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
 _LOGINS_NAMED = 8
@@ -63,11 +62,15 @@ def rejection_in_words(rejection: Rejection) -> str:
     return f"{words} {ending.kind.capitalize()} by {ending.login}: {_quoted(ending.reason or '')}."
 
 
-def lapse_in_words(lapse: Lapse, title: str) -> str:
-    """Returns what someone had approved, beside an edit that now has this title."""
-    if lapse.approved == clipped(title):
-        return f"{lapse.login} had approved this, but that lapsed when something that bears on it changed"
-    return f"{lapse.login} had approved an earlier version, and that has lapsed. It was: {lapse.approved}"
+def lapses_in_words(lapses: Sequence[Lapse], title: str) -> Iterator[str]:
+    """Yields what people had approved, beside an edit that now has this title."""
+    for approved in dict.fromkeys(each.approved for each in lapses):
+        who = some_logins(each.login for each in lapses if each.approved == approved)
+        if approved == title:
+            yield f"{who} had approved the same heading, but this rule or one beside it has changed since"
+        else:
+            subject = "".join(title.partition(": ")[:2])
+            yield f"{who} had approved an earlier version: {approved.removeprefix(subject) or approved}"
 
 
 def who_can_act(item: Item, review: ItemReview | None) -> str:

@@ -6,9 +6,11 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-_VALUE = r'"(?:[^"\\]|\\.)*+"|-?\d++(?:,\d{3}(?!\d))*+(?:\.\d++)?+(?!\w)'
+# Only a constraint's money has commas between its thousands. In a rule, they part the values of a list.
+_MONEY = r"(?<=[A-Z]{3} )\d++(?:,\d{3})*+(?:\.\d++)?+|\d++(?:,\d{3})*+(?= minor units)"
+_VALUE = rf'"(?:[^"\\]|\\.)*+"|{_MONEY}|-?\d++(?:\.\d++)?+(?!\w)'
 _WORD = re.compile(rf"{_VALUE}|[\w.]++|->|[<>=!]++|\S")
-_LIST = re.compile(rf"(?:{_VALUE})(?:, ?(?:{_VALUE}))++")
+_LIST = re.compile(rf"(?:{_VALUE})(?:, ?(?:{_VALUE}))++(?: or (?:{_VALUE}))?")
 _PHRASE = re.compile(rf"(?P<list>{_LIST.pattern})|{_WORD.pattern}")
 _MOST_COMPARED_EXACTLY = 400
 _LONGEST_LIST, _VALUES_KEPT = 12, 3

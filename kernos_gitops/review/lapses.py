@@ -14,6 +14,8 @@ from kernos_gitops.review.state import Lapse, Refusal, ReviewState
 from kernos_gitops.review.unknown_ids import APPROVE_AGAIN, about_missing
 
 _TITLES_SHOWN = 2
+_ROOM_FOR_TITLES = 320
+"""With more characters of titles than this, a reply would be cut before it says what to do."""
 
 
 def with_history(impact: Impact, state: ReviewState, memory: Memory) -> tuple[ReviewState, Memory]:
@@ -26,7 +28,7 @@ def with_history(impact: Impact, state: ReviewState, memory: Memory) -> tuple[Re
     approved += [key for key, item in state.items.items() if item.rulings]
     # Only what is kept is used, so that the next run, which knows no more, says the same.
     memory = updated(memory, questions, approved)
-    history, new = _EarlierReports(impact, memory, items_by_trait(impact, questions)), set(memory.new)
+    history, new = _EarlierReports(impact, state, memory, items_by_trait(impact, questions)), set(memory.new)
     state = replace(
         state,
         items={key: replace(item, is_new=digest(key) in new) for key, item in state.items.items()},
@@ -39,10 +41,13 @@ def with_history(impact: Impact, state: ReviewState, memory: Memory) -> tuple[Re
 class _EarlierReports:
     """Looks up what an id stood for, and what has become of that."""
 
-    def __init__(self, impact: Impact, memory: Memory, by_trait: dict[int, tuple[str, ...]]) -> None:
+    def __init__(
+        self, impact: Impact, state: ReviewState, memory: Memory, by_trait: dict[int, tuple[str, ...]]
+    ) -> None:
         self._titles = {item.id: item.title for item in impact.items}
         self._by_id = {named: each for each in memory.questions for named in each.ids}
-        self._by_trait = by_trait
+        self._by_trait, self._reviews = by_trait, state.items
+        self._for_any_writer = {item.id for item in impact.items if item.review.approver is None}
 
     def explained(self, refusal: Refusal) -> Iterator[Refusal]:
         """Yields the refusal, in which the ids that a report showed get an answer of their own."""
@@ -67,22 +72,36 @@ class _EarlierReports:
 
     def _approved_in(self, refusal: Refusal) -> list[Remembered]:
         found = (self._by_id.get(digest(named)) for named in refusal.missing_ids)
-        return list(dict.fromkeys(filter(None, found)))
+        return [each for each in dict.fromkeys(filter(None, found)) if self._counted(refusal, each)]
+
+    def _counted(self, refusal: Refusal, approved: Remembered) -> bool:
+        """Whether the approval is likely to have counted: the gate accepted it, or its writer may decide."""
+        return refusal.lapsed or any(
+            key in self._for_any_writer
+            or self._reviews[key].admin_may_decide
+            or refusal.login.lower() in self._reviews[key].deciders
+            for key in self._successors(approved) or self._reviews
+        )
 
     def _successors(self, approved: Remembered) -> tuple[str, ...]:
         return next(filter(None, map(self._by_trait.get, approved.traits)), ())
 
     def _in_words(self, approved: Sequence[Remembered]) -> str:
         titles = list(dict.fromkeys(each.title for each in approved))
-        named = [f"\u201c{title}\u201d" for title in titles[:_TITLES_SHOWN]]
-        if rest := len(titles[_TITLES_SHOWN:]):
+        shown = (
+            titles[:_TITLES_SHOWN] if len("".join(titles[:_TITLES_SHOWN])) <= _ROOM_FOR_TITLES else titles[:1]
+        )
+        named = [f"\u201c{title}\u201d" for title in shown]
+        if rest := len(titles) - len(shown):
             named.append(counted(rest, "other"))
         words = f"The approval of {listed(named)} has lapsed"
         successors = [key for each in approved for key in self._successors(each)]
         now = list(dict.fromkeys(clipped(self._titles[key]) for key in successors))
+        if not now and all(each.traits for each in approved):
+            return f"{words}, and the change no longer holds such an edit."
         if now and set(now) <= set(titles):
             words += ", since that edit or something beside it has changed."
-        elif len(now) == len(titles) == 1:
+        elif len(now) == len(titles) == 1 and len(now[0] + titles[0]) <= _ROOM_FOR_TITLES:
             words += f". It is now \u201c{now[0]}\u201d."
         else:
             words += ", since the change is no longer the same."

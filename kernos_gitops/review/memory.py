@@ -15,7 +15,7 @@ from kernos_gitops.review.questions import Question, digest
 
 LONGEST_LINE = 8000
 _MOST_ITEMS = 200
-_TITLE_WIDTH = 160
+_TITLE_WIDTH = 320
 _START, _END = "<!-- kernos-gitops:memory/1 ", " -->"
 _LINE = re.compile(rf"{_START}([0-9a-f]+){_END}")
 _ROOM = (LONGEST_LINE - len(_START + _END)) // 2 - 2

@@ -58,7 +58,7 @@ def items_by_trait(impact: Impact, questions: list[Question]) -> dict[int, tuple
 
 
 def _traits(item: Item) -> Iterator[int]:
-    """Yields the base's text, which outlives a push; then the new text and name, which outlive the base."""
+    """Yields the base's text, which outlives a push; then the new text, which outlives the base."""
     if not item.effects:
         yield digest(item.kind, item.set, re.sub(r"\d[\d,]* \w+", "", item.sentence))
         return
@@ -68,8 +68,8 @@ def _traits(item: Item) -> Iterator[int]:
         yield digest("before", place, edit.before.text)
     if edit.after:
         yield digest("after", place, edit.after.text)
-    if name := (edit.after and edit.after.name) or (edit.before and edit.before.name):
-        yield digest("name", place, name)
     if edit.after and not edit.before:
+        if edit.after.name:
+            yield digest("name", place, edit.after.name)
         yield digest("added", place, edit.subject, edit.after.reads)
         yield digest("added", place, edit.subject)

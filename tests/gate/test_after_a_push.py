@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support.fake_github import failure
-from tests.support.gate import MARKER, POLICY, RAISE, REWORDED, limit, mistyped
+from tests.support.gate import MARKER, NAMED, POLICY, RAISE, REWORDED, limit, mistyped
 from tests.support.repos import FINANCE
 
 WRITES = "^(POST|PATCH|DELETE) /repos"
@@ -53,8 +53,9 @@ def test_approve_push_lapse_typo_and_approve_again(gate, hub, approved):
     assert (login, successors, new(gate)) == ("reviewer", ids, ids)
     assert "10,000" in title
     assert "Approvals by reviewer have lapsed" in top(gate, approved)
-    assert f"It was: {title}" in gate.report(approved)
-    assert f"It was: {title}" in gate.last.summary
+    was = f"reviewer had approved an earlier version: {title.removeprefix('payment.issue: ')}"
+    assert was in gate.report(approved)
+    assert was in gate.last.summary
     (notice,) = gate.notices(approved)
     assert re.search("approval of .*10,000.* has lapsed. It is now .*11,000", notice)
 
@@ -70,6 +71,16 @@ def test_approve_push_lapse_typo_and_approve_again(gate, hub, approved):
     assert gate.say(approved, f"/kernos approve {' '.join(ids)} still fine") == "success"
     assert lapses(gate) == []
     assert "lapsed" not in top(gate, approved)
+
+
+def test_an_approval_that_was_refused_does_not_lapse(gate, hub):
+    hub.commit(NAMED)
+    pull = hub.open_pull(RAISE)
+    gate.judge(pull)
+    assert gate.approve(pull, by="colleague") == "pending"
+    push(gate, pull, limit(11000))
+    assert lapses(gate) == []
+    assert "lapse" not in (gate.report(pull) + "".join(gate.notices(pull))).lower()
 
 
 def test_a_typo_beside_a_good_id_does_not_become_a_lapse_through_the_reaction(gate, pull):
@@ -115,7 +126,7 @@ def test_an_added_rule_is_followed_and_one_that_goes_is_not_taken_for_its_neighb
 def test_a_lapse_that_the_base_causes_is_told_by_the_sweep(gate, hub, approved):
     hub.commit({POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"})
     assert gate.after(hub.events.push(), approved) == "pending"
-    assert "reviewer had approved this, but that lapsed" in gate.report(approved)
+    assert "reviewer had approved the same heading, but this rule or one beside it" in gate.report(approved)
     assert "something beside it has changed" in gate.notices(approved)[0]
 
 

@@ -149,10 +149,7 @@ def test_after_a_push_it_says_what_is_new_what_stands_and_what_lapsed(render):
         "Approval lapsed.",
         "New.",
     ]
-    assert (
-        "lead had approved an earlier version, and that has lapsed. It was: the limit rises to 7,000"
-        in report
-    )
+    assert "lead had approved an earlier version: the limit rises to 7,000" in report
     assert "lead had approved an edit that is no longer here. It was: gold is exempt" in report
     assert added in report
 

@@ -66,6 +66,17 @@ def test_currencies_are_added_up_apart_and_a_row_without_an_amount_is_counted(re
     ]
 
 
+def test_numeric_currencies_stay_apart_and_a_total_says_that_signs_cancel(repo):
+    cases = [payment(500, currency=840), payment(500, currency=392), payment(-500, currency=392)]
+    edit(repo, {POLICY: BY_AMOUNT, CORPUS: jsonl(cases)}, {POLICY: "allow when true"})
+    assert "worth currency 392 0 and currency 840 500 net of negative amounts" in printed(repo, "text")
+
+
+def test_where_only_cases_without_an_amount_flip_no_bound_is_claimed(repo):
+    edit(repo, {POLICY: "deny when not action.amount <= 100"}, {POLICY: "deny when action.amount > 100"})
+    assert "need no approval (amounts missing; none recorded)" in printed(repo, "text")
+
+
 def test_many_currencies_are_counted_in_words_and_all_listed_in_json(repo):
     cases = [payment(1, currency=f"C{n}") for n in range(30)] + [payment(2, currency="C9")]
     edit(repo, {POLICY: BY_AMOUNT, CORPUS: jsonl(cases)}, {POLICY: "allow when true"})

@@ -25,7 +25,8 @@ def edits(before: Clauses, after: Clauses) -> list[Edit]:
 
 
 def _edit(policy: ConstraintPolicy, before: Clause | None, after: Clause | None, words: str) -> Edit:
-    name = next((clause.name for clause in (before, after) if clause and clause.name), None)
+    first = before or after  # A change cannot give an existing constraint another name.
+    name = first.name if first else None
     words = f"in {quoted(name)}, {words}" if name else words
     return Edit(before, after, words, (policy.name,), subject=policy.action)
 

@@ -1,15 +1,27 @@
 """This module reads a condition out in plain words, for a reviewer who does not know the rule language."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.rules import canonical, normal
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.literals import write_number
-from kernos_gitops.languages.rules.syntax import Call, Compare, Constant, Expr, ListOf, Logic, Not, Path
+from kernos_gitops.languages.rules.syntax import (
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    ListOf,
+    Logic,
+    Not,
+    Path,
+    paths_read,
+)
 
 MOST_NAMED = 3
 LONGEST_QUOTE = 100
+LONGEST_CONDITION = 200
 
 _RELATIONS = {"==": "", "!=": "", "<": "under ", "<=": "at most ", ">": "over ", ">=": "at least "}
 _CALLS = {
@@ -37,6 +49,18 @@ def in_words(expr: Expr, *, holds: bool = True) -> str:
         case Constant() if holds:
             return value(expr)
     return f"{value(expr)} is {'true' if holds else 'not true'}"
+
+
+def briefly(expr: Expr, *, holds: bool = True) -> str:
+    """Returns what ``in_words`` does, or else only names the fields, since half a condition would mislead."""
+    if len(words := in_words(expr, holds=holds)) <= LONGEST_CONDITION:
+        return words
+    fields = clipped(listed([value(Path(path)) for path in paths_read(expr)]) or "no field")
+    return f"a long condition on {fields} applies (read the rule itself)"
+
+
+def joined(joint: Literal["and", "or"], parts: Sequence[Expr]) -> Expr:
+    return Logic(joint, tuple(parts), (0, 0)) if len(parts) > 1 else parts[0]
 
 
 def membership(values: Sequence[str], field: Expr, *, holds: bool = True) -> str:

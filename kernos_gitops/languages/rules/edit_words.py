@@ -1,15 +1,17 @@
 """This module words an edit: which actions it bears on, which rule it is, and what that rule now does."""
 
+from collections.abc import Sequence
+
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.author_names import quoted
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules import bounds, canonical
-from kernos_gitops.languages.rules.condition_changes import ConditionChanges
-from kernos_gitops.languages.rules.condition_words import MOST_NAMED, clipped, in_words
+from kernos_gitops.languages.rules.condition_changes import ConditionChange, ConditionChanges
+from kernos_gitops.languages.rules.condition_words import MOST_NAMED, briefly, clipped, in_words, joined
 from kernos_gitops.languages.rules.edits import RuleEdit
 from kernos_gitops.languages.rules.entries import Entry
 from kernos_gitops.languages.rules.fields import KIND
-from kernos_gitops.languages.rules.syntax import Call, Compare, Constant, Expr, Logic, Path, conjuncts
+from kernos_gitops.languages.rules.syntax import Call, Compare, Constant, Expr, Path, conjuncts
 
 _MOST_IN_SCOPE = 2
 
@@ -29,10 +31,9 @@ def edit_in_words(edit: RuleEdit) -> str:
     if edit.before is None:
         name = first.decider.decision.clause.name
         return f"a new rule{f', {quoted(name)},' if name else ''} {_whole_rule(first)}"
-    # The base's name goes first, so that a change cannot pass for something else by renaming its rule.
-    clauses = [entry.decider.decision.clause for entry in edit.rules]
-    name = next((each.name for each in clauses if each.name), None)
-    rule = quoted(name) if name else f"the rule on line {clauses[-1].line}"
+    # Only the base's name is used, so that a change cannot pass for something else by naming its rule.
+    name = first.decider.decision.clause.name
+    rule = quoted(name) if name else f"the rule on line {edit.rules[-1].decider.rule.line}"
     if edit.after is None:
         return f"{rule} is removed, and no longer {_whole_rule(first)}"
     if edit.changes_policy:
@@ -42,15 +43,24 @@ def edit_in_words(edit: RuleEdit) -> str:
 
 def _changes(before: Entry, after: Entry, *, moved: bool) -> list[str]:
     was, now = before.decider.decision, after.decider.decision
-    changes = list(ConditionChanges(_verb(now)).between(*(e.decider.rule.condition for e in (before, after))))
-    if len(changes) > MOST_NAMED + 1:
-        changes[MOST_NAMED:] = [f"changes in {len(changes) - MOST_NAMED:,} more ways"]
+    conditions = before.decider.rule.condition, after.decider.rule.condition
+    changes = _loosest_first(list(ConditionChanges(_verb(now)).between(*conditions)), now.effect == "allow")
     if was.effect != now.effect:
         changes.insert(0, f"now {_verb(now)} and no longer {_verb(was)}")
     else:
         terms = zip(("asks", "gives its approver", "escalates to"), was.terms, now.terms, strict=True)
         changes[:0] = [f"now {verb} {new} instead of {old}" for verb, old, new in terms if old != new]
     return [*changes, "changes places with another approval rule"] if moved else changes
+
+
+def _loosest_first(changes: Sequence[ConditionChange], allows: bool) -> list[str]:
+    """Returns the words of a few changes. Those that only make the rule stricter are the first left out."""
+    stricter = [each for each in changes if each.gains == (not allows)]
+    words = [each.words for each in (*(c for c in changes if c not in stricter), *stricter)]
+    if (rest := len(words) - MOST_NAMED) > 1:
+        ways = "only stricter" if rest <= len(stricter) else "maybe looser"
+        words[MOST_NAMED:] = [f"has {rest:,} more changes, {ways}"]
+    return words
 
 
 def _verb(decision: Decision) -> str:
@@ -66,7 +76,7 @@ def _whole_rule(entry: Entry) -> str:
     verb = _verb(entry.decider.decision)
     if not tests:
         return f"{verb} in every case"
-    return f"{verb} when {clipped(in_words(Logic('and', tuple(tests), (0, 0)) if tests[1:] else tests[0]))}"
+    return f"{verb} when {briefly(joined('and', tests))}"
 
 
 def _kinds(edit: RuleEdit) -> frozenset[str] | None:

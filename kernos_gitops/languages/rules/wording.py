@@ -1,5 +1,6 @@
 """This module puts the flips of rules in a reviewer's words."""
 
+import json
 import math
 from collections import Counter
 from decimal import Decimal
@@ -7,10 +8,12 @@ from functools import cache
 
 from kernos_gitops.core.money import Money, Unit
 from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules.fields import AMOUNT, CURRENCY, KIND
 from kernos_gitops.languages.rules.frame import Frame, Projection
+from kernos_gitops.languages.rules.literals import write_number
 
 _MONEY, _KINDS = Projection([AMOUNT, CURRENCY]), Projection([KIND])
 _MOST_NAMED = 3
@@ -19,11 +22,18 @@ _MOST_NAMED = 3
 def amounts(rows: Rows) -> list[Money | None]:
     frame, unit_of = _MONEY.frame(rows), cache(Unit)
     return [
-        Money(Decimal(repr(amount).removesuffix(".0")), unit_of(code if code and type(code) is str else None))
+        Money(Decimal(repr(amount).removesuffix(".0")), unit_of(_currency(code)))
         if type(amount) is float and math.isfinite(amount)
         else None
         for amount, code in zip(frame.column(AMOUNT), frame.column(CURRENCY), strict=True)
     ]
+
+
+def _currency(code: Json) -> str | None:
+    """Returns a currency's name. One of another type, such as the number 840, is still kept apart."""
+    if code is None or type(code) is str:
+        return code or None
+    return f"currency {write_number(code) if type(code) is float else json.dumps(code)}"
 
 
 def sentence(before: Decision, after: Decision, rows: Rows) -> str:

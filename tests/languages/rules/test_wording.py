@@ -54,6 +54,35 @@ def edits(before, after):
         ("a > 5", "a > 1", "now denies when a is over 1 (was 5)"),
         ("a < 5", "a < 1", "now denies only when a is under 1 (was 5)"),
         ("a > 1 or b", "a > 5 or b", "now denies because of a only when that is over 5 (was 1)"),
+        ('k and (c == "IR" or a > 500)', 'k and c == "IR"', "no longer denies when a is over 500"),
+        (
+            "k and (a > 1 or b > 1)",
+            "k and (a > 1 or b > 1 or n > 5000)",
+            "now also denies when n is over 5,000",
+        ),
+        ("k and not (a or b)", "k and not a", "now also denies when b is true"),
+        (
+            "a > 100 and a < 1000",
+            "a < 1001 and a > 900",
+            "now denies only when a is over 900 (was 100); now denies when a is under 1,001 (was 1,000)",
+        ),
+        ("k and a > 1", "k and b > 1", "now denies when b is over 1 (was: a is over 1)"),
+        (
+            '(t == "gold" and a > 1) or (t == "basic" and a > 1)',
+            '(t == "gold" and a > 1) or (t == "basic" and a > 9)',
+            'now denies because of a only when that is over 9 (was 1), where t is "basic"',
+        ),
+        (
+            "a > 5 and b > 5 and c > 5 and d > 5 and n > 5",
+            "a > 4 and b > 4 and c > 4 and d > 4 and n > 900",
+            "now denies only when n is over 900 (was 5); now denies when a is over 4 (was 5); "
+            "now denies when b is over 4 (was 5); has 2 more changes, only stricter",
+        ),
+        (
+            "k",
+            f'k and not ((t == "{"x" * 90}" and c == "{"y" * 90}") or a > 0)',
+            "no longer denies when a long condition on t, c and a applies (read the rule itself)",
+        ),
         ("n == 1", "n == 2", "now denies when n is 2 (was 1)"),
         ('a == "x" and b', 'b and a == "y"', 'now denies when a is "y" (was "x")'),
         ('a in ["x", "y"]', 'a in ["y", "x", "z"]', 'now also denies when a is "z"'),
@@ -62,7 +91,7 @@ def edits(before, after):
         (
             "a in [1, 2, 3, 4, 5, 6]",
             "a in [1, 7]",
-            "now also denies when a is 7; no longer denies when a is 2, 3, 4 or one of 2 more",
+            "no longer denies when a is 2, 3, 4 or one of 2 more; now also denies when a is 7",
         ),
         ("a", 'a and b != "gold"', 'no longer denies when b is "gold"'),
         ("a and not b", "a", "now also denies when b is true"),
@@ -72,12 +101,12 @@ def edits(before, after):
         (
             "(a and b) or c",
             "(a and b and b < 5) or c",
-            "no longer denies in some cases when b is not under 5",
+            "no longer denies in some cases when b is not under 5, where a is true and b is true",
         ),
         (
             "(a > 1 and a < 9) or c",
             "(a > 1 and a < 9 and a != 5) or c",
-            "no longer denies in some cases when a is 5",
+            "no longer denies in some cases when a is 5, where a is over 1 and a is under 9",
         ),
         ("a and b", "a or b", "now denies when a is true or b is true (was: a is true and b is true)"),
         ("a and not b", "a and b", "now denies when b is true (was: b is not true)"),
@@ -151,6 +180,11 @@ PAY = 'action.kind == "pay"'
             f"require approval when b\n{ASK}",
             ["Any action: the rule on line 1 changes places with another approval rule"],
         ),
+        (
+            "deny when a > 1",
+            "# Only a typo\ndeny when a > 9",
+            ["Any action: the rule on line 2 now denies only when a is over 9 (was 1)"],
+        ),
         ("deny when a > 1 and b", "deny when b and not not 1 < a", []),
         ("deny when a deny when b", "deny when b deny when a deny when b", []),
         (
@@ -173,6 +207,8 @@ def test_a_title_names_the_action_the_rule_and_what_it_now_does(before, after, t
         ("# -----\n# Large\n# refunds\n# -----\ndeny when a", ["Large refunds"]),
         ("# Refunds\n# kernos: ignore unknown-field\ndeny when a", ["Refunds"]),
         ("# deny when action.old\n#   and action.older\ndeny when a", [None]),
+        ("# Toys\n# allow when action.toy\ndeny when a", [None]),
+        ("# allow when action.toy\n# Refunds\ndeny when a", ["Refunds"]),
         ("# About this file\n\ndeny when a", [None]),
         ('# About this file\npolicy "p"\ndeny when a', [None]),
         ("deny when a # of the first\ndeny when b", [None, None]),

@@ -76,14 +76,21 @@ class Region:
         rising = [(sign, number) for number in numbers for sign in (">=", ">")]
         # A case without an amount is over no limit, so an upper bound is a test that fails.
         ends = [self._tightest(rising[::-1], holds=True), self._tightest(rising, holds=False)]
+        if ends[1] and not ends[0]:
+            numeric = (self._test_of_amount(sign, numbers[0]) for sign in ("<", ">="))
+            if all(self._implies([self._cause], -each) for each in numeric):
+                return "missing"
         return " and ".join(filter(None, ends)) or None
+
+    def _test_of_amount(self, sign: str, number: float) -> Formula:
+        return condition(self._f, Compare(sign, Path(AMOUNT), Constant(number), _NOWHERE))
 
     def _tightest(self, tests: Sequence[tuple[str, float]], *, holds: bool) -> str | None:
         amount = look_up(self._witness, AMOUNT)
         possible = [test for test in tests if values.compare(test[0], amount, test[1]) == holds]
 
         def is_implied(test: tuple[str, float]) -> bool:
-            formula = condition(self._f, Compare(test[0], Path(AMOUNT), Constant(test[1]), _NOWHERE))
+            formula = self._test_of_amount(*test)
             return self._implies([self._cause], formula if holds else -formula)
 
         if not possible or not is_implied(possible[-1]):

@@ -78,7 +78,13 @@ def hold_against(a, b, cases):
 
 def read_amounts(words):
     """Bounds on an amount, such as ``over 500 and up to 1,000``, as a rule."""
-    tests = {"over": "{} >", "from": "{} >=", "up to": "not {} >", "under": "not {} >="}
+    tests = {
+        "over": "{} >",
+        "from": "{} >=",
+        "up to": "not {} >",
+        "under": "not {} >=",
+        "missing": "null == {}",
+    }
     for word, test in tests.items():
         words = words.replace(word, test.format("action.amount"))
     return side(f"deny when {words.replace(',', '')}")[0].rules[0]
