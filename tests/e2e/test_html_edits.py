@@ -59,7 +59,10 @@ def test_an_edit_has_one_section_with_its_items_and_its_changed_words_marked(sho
     assert shown_items(page) == [item["id"] for item in report["items"]]
     title = page.locator("#overview a").inner_text()
     expect(page.locator(".edit h2")).to_have_text(title)
-    figures = ["Loosens 4 recorded cases, USD 30,500", "Reroutes 1 recorded case, USD 12,000"]
+    figures = [
+        "Loosens 4 of 7 recorded cases, worth USD 30,500",
+        "Reroutes the approval of 1 of 7 recorded cases, worth USD 12,000",
+    ]
     expect(page.locator("#overview .figure")).to_have_text(figures)
     expect(page.locator("article h3")).to_have_text(figures)
     terminal = " ".join(repo.cli("diff").stdout.split())
