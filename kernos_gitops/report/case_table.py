@@ -47,6 +47,7 @@ class _WrittenAmount(msgspec.Struct, frozen=True, gc=False):
     prefix: str
     digits: str
     suffix: str
+    unit: Unit
 
 
 class CaseTable(msgspec.Struct, rename="camel"):
@@ -83,7 +84,7 @@ def case_table(item: Item, amounts: Sequence[ShownAmount], links: Links | None) 
     def amount_cell(amount: ShownAmount, fields: dict[str, str]) -> Hashable:
         if isinstance(amount, Money):
             prefix, suffix = around[amount.unit]
-            return _WrittenAmount(prefix, digits_of(amount.amount), suffix)
+            return _WrittenAmount(prefix, digits_of(amount.amount), suffix, amount.unit)
         return None if amount == "withheld" else fields.get(amount_field, False)
 
     return CaseTable(

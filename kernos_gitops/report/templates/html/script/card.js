@@ -34,9 +34,13 @@ class Card {
     this.page = 0;
   }
 
+  // There is none while the cases are in the order of place.
+  get sortColumn() {
+    return [...this.cases.sides, ...this.cases.fields].find((each) => each.name === this.order.name);
+  }
+
   sorted(rows) {
-    const { name, direction } = this.order;
-    const column = [...this.cases.sides, ...this.cases.fields].find((each) => each.name === name);
+    const [column, { direction }] = [this.sortColumn, this.order];
     const compare = column ? column.comparison(direction) : (a, b) => direction * (a - b);
     return rows.toSorted((a, b) => compare(a, b) || a - b);
   }

@@ -42,7 +42,7 @@ function csvLines(card, names) {
   const corpora = cases.corpora.values.map(({ name }) => textCell(name));
   const amounts = cases.amounts.values.map(amountCells);
   const fields = names.map((name) => {
-    const column = cases.others.find((each) => each.name === name);
+    const column = cases.searched.find((each) => each.name === name);
     const cells = column?.values.map(valueCell);
     return (row) => (column ? cells[column.cells[row]] : "(withheld)");
   });

@@ -60,10 +60,11 @@ class Filters {
     const [cases, total] = [sumOf(shown, (card) => card.matches.length), sumOf(this.cards, (card) => card.cases.count)];
     const amounts = shown.flatMap((card) => card.cases.money(card.matches));
     const others = cases - amounts.length;
-    const worth = amounts.length ? `: ${totalsInWords(amounts)}` : "";
+    const totals = totalsOf(amounts);
+    const worth = amounts.length ? `: ${totalsInWords(totals)}` : "";
     const rest = amounts.length && others ? `, plus ${counted(others, "case")} with no amount shown` : "";
     const items = `${number(shown.length)} of ${counted(this.cards.length, "item")}`;
-    return `Showing ${items}, with ${number(cases)} of ${counted(total, "flipped case")}${worth}${rest}.`;
+    return `Showing ${items}, with ${number(cases)} of ${counted(total, "flipped case")}${worth}${rest}. ${otherTotalsInWords(totals)}`.trim();
   }
 
   get amountCaveats() {

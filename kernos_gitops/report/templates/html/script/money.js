@@ -1,7 +1,7 @@
 // Amounts are compared and added as exact decimals, one currency at a time.
 
 const CURRENCIES_NAMED = 4;
-const DECIMAL = /^(-?)(\d{1,3}(?:,\d{3})+|\d*)(?:\.(\d*))?$/;
+const DECIMAL = /^(-?)(\d{1,3}(?:,\d{3})+|\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 
 class Decimal {
   constructor(units, places) {
@@ -9,11 +9,13 @@ class Decimal {
     this.places = places;
   }
 
-  // Reads a number such as "-1,500.25". Anything else gives null, "1,5" too, since that could be read in two ways.
+  // Reads a number such as "-1,500.25" or "1e3". Anything else gives null, "1,5" too, since that could be read in two ways.
   static read(text) {
-    const [, sign, whole, fraction = ""] = DECIMAL.exec(text) ?? [];
+    const [, sign, whole, fraction = "", exponent = 0] = DECIMAL.exec(text) ?? [];
     if (!whole && !fraction) return null;
-    return new Decimal(BigInt(sign + whole.replaceAll(",", "") + fraction), fraction.length);
+    const places = fraction.length - Number(exponent);
+    const zeros = "0".repeat(Math.max(0, -places));
+    return new Decimal(BigInt(sign + whole.replaceAll(",", "") + fraction + zeros), Math.max(0, places));
   }
 
   scaled(places) {
@@ -40,18 +42,26 @@ class Decimal {
   }
 }
 
-// Returns the count and the total of some amounts in each currency, with the most common currency first.
+// Returns the count and the total of some amounts in each currency, in the order of `Totals` in core/money.py.
 function totalsOf(amounts) {
   const totals = [...Map.groupBy(amounts, (amount) => amount.currency)].map(([currency, alike]) => {
+    const [{ prefix, suffix, unit }] = alike;
     const sum = alike.map((amount) => amount.number).reduce((one, other) => one.plus(other));
-    return { currency, count: alike.length, text: `${alike[0].prefix}${sum}${alike[0].suffix}` };
+    const isNet = alike.some(({ number }) => number.units < 0n) && alike.some(({ number }) => number.units > 0n);
+    return { currency, code: unit.currency ?? "", minor: unit.minor, count: alike.length, isNet, text: `${prefix}${sum}${suffix}` };
   });
-  return totals.sort((one, other) => other.count - one.count || (one.currency < other.currency ? -1 : 1));
+  return totals.sort((a, b) => b.count - a.count || (a.code > b.code) - (a.code < b.code) || a.minor - b.minor);
 }
 
-function totalsInWords(amounts) {
-  const totals = totalsOf(amounts).map((total) => total.text);
-  const more = totals.splice(CURRENCIES_NAMED).length;
-  totals.sort();
-  return listed(more ? [...totals, `sums in ${number(more)} more ${more === 1 ? "currency" : "currencies"}`] : totals);
+function totalsInWords(totals) {
+  const named = totals.slice(0, CURRENCIES_NAMED).map((total) => total.text).sort();
+  const more = totals.length - named.length;
+  if (more) named.push(`sums in ${number(more)} more ${more === 1 ? "currency" : "currencies"}`);
+  return listed(named) + (totals.some((total) => total.isNet) ? " net of negative amounts" : "");
+}
+
+// Returns a sentence with the totals that `totalsInWords` only counts, or none if it names them all.
+function otherTotalsInWords(totals) {
+  const others = totals.slice(CURRENCIES_NAMED).map((total) => total.text);
+  return others.length ? `The other ${others.length === 1 ? "sum is" : "sums are"} ${listed(others)}.` : "";
 }

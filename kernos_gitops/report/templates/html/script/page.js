@@ -21,7 +21,7 @@ function applyFilters() {
 
 function drawOutcome() {
   const cases = sumOf(cards, (card) => card.matches.length);
-  const absent = filters.terms.find((term) => term.absentField)?.absentField;
+  const absent = filters.terms.map((term) => wantedField(term, cards)).find(Boolean);
   byId("found").textContent = filters.outcome;
   byId("scope").hidden = !filters.terms.length;
   for (const name of document.querySelectorAll(".wanted")) name.textContent = absent ?? "run.id";

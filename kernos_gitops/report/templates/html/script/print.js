@@ -22,15 +22,47 @@ function printedInWords(printed, matching, total, which = "") {
   return `Printed: ${number(printed)} of ${counted(total, "recorded case")}. Left out: ${listed(reasons.filter(Boolean))}.`;
 }
 
+// Returns words for rows that follow each other in the order of place, one phrase for each corpus.
+function linesInWords(cases, rows) {
+  return [...Map.groupBy(rows, (row) => cases.corpus(row))].map(([{ name, removed }, own]) => {
+    const lines = own.map((row) => cases.lines[row]).sort((a, b) => a - b);
+    const where = lines.length > 1 ? `from line ${lines[0]} to line ${lines.at(-1)}` : `at line ${lines[0]}`;
+    return `${counted(own.length, removed ? "removed case" : "case")} ${where} of ${name}`;
+  });
+}
+
+// Returns phrases that tell exactly which of the matching cases come after the first `share` of them.
+function unprintedInWords(card, share) {
+  const { cases, matches, sortColumn: column } = card;
+  const rest = matches.slice(share);
+  if (!column || !share) return linesInWords(cases, rest);
+  // The cut can fall among equal values, and these are in the order of place.
+  const [compare, last] = [column.comparison(1), matches[share - 1]];
+  const { tied = [], later = [] } = Object.groupBy(rest, (row) => (compare(last, row) ? "later" : "tied"));
+  const kinds = Map.groupBy(later, (row) => column.at(row).currency ?? column.at(row).kind);
+  return [
+    ...linesInWords(cases, tied).map((words) => `${words} with ${column.name} ${column.at(last).text}`),
+    ...[...kinds.values()].map((rows) => {
+      const [first, end] = [rows[0], rows.at(-1)].map((row) => column.at(row).text);
+      return `${counted(rows.length, "case")} with ${column.name} ${first === end ? first : `from ${first} to ${end}`}`;
+    }),
+  ];
+}
+
 function drawPrintedCases(card, share) {
   const { cases, matches } = card;
-  const rest = matches.slice(share);
-  const ends = [...new Set([rest[0], rest.at(-1)])];
-  const which = rest.length ? `, which come last in this order: ${ends.map((row) => cases.place(row)).join(" to ")}` : "";
+  const which = share < matches.length ? `, namely ${unprintedInWords(card, share).join("; ")}` : "";
   const order = matches.length > 1 ? `Sorted ${card.orderInWords}. ` : "";
   const note = element("p", { className: "omissions" }, order + printedInWords(share, matches.length, cases.count, which));
   const table = share ? [...drawShared(cases), drawTable(cases, matches.slice(0, share))] : [];
-  card.article.querySelector(".printed").replaceChildren(note, ...table);
+  const place = card.article.querySelector(".printed");
+  place.replaceChildren(note, ...table);
+  keepWordsWhole(place);
+}
+
+function worthInWords(cards) {
+  const totals = totalsOf(cards.flatMap((card) => card.cases.money(card.rows)));
+  return totals.length && `The amounts shown for all flipped cases come to ${totalsInWords(totals)}. ${otherTotalsInWords(totals)}`.trim();
 }
 
 function preparePrint(cards, filters) {
@@ -42,7 +74,7 @@ function preparePrint(cards, filters) {
     `This print holds every item (${number(cards.length)}).`,
     total && printedInWords(printed, matching, total),
     printed < matching && `A print has room for ${number(MOST_PRINTED)}, and the page's CSV holds them all.`,
-    filters.isActive && `Filters: ${filters.inWords}. On the screen they give: ${filters.outcome}`,
+    filters.isActive ? `Filters: ${filters.inWords}. On the screen they give: ${filters.outcome}` : worthInWords(cards),
   ].filter(Boolean).join(" ");
   for (const fold of document.querySelectorAll("details:not([open], .recorded, #help)")) {
     fold.open = true;
