@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.report.impacts import changed_set, governance, impact_of
@@ -157,8 +158,57 @@ def test_a_print_without_room_names_the_rows_that_it_leaves_out(show):
     assert "Printed: 2,000 of 2,504 recorded cases. Left out: 504 cases for lack of room." in text
     assert (
         "Sorted by action.amount, descending. Printed: 1,996 of 2,500 recorded cases. Left out: 504 cases "
-        "for lack of room, which come last in this order: corpora/big.jsonl:504 to corpora/big.jsonl:1."
+        "for lack of room, namely 504 cases with action.amount from USD 5,503 to USD 5,000."
     ) in text
+
+
+def test_a_print_names_scattered_rows_by_value_and_neighbours_by_line(show):
+    # Odd lines hold USD 6,000, and even ones rising amounts of euros.
+    cases = [payment(6000) if line % 2 else payment(5000 + line, currency="EUR") for line in range(1, 2005)]
+    page = show(impact_of(changed_set(cases=[*cases, payment(7000), payment(8000)])))
+
+    def note():
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        return page.locator("article .omissions").text_content()
+
+    assert note().endswith("namely 6 cases from line 2001 to line 2006 of corpora/finance.jsonl.")
+    sort(page, "action.amount")
+    assert note().endswith(
+        "namely 4 cases from line 1997 to line 2003 of corpora/finance.jsonl with action.amount USD 6,000; "
+        "2 cases with action.amount from USD 7,000 to USD 8,000."
+    )
+
+
+def test_the_values_of_each_case_and_those_of_all_are_on_screen_and_in_print(show):
+    page = show(with_notes([payment(6001, note="first-note"), payment(7002, note="second-note")]))
+    shared = page.locator(".cases .shared")
+    expect(shared).to_be_visible()
+    for words in "In every case", 'action.kind: "payment.issue"', "Before: approval by", "After: allow":
+        expect(shared).to_contain_text(words)
+    text = printed(page)
+    assert re.search(
+        r'In every case ?action.kind: "payment.issue" ?Before: approval by .* ?After: allow', text
+    )
+    assert re.search(r'USD 6,001 ?"first-note" ?corpora/finance.jsonl:1', text)
+    assert re.search(r'USD 7,002 ?"second-note" ?corpora/finance.jsonl:2', text)
+
+
+@pytest.mark.parametrize("run", ["run-9%02d", "123e4567-e89b-12d3-a456-4266141740%02d", "W" * 45 + "-%02d"])
+def test_a_print_breaks_no_id_and_no_short_value_beside_a_long_one(show, run):
+    notes = [f"{'w' * 300} {'so ' * n}see ticket-{n}-of-many" for n in range(12)]
+    cases = [payment(6000 + n, note=note, run=run % n) for n, note in enumerate(notes)]
+    changed, (item,) = changed_set(cases=cases)
+    item = replace(item, shown=(*item.shown, ("action", "run"), ("action", "note")))
+    text = printed(show(impact_of((changed, [item]))))
+    for n, id in enumerate(item.flip_ids):
+        for words in (
+            id,
+            run % n,
+            f"USD {6000 + n:,}",
+            f"ticket-{n}-of-many",
+            f"corpora/finance.jsonl:{n + 1}",
+        ):
+            assert words in text
 
 
 def test_a_print_without_javascript_says_that_it_has_no_rows(browser, tmp_path):
