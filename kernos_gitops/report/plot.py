@@ -50,7 +50,7 @@ def plots_of(item: Item, amounts: Iterable[ShownAmount]) -> list[Plot]:
     for each in amounts:
         if isinstance(each, Money) and math.isfinite(each.amount):
             by_unit[each.unit].append(each)
-    common = sorted(by_unit, key=lambda unit: -len(by_unit[unit]))[:_MOST_PLOTS]
+    common = [each.unit for each in item.totals.currencies if each.unit in by_unit][:_MOST_PLOTS]
     # Limits are in whole units, so they have no place among minor ones.
     return [_plot(by_unit[unit], {} if unit.minor else _limits(item)) for unit in common]
 
