@@ -170,9 +170,11 @@ def _unasked(item: Item) -> str:
     allowed = [each for each in item.transitions if each.causes[0].after.strictness == 0]
     count = sum(len(each.flips) for each in allowed)
     if not allowed:  # The prover may be off, so this speaks of the rows alone.
-        return "; they still need approval" if item.flips else ""
+        return "; a person would still check them" if item.flips else ""
     if len(allowed) == len(item.transitions):
-        return "; no approval needed"
+        return "; all would go through unchecked"
     if count:
-        return f"; {count:,} of them with no approval"
-    return "; unrecorded ones with no approval" if item.flips else "; some with no approval"
+        return f"; {count:,} would go through unchecked"
+    return (
+        "; unrecorded ones would go through unchecked" if item.flips else "; some would go through unchecked"
+    )

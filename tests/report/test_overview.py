@@ -104,11 +104,11 @@ def test_cases_that_were_not_recorded_are_told_apart_by_their_amounts(repo):
 @pytest.mark.parametrize(
     ("after", "amounts", "words"),
     [
-        ("", [5, 50], "; no approval needed"),
-        ("action.amount > 10", [5, 50], "; 1 of them with no approval"),
-        ("action.amount > 10", [50], "; unrecorded ones with no approval"),
-        ("action.amount > 10", [], "; some with no approval"),
-        ("true", [5], "; they still need approval"),
+        ("", [5, 50], "; all would go through unchecked"),
+        ("action.amount > 10", [5, 50], "; 1 would go through unchecked"),
+        ("action.amount > 10", [50], "; unrecorded ones would go through unchecked"),
+        ("action.amount > 10", [], "; some would go through unchecked"),
+        ("true", [5], "; a person would still check them"),
     ],
 )
 def test_among_several_edits_a_loosening_says_whether_anyone_is_still_asked(repo, after, amounts, words):
