@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -25,3 +26,14 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def clip(text: str, width: int) -> str:
+    """Returns one printable line of at most ``width`` characters. Always clip first and escape after."""
+    text = printable(text[: width + 1])
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def utc_minute(moment: datetime) -> str:
+    """Returns a time as people read it, such as ``2026-11-02 12:00 UTC``."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")

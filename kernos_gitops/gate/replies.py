@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.core.text import counted
+from kernos_gitops.core.text import clip, counted
 from kernos_gitops.forges.shapes import Post
 from kernos_gitops.gate.thread import NOTICE_MARKER, Thread, notice_keys, refusal_key
-from kernos_gitops.report.escape import clip, prose
+from kernos_gitops.report.escape import prose
 from kernos_gitops.report.links import web_address
 from kernos_gitops.review.commands import parse
 from kernos_gitops.review.inputs import Comment

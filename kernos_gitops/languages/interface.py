@@ -93,7 +93,7 @@ class Edit(msgspec.Struct, frozen=True):
     reorders: bool = False
     """Whether its clause changes places with another that can match the same case."""
     subject: str | None = None
-    """This names the actions that it bears on, such as ``refund (department "sales")``."""
+    """This names the actions that it bears on, such as ``refund, where tier is "gold"``."""
 
     @property
     def title(self) -> str:

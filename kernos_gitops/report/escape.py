@@ -53,12 +53,6 @@ def block(text: str) -> str:
     return f"{fence}text\n{body}\n{fence}"
 
 
-def clip(text: str, width: int) -> str:
-    """Returns one printable line of at most ``width`` characters. Always clip first and escape after."""
-    text = printable(text[: width + 1])
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
 def _is_harmless(position: int, word: str) -> bool:
     if word in _SIGNS or _LIST_MARKER.fullmatch(word):
         return position > 0 and not _LIVE.search(word)  # at the start of a line they would open a block

@@ -16,7 +16,7 @@ import msgspec
 from markupsafe import Markup, escape
 
 from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.core.money import ShownAmount, Totals
+from kernos_gitops.core.money import ShownAmount
 from kernos_gitops.core.text import counted, printable
 from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Impact, Item
@@ -87,7 +87,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(counted=counted, web_address=web_address, unbroken_money=_unbroken_money)
     environment.globals.update(amounts_of=_amounts, plots_of=plots_of, bins=BINS, cases_of=_cases)
     environment.globals.update(marked_versions=marked_versions, unmarked=unmarked)
-    environment.globals.update(settings_file=SETTINGS_FILE, totals_of=Totals.of)
+    environment.globals.update(settings_file=SETTINGS_FILE)
     return environment
 
 

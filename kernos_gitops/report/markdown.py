@@ -15,7 +15,7 @@ import jinja2
 from jinja2.runtime import Context
 
 from kernos_gitops.core.errors import InputError, OutsideError, Problem
-from kernos_gitops.core.text import counted
+from kernos_gitops.core.text import clip, counted
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report import escape
 from kernos_gitops.report.edit_block import EditBlock
@@ -69,7 +69,7 @@ class _TextBudget:
     left: int
 
     def take(self, text: str) -> str:
-        text = escape.clip(text, self.room.width or max(0, self.left) + 1)
+        text = clip(text, self.room.width or max(0, self.left) + 1)
         self.left -= len(text)
         if self.left < 0:
             raise _OverBudget
@@ -214,9 +214,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        prose=_prose, code=_code, block=_block, link=_link, clip=escape.clip, counted=counted
-    )
+    environment.filters.update(prose=_prose, code=_code, block=_block, link=_link, clip=clip, counted=counted)
     environment.tests["lined"] = has_lines
     return environment
 

@@ -1,7 +1,9 @@
 """This module describes where a report comes from, for a reader who has only the file or its print."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
+
+from kernos_gitops.core.text import utc_minute
 
 
 @dataclass(frozen=True)
@@ -17,4 +19,4 @@ class ReportOrigin:
 
     @property
     def date(self) -> str:
-        return self.made_at.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+        return utc_minute(self.made_at)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 from kernos_gitops.core.approvers import Approver
-from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.text import clip, counted, listed, utc_minute
 from kernos_gitops.impact.model import Item
-from kernos_gitops.report.escape import clip
 from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
 _LOGINS_NAMED = 8
@@ -118,7 +116,7 @@ def _awaited(item: Item, review: ItemReview) -> str:
     if review.admin_may_decide and review.deciders:
         sentences.append("A repository admin may decide too.")
     if review.due_at:
-        sentences.append(f"Due {_time(review.due_at)}.")
+        sentences.append(f"Due {utc_minute(review.due_at)}.")
     return " ".join(sentences)
 
 
@@ -127,7 +125,3 @@ def _progress(item: Item, review: ItemReview) -> Iterator[str]:
         words = f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}."
         unseen = " It also makes a change that no recorded case shows, so approve it by its own id."
         yield words + unseen * item.has_unseen_pair
-
-
-def _time(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from kernos_gitops.core.text import printable
+from kernos_gitops.core.text import clip, printable
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.report.edit_block import EditBlock
-from kernos_gitops.report.escape import clip
 from kernos_gitops.report.item_block import Citation, Field, ItemBlock
 from kernos_gitops.report.model import Report
 from kernos_gitops.report.styling import styled

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import msgspec
 
-from kernos_gitops.core.text import printable
+from kernos_gitops.core.text import clip
 from kernos_gitops.review.questions import Question, digest
 
 LONGEST_LINE = 8000
@@ -76,8 +76,7 @@ def updated(memory: Memory, questions: Collection[Question], approved: Iterable[
 
 def clipped(title: str) -> str:
     """Returns a title as it is remembered: one printable line, of a limited width."""
-    title = printable(title[: _TITLE_WIDTH + 1])
-    return title if len(title) <= _TITLE_WIDTH else title[: _TITLE_WIDTH - 1] + "\u2026"
+    return clip(title, _TITLE_WIDTH)
 
 
 def _items_and_new(memory: Memory, items: set[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:

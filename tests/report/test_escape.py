@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import example, given, settings
 
-from kernos_gitops.core.text import printable
-from kernos_gitops.report.escape import block, clip, code, prose
+from kernos_gitops.core.text import clip, printable
+from kernos_gitops.report.escape import block, code, prose
 from tests.report.rendered import Rendered, hostile_text
 
 

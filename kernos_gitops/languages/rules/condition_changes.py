@@ -28,7 +28,7 @@ from kernos_gitops.languages.rules.syntax import (
     Logic,
     Not,
     Path,
-    children,
+    leaves,
     paths_read,
 )
 from kernos_gitops.languages.rules.values import ORDERINGS
@@ -160,9 +160,7 @@ def _likeness(old: Expr, new: Expr) -> tuple[int, bool, bool]:
 
 
 def _tests(expr: Expr) -> set[str]:
-    if isinstance(expr, Logic | Not):
-        return set[str]().union(*map(_tests, children(expr)))
-    return {canonical.expression(expr)}
+    return set(map(canonical.expression, leaves(expr)))
 
 
 def _is_stricter(old: Compare, new: Compare) -> bool | None:

@@ -28,11 +28,10 @@ def subject_of(edit: RuleEdit) -> str:
 def edit_in_words(edit: RuleEdit) -> str:
     """Returns words such as ``“Refunds” now asks support_lead only when amount is over 1,000 (was 500)``."""
     first = edit.rules[0]
-    if edit.before is None:
-        name = first.decider.decision.clause.name
-        return f"a new rule{f', {quoted(name)},' if name else ''} {_whole_rule(first)}"
-    # Only the base's name is used, so that a change cannot pass for something else by naming its rule.
+    # An edited rule has only the base's name, so that a change cannot pass for something else by naming it.
     name = first.decider.decision.clause.name
+    if edit.before is None:
+        return f"a new rule{f', {quoted(name)},' if name else ''} {_whole_rule(first)}"
     rule = quoted(name) if name else f"the rule on line {edit.rules[-1].decider.rule.line}"
     if edit.after is None:
         return f"{rule} is removed, and no longer {_whole_rule(first)}"

@@ -172,3 +172,12 @@ def paths_read(expr: Expr) -> list[FieldPath]:
 def conjuncts(expr: Expr) -> tuple[Expr, ...]:
     """Returns the tests that must all hold for the expression to hold."""
     return expr.operands if isinstance(expr, Logic) and expr.operator == "and" else (expr,)
+
+
+def leaves(expr: Expr) -> Iterator[Expr]:
+    """Yields the tests that the expression joins with ``and``, ``or`` and ``not``."""
+    if isinstance(expr, Logic | Not):
+        for operand in children(expr):
+            yield from leaves(operand)
+    else:
+        yield expr

@@ -21,7 +21,7 @@ from kernos_gitops.languages.rules.proof.conditions import condition
 from kernos_gitops.languages.rules.proof.scopes import Scope
 from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.witnesses import Limits
-from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, ListOf, Logic, Not, Path, Rule
+from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, ListOf, Not, Path, Rule, leaves
 
 MOST_PHRASES = 4
 MOST_TRIED = 12
@@ -136,7 +136,7 @@ class Region:
 
     def _tests(self, moved: Sequence[Decider], edited: Sequence[Expr]) -> Iterator[tuple[Formula, str]]:
         """Yields the list members that the witness picks, then the rules' tests, negated where they fail."""
-        written = (test for decider in moved[:MOST_TRIED] for test in _leaves(decider.rule.condition))
+        written = (test for decider in moved[:MOST_TRIED] for test in leaves(decider.rule.condition))
         tests = list(islice(chain(edited, written), MOST_TRIED - len(_DEFAULT_TESTS)))
         for test in [*self._members(tests), *tests, *_DEFAULT_TESTS]:
             true = test if values.truthy(reference.evaluate(test, self._witness)) else _negated(test)
@@ -154,18 +154,8 @@ class Region:
 
 def edited_tests(before: Rule, after: Rule) -> list[Expr]:
     """Returns the tests that only one of two versions of a rule has."""
-    old, new = ({form_of(test).text: test for test in _leaves(rule.condition)} for rule in (before, after))
+    old, new = ({form_of(test).text: test for test in leaves(rule.condition)} for rule in (before, after))
     return [test for text, test in (old | new).items() if (text in old) != (text in new)]
-
-
-def _leaves(expr: Expr) -> Iterator[Expr]:
-    if isinstance(expr, Logic):
-        for operand in expr.operands:
-            yield from _leaves(operand)
-    elif isinstance(expr, Not):
-        yield from _leaves(expr.operand)
-    else:
-        yield expr
 
 
 def _negated(test: Expr) -> Expr:
