@@ -15,6 +15,7 @@ from tests.support.repos import FINANCE, clean_env, jsonl, limit_policy, payment
 
 POLICY, CORPUS = FINANCE
 STYLE = re.compile(r"\x1b\[[0-9;]*m")
+MINUTE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC")
 MARKUP = "[red]a[/red] [/] :smile:"
 NARROW = {"TERM": "xterm", "COLUMNS": "20", "NO_COLOR": ""}
 
@@ -46,7 +47,10 @@ def test_colour_shows_only_on_a_terminal_and_without_no_color(repo, command):
     assert "\x1b" not in piped
     assert "\x1b[1;31mLoosens" in coloured
     assert MARKUP in coloured or command == ["demo"]
-    assert STYLE.sub("", coloured) == on_a_terminal(repo, *command, NO_COLOR="1") == piped
+    # The demo prints a deadline, and the clock may turn a minute between two runs.
+    runs = (STYLE.sub("", coloured), on_a_terminal(repo, *command, NO_COLOR="1"), piped)
+    unstyled, plain, piped = (MINUTE.sub("TIME", printed) for printed in runs)
+    assert unstyled == plain == piped
 
 
 def test_a_table_lines_up_wide_characters_and_is_neither_cut_nor_read_as_markup(repo):
