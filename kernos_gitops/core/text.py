@@ -15,6 +15,12 @@ def listed(words: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def some_listed(words: Sequence[str], most: int, joint: str = "and") -> str:
+    """Joins the first few words and counts the rest, as in ``a, b and 3 others``."""
+    rest = [counted(len(words) - most, "other")] if len(words) > most else []
+    return listed([*words[:most], *rest], joint)
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """Returns the known word that a typo probably meant."""
     matches = difflib.get_close_matches(word[:200], sorted(known), n=1, cutoff=0.7)

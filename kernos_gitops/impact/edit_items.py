@@ -76,8 +76,7 @@ class _ItemMaker:
 
     def _item(self, number: int, direction: Direction, flips: list[Flip], witnesses: list[Witness]) -> Item:
         comparison, edit = self._comparison, self._comparison.edits[number]
-        read = tuple(path for clause in (edit.before, edit.after) if clause for path in clause.reads)
-        shown = tuple(dict.fromkeys(read + comparison.show))
+        shown = tuple(dict.fromkeys(edit.reads + comparison.show))
         transitions = transitions_of(flips, witnesses, comparison.language, shown)
         effects = effects_of(transitions, comparison.language)
         main = next((each for each in transitions if each.flips), transitions[0])

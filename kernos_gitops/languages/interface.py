@@ -99,6 +99,11 @@ class Edit(msgspec.Struct, frozen=True):
     def title(self) -> str:
         return f"{self.subject}: {self.words}" if self.subject else self.words[:1].upper() + self.words[1:]
 
+    @property
+    def reads(self) -> tuple[FieldPath, ...]:
+        """Returns the fields that its clause reads on either side."""
+        return tuple(path for clause in (self.before, self.after) if clause for path in clause.reads)
+
 
 class Witness(msgspec.Struct, frozen=True):
     """A witness is a made-up case that flips, with what the real evaluator gives it on each side."""

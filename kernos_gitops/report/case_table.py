@@ -3,7 +3,7 @@
 It holds nothing that the report may not show. ``templates/html/script/cases.js`` reads it.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Literal
@@ -16,7 +16,7 @@ from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.report.item_block import decision_in_words
 from kernos_gitops.report.links import Links, has_lines, web_address
-from kernos_gitops.report.shown_fields import MISSING, ShownFields
+from kernos_gitops.report.shown_fields import MISSING, FieldsByCause
 
 _MONEY_FIELDS = {"action.amount", "action.currency", "payment.amount", "payment.currency"}
 
@@ -66,7 +66,7 @@ class CaseTable(msgspec.Struct, rename="camel"):
 def case_table(item: Item, amounts: Sequence[ShownAmount], links: Links | None) -> CaseTable:
     assert item.language
     amount_field = ".".join(item.language.amount_field)
-    by_flip = list(_shown_fields(item))
+    by_flip = list(map(FieldsByCause(item).all_texts, item.flips))
     names = dict.fromkeys(name for own in by_flip for name in own if name != amount_field)
     # The settings of `init` list the money of both languages, and the other's would be missing in every case.
     for name in names.keys() & _MONEY_FIELDS:
@@ -96,14 +96,6 @@ def case_table(item: Item, amounts: Sequence[ShownAmount], links: Links | None) 
         amount_field,
         CaseColumn.of(map(amount_cell, amounts, by_flip)),
     )
-
-
-def _shown_fields(item: Item) -> Iterator[dict[str, str]]:
-    """Yields each flip's values by dotted path. A missing one is named, and a withheld one is not."""
-    picker_for = cache(ShownFields)
-    for flip in item.flips:
-        picker = picker_for(item.shown_of(flip.before.decision, flip.after.decision))
-        yield dict(zip(picker.names, picker.texts(flip.row), strict=True))
 
 
 def _around(unit: Unit) -> tuple[str, str]:

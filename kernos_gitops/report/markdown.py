@@ -136,11 +136,10 @@ def render(
 
     space = limit - _size_of(assemble([]))
     sections = _sections(report, links, limit, space)
-    for findings in reversed(range(1, _MOST_FINDINGS)) if len(report.edits) == 1 else ():
-        if len(_FOLD.sub("", assemble(sections))) < _LONE_EDIT_LENGTH:
-            break
-        if findings < len(report.edits[0].findings):
-            sections = _sections(report, links, limit, space, findings)
+    unfolded = min(len(report.edits[0].findings), _MOST_FINDINGS) if len(report.edits) == 1 else 0
+    while unfolded > 1 and len(_FOLD.sub("", assemble(sections))) >= _LONE_EDIT_LENGTH:
+        unfolded -= 1
+        sections = _sections(report, links, limit, space, unfolded)
     while _size_of(text := assemble(sections)) >= limit and sections:
         sections.pop()
     return text

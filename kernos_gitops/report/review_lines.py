@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernos_gitops.core.approvers import Approver
-from kernos_gitops.core.text import clip, counted, listed, utc_minute
+from kernos_gitops.core.text import clip, counted, some_listed, utc_minute
 from kernos_gitops.impact.model import Item
 from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
@@ -49,10 +49,8 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
 
 def rejection_in_words(rejection: Rejection) -> str:
     """Returns who rejected which ids and why, and how that ended if it has."""
-    ids, ending = list(rejection.ids[:_IDS_NAMED]), rejection.ending
-    if others := len(rejection.ids) - len(ids):
-        ids.append(counted(others, "other"))
-    words = f"Rejected by {rejection.login} ({listed(ids)}): {_quoted(rejection.reason)}."
+    ids, ending = some_listed(rejection.ids, _IDS_NAMED), rejection.ending
+    words = f"Rejected by {rejection.login} ({ids}): {_quoted(rejection.reason)}."
     if ending is None:
         return words
     if ending.kind == "lost_access":
@@ -81,10 +79,7 @@ def who_can_act(item: Item, review: ItemReview | None) -> str:
 
 
 def some_logins(logins: Iterable[str], joint: str = "and") -> str:
-    named = list(dict.fromkeys(logins))
-    if others := named[_LOGINS_NAMED:]:
-        named[_LOGINS_NAMED:] = [counted(len(others), "other")]
-    return listed(named, joint)
+    return some_listed(list(dict.fromkeys(logins)), _LOGINS_NAMED, joint)
 
 
 def _quoted(reason: str) -> str:

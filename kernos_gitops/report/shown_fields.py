@@ -72,8 +72,7 @@ class FieldsByCause:
 
     def __init__(self, item: Item) -> None:
         self._item, self._for_paths = item, cache(ShownFields)
-        clauses = (clause for edit in item.edits[:1] for clause in (edit.before, edit.after) if clause)
-        self._edited = {path for clause in clauses for path in clause.reads}
+        self._edited = {path for edit in item.edits[:1] for path in edit.reads}
         self._known: dict[tuple[tuple[FieldPath, ...], ...], ShownFields] = {}
 
     def texts(self, flip: Flip) -> dict[str, str]:
@@ -85,6 +84,11 @@ class FieldsByCause:
             for path, name, text in fields
             if text != MISSING or path in read or path in self._edited
         }
+
+    def all_texts(self, flip: Flip) -> dict[str, str]:
+        """Returns what ``texts`` does, but names every missing field that may be shown."""
+        shown = self._of(flip)
+        return dict(zip(shown.names, shown.texts(flip.row), strict=True))
 
     def objects(self, flips: Sequence[Flip]) -> list[object]:
         """Returns what ``ShownFields.objects`` does."""

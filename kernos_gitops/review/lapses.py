@@ -6,7 +6,7 @@ It takes a finished review and changes no item's state, so no verdict rests on t
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.text import some_listed
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.memory import Memory, Remembered, clipped, updated
 from kernos_gitops.review.questions import digest, items_by_trait, questions_of
@@ -88,13 +88,9 @@ class _EarlierReports:
 
     def _in_words(self, approved: Sequence[Remembered]) -> str:
         titles = list(dict.fromkeys(each.title for each in approved))
-        shown = (
-            titles[:_TITLES_SHOWN] if len("".join(titles[:_TITLES_SHOWN])) <= _ROOM_FOR_TITLES else titles[:1]
-        )
-        named = [f"\u201c{title}\u201d" for title in shown]
-        if rest := len(titles) - len(shown):
-            named.append(counted(rest, "other"))
-        words = f"The approval of {listed(named)} has lapsed"
+        most = _TITLES_SHOWN if len("".join(titles[:_TITLES_SHOWN])) <= _ROOM_FOR_TITLES else 1
+        named = some_listed([f"\u201c{title}\u201d" for title in titles], most)
+        words = f"The approval of {named} has lapsed"
         successors = [key for each in approved for key in self._successors(each)]
         now = list(dict.fromkeys(clipped(self._titles[key]) for key in successors))
         if not now and all(each.traits for each in approved):

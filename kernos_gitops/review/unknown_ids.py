@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.text import counted, some_listed
 from kernos_gitops.review.inputs import Comment
 from kernos_gitops.review.state import Refusal
 
@@ -46,5 +46,4 @@ def about_missing(refusal: Refusal, ids: Sequence[str], *, lapsed: bool) -> Refu
 
 def some_ids(ids: Sequence[str]) -> str:
     """Returns the first few ids and a count of the rest, joined by "or"."""
-    rest = [counted(len(ids) - _IDS_SHOWN, "other")] if ids[_IDS_SHOWN:] else []
-    return listed([*ids[:_IDS_SHOWN], *rest], "or")
+    return some_listed(ids, _IDS_SHOWN, "or")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support.fake_github import failure
-from tests.support.gate import MARKER, NAMED, POLICY, RAISE, REWORDED, limit, mistyped
+from tests.support.gate import NAMED, POLICY, RAISE, REWORDED, limit, mistyped, report_of
 from tests.support.repos import FINANCE
 
 WRITES = "^(POST|PATCH|DELETE) /repos"
@@ -32,10 +32,6 @@ def lapses(gate):
 
 def top(gate, pull):
     return gate.report(pull).partition("<details")[0]
-
-
-def report_of(pull):
-    return next(comment for comment in pull.comments if comment.body.startswith(MARKER))
 
 
 def assert_settled(gate, pull):

@@ -7,15 +7,11 @@ import pytest
 
 from tests.support.fake_github import failure
 from tests.support.fake_github.shapes import comment_url
-from tests.support.gate import MARKER, POLICY, limit
+from tests.support.gate import POLICY, limit, report_of
 from tests.support.repos import FINANCE
 
 STATUS = "POST .*/statuses/"
 STRICTER = {POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"}
-
-
-def report_of(pull):
-    return next(comment for comment in pull.comments if comment.body.startswith(MARKER))
 
 
 def leads_to_report(hub, pull, status=None):

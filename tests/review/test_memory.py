@@ -122,3 +122,12 @@ def test_a_forged_line_changes_no_verdict(content):
     state, line = report(change(ONE, TWO), written(msgspec.msgpack.encode(content)), *comments)
     assert [each.state for each in state.items.values()] == ["approved", "rejected"]
     assert len(line) <= LONGEST_LINE
+
+
+@pytest.mark.parametrize(
+    ("count", "words"), [(3, "{}, {} or {}"), (4, "{}, {}, {} or 1 other"), (5, "{}, {}, {} or 2 others")]
+)
+def test_the_topic_that_keys_posted_replies_names_three_ids_and_counts_the_rest(count, words):
+    ids = [content_id("item", f"gone {number}") for number in range(count)]
+    (refusal,) = decide(change(ONE), say("approve", *ids)).refusals
+    assert refusal.topic.startswith(f"This change has no id {words.format(*ids)}: it is mistyped")

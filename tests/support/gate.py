@@ -74,6 +74,10 @@ def assert_inert(markdown):
     assert live.count("<details") == live.count("</details>")
 
 
+def report_of(pull):
+    return next(comment for comment in pull.comments if comment.body.startswith(MARKER))
+
+
 def mistyped(named):
     """Returns the id with one wrong letter."""
     return named[:12] + ("b" if named[12] == "a" else "a") + named[13:]
