@@ -98,6 +98,11 @@ def settings_schema() -> str:
     return json.dumps(about | _TOP_LEVEL.schema, indent=2) + "\n"
 
 
+def read_review(node: Node, inherited: ReviewTerms) -> ReviewTerms:
+    """Returns the terms that a ``review`` key states, with the inherited ones for what it leaves out."""
+    return msgspec.structs.replace(inherited, **_REVIEW.type.read(node))
+
+
 def _set(name: str, node: Node, inherited: ReviewTerms) -> SetSettings:
     if not name.strip():
         raise SettingError(node, "a set needs a name")

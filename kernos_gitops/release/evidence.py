@@ -107,6 +107,8 @@ class Decided(msgspec.Struct, frozen=True):
     late: bool
     ts: Moment
     """The time comes from the record around the payload."""
+    teams: tuple[str, ...] = ()
+    """The forge listed the person in these teams, of those that the item's requirement names."""
 
 
 class EndingEntry(_Stored, frozen=True):
