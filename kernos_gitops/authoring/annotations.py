@@ -13,6 +13,7 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 
 Show = Callable[[Literal["warning", "notice"], Iterable[Problem]], None]
+_ADVISED = ("policy", "guarantees", "directory", "settings")
 
 
 def annotate(show: Show, repository: Repository, base: str, head: str, said: Collection[Problem]) -> None:
@@ -23,7 +24,7 @@ def annotate(show: Show, repository: Repository, base: str, head: str, said: Col
     try:
         change = merged(repository, base, head)
         roles = change.after.roles
-        changed = {p for p in change.changed_files if roles.get(p) in ("policy", "directory", "settings")}
+        changed = {path for path in change.changed_files if roles.get(path) in _ADVISED}
         if not changed:
             return
         # An annotation counts the lines of the head's file, which the merge may have moved.

@@ -111,6 +111,8 @@ class Scaffold:
             yield f".github/{_SCHEMA}", settings_schema()
         if not self._before.with_role("policy") and not self.adopted:
             yield f"{settings.policies}/starter.policy", _template("authoring/starter/starter.policy")
+            guarantees = "starter.guarantees.yml"
+            yield f"{settings.policies}/{guarantees}", _template(f"authoring/starter/{guarantees}")
             yield f"{settings.corpora}/starter.jsonl", _template("authoring/starter/starter.jsonl")
 
     def _settings_text(self) -> str:

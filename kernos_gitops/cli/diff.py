@@ -27,8 +27,8 @@ from kernos_gitops.report.origin import ReportOrigin
 @click.option("--base", metavar="REV", help="What the change is merged into. [default: the default branch]")
 @click.option("--head", metavar="REV", help="The change. [default: the working tree]")
 @click.option("--format", "form", type=click.Choice(["text", "json", "markdown", "html"]), default="text")
-@click.option("--exit-code", is_flag=True, help="Exit 1 if anything needs review.")
-@click.option("--no-prove", is_flag=True, help="Replay the corpora, and prove nothing.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if anything needs review, or a guarantee is broken.")
+@click.option("--no-prove", is_flag=True, help="Replay the corpora, and prove only the guarantees.")
 @click.option("--show", metavar="FIELD", multiple=True, help="Also show this field of each case. Repeatable.")
 @click.option("--save-witnesses", metavar="FILE", help="Add the prover's cases to this .jsonl corpus.")
 def command(
@@ -56,7 +56,7 @@ def command(
     _print(impact, form, proposal)
     sys.stdout.flush()
     terminal.say(proposal.about_the_base, err=form != "text")
-    sys.exit(1 if exit_code and impact.items else 0)
+    sys.exit(1 if exit_code and (impact.items or impact.broken_guarantees) else 0)
 
 
 def _print(impact: Impact, form: str, proposal: Proposal) -> None:

@@ -7,7 +7,7 @@ from kernos_gitops.config.settings import Settings
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File
 
-Role: TypeAlias = Literal["settings", "directory", "policy", "corpus", "stray", "link"]
+Role: TypeAlias = Literal["settings", "directory", "policy", "guarantees", "corpus", "stray", "link"]
 """A ``stray`` file is not read but looks meant for us. A ``link`` may hide any number of files."""
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from kernos_gitops.config import guarantees
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.settings import SETTINGS_FILE, SetSettings
 from kernos_gitops.config.side import PolicyFile, PolicySet, Side
@@ -39,7 +40,8 @@ def what_is_read(side: Side) -> str:
     """Returns the hint that says which files are read, and where."""
     policies = listed([suffix for language in LANGUAGES for suffix in language.suffixes], "or")
     return (
-        f"a policy is {policies} in {side.settings.policies}/, a corpus {listed(reader.SUFFIXES, 'or')} "
+        f"a policy is {policies} and guarantees are {guarantees.SUFFIXES[0]} in {side.settings.policies}/, "
+        f"a corpus is {listed(reader.SUFFIXES, 'or')} "
         f"in {side.settings.corpora}/, and the settings are {SETTINGS_FILE}"
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.guarantees import Guarantee
 from kernos_gitops.config.patterns import FileIndex
 from kernos_gitops.config.settings import ReviewTerms, Settings
 from kernos_gitops.core.errors import Problem
@@ -36,6 +37,28 @@ class PolicySet:
     """These patterns choose its corpora. They are None if the corpora go by name."""
 
 
+@dataclass(frozen=True)
+class GuaranteesFile:
+    """Holds a file of guarantees, and what was read from it."""
+
+    name: str
+    """This is the name of the set or policy that it belongs to."""
+    file: File
+    sets: tuple[str, ...]
+    """Its guarantees are proved of each of these sets."""
+    review: tuple[ReviewTerms, ...]
+    """To weaken them takes an approval on each of these terms. There are several only if its sets differ."""
+    states_review: bool
+    entries: tuple[Guarantee, ...]
+    problems: tuple[Problem, ...] = ()
+    misplaced: Problem | None = None
+    """This says why it cannot be told what the file belongs to."""
+
+    @property
+    def faults(self) -> tuple[Problem, ...]:
+        return (self.misplaced, *self.problems) if self.misplaced else self.problems
+
+
 @dataclass
 class Side:
     files: dict[str, File]
@@ -49,8 +72,9 @@ class Side:
     """It lists each corpus under every policy name that would claim it, and under None if no policy does."""
     corpora_by_pattern: FileIndex = field(default_factory=lambda: FileIndex(()))
     sets: dict[str, PolicySet] = field(default_factory=dict)
+    guarantees: list[GuaranteesFile] = field(default_factory=list)
     faults: list[Problem] = field(default_factory=list)
-    """It lists what is wrong, other than inside a policy or a corpus."""
+    """It lists what is wrong, other than with a policy, a corpus or a file of guarantees."""
     faulty_sets: set[str] = field(default_factory=set)
     """These named sets have a pattern that matches nothing, so they may lack some policies or all."""
     split_sets: set[str] = field(default_factory=set)

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot, not_a_file
+from kernos_gitops.config.guarded_sets import read_guarantees
 from kernos_gitops.config.sets import form_sets, what_is_read
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import PolicyFile, Side
@@ -40,6 +41,9 @@ def read_side(snapshot: Snapshot, version_of: VersionOf = lambda name, file: DRA
     if not side.settings_broken:
         _check_folders(side)
     form_sets(side)
+    faulty = {problem.file for problem in side.faults}
+    readable = [f for f in snapshot.with_role("guarantees") if printable(f.path) not in faulty]
+    side.guarantees = read_guarantees(side, readable)
     replayed = {file for each in side.sets.values() for file in each.corpora}
     hint = "name it after a policy's file, or list it under a set's `corpora`"
     side.warnings += [

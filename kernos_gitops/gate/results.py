@@ -7,6 +7,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.trace import timed
 from kernos_gitops.gate.runner import ActionRunner
 from kernos_gitops.gate.verdict import ReviewOrError, render
+from kernos_gitops.impact.guarantees.warnings import breach_problem
 from kernos_gitops.report import html, markdown
 from kernos_gitops.report import json as json_report
 from kernos_gitops.report.links import Links
@@ -25,6 +26,7 @@ def write_results(
         runner.log(str(finding))
         return
     impact, state = finding.impact, finding.state
+    runner.annotate("error", map(breach_problem, impact.broken_guarantees))
     runner.annotate("warning", impact.warnings)
     counts = Counter(item.state for item in state.items.values())
     runner.outputs |= {"items": len(impact.items), "flips": sum(len(item.flips) for item in impact.items)}

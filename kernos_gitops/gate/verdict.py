@@ -158,7 +158,7 @@ def status_of(finding: ReviewOrError) -> StatusUpdate:
     if not finding.impact.changed_files:
         return UNTOUCHED
     report = Report(finding.impact, finding.state)
-    return StatusUpdate(finding.state.gate, f"{report.headline}. {report.summary}")
+    return StatusUpdate(report.gate, f"{report.headline}. {report.summary}")
 
 
 def render(finding: ReviewOrError, links: Links, limit: int, hidden: str = "") -> str:

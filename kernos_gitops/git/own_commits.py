@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pygit2
 
+from kernos_gitops.config.guarded_sets import owner_of
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.repository import Repository, git_errors
@@ -46,7 +47,7 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             path
             for _, paths in touched
             for path in paths
-            if language_of(path) and (path not in at_head or (path in at_fork and path not in at_base))
+            if (language_of(path) or owner_of(path)) and (path not in at_head or (path in at_fork and path not in at_base))
         }
         for commit, paths in touched:
             if any(_is_added(commit, path) for path in paths & governed):

@@ -3,6 +3,7 @@
 import re
 
 from kernos_gitops.config.governed import Role, Snapshot, not_a_file
+from kernos_gitops.config.guarded_sets import owner_of
 from kernos_gitops.config.settings import SETTINGS_FILE, Settings, parse_settings
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, Problem
@@ -58,6 +59,8 @@ def _role(file: File, settings: Settings) -> Role | None:
         return "directory"
     if language_of(path):
         return "policy" if in_policies else "stray"
+    if owner_of(path) is not None:
+        return "guarantees" if in_policies else "stray"
     if path.startswith(f"{settings.corpora}/") and stem_of(path, reader.SUFFIXES) is not None:
         return "corpus"
     return None if _FOR_PEOPLE.search(path) else "stray"

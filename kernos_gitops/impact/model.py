@@ -15,6 +15,7 @@ from kernos_gitops.core import ids
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.money import Totals
 from kernos_gitops.core.values import FieldPath
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.languages.interface import (
     Decision,
     Direction,
@@ -106,6 +107,8 @@ class Item:
     """A ``flips`` or ``unseen`` item has one for each pair of decisions in it, the furthest first."""
     effects: tuple[str, ...] = ()
     """The item of one edit says here what that does, a line each. Its sentence joins them to the title."""
+    guards: str | None = None
+    """If its terms of review are those of a file of guarantees, this is that file's set or policy."""
 
     @property
     def title(self) -> str:
@@ -206,6 +209,15 @@ class Impact:
     approval_rules: ApprovalRules
     advice: tuple[SetAdvice, ...] = ()
     find_former: Callable[[], FormerItems] | None = field(default=None, compare=False, repr=False)
+    guarantees: tuple[GuaranteeResult, ...] = ()
+    """These are the guarantees and examples of the sets whose policies or guarantees changed."""
+    waived_items: tuple[Item, ...] = ()
+    """A proof about guarantees made these needless. A tag may list one, if an earlier prover gave up."""
+
+    @property
+    def broken_guarantees(self) -> list[GuaranteeResult]:
+        """Returns the guarantees and examples that block the change, whatever is approved."""
+        return [each for each in self.guarantees if each.state == "broken"]
 
     def former(self) -> FormerItems:
         """Returns the change as the first release saw it. The first call is slow, since it proves again."""

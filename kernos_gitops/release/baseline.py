@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import nearest
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence
+from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, Tag
 
@@ -37,7 +38,7 @@ def baseline(history: History, head: str, numbers: Mapping[str, int]) -> list[Ev
             hint = "tags never move; if it was made by mistake, delete it here and on the forge"
             raise InputError.at(None, f"the tag {first.name} is in the way of this baseline", hint=hint)
     return [
-        Evidence(SCHEMA, name, numbers.get(name, 1), commit, Content.of(side, name), None, None, ())
+        Evidence(SCHEMA, name, numbers.get(name, 1), commit, Content.of(side, name), None, None, (), guarantee_entries(history, commit, name))
         for name in sorted(side.policies.keys() - history.tags.keys())
     ]
 

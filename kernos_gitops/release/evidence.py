@@ -173,6 +173,19 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
         return [decided for decided in found if item in (None, decided.approval_id)]
 
 
+class GuaranteeEntry(_Stored, frozen=True):
+    """Records how a guarantee or an example fared in one set, at the version's commit."""
+
+    name: str
+    kind: Literal["guarantee", "example"]
+    file: str
+    set: str
+    id: str
+    """It covers what the guarantee says, in normal form."""
+    says: str
+    state: Literal["holds", "unknown"]
+
+
 class Since(_Stored, frozen=True):
     """Names the release at which the steps start."""
 
@@ -192,8 +205,12 @@ class Evidence(_Stored, frozen=True):
     since: Since | None
     """None marks a baseline, which nobody reviewed."""
     steps: tuple[StepEntry, ...]
+    guarantees: tuple[GuaranteeEntry, ...] | msgspec.UnsetType = msgspec.UNSET
+    """Only the first format lacks this key."""
 
     def __post_init__(self) -> None:
+        if (self.guarantees is msgspec.UNSET) != self.is_first_format:
+            raise ValueError("its guarantees are not of the format that it names")
         if any(step.is_first_format != self.is_first_format for step in self.steps):
             raise ValueError("its steps are not of the format that it names")
 

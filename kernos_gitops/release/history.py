@@ -9,11 +9,14 @@ import pygit2
 from kernos_gitops.api import Analysis
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.corpus import parallel
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.git.tagging import create_tags
 from kernos_gitops.git.versions import Versions, tag_name
+from kernos_gitops.impact.guarantees.proving import prove_guarantees
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence
@@ -35,7 +38,8 @@ class GitHistory:
         self._version_of = cache(self._versions.version_of)
         self._snapshot = lru_cache(_KEPT)(lambda commit: snapshot(repository.tree(commit)))
         self.side = lru_cache(_KEPT)(lambda commit: read_side(self._snapshot(commit), self._version_of))
-        self.assess = lru_cache(_KEPT)(self._assess)
+        self._assessed = lru_cache(_KEPT)(self._assess)
+        self.guarantees = lru_cache(_KEPT)(self._guarantees)
         self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
@@ -57,6 +61,9 @@ class GitHistory:
 
     def touches(self, base: str, head: str) -> bool:
         return self._snapshot(base).files != self._snapshot(head).files
+
+    def assess(self, base: str, head: str, *, guarantees: bool = True) -> Impact | InputError:
+        return self._assessed(base, head, guarantees)
 
     def write_tag(self, evidence: Evidence, now: datetime) -> str:
         """Writes the tag's object, without a ref, and gives its id."""
@@ -95,7 +102,15 @@ class GitHistory:
             self._outlines[key] = Outline.of(self.side(commit))
         return self._outlines[key]
 
-    def _assess(self, base: str, head: str) -> Impact | InputError:
+    def _guarantees(self, commit: str, set_name: str) -> Sequence[GuaranteeResult]:
+        side = self.side(commit)
+        policy_set, files = side.sets[set_name], [each for each in side.guarantees if set_name in each.sets]
+        if problems := [problem for each in files for problem in each.problems]:
+            raise InputError(*problems)
+        self.repository.prepare_corpora(policy_set.corpora)
+        return [result for each in files for result in prove_guarantees(policy_set, each.entries, parallel.run)]
+
+    def _assess(self, base: str, head: str, guarantees: bool) -> Impact | InputError:
         """Assesses a step. Steps share their sides, since naming a side's versions goes through every tag."""
         change = between(self.repository, base, head)
         before, after = (
@@ -103,7 +118,7 @@ class GitHistory:
             for commit, found in ((base, change.before), (head, change.after))
         )
         try:
-            return Analysis(change, (before, after)).assess()
+            return Analysis(change, (before, after)).assess(guarantees=guarantees)
         except InputError as error:
             return error
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import FIRST_SCHEMA, SCHEMA, Evidence, RejectionEntry, StepEntry
+from kernos_gitops.release.evidence import FIRST_SCHEMA, SCHEMA, Evidence, GuaranteeEntry, RejectionEntry, StepEntry
 from kernos_gitops.release.sources import Tag
 
 _ITEMS_SHOWN = 20
@@ -81,7 +81,16 @@ def _summary(evidence: Evidence) -> str:
     if len(items) > _ITEMS_SHOWN:
         lines += ["", f"Items that only the JSON lists: {len(items) - _ITEMS_SHOWN}"]
     lines += _rejections([each for step in evidence.steps for each in step.rejections or ()])
+    lines += _guarantees(evidence.guarantees or ())
     return "\n".join(map(_line, lines))
+
+
+def _guarantees(entries: Sequence[GuaranteeEntry]) -> Iterator[str]:
+    if entries:
+        held = sum(each.state == "holds" for each in entries)
+        yield from ("", f"Guarantees and examples that hold: {held} of {len(entries)}")
+    for each in sorted(entries, key=lambda each: each.state == "holds")[:_ITEMS_SHOWN]:
+        yield f"- {'holds' if each.state == 'holds' else 'not proved'} in {each.set}: {each.name}"
 
 
 def _rejections(rejections: Sequence[RejectionEntry]) -> Iterator[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from kernos_gitops.config.side import PolicyFile, Side
+from kernos_gitops.config.side import GuaranteesFile, PolicyFile, Side
 from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import content_id
-from kernos_gitops.impact.governance import canonical_directory, canonical_settings
+from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 
 ChangedThing: TypeAlias = tuple[str, str]
 """It names, by a kind and a name, something that a step can change and a later step restore."""
@@ -41,6 +41,8 @@ class Outline:
                 governance["members", name] = sets[name]
             if not each.prove:
                 governance["cases", name] = content_id("cases", sorted(file.digest for file in each.corpora))
+        for file in side.guarantees:
+            governance["guarantees", file.file.path] = _guaranteed(file)
         return cls(
             {name: _meaning(member) for name, member in side.policies.items()},
             {name: member.file.digest for name, member in side.policies.items()},
@@ -71,12 +73,14 @@ def differing(before: OutlineView, after: OutlineView) -> set[ChangedThing]:
 
 
 def parts(side: Side, subject: ChangedThing) -> set[object]:
-    """Returns the rules, settings or people that make up a subject. Other subjects have no parts."""
+    """Returns the rules, settings, people or guarantees that make up a subject. Other subjects have no parts."""
     kind, name = subject
     if kind == "settings":
         return set(canonical_settings(side.settings).items())
     if kind == "directory":
         return {(user, *facts) for user, facts in canonical_directory(side.directory).items()}
+    if kind == "guarantees":
+        return {e.says.canonical for each in side.guarantees if each.file.path == name for e in each.entries}
     member = side.policies.get(name) if kind == "policy" else None
     return set(member.policy.canonical.split("\n")) if member and member.policy else set()
 
@@ -93,6 +97,13 @@ def _extends(new: File, old: File) -> bool:
                 return False
             last = chunk
         return last.endswith(b"\n")
+
+
+def _guaranteed(file: GuaranteesFile) -> str:
+    if file.faults:
+        return file.file.digest
+    said = sorted({each.says.canonical for each in file.entries})
+    return content_id("guarantees", said, file.states_review and list(map(canonical_terms, file.review)))
 
 
 def _meaning(member: PolicyFile) -> str:

@@ -6,8 +6,10 @@ from datetime import datetime
 from functools import cache, partial
 from itertools import groupby, pairwise
 
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
+from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
@@ -151,11 +153,17 @@ class _Planner:
         step_reviews, ties = self._walk(name, since)
         if step_reviews is None:
             return None, ties
+        try:
+            guarantees = guarantee_entries(self._history, self._commit, name)
+        except InputError as error:
+            causes = (problem.headline for problem in error.problems)
+            self._plan.problems = list(dict.fromkeys([*self._plan.problems, *causes]))
+            return None, ties
         content = Content.of(self._history.side(self._commit), name)
         previous = latest.version if latest else None
         steps = tuple(each.entry() for each in step_reviews)
         number, start = (previous or 0) + 1, Since(since.name, since.commit)
-        return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps), ties
+        return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps, guarantees), ties
 
     def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:
         """Returns the steps, if all are reviewed, and the policies without which this one is not released."""

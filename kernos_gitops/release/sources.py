@@ -7,6 +7,7 @@ from typing import Protocol
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import Outline
@@ -53,7 +54,11 @@ class History(Protocol):
 
     def outline(self, commit: str) -> Outline: ...
 
-    def assess(self, base: str, head: str) -> Impact | InputError: ...
+    def assess(self, base: str, head: str, *, guarantees: bool = True) -> Impact | InputError:
+        """Returns what a step does. The first format's tags were made without ``guarantees``."""
+
+    def guarantees(self, commit: str, set_name: str) -> Sequence[GuaranteeResult]:
+        """Proves all the guarantees of a set. Raises ``InputError`` if a file cannot be read."""
 
     def assess_merge(self, base: str, head: str) -> Impact | InputError:
         """Returns what a merge of ``head`` would change in ``base``, as the gate sees a pull request."""

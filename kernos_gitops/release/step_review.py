@@ -153,6 +153,15 @@ def _rejections_alone(state: ReviewState, *, hold: bool) -> ReviewState:
     return replace(state, items=items, rejections=rejections)
 
 
+def as_shown(step: StepEntry, impact: Impact) -> Impact:
+    """Returns the impact with its first format's ids, or with the recorded items that a proof now waives."""
+    if step.is_first_format:
+        return impact.former().impact
+    recorded = {entry.id for entry in step.items} - {item.id for item in impact.items}
+    waived = {item.id: item for item in impact.waived_items if item.id in recorded}
+    return replace(impact, items=(*waived.values(), *impact.items))
+
+
 def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     """Keeps the items of the policy's sets, and of the governance, which says who reviews the next change."""
     assert impact.head is not None

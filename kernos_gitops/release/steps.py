@@ -32,9 +32,12 @@ class PolicyHistory:
 
     history: History
     names: Collection[str]
+    guarantees: bool = True
+    """Whether files of guarantees count. They did not for the first format's tags."""
 
     def changes(self, base: str, head: str) -> set[ChangedThing]:
-        return differing(*(self.history.outline(commit).view(self.names) for commit in (base, head)))
+        found = differing(*(self.history.outline(commit).view(self.names) for commit in (base, head)))
+        return {each for each in found if self.guarantees or each[0] != "guarantees"}
 
     def moves(self, base: str, head: str) -> bool:
         """Whether anything changed for these policies, if only a comment or the layout."""

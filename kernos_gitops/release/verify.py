@@ -7,10 +7,11 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.evidence import Content, Evidence, MergedStep, StepEntry
+from kernos_gitops.release.guarantees import guarantee_mismatches
 from kernos_gitops.release.outline import ChangedThing
 from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
-from kernos_gitops.release.step_review import bearing_on
+from kernos_gitops.release.step_review import as_shown, bearing_on
 from kernos_gitops.release.steps import PolicyHistory
 
 
@@ -21,7 +22,7 @@ def mismatches(history: History, tag: Tag) -> list[str]:
     except message.Unreadable as error:
         return [str(error)]
     # Each stage leans on the one before.
-    for stage in _content, _lineage, _coverage, _steps:
+    for stage in _content, _lineage, _coverage, _steps, guarantee_mismatches:
         if found := list(stage(history, evidence)):
             return found
     return []
@@ -73,7 +74,7 @@ def _is_of_first_format(tag: Tag) -> bool:
 def _coverage(history: History, evidence: Evidence) -> Iterator[str]:
     """Yields each change that no step covers. It does not matter how the dropped steps were chosen."""
     if evidence.since:
-        policy_history = PolicyHistory(history, [evidence.policy])
+        policy_history = PolicyHistory(history, [evidence.policy], guarantees=not evidence.is_first_format)
         yield from _gaps(policy_history, evidence.since.commit, evidence.steps, evidence.commit, None)
         for step in evidence.steps:
             if history.contains(step.head, step.base):
@@ -100,12 +101,10 @@ def _gaps(
 
 def _steps(history: History, evidence: Evidence) -> Iterator[str]:
     for step in evidence.steps:
-        found = history.assess(step.base, step.head)
+        found = history.assess(step.base, step.head, guarantees=not step.is_first_format)
         if isinstance(found, InputError):
             yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
         else:
-            own = bearing_on(
-                evidence.policy, found.former().impact if step.is_first_format else found, history
-            )
+            own = bearing_on(evidence.policy, as_shown(step, found), history)
             for cause in recheck_approvals(step, own, history.side(step.base)):
                 yield f"{step.label}: {cause}"

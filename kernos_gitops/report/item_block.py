@@ -13,7 +13,7 @@ from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.impact.amounts import shown_amounts
 from kernos_gitops.impact.model import Flip, Item, Transition
 from kernos_gitops.languages.author_names import quoted
-from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
+from kernos_gitops.languages.interface import Clause, Decision, Edit, Language
 from kernos_gitops.report.review_lines import ReviewLine, review_lines_of
 from kernos_gitops.report.shown_fields import FieldsByCause
 from kernos_gitops.report.word_diff import Piece, abridged, compared
@@ -86,7 +86,7 @@ class ItemBlock:
         """Returns a line for each pair of decisions, the furthest first, with a witness if it has no row."""
         item = self.item
         if not item.transitions:
-            return (Covered(item.witness.region, _example(item, item.witness)),) if item.witness else ()
+            return (Covered(item.witness.region, made_up_fields(item.witness.case, item.language)),) if item.witness else ()
         return tuple(self._covered(each) for each in item.transitions)
 
     def _covered(self, transition: Transition) -> Covered:
@@ -99,7 +99,7 @@ class ItemBlock:
         if several := len(self.item.transitions) > 1:
             count = len(transition.flips)
             words += f" ({counted(count, 'recorded case') if count else 'no recorded case'})"
-        example = _example(self.item, transition.unseen[0]) if transition.unseen else ()
+        example = made_up_fields(transition.unseen[0].case, self.item.language) if transition.unseen else ()
         return Covered(words if region or several else None, example)
 
     @property
@@ -124,7 +124,7 @@ class ItemBlock:
         if not decisions:
             return ()
         before, after = decisions
-        return _deciding("Before", "a", before), _deciding("After", "b", after)
+        return deciding("Before", "a", before), deciding("After", "b", after)
 
     @property
     def review_lines(self) -> tuple[ReviewLine, ...]:
@@ -146,18 +146,19 @@ class ItemBlock:
         )
 
 
-def _deciding(lead: str, side: Literal["a", "b"], decision: Decision) -> Citation:
+def deciding(lead: str, side: Literal["a", "b"], decision: Decision) -> Citation:
+    """Returns the citation of the clause behind a decision."""
     clause = decision.clause
     return Citation(lead, side, clause, abridged([Piece(clause.text)]), decision_in_words(decision))
 
 
-def _example(item: Item, witness: Witness) -> tuple[Field, ...]:
+def made_up_fields(case: Json, language: Language | None) -> tuple[Field, ...]:
     """Returns every field of a made-up case, with minor units written as money."""
-    fields, language = dict(_fields_of(witness.case)), item.language
+    fields = dict(_fields_of(case))
     if language and language.counts_minor_units:
         name = ".".join(language.amount_field)
         if fields.get(name, "").isdigit():
-            (amount,) = language.amounts([msgspec.json.encode(witness.case)])
+            (amount,) = language.amounts([msgspec.json.encode(case)])
             fields[name] = str(amount or f"{fields[name]} minor units")
     return tuple(fields.items())
 

@@ -10,6 +10,7 @@ import msgspec
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.money import Totals
 from kernos_gitops.core.values import Json
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Cause, Impact, Item, SetImpact
 from kernos_gitops.languages.interface import Clause, Decision, Edit, Witness
 from kernos_gitops.report.edit_block import EditBlock
@@ -89,8 +90,28 @@ def _head(report: Report) -> dict[str, Json]:
             {"login": each.login, "approved": each.approved, "items": each.successors, "url": each.url}
             for each in report.lapses
         ],
+        "guarantees": [_guarantee(each) for each in impact.guarantees],
         "overview": [_overview(edit) for edit in report.edits],
         "sets": [_set(changed) for changed in impact.sets],
+    }
+
+
+def _guarantee(result: GuaranteeResult) -> Json:
+    guarantee, found = result.guarantee, result.proof.counterexample
+    return {
+        "name": guarantee.name,
+        "set": result.set,
+        "state": result.state,
+        "counterexample": found and found.case,
+        "outcome": found and found.outcome.result,
+        "kind": guarantee.kind,
+        "says": guarantee.says.words,
+        "file": guarantee.file,
+        "line": guarantee.line,
+        "count": result.recorded.count,
+        "edit": result.blamed and _edit(result.blamed),
+        "broken_before": result.broken_before,
+        "silent_without": [each.field for each in result.proof.missing_fields],
     }
 
 

@@ -101,6 +101,7 @@ def render(
         _render_part(name, limit // 10, links, report=report)[0] for name in ("head", "refusals", "notes")
     )
 
+    broken = _render_part("guarantees", limit // 5, links, report=report)[0] if report.broken else ""
     notes = "\n\n".join(filter(None, [notes, hidden, "</details>" if report.edits else ""]))
 
     def assemble(sections: Sequence[_Section]) -> str:
@@ -125,6 +126,7 @@ def render(
         rule = "---" if len(report.edits) > 1 else ""
         return _joined(
             head,
+            broken,
             *overview,
             report.what_to_do or "",
             refusals,
@@ -137,7 +139,7 @@ def render(
     space = limit - _size_of(assemble([]))
     sections = _sections(report, links, limit, space)
     unfolded = min(len(report.edits[0].findings), _MOST_FINDINGS) if len(report.edits) == 1 else 0
-    while unfolded > 1 and len(_FOLD.sub("", assemble(sections))) >= _LONE_EDIT_LENGTH:
+    while unfolded > 1 and len(_FOLD.sub("", assemble(sections))) - len(broken) >= _LONE_EDIT_LENGTH:
         unfolded -= 1
         sections = _sections(report, links, limit, space, unfolded)
     while _size_of(text := assemble(sections)) >= limit and sections:

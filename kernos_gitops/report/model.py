@@ -12,6 +12,7 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction
 from kernos_gitops.report.edit_block import EditBlock
+from kernos_gitops.report.guarantee_block import BrokenGuarantee, held_by_set, kinds_counted, way_out
 from kernos_gitops.report.item_block import ItemBlock, decision_word
 from kernos_gitops.report.review_lines import approver_in_words, rejection_in_words
 from kernos_gitops.review.state import Lapse, Refusal, Rejection, ReviewState
@@ -90,11 +91,24 @@ class Report:
         return tuple(edits)
 
     @cached_property
+    def broken(self) -> tuple[BrokenGuarantee, ...]:
+        numbers = {e.blocks[0].item.edit_key: e.number for e in self.edits if not e.is_alone}
+        results = self.impact.broken_guarantees
+        return tuple(BrokenGuarantee(each, numbers.get((each.set, each.blamed))) for each in results)
+
+    @property
+    def way_out(self) -> str:
+        """Returns what can be done about the broken guarantees."""
+        return way_out(self.impact.broken_guarantees)
+
+    @cached_property
     def states(self) -> Counter[str]:
         return Counter(block.state for block in self.blocks)
 
     @property
     def gate(self) -> Literal["success", "pending", "failure"]:
+        if self.impact.broken_guarantees:
+            return "failure"
         return self.review.gate if self.review else "pending" if self.blocks else "success"
 
     @property
@@ -119,6 +133,8 @@ class Report:
     def headline(self) -> str:
         states = Counter(edit.state for edit in self.edits)
         total, waiting, rejected = len(self.edits), states["open"], states["rejected"]
+        if broken := self.impact.broken_guarantees:
+            return f"Blocked by {kinds_counted(broken, 'broken ')}"
         if not total:
             return "Nothing needs review"
         if rejected:
@@ -134,13 +150,20 @@ class Report:
     @property
     def summary(self) -> str:
         """Returns the counts in words or, without items, the reason why there are none."""
+        if self.broken:
+            return " ".join([f"{self.broken[0].title}.", *self._counts()])
         return " ".join(self._counts()) if self.blocks else self._why_no_items()
 
     @property
     def set_notes(self) -> list[tuple[str, str]]:
         """Returns each set's name, with a note on how far it was checked."""
         unproven = {item.set for item in self.impact.items if item.kind == "unproven"}
-        return [(each.name, " ".join(_notes_on(each, each.name in unproven))) for each in self.impact.sets]
+        held = held_by_set(self.impact.guarantees)
+        notes = [
+            (each.name, " ".join(filter(None, [*_notes_on(each, each.name in unproven), held.pop(each.name, "")])))
+            for each in self.impact.sets
+        ]
+        return [*notes, *held.items()]
 
     @property
     def refusals(self) -> list[Refusal]:

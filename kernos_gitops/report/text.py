@@ -40,10 +40,11 @@ def _paint(text: str, style: str) -> str:
 
 def _lines(report: Report) -> Iterator[_StyledLine]:
     yield report.headline, f"bold {_COLOURS[report.gate]}"
-    if not report.edits:
+    if not report.edits and not report.broken:
         yield report.summary, ""
     for alert in report.alerts:
         yield alert, "yellow"
+    yield from _broken(report)
     for edit in report.edits:
         yield from _overview(edit)
     if report.what_to_do:
@@ -62,6 +63,23 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
         yield command.lead, ""
         yield _ready(command.line)
     yield from _notes(report)
+
+
+def _broken(report: Report) -> Iterator[_StyledLine]:
+    for each in report.broken:
+        guarantee = each.result.guarantee
+        yield _BLANK
+        yield f"{each.title} ({guarantee.file}:{guarantee.line})", "bold red"
+        yield f"  - It says: {each.says}", ""
+        yield f"  - {each.blame}", ""
+        yield f"  - {each.lead}: {_fields(each.fields, None)}", ""
+        yield f"  - {each.decision.lead} {each.decision.decision} from {_clause(each.decision)}", ""
+        if each.recorded:
+            yield f"  - {each.recorded}", ""
+    if report.broken:
+        yield from (_BLANK, (report.way_out, ""))
+    if report.broken and len(report.edits) == 1:
+        yield _BLANK
 
 
 def _notes(report: Report) -> Iterator[_StyledLine]:

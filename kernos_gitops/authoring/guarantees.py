@@ -1,0 +1,66 @@
+"""This module finds the guarantees that do not hold, and likely mistakes in them, for ``check``."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+from kernos_gitops.authoring.corpora import CheckedCorpus
+from kernos_gitops.config.guarantees import Example
+from kernos_gitops.config.side import GuaranteesFile, Side
+from kernos_gitops.core.files import File
+from kernos_gitops.core.text import clip
+from kernos_gitops.corpus.jobs import JobRunner
+from kernos_gitops.impact.guarantees.proving import prove_guarantees
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
+from kernos_gitops.impact.guarantees.warnings import at_guarantee, gap_warnings, idle_warnings, titled
+from kernos_gitops.languages.advisor import CorpusSurvey, Finding
+from kernos_gitops.languages.guarantors import guarantor_of
+from kernos_gitops.languages.interface import Language
+from kernos_gitops.report.guarantee_block import BrokenGuarantee
+
+_LONGEST_CASE = 1000
+
+
+def is_asked_for(file: GuaranteesFile, side: Side, wanted: Collection[str]) -> bool:
+    """Whether the file is wanted, or a policy that it guards is."""
+    policies = (member.file.path for name in file.sets for member in side.sets[name].members)
+    return file.file.path in wanted or any(path in wanted for path in policies)
+
+
+def proof_findings(
+    file: GuaranteesFile, side: Side, corpora: Mapping[tuple[File, Language | None], CheckedCorpus], run: JobRunner
+) -> Iterator[Finding]:
+    """Yields what the proofs show. A policy or a corpus that cannot be read has an error of its own."""
+    results: list[GuaranteeResult] = []
+    for each in (side.sets[name] for name in file.sets):
+        if file.entries and all(member.policy for member in each.members):
+            readable = tuple(corpus for corpus in each.corpora if corpora[corpus, each.language].whole)
+            results += prove_guarantees(replace(each, corpora=readable), file.entries, run)
+    for result in results:
+        if result.state == "broken":
+            yield _broken(result)
+        elif result.state == "unknown":
+            cause = f"the prover could not tell whether {titled(result.guarantee)} holds in {result.set}"
+            yield Finding("guarantee-unproven", at_guarantee(result.guarantee, cause, result.proof.unknown_reason))
+    yield from (Finding("guarantee-never-applies", each) for each in idle_warnings(results))
+    yield from (Finding("guarantee-gap", each, "note") for each in gap_warnings(results))
+
+
+def lint_findings(file: GuaranteesFile, language: Language, survey: CorpusSurvey) -> Iterator[Finding]:
+    """Yields the likely mistakes in the conditions, such as a misspelt value that leaves one idle."""
+    for each in file.entries:
+        if not isinstance(each.says, Example):
+            yield from guarantor_of(language).lint(each.says, survey)
+
+
+def _broken(result: GuaranteeResult) -> Finding:
+    assert result.proof.counterexample
+    block, case = BrokenGuarantee(result), json.dumps(result.proof.counterexample.case, ensure_ascii=False)
+    clause = block.decision.clause
+    source = f"{clause.file}:{clause.line}" if clause.file and clause.line else clause.label
+    cause = (
+        f"{titled(result.guarantee)} is broken in {result.set}: "
+        f"{clip(case, _LONGEST_CASE)} gets {block.decision.decision} from {source}"
+    )
+    hint = " ".join(filter(None, [f"it says: {clip(block.says, _LONGEST_CASE)}.", block.recorded]))
+    return Finding("guarantee-broken", at_guarantee(result.guarantee, cause, hint), "error")

@@ -1,0 +1,38 @@
+"""This module describes how one guarantee or example fares in one set."""
+
+from dataclasses import dataclass
+
+from kernos_gitops.config.guarantees import Guarantee
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.languages.guarantor import ClaimProof, GuaranteeState
+from kernos_gitops.languages.interface import Edit, Language
+
+
+@dataclass(frozen=True)
+class RecordedBreaches:
+    """This counts the recorded cases that break a guarantee."""
+
+    cases: int = 0
+    """Its set has this many recorded cases in all."""
+    count: int = 0
+    first: tuple[str, int] | None = None
+    """This is the corpus and the line of the first that breaks it."""
+
+
+@dataclass(frozen=True)
+class GuaranteeResult:
+    guarantee: Guarantee
+    set: str
+    language: Language
+    proof: ClaimProof
+    recorded: RecordedBreaches
+    blamed: Edit | None = None
+    """If a change breaks it, this is the edit that flips its counterexample."""
+    broken_before: bool = False
+    """Whether the policies did not meet it before the change either."""
+    weakened_by: tuple[ReviewTerms, ...] = ()
+    """To change it takes an approval on each of these terms. A change that adds it has none."""
+
+    @property
+    def state(self) -> GuaranteeState:
+        return self.proof.state

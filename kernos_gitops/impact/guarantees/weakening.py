@@ -1,0 +1,137 @@
+"""This module makes the items for a change that may weaken guarantees, or hand them to other reviewers.
+
+They go to the reviewers that the base's file names. They belong to no set, since a set's id covers its items.
+"""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from kernos_gitops.config.guarantees import Example, Guarantee
+from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.config.side import GuaranteesFile, Side
+from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.text import listed
+from kernos_gitops.impact.governance import canonical_terms, directory_items_for, reviewers_of
+from kernos_gitops.impact.guarantees.warnings import titled
+from kernos_gitops.impact.model import Item
+from kernos_gitops.languages.author_names import quoted
+from kernos_gitops.languages.guarantors import guarantor_of
+
+
+class _Weakening(NamedTuple):
+    sentence: str
+    details: Sequence[str]
+    content: object
+    """The item's id covers this."""
+    is_disproved: bool = False
+    """Whether the prover shows that nothing gets weaker after all."""
+
+
+def weakening_items(before: Side, after: Side, raised: Container[str]) -> tuple[list[Item], list[Item]]:
+    """Returns the items, less those that are already ``raised``, and those that a proof makes needless."""
+    items, waived = list[Item](), list[Item]()
+    successors = {each.name: each for each in after.guarantees}
+    for old in before.guarantees:
+        for each in _weakenings(old, successors.get(old.name), before, after):
+            for terms in old.review:
+                item_id = content_id("guarantees", old.name, each.content, canonical_terms(terms))
+                item = Item(item_id, "governance", None, each.sentence, terms, tuple(each.details))
+                (waived if each.is_disproved else items).append(replace(item, guards=old.name))
+        items += (item for item in _directory_items(old, before, after) if item.id not in raised)
+    return items, waived
+
+
+def _weakenings(
+    old: GuaranteesFile, new: GuaranteesFile | None, before: Side, after: Side
+) -> Iterator[_Weakening]:
+    if old.faults:
+        if new is None or new.file.digest != old.file.digest or old.file.path != new.file.path:
+            yield _unreadable(old, new)
+    elif old.entries and new is None:
+        details = [f"{quoted(each.name)} said: {each.says.words}" for each in old.entries]
+        yield _Weakening(f"The guarantees of {old.name} are removed", details, ["removed", _said(old)])
+    elif old.entries and new and not new.faults:
+        yield from _lost_entries(old, new, before, after)
+        yield from _other_policies(old, new, before, after)
+        if (old.states_review or new.states_review) and set(old.review) != set(new.review):
+            was, becomes = _spelt(old.review), _spelt(new.review)
+            details = [
+                f"{key}: {was.get(key, 'not set')} becomes {becomes.get(key, 'not set')}"
+                for key in sorted(was.keys() | becomes.keys())
+                if was.get(key) != becomes.get(key)
+            ]
+            sentence = f"The terms on which the guarantees of {old.name} can be weakened change"
+            yield _Weakening(sentence, details, ["review", becomes])
+
+
+def _said(file: GuaranteesFile) -> list[str]:
+    return sorted({each.says.canonical for each in file.entries})
+
+
+def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
+    """Returns each key of the terms with its value, or its values where several sets give other terms."""
+    terms = list(map(canonical_terms, review))
+    keys = {key for each in terms for key in each}
+    return {key: listed(sorted({each.get(key, "not set") for each in terms})) for key in keys}
+
+
+def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None) -> _Weakening:
+    sentence = f"The base's {old.file.path} could not be read, so this change may weaken its guarantees"
+    details = [f"On the base: {problem.headline}" for problem in old.faults]
+    return _Weakening(sentence, details, ["mended", old.file.digest, new and [_said(new), _spelt(new.review)]])
+
+
+def _lost_entries(old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side) -> Iterator[_Weakening]:
+    """Yields each guarantee or example that the new file no longer says, under whatever name."""
+    said, says = set(_said(old)), set(_said(new))
+    fresh = [e.says for e in new.entries if e.says.canonical not in said and not isinstance(e.says, Example)]
+    language = before.sets[old.sets[0]].language
+    is_comparable = fresh and language is after.sets[new.sets[0]].language
+    by_name = {each.name: each for each in new.entries}
+    for each in old.entries:
+        if each.says.canonical not in says:
+            is_implied = (
+                bool(is_comparable)
+                and not isinstance(each.says, Example)
+                and guarantor_of(language).implies(fresh, each.says)
+            )
+            yield _lost(each, by_name.get(each.name), old.name)._replace(is_disproved=is_implied)
+
+
+def _lost(old: Guarantee, new: Guarantee | None, owner: str) -> _Weakening:
+    subject, details = f"T{titled(old)[1:]} of {owner}", [f"It said: {old.says.words}"]
+    if new is None:
+        return _Weakening(f"{subject} is removed", details, [old.says.canonical, None])
+    how = "changes" if old.kind == "example" else "changes, and is not proved to be as strong"
+    details.append(f"It now says: {new.says.words}")
+    return _Weakening(f"{subject} {how}", details, [old.says.canonical, new.says.canonical])
+
+
+def _other_policies(old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side) -> Iterator[_Weakening]:
+    """Yields the ways in which a policy could be loosened later, while the guarantees still hold."""
+    was, now = ({m.name for name in f.sets for m in s.sets[name].members} for f, s in ((old, before), (new, after)))
+    is_named_set = old.name in before.settings.sets and old.name in before.sets
+    own = {old.name, *(m.name for m in before.sets[old.name].members)} if is_named_set else {old.name}
+    if left := sorted(was & own - now):
+        verb = "falls" if len(left) == 1 else "fall"
+        sentence = f"{listed(left)} no longer {verb} under the guarantees of {old.name}"
+        yield _Weakening(sentence, [f"They are now proved of {listed(sorted(now))}."], ["left", left])
+    elif not is_named_set and _stands_alone(old, before) and not _stands_alone(new, after):
+        others = sorted(now - own)
+        sentence = f"The guarantees of {old.name} are no longer proved of that policy by itself"
+        details = [f"It now decides together with {listed(others)}, whose rules can meet them in its place."]
+        yield _Weakening(sentence, details, ["joined", others])
+
+
+def _stands_alone(file: GuaranteesFile, side: Side) -> bool:
+    return any([member.name for member in side.sets[name].members] == [file.name] for name in file.sets)
+
+
+def _directory_items(old: GuaranteesFile, before: Side, after: Side) -> Iterator[Item]:
+    """Yields a change of the directory, where it changes who may weaken these guarantees."""
+    for terms in old.review if old.states_review and (old.entries or old.faults) else ():
+        if reviewers_of(terms, before.directory) != reviewers_of(terms, after.directory):
+            for item in directory_items_for({terms: []}, before.directory, after.directory):
+                sentence = f"{item.sentence}, which bears on the guarantees of {old.name}"
+                yield replace(item, sentence=sentence, guards=old.name)
