@@ -22,6 +22,7 @@ from kernos_gitops.review.state import ReviewState
 
 _AUTHOR, _REVIEWER = "example_payables", "example_finance_lead"
 _POLICY, _BEFORE, _AFTER = "policies/finance.policy", "action.amount >= 5000", "action.amount >= 10000"
+_EXEMPTION = f'{_BEFORE} and run.department != "treasury"'
 _SETTINGS = f"""\
 sets:
   finance:
@@ -36,6 +37,8 @@ sets:
 )
 def command(keep: Path | None) -> None:
     """Raise a payment limit in a scratch repository, and watch the gate go from blocked to approved.
+
+    Then see a guarantee stop a change that no approval can let through.
 
     \b
     Example:
@@ -53,7 +56,8 @@ def command(keep: Path | None) -> None:
 def _play(folder: Path) -> None:
     _heading(f"1. {_AUTHOR} raises a limit in {_POLICY} (the data is synthetic)")
     terminal.say(f"- {_BEFORE}", f"+ {_AFTER}")
-    impact = Analysis(merged(_scratch_repository(folder), "main", "raise-limit")).assess()
+    repository = _scratch_repository(folder)
+    impact = Analysis(merged(repository, "main", "raise-limit")).assess()
 
     _heading("2. The Action replays the corpus, proves the rest, and reports")
     comments: list[Comment] = []
@@ -61,7 +65,7 @@ def _play(folder: Path) -> None:
     click.echo(text.render(impact, state, colour=terminal.has_colour()))
     _gate(impact, state)
 
-    approval = f"/kernos approve {' '.join(item.id for item in impact.items)} Agreed in the budget review"
+    approval = _approval(impact)
     for number, (login, who) in enumerate([(_AUTHOR, "The author"), (_REVIEWER, "A finance_admin")], start=3):
         _heading(f"{number}. {who} approves")
         terminal.say(f"{login}: {approval}")
@@ -71,6 +75,20 @@ def _play(folder: Path) -> None:
             if refusal.login == login:
                 terminal.say(f"Refused: {refusal.explanation}")
         _gate(impact, state)
+    _play_the_guarantee(Analysis(merged(repository, "main", "exempt-treasury")).assess())
+
+
+def _play_the_guarantee(impact: Impact) -> None:
+    _heading(f"5. On another branch, {_AUTHOR} exempts a department, and a finance_admin approves")
+    terminal.say(f"- {_BEFORE}", f"+ {_EXEMPTION}", f"{_REVIEWER}: {_approval(impact)}")
+    state = _review(impact, [Comment("comment/5", _REVIEWER, _approval(impact), datetime.now(UTC))])
+    _heading("6. A guarantee stops it all the same")
+    click.echo(text.render_broken(impact, colour=terminal.has_colour()))
+    _gate(impact, state)
+
+
+def _approval(impact: Impact) -> str:
+    return f"/kernos approve {' '.join(item.id for item in impact.items)} Agreed in the budget review"
 
 
 def _scratch_repository(folder: Path) -> Repository:
@@ -83,10 +101,14 @@ def _scratch_repository(folder: Path) -> Repository:
     (folder / SETTINGS_FILE).write_text(_SETTINGS)
     git = pygit2.init_repository(folder, initial_head="main")
     _commit(git, "Add the example policies")
-    git.checkout(git.branches.local.create("raise-limit", git.head.peel(pygit2.Commit)))
-    policy = folder / _POLICY
-    policy.write_text(policy.read_text().replace(_BEFORE, _AFTER))
-    _commit(git, "Raise the payment limit")
+    main, policy = git.head.peel(pygit2.Commit), folder / _POLICY
+    for branch, condition, message in (
+        ("exempt-treasury", _EXEMPTION, "Exempt the treasury"),
+        ("raise-limit", _AFTER, "Raise the payment limit"),
+    ):
+        git.checkout(git.branches.local.create(branch, main))
+        policy.write_text(policy.read_text().replace(_BEFORE, condition))
+        _commit(git, message)
     return Repository(folder)
 
 
@@ -109,7 +131,8 @@ def _heading(words: str) -> None:
 
 
 def _gate(impact: Impact, state: ReviewState) -> None:
-    passed = state.gate == "success"
+    report = Report(impact, state)
+    passed = report.gate == "success"
     verdict = "the merge can go ahead" if passed else "the merge is blocked"
-    line = f"kernos/flips: {state.gate} ({Report(impact, state).headline}): {verdict}"
+    line = f"kernos/flips: {report.gate} ({report.headline}): {verdict}"
     terminal.say(line, style="bold green" if passed else "bold yellow")

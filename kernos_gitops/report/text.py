@@ -30,6 +30,11 @@ def render(impact: Impact, review: ReviewState | None = None, *, colour: bool = 
     return "".join(_paint(text, style if colour else "") for text, style in _lines(Report(impact, review)))
 
 
+def render_broken(impact: Impact, *, colour: bool = False) -> str:
+    """Returns only what ``render`` says of the broken guarantees."""
+    return "".join(_paint(text, style if colour else "") for text, style in _broken(Report(impact))).lstrip("\n")
+
+
 def _paint(text: str, style: str) -> str:
     # A runner obeys "##[command]" anywhere in a log line, and "::command" at its start.
     text = printable(text).replace("##[", r"##\[")
@@ -45,6 +50,8 @@ def _lines(report: Report) -> Iterator[_StyledLine]:
     for alert in report.alerts:
         yield alert, "yellow"
     yield from _broken(report)
+    if report.broken and len(report.edits) == 1:
+        yield _BLANK
     for edit in report.edits:
         yield from _overview(edit)
     if report.what_to_do:
@@ -78,8 +85,6 @@ def _broken(report: Report) -> Iterator[_StyledLine]:
             yield f"  - {each.recorded}", ""
     if report.broken:
         yield from (_BLANK, (report.way_out, ""))
-    if report.broken and len(report.edits) == 1:
-        yield _BLANK
 
 
 def _notes(report: Report) -> Iterator[_StyledLine]:
