@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any
 
 from kernos_gitops.config.directory import Directory, absent_approver
-from kernos_gitops.config.settings import Settings
+from kernos_gitops.config.setting_types import one_or_many, read_approver
+from kernos_gitops.config.settings import DIRECTIONS, ReviewTerms, Settings
 from kernos_gitops.core import limits
-from kernos_gitops.core.approvers import Approver
+from kernos_gitops.core.approvers import REPORTING_LINE, Approver
 from kernos_gitops.core.documents import Node, Source, read_yaml
 from kernos_gitops.core.files import File
 from kernos_gitops.core.spelling import Speller
@@ -73,15 +74,41 @@ def _cycles(directory: Directory) -> Iterator[list[str]]:
 
 
 def settings_findings(settings: Settings, file: File, directory: Directory) -> Iterator[Finding]:
-    """Yields each approver in the settings for whom the directory has nobody who could review."""
+    """Yields each approver in the settings for whom the directory has nobody, or too few, to review."""
     source = Source(file.text(limits.DOCUMENT_BYTES), file.path)
     root = read_yaml(source.text, file.path)
     sets = _children(_children(root).get("sets"))
     for owner, terms in [(root, settings.review), *((sets[n], s.review) for n, s in settings.sets.items())]:
-        for key, node in _children(_children(owner).get("review")).items():
-            who = getattr(terms, key, None)
-            if isinstance(who, Approver) and (cause_and_hint := _cannot_review(who, directory)):
-                yield Finding("unknown-approver", source.underlined(node, *cause_and_hint))
+        if terms and (review := _children(owner).get("review")):
+            for node, cause, hint in (*_absent(review, directory), *_too_few(review, terms, directory)):
+                yield Finding("unknown-approver", source.underlined(node, cause, hint))
+
+
+def _absent(review: Node, directory: Directory) -> Iterator[tuple[Node, str, str]]:
+    """Yields each role or user under a ``review`` key that stands for nobody. Only the forge knows teams."""
+    stated = _children(review)
+    parts = [stated, *(_children(stated.get(direction)) for direction in DIRECTIONS)]
+    values = [part[key] for part in parts for key in ("approver", "escalate_to") if key in part]
+    for node in (each for value in values for each in one_or_many(value) if each.value != REPORTING_LINE):
+        who = read_approver(node)
+        if who.type != "team" and (cause_and_hint := _cannot_review(who, directory)):
+            yield node, *cause_and_hint
+
+
+def _too_few(review: Node, terms: ReviewTerms, directory: Directory) -> Iterator[tuple[Node, str, str]]:
+    """Yields, once, each stated key through which more people must approve than the directory has."""
+    stated, found = _children(review), {}
+    for direction in DIRECTIONS:
+        own, part = terms.for_direction(direction), _children(stated.get(direction))
+        logins = {login for who in own.approvers for login in directory.logins(who)}
+        if 0 < len(logins) < own.approvals and all(who.type != "team" for who in own.approvers):
+            nodes = (each[key] for each in (part, stated) for key in ("approvals", "approver") if key in each)
+            if node := next(nodes, None):
+                cause = (
+                    f"{own.approvals} people must approve, but the directory has only {len(logins)} who may"
+                )
+                found[node.line, node.column] = node, cause, "name more approvers, or admins must fill in"
+    yield from found.values()
 
 
 def _cannot_review(who: Approver, directory: Directory) -> tuple[str, str] | None:

@@ -21,7 +21,9 @@ class Directory(msgspec.Struct, frozen=True):
     users: dict[str, Person] = {}
 
     def members(self, approver: Approver) -> list[str]:
-        """Returns the ids of the users whom an approver stands for."""
+        """Returns the ids of the users whom an approver stands for. Only the forge knows a team's members."""
+        if approver.type == "team":
+            return []
         if approver.type == "user":
             return [approver.value] if approver.value in self.users else []
         return [user for user, person in self.users.items() if person.role == approver.value]

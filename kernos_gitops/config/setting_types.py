@@ -15,6 +15,10 @@ from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.rules.literals import read_duration
 
 _APPROVER = re.compile(r"""(role|user)\s*\(\s*(?:"([^"]+)"|'([^']+)'|([\w.@-]+))\s*\)""")
+_TEAM_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_][A-Za-z0-9_.-]*"
+_TEAM = re.compile(rf"""team\s*\(\s*(?:"({_TEAM_NAME})"|'({_TEAM_NAME})'|({_TEAM_NAME}))\s*\)""")
+_REVIEWER_FORMS = 'role("name"), user("id") or team("org/slug")'
+_MOST_APPROVALS = 100
 _DURATION = re.compile(r"[0-9]+(\.[0-9]+)?[smhd]")
 _LONGEST_SLA = 366 * 86400
 
@@ -98,24 +102,51 @@ def _path(node: Node, what: str = "a folder") -> str:
 
 
 def _patterns(node: Node) -> tuple[str, ...]:
-    return tuple(_path(each, "a path or pattern") for each in _one_or_many(node))
+    return tuple(_path(each, "a path or pattern") for each in one_or_many(node))
 
 
 def _fields(node: Node) -> tuple[FieldPath, ...]:
-    names = {_text(each, "a field, such as action.summary") for each in _one_or_many(node)}
+    names = {_text(each, "a field, such as action.summary") for each in one_or_many(node)}
     return tuple(tuple(name.split(".")) for name in sorted(names))
 
 
-def _approver(node: Node, what: str = 'role("name") or user("id")') -> Approver:
-    if not (found := _APPROVER.fullmatch(_text(node, what))):
-        raise SettingError(node, f"expected {what}", "use straight quotes")
-    return Approver("role" if found[1] == "role" else "user", found[2] or found[3] or found[4])
+def _role_or_user(node: Node, what: str, hint_for_a_team: str) -> Approver:
+    text = _text(node, what)
+    if found := _APPROVER.fullmatch(text):
+        return Approver("role" if found[1] == "role" else "user", found[2] or found[3] or found[4])
+    hint = hint_for_a_team if text.startswith(("team", "@")) else "use straight quotes"
+    if re.search(r"\)[\s,]*(or\s+|and\s+)?(role|user|team)\b", text):
+        hint = '`approver` takes several as a list: [role("a"), user("b")]'
+    raise SettingError(node, f"expected {what}", hint)
+
+
+def read_approver(node: Node) -> Approver:
+    """Returns the one role, user or team that a node names."""
+    if team := _TEAM.fullmatch(_text(node, _REVIEWER_FORMS)):
+        return Approver("team", (team[1] or team[2] or team[3]).lower())
+    hint = 'name a team as its address does, in straight quotes and without @: team("acme/treasury")'
+    return _role_or_user(node, _REVIEWER_FORMS, hint)
+
+
+def _approvers(node: Node) -> tuple[Approver, ...]:
+    """Returns them sorted and once each, so that the order of a list changes no id."""
+    if not (named := set(map(read_approver, one_or_many(node)))):
+        raise SettingError(node, "the list of approvers is empty", "name one, or leave the key out")
+    return tuple(sorted(named, key=lambda each: (each.type, each.value)))
+
+
+def _count(node: Node) -> int:
+    if type(node.value) is not int or not 1 <= node.value <= _MOST_APPROVALS:
+        cause = f"expected a whole number from 1 to {_MOST_APPROVALS}"
+        raise SettingError(node, cause, "write how many people must approve, without quotes")
+    return node.value
 
 
 def _escalation(node: Node) -> Escalation:
     if node.value == REPORTING_LINE:
         return REPORTING_LINE
-    return _approver(node, 'role("name"), user("id") or reporting_line')
+    hint = "an item cannot escalate to a team; a team can be an `approver`"
+    return _role_or_user(node, 'role("name"), user("id") or reporting_line', hint)
 
 
 def _duration(node: Node) -> int:
@@ -126,7 +157,7 @@ def _duration(node: Node) -> int:
     return seconds
 
 
-def _one_or_many(node: Node) -> list[Node]:
+def one_or_many(node: Node) -> list[Node]:
     return node.value if isinstance(node.value, list) else [node]
 
 
@@ -144,6 +175,11 @@ FOLDER = SettingType(_path, _string(r"^(?!\s*([/\\]|\.\.[/\\]|\.{0,2}[/\\]*\s*$)
 ORDERED_PATTERNS = SettingType(_patterns, _strings(FOLDER.schema, fewest=1))
 PATTERNS = SettingType(lambda node: tuple(sorted(set(_patterns(node)))), _strings(FOLDER.schema))
 FIELDS = SettingType(_fields, _strings(_string(r"\S")))
-APPROVER = SettingType(_approver, _string(rf"^\s*{_APPROVER.pattern}\s*$"))
-ESCALATION = SettingType(_escalation, {"anyOf": [{"const": REPORTING_LINE}, APPROVER.schema]})
+APPROVERS = SettingType(
+    _approvers, _strings(_string(rf"^\s*(?:{_APPROVER.pattern}|{_TEAM.pattern})\s*$"), fewest=1)
+)
+COUNT = SettingType(_count, {"type": "integer", "minimum": 1, "maximum": _MOST_APPROVALS})
+ESCALATION = SettingType(
+    _escalation, {"anyOf": [{"const": REPORTING_LINE}, _string(rf"^\s*{_APPROVER.pattern}\s*$")]}
+)
 DURATION = SettingType(_duration, _string(f"^{_DURATION.pattern}$"))

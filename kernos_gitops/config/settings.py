@@ -5,7 +5,7 @@ After a change here, run ``scripts/write-settings-schema``. Ids cover the fields
 
 import json
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import msgspec
 
@@ -15,21 +15,58 @@ from kernos_gitops.core.approvers import REPORTING_LINE, Approver, Escalation
 from kernos_gitops.core.documents import Node, Source, read_yaml
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.values import FieldPath
+from kernos_gitops.languages.interface import Direction
 
 SETTINGS_FILE = ".github/kernos.yml"
+DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
+
+_APPROVERS = Setting(
+    types.APPROVERS,
+    'Who may approve: role("name"), user("id"), team("org/slug"), or a list. By default, any writer.',
+    key="approver",
+)
+_APPROVALS = Setting(types.COUNT, "How many different people must approve. By default, one.")
+
+
+class DirectionTerms(msgspec.Struct, frozen=True):
+    """These replace the general terms for the items of one direction. What is None stays as it is there."""
+
+    approvers: Annotated[tuple[Approver, ...] | None, _APPROVERS] = None
+    approvals: Annotated[int | None, _APPROVALS] = None
+
+
+_DIRECTION = types.section(DirectionTerms)
 
 
 class ReviewTerms(msgspec.Struct, frozen=True):
-    approver: Annotated[
-        Approver | None,
-        Setting(types.APPROVER, 'Who may approve: role("name") or user("id"). By default, any writer.'),
-    ] = None
+    approvers: Annotated[tuple[Approver, ...], _APPROVERS] = ()
     sla_seconds: Annotated[
         int, Setting(types.DURATION, "When an item falls due: 24h by default, and at most 366d.", key="sla")
     ] = 86400
     escalate_to: Annotated[
         Escalation, Setting(types.ESCALATION, "Who may also decide once an item is overdue.")
     ] = REPORTING_LINE
+    approvals: Annotated[int, _APPROVALS] = 1
+    loosens: Annotated[
+        DirectionTerms, Setting(_DIRECTION, "What a loosening takes, and an unproven or governance item.")
+    ] = DirectionTerms()
+    tightens: Annotated[DirectionTerms, Setting(_DIRECTION, "What a tightening takes.")] = DirectionTerms()
+    reroutes: Annotated[DirectionTerms, Setting(_DIRECTION, "What a rerouting takes.")] = DirectionTerms()
+
+    def for_direction(self, direction: Direction | None) -> "ReviewTerms":
+        """Returns the terms for one direction, with no parts for others. None stands for loosening."""
+        own: DirectionTerms = getattr(self, direction or "loosens")
+        approvers, approvals = own.approvers or self.approvers, own.approvals or self.approvals
+        return ReviewTerms(approvers, self.sla_seconds, self.escalate_to, approvals)
+
+    @property
+    def in_each_direction(self) -> list["ReviewTerms"]:
+        return [self.for_direction(direction) for direction in DIRECTIONS]
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether some change takes more than the approval of any one writer."""
+        return any(each.approvers or each.approvals > 1 for each in self.in_each_direction)
 
 
 # A set can state these three again.
@@ -84,7 +121,7 @@ def parse_settings(source: str, file: str) -> Settings:
     """Returns the settings in a text, or raises ``InputError``."""
     try:
         stated = _TOP_LEVEL.read(read_yaml(source, file))
-        review = stated["review"] = ReviewTerms(**stated.get("review", {}))
+        review = stated["review"] = _over(ReviewTerms(), stated.get("review", {}))
         stated["sets"] = {name: _set(name, node, review) for name, node in stated.get("sets", {}).items()}
     except SettingError as error:
         problem = Source(source, file).problem(error.node.line, error.node.column, error.cause, error.hint)
@@ -100,7 +137,18 @@ def settings_schema() -> str:
 
 def read_review(node: Node, inherited: ReviewTerms) -> ReviewTerms:
     """Returns the terms that a ``review`` key states, with the inherited ones for what it leaves out."""
-    return msgspec.structs.replace(inherited, **_REVIEW.type.read(node))
+    return _over(inherited, _REVIEW.type.read(node))
+
+
+def _over(inherited: ReviewTerms, stated: dict[str, Any]) -> ReviewTerms:
+    """Inherits key by key, also inside a direction. An inherited count never lowers one that is stated."""
+    directions = {}
+    for direction in DIRECTIONS:
+        part: DirectionTerms = getattr(inherited, direction)
+        if part.approvals and part.approvals < stated.get("approvals", 1):
+            part = DirectionTerms(part.approvers)
+        directions[direction] = msgspec.structs.replace(part, **stated.get(direction, {}))
+    return msgspec.structs.replace(inherited, **stated | directions)
 
 
 def _set(name: str, node: Node, inherited: ReviewTerms) -> SetSettings:
@@ -110,5 +158,5 @@ def _set(name: str, node: Node, inherited: ReviewTerms) -> SetSettings:
     if not stated.get("policies"):
         raise SettingError(node, "a set needs `policies`", "write `policies: [policies/NAME.policy]`")
     if "review" in stated:  # A set that states only an SLA must not shed the approver of the top level.
-        stated["review"] = msgspec.structs.replace(inherited, **stated["review"])
+        stated["review"] = _over(inherited, stated["review"])
     return SetSettings(**stated)

@@ -10,7 +10,8 @@ REPORTING_LINE: Final = "reporting_line"
 
 
 class Approver(msgspec.Struct, frozen=True, omit_defaults=True):
-    type: Literal["role", "user"]
+    type: Literal["role", "user", "team"]
+    """Only the settings can name a team. Its value is ``org/slug``, in lower case."""
     value: str
     fallback: bool = False
 

@@ -57,6 +57,8 @@ class PullVerdict:
     """Whether its commits edit governed files, but undo each other or repeat the base's edits."""
     memory: Memory | None = None
     """The report carries this to the next one. It is None until the verdict has its guidance."""
+    first_update: StatusUpdate | None = None
+    """A status is posted before the guidance. If that changed its words, each run would post twice."""
 
     @property
     def changes_nothing(self) -> bool:
@@ -64,7 +66,7 @@ class PullVerdict:
 
     @property
     def update(self) -> StatusUpdate:
-        return _NO_NET_CHANGE if self.edits_cancel_out else status_of(self.finding)
+        return _NO_NET_CHANGE if self.edits_cancel_out else self.first_update or status_of(self.finding)
 
     def with_start(self, started: datetime, now: datetime) -> PullVerdict:
         """Returns the verdict with its deadlines counted from ``started``, the date of the first status."""
@@ -86,7 +88,7 @@ class PullVerdict:
         impact = self.finding.impact
         state = only_reachable(self.finding.state, cannot_write(self.thread.forge, self.thread))
         state, memory = with_history(impact, state, memory)
-        return replace(self, finding=Reviewed(impact, state), memory=memory)
+        return replace(self, finding=Reviewed(impact, state), memory=memory, first_update=self.update)
 
 
 @timed("reviewing a pull request")
@@ -158,7 +160,8 @@ def status_of(finding: ReviewOrError) -> StatusUpdate:
     if not finding.impact.changed_files:
         return UNTOUCHED
     report = Report(finding.impact, finding.state)
-    return StatusUpdate(finding.state.gate, f"{report.headline}. {report.summary}")
+    words = report.headline, report.count_so_far, report.summary
+    return StatusUpdate(finding.state.gate, ". ".join(filter(None, words)))
 
 
 def render(finding: ReviewOrError, links: Links, limit: int, hidden: str = "") -> str:

@@ -7,8 +7,9 @@ from typing import TypeAlias
 import msgspec
 
 from kernos_gitops.config.directory import Directory
-from kernos_gitops.config.settings import ReviewTerms, SetSettings, Settings
+from kernos_gitops.config.settings import DIRECTIONS, DirectionTerms, ReviewTerms, SetSettings, Settings
 from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted, listed
 from kernos_gitops.core.values import Json
@@ -49,11 +50,25 @@ def canonical_settings(settings: Settings) -> dict[str, str]:
 
 
 def canonical_terms(terms: ReviewTerms) -> dict[str, str]:
-    return {
-        "review.approver": who(terms.approver) if terms.approver else "any writer",
+    """Returns the terms by their dotted keys. Ids cover this, so all but three are left out by default."""
+    flat = {
+        "review.approver": _spelt(terms.approvers),
         "review.sla": write_duration(terms.sla_seconds),
         "review.escalate_to": who(terms.escalate_to),
     }
+    if terms.approvals != 1:
+        flat["review.approvals"] = str(terms.approvals)
+    for direction in DIRECTIONS:
+        own: DirectionTerms = getattr(terms, direction)
+        if own.approvers:
+            flat[f"review.{direction}.approver"] = _spelt(own.approvers)
+        if own.approvals:
+            flat[f"review.{direction}.approvals"] = str(own.approvals)
+    return flat
+
+
+def _spelt(approvers: tuple[Approver, ...]) -> str:
+    return " or ".join(map(who, approvers)) or "any writer"
 
 
 def canonical_directory(directory: Directory) -> Json:
@@ -71,7 +86,7 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
 
 def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
     old, new = canonical_settings(before.settings), canonical_settings(after.settings)
-    defaults = dict(_flattened(Settings()))
+    defaults = dict(_flattened(Settings())) | {"review.approvals": "1"}
     was, becomes = defaults | old, defaults | new
     details = [
         f"{key}: {was.get(key, _UNSET)} becomes {becomes.get(key, _UNSET)}"
@@ -142,24 +157,33 @@ def _directory_changes(old: Directory, new: Directory) -> Iterator[str]:
             yield f"{user}: {'; '.join(changes)}"
 
 
+def reviewers_of(terms: ReviewTerms, directory: Directory) -> object:
+    """Returns a value that differs between two directories if other people may approve by these terms."""
+    return [
+        (
+            {login for one in each.approvers for login in directory.logins(one)},
+            [directory.logins(directory.escalation(one, each.escalate_to)) for one in each.approvers],
+        )
+        for each in terms.in_each_direction
+    ]
+
+
 def approvers_of(policy_set: PolicySet, directory: Directory) -> object:
     """Returns who may approve a change to the set, and who may approve an action that its rules hold up."""
-    review = policy_set.review
-    if review.approver is None:
+    if not policy_set.review.is_guarded:
         return None
-    reviewers = review.approver, directory.escalation(review.approver, review.escalate_to)
     named = {each for member in policy_set.members if member.policy for each in member.policy.approvers}
-    return list(map(directory.logins, reviewers)), {each: set(directory.members(each)) for each in named}
+    return reviewers_of(policy_set.review, directory), {each: set(directory.members(each)) for each in named}
 
 
 def _by_terms(affected: list[PolicySet], before: Side) -> _SetsByTerms:
     """Returns the terms of review that must approve: those of the affected sets, and the top level's."""
     groups: _SetsByTerms = defaultdict(list)
     for each in affected:
-        if each.review.approver:
+        if each.review.is_guarded:
             groups[each.review].append(each)
     general = before.settings.review
-    if general.approver or not groups:
+    if general.is_guarded or not groups:
         groups[general] = []
     return groups
 

@@ -57,7 +57,7 @@ def _regrouping_items(before: Side, after: Side) -> Iterator[Item]:
         old, new = old_sets[name], new_sets[name]
         if any(each.name in one_sided for each in (*old, *new)) and _terms(old) != _terms(new):
             for each in old:
-                if each.review.approver or (each.prove and not any(other.prove for other in new)):
+                if each.review.is_guarded or (each.prove and not any(other.prove for other in new)):
                     moves[each.review][name] = _terms(old), _terms(new)
     for review, policies in moves.items():
         sentence = f"The terms of review change for {listed(list(policies))}"
@@ -71,9 +71,8 @@ def _terms(sets: Sequence[PolicySet]) -> list[str]:
     """Spells out what these sets ask of a change. Ids cover these words, so they never change."""
     spelt = set()
     for each in sets:
-        approver, sla, escalation = canonical_terms(each.review).values()
-        prove = str(each.prove).lower()
-        spelt.add(f"approver {approver}, sla {sla}, escalate_to {escalation}, prove {prove}")
+        terms = canonical_terms(each.review) | {"prove": str(each.prove).lower()}
+        spelt.add(", ".join(f"{key.removeprefix('review.')} {value}" for key, value in terms.items()))
     return sorted(spelt)
 
 
@@ -104,7 +103,7 @@ def _successor_items(before: Side, after: Side) -> Iterator[Item]:
     for old, new in _takeovers(before, after):
         namesake = before.sets.get(new.name)
         judge = namesake if namesake and namesake.language is new.language else before.settings
-        asks_a_stranger = old.review.approver and judge.review not in (old.review, new.review)
+        asks_a_stranger = old.review.is_guarded and judge.review not in (old.review, new.review)
         skips_the_proof = old.prove and new.prove and not judge.prove
         # A set that goes is compared with its policies as they now are, so its items cover their edits.
         compares_edits = old.name not in after.sets and new.language is old.language
@@ -154,7 +153,7 @@ def _new_role_items(before: Side, after: Side) -> Iterator[Item]:
     new_sets = _sets_by_policy(after)
     for each in before.sets.values():
         successors = {each.name, *(later.name for m in each.members for later in new_sets.get(m.name, ()))}
-        if each.review.approver and successors & affected:
+        if each.review.is_guarded and successors & affected:
             groups[each.review].append(each)
     yield from directory_items_for(groups, before.directory, after.directory)
 

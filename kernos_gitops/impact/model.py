@@ -87,7 +87,7 @@ class Item:
     set: str | None
     sentence: str
     review: ReviewTerms
-    """This says who must approve it, by the settings before the change."""
+    """These are the terms of review before the change, for every direction. ``terms`` has its own."""
     details: tuple[str, ...] = ()
     """An ``unproven`` or ``governance`` item says here what changed, a line each."""
     language: Language | None = None
@@ -133,6 +133,11 @@ class Item:
     @property
     def direction(self) -> Direction | None:
         return direction_of(*self.cause) if self.cause else None
+
+    @property
+    def terms(self) -> ReviewTerms:
+        """Returns who must approve it, and how many. Without a direction, that is as for a loosening."""
+        return self.review.for_direction(self.direction)
 
     def ids_of(self, flips: Sequence[Flip]) -> list[str]:
         if self.language is None:

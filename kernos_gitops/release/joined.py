@@ -12,7 +12,7 @@ from kernos_gitops.config.side import Side
 from kernos_gitops.impact.model import ApprovalRules, Impact, Item
 from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
-from kernos_gitops.review.reviewers import Requirement
+from kernos_gitops.review.requirement import Requirement
 
 
 def later_requirements(
@@ -39,7 +39,8 @@ def later_requirements(
         for side in map(history.side, commits):
             rules = ApprovalRules(side.directory, side.settings.self_review, side.settings_broken)
             for item in (item for item in impact.items if item.id not in landed):
-                found[item.id] += [Requirement(each, rules) for each in _terms(item, before, after, side)]
+                terms = _terms(item, before, after, side)
+                found[item.id] += [Requirement(each.for_direction(item.direction), rules) for each in terms]
     return dict(found)
 
 

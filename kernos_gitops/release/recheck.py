@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernos_gitops.config.directory import Directory
+from kernos_gitops.config.settings import DIRECTIONS, ReviewTerms
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.model import Impact, Item, SetImpact
@@ -18,7 +19,7 @@ from kernos_gitops.release.evidence import ItemEntry, RecordedActor, StepEntry
 from kernos_gitops.release.recorded_rejections import inconsistencies
 from kernos_gitops.release.step_review import item_entry
 from kernos_gitops.review.records import intact
-from kernos_gitops.review.reviewers import Requirement
+from kernos_gitops.review.requirement import Requirement
 
 
 def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[str]:
@@ -52,7 +53,7 @@ def as_recorded(step: StepEntry, impact: Impact, base: Side) -> Impact:
     found = {item.id: item for item in impact.items}
     terms = {each.name: base.sets.get(each.name, base.settings).review for each in impact.sets}
     items = (
-        found.get(entry.id) or Item(entry.id, "unproven", entry.set, entry.sentence, terms[entry.set or ""])
+        found.get(entry.id) or _no_longer_found(entry, terms[entry.set or ""], impact)
         for entry in step.items
         if entry.id in found or entry.set in terms
     )
@@ -62,6 +63,13 @@ def as_recorded(step: StepEntry, impact: Impact, base: Side) -> Impact:
         for each, entry in zip(impact.sets, step.sets, strict=False)
     )
     return replace(impact, items=tuple(items), sets=tuple(sets))
+
+
+def _no_longer_found(entry: ItemEntry, terms: ReviewTerms, impact: Impact) -> Item:
+    """Returns an item that only an earlier prover made. Its id tells its direction, as the tag may lie."""
+    edits = (edit for each in impact.sets if each.name == entry.set for edit in each.edit_ids())
+    direction = next((way for edit in edits for way in DIRECTIONS if getattr(edit, way) == entry.id), None)
+    return Item(entry.id, "unproven", entry.set, entry.sentence, terms.for_direction(direction))
 
 
 def _doubts_in(changed: SetImpact, unseen: list[ItemEntry]) -> dict[str, set[str]]:
@@ -103,11 +111,15 @@ def _approvals(step: StepEntry, impact: Impact) -> Iterator[str]:
         if decided.actor not in _actors(decided.login, impact.approval_rules.directory):
             yield f"by the directory of the base, {decided.login} is not the actor that its records name"
     for item in impact.items:
-        decisions = step.decisions(item.id)
+        decisions, requirement = step.decisions(item.id), Requirement(item.terms, impact.approval_rules)
         if {decided.decision for decided in decisions} != {"approved"}:
             yield f"item {item.id} is not approved"
+        elif not requirement.is_met_by(decided.login for decided in decisions):
+            yield f"item {item.id} needs {item.terms.approvals} different people to approve it, and has fewer"
         for decided in decisions:
-            if not Requirement(item.review, impact.approval_rules).allows(decided.login, decided.basis):
+            for team in sorted(set(decided.teams).difference(requirement.teams)):
+                yield f"the settings of the base do not name the team {team} for {item.id}"
+            if not requirement.allows(decided.login, decided.basis, decided.teams):
                 yield f"by the settings and directory of the base, {decided.login} cannot approve {item.id}"
 
 

@@ -10,7 +10,7 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.interface import Edit
 from kernos_gitops.report.item_block import Citation, ItemBlock, versions_of
-from kernos_gitops.report.review_lines import ReviewLine, lapses_in_words, some_logins, who_can_act
+from kernos_gitops.report.review_lines import ReviewLine, lapses_in_words, some_logins, tally, who_can_act
 from kernos_gitops.review.state import Lapse
 
 _WITHOUT_CASES = {"unproven": "Not proved harmless", "governance": "Changes how policies are reviewed"}
@@ -98,10 +98,21 @@ class EditBlock:
             logins = (r.login for review in reviews for r in review.rulings if r.decision == self.state)
             is_kept = self.state == "approved" and self.predates_a_push
             return f"{'Still approved' if is_kept else self.state.capitalize()} by {some_logins(logins)}"
+        if self.count_so_far:
+            return self.count_so_far
         waiting = [block for block in self.blocks if block.state == "open"]
         who = listed(list(dict.fromkeys(who_can_act(block.item, block.review) for block in waiting)))
         begun = len(waiting) < len(self.blocks) or any(b.review and b.review.approved_flips for b in waiting)
         return f"Approved in part, waits for {who}" if begun else f"Waits for {who}"
+
+    @property
+    def count_so_far(self) -> str | None:
+        """Returns how many approvals it has and who may still act, while an item waits for several."""
+        waiting = [block for block in self.blocks if block.state == "open"]
+        if not (count := next(filter(None, (tally(b.item, b.review) for b in waiting)), None)):
+            return None
+        who = listed(list(dict.fromkeys(who_can_act(block.item, block.review) for block in waiting)))
+        return f"{count}, waits for {who}"
 
     @property
     def findings(self) -> list[EditLine]:

@@ -127,7 +127,7 @@ def _set(changed: SetImpact) -> Json:
 
 
 def _item(block: ItemBlock) -> dict[str, Json]:
-    item = block.item
+    item, approvers = block.item, [each.as_json() for each in block.item.terms.approvers]
     return {
         "id": item.id,
         "kind": item.kind,
@@ -141,7 +141,9 @@ def _item(block: ItemBlock) -> dict[str, Json]:
         "causes": [_cause(cause) for each in item.transitions for cause in each.causes],
         "edits": [_edit(edit) for edit in item.edits],
         "witness": item.witness and witness_as_json(item.witness),
-        "approver": item.review.approver and item.review.approver.as_json(),
+        "approver": approvers[0] if approvers else None,
+        "approvers": approvers,
+        "approvals": item.terms.approvals,
         "review": block.review and _review(block.review),
     }
 
@@ -183,10 +185,13 @@ def _review(review: ItemReview) -> Json:
         "new": review.is_new,
         "rulings": [_ruling(ruling) for ruling in review.rulings],
         "approved_flips": review.approved_flips,
+        "needed": review.needed,
+        "approved_by": review.approved_by,
         "deciders": review.deciders,
+        "awaited": review.awaited if review.state != "approved" else (),
         "admin_may_decide": review.admin_may_decide,
         "due_at": review.due_at and _time(review.due_at),
-        "escalated_to": review.escalated_to and review.escalated_to.as_json(),
+        "escalated_to": review.escalated_to[0].as_json() if review.escalated_to else None,
     }
 
 
@@ -197,6 +202,7 @@ def _ruling(ruling: Ruling) -> Json:
         "reason": ruling.reason,
         "at": _time(ruling.at),
         "basis": ruling.basis,
+        "teams": ruling.teams,
         "late": ruling.late,
         "url": ruling.url,
     }

@@ -13,7 +13,7 @@ from kernos_gitops.impact.model import Impact, SetImpact
 from kernos_gitops.languages.interface import Direction
 from kernos_gitops.report.edit_block import EditBlock
 from kernos_gitops.report.item_block import ItemBlock, decision_word
-from kernos_gitops.report.review_lines import approver_in_words, rejection_in_words
+from kernos_gitops.report.review_lines import approvers_in_words, rejection_in_words
 from kernos_gitops.review.state import Lapse, Refusal, Rejection, ReviewState
 
 _NAMED = 5
@@ -132,6 +132,14 @@ class Report:
         return f"{counted(total, 'edit')} approved"
 
     @property
+    def count_so_far(self) -> str | None:
+        """Returns how far the first edit is that waits for several approvals."""
+        for edit in self.edits:
+            if edit.state == "open" and edit.count_so_far:
+                return edit.count_so_far if edit.is_alone else f"Edit {edit.number} has {edit.count_so_far}"
+        return None
+
+    @property
     def summary(self) -> str:
         """Returns the counts in words or, without items, the reason why there are none."""
         return " ".join(self._counts()) if self.blocks else self._why_no_items()
@@ -204,15 +212,16 @@ class Report:
     def commands(self, shown: Sequence[EditBlock]) -> list[ReadyLine]:
         """Returns lines for all that is outstanding of the edits shown in full, if that is more than one."""
         edits = [edit for edit in shown if self._outstanding(edit)]
-        several = len({edit.blocks[0].item.review.approver for edit in edits} - {None}) > 1
-        groups: dict[Approver | None, list[EditBlock]] = defaultdict(list)
-        for edit in edits if len(edits) > 1 else ():
-            groups[edit.blocks[0].item.review.approver if several else None].append(edit)
+        waiting = [(edit, b.item) for edit in edits for b in edit.blocks if self.is_outstanding(b)]
+        several = len({item.terms.approvers for _, item in waiting} - {()}) > 1
+        groups: dict[tuple[Approver, ...], dict[str, EditBlock]] = defaultdict(dict)
+        for edit, item in waiting if len(edits) > 1 else ():
+            groups[item.terms.approvers if several else ()][item.id] = edit
         lines = []
-        for who, own in groups.items():
+        for who, ids in groups.items():
+            own = list({edit.number: edit for edit in ids.values()}.values())
             what = f"edit {own[0].number}" if len(own) == 1 else f"edits {_numbers(own)}"
-            lead = f"To approve {what}" + (f" as {approver_in_words(who)}" if several else " at once")
-            ids = [each for edit in own for each in self._outstanding(edit)]
+            lead = f"To approve {what}" + (f" as {approvers_in_words(who)}" if several else " at once")
             lines.append(ReadyLine(f"{lead}, {_HOW} {_TO_REJECT}", _approval_of(ids)))
         return lines
 

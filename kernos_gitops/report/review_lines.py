@@ -10,6 +10,7 @@ from kernos_gitops.impact.model import Item
 from kernos_gitops.review.state import Basis, ItemReview, Lapse, Rejection, Ruling
 
 _LOGINS_NAMED = 8
+_APPROVERS_NAMED = 4
 _IDS_NAMED = 3
 _REASON_WIDTH = 300
 _BASES: dict[Basis, str] = {
@@ -19,6 +20,7 @@ _BASES: dict[Basis, str] = {
     "admin": " as a repository admin, since nobody else qualifies",
     "self": " as a self-review, which the settings allow",
 }
+_FILLS_A_PLACE = " as a repository admin, since too few others qualify"
 _UNTIL = "A rejection stands until its writer approves the same id, or a repository admin dismisses it."
 
 
@@ -33,11 +35,12 @@ class ReviewLine:
 def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, ...]:
     """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
-        approver = item.review.approver
-        needed = ReviewLine("open", f"Needs the approval of {approver_in_words(approver)}.")
-        return (needed,) if approver else ()
+        terms = item.terms
+        count = f"{terms.approvals} different people, as " if terms.approvals > 1 else ""
+        needed = ReviewLine("open", f"Needs the approval of {count}{approvers_in_words(terms.approvers)}.")
+        return (needed,) if terms.approvers or count else ()
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
-    lines = [_ruling(ruling, in_part=review.state == "open") for ruling in rulings]
+    lines = [_ruling(ruling, review) for ruling in rulings]
     if review.state == "open":
         lines[:0] = [
             ReviewLine("open", words) for words in (_awaited(item, review), *_progress(item, review))
@@ -71,11 +74,23 @@ def lapses_in_words(lapses: Sequence[Lapse], title: str) -> Iterator[str]:
 
 def who_can_act(item: Item, review: ItemReview | None) -> str:
     """Returns the people who can decide an open item, in as few words as will do."""
-    if review and review.deciders:
-        return some_logins(review.deciders, "or")
+    if review and review.awaited:
+        logins = some_logins(review.awaited, "or")
+        return f"{logins}, and a repository admin" if _needs_an_admin_too(review) else logins
     if review and review.admin_may_decide:
         return "a repository admin"
-    return approver_in_words(item.review.approver) if item.review.approver else "any reviewer"
+    anyone = "any other reviewer" if review and review.approved_by else "any reviewer"
+    return approvers_in_words(item.terms.approvers) if item.terms.approvers else anyone
+
+
+def tally(item: Item, review: ItemReview | None) -> str | None:
+    """Returns how many of its approvals an item has, if it takes more than one."""
+    has, needed = (len(review.approved_by), review.needed) if review else (0, item.terms.approvals)
+    return f"{has} of {needed} approvals" if needed > 1 else None
+
+
+def _needs_an_admin_too(review: ItemReview) -> bool:
+    return bool(review.admin_places) and len(review.approved_by) + len(review.awaited) < review.needed
 
 
 def some_logins(logins: Iterable[str], joint: str = "and") -> str:
@@ -86,30 +101,39 @@ def _quoted(reason: str) -> str:
     return f"\u201c{clip(reason, _REASON_WIDTH)}\u201d"
 
 
-def approver_in_words(approver: Approver | None) -> str:
-    return f"the {approver.type} {approver.value}" if approver else "a reviewer with write access"
+def approvers_in_words(approvers: Sequence[Approver]) -> str:
+    named = [f"the {each.type} {each.value}" for each in approvers]
+    return some_listed(named, _APPROVERS_NAMED, "or") or "a reviewer with write access"
 
 
-def _ruling(ruling: Ruling, *, in_part: bool) -> ReviewLine:
+def _ruling(ruling: Ruling, review: ItemReview) -> ReviewLine:
+    in_part = review.state == "open" and ruling.login.lower() not in review.approved_by
     verb = ruling.decision.capitalize() + (" in part" if in_part else "") + (" late" if ruling.late else "")
-    text = f"{verb} by {ruling.login}{_BASES[ruling.basis]}"
+    basis = _FILLS_A_PLACE if ruling.basis == "admin" and review.needed > 1 else _BASES[ruling.basis]
+    text = f"{verb} by {ruling.login}{basis}"
     return ReviewLine(ruling.decision, text, ruling.reason, ruling.url)
 
 
 def _awaited(item: Item, review: ItemReview) -> str:
-    who = approver_in_words(item.review.approver)
+    who = approvers_in_words(item.terms.approvers)
     if review.escalated_to:
-        who += f" or {approver_in_words(review.escalated_to)}"
-    if review.deciders:
-        who += f" ({some_logins(review.deciders, 'or')})"
-    if review.admin_may_decide and not review.deciders:
-        sentences = [f"Waiting for a repository admin, since nobody can act as {who}."]
+        who += f" or {approvers_in_words(review.escalated_to)}"
+    if review.awaited:
+        who += f" ({some_logins(review.awaited, 'or')})"
+    sentences = [f"It has {count}."] if (count := tally(item, review)) else []
+    if review.admin_may_decide and not review.awaited:
+        nobody = "nobody else" if review.approved_by else "nobody"
+        sentences.append(f"Waiting for a repository admin, since {nobody} can act as {who}.")
     else:
-        sentences = [f"Waiting for {who}."]
+        sentences.append(f"Waiting for {who}.")
     if review.escalated_to:
         sentences.append("It was overdue, so it has escalated.")
-    if review.admin_may_decide and review.deciders:
+    if review.awaited and review.admin_may_decide and review.needed == 1:
         sentences.append("A repository admin may decide too.")
+    elif review.awaited and review.admin_places:
+        sentences.append(
+            f"Too few qualify, so repository admins may fill {counted(review.admin_places, 'place')}."
+        )
     if review.due_at:
         sentences.append(f"Due {utc_minute(review.due_at)}.")
     return " ".join(sentences)
@@ -119,4 +143,5 @@ def _progress(item: Item, review: ItemReview) -> Iterator[str]:
     if review.approved_flips:
         words = f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}."
         unseen = " It also makes a change that no recorded case shows, so approve it by its own id."
+        words += " Each person must approve them all." * (review.needed > 1)
         yield words + unseen * item.has_unseen_pair

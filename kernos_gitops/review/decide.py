@@ -1,7 +1,7 @@
 """Reviews a change, as a function of its items, the comments, who wrote them, and the time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby, product
 from typing import Literal
@@ -15,7 +15,8 @@ from kernos_gitops.review.objections import NO_WRITE_PERMISSION, objection_to_te
 from kernos_gitops.review.progress import ItemProgress, sla_of
 from kernos_gitops.review.referral import Referral
 from kernos_gitops.review.rejections import Rejections
-from kernos_gitops.review.reviewers import LaterRequirements, Requirement, Reviewers
+from kernos_gitops.review.requirement import LaterRequirements, Requirement
+from kernos_gitops.review.reviewers import Reviewers
 from kernos_gitops.review.state import Basis, Ending, Refusal, ReviewState, Ruling
 from kernos_gitops.review.targets import Target, Targets
 from kernos_gitops.review.unknown_ids import refusals_of_unknown, some_ids
@@ -25,6 +26,7 @@ _BARRED = (
     "You authored or committed a commit that changes governed files here, or are named as its co-author, so "
     "you cannot approve it. Ask a reviewer who had no hand in it."
 )
+_NO_PLACE = "An admin may fill only a place that no approver can, and another admin has done so"
 _DECIDES_NOTHING = (
     "This change does not have the id that you reject, and the base does not name you as an approver of "
     "anything that it touches."
@@ -66,20 +68,18 @@ class _ReviewBuilder:
     later: LaterRequirements
 
     def __post_init__(self) -> None:
-        items, rules = self.impact.items, self.impact.approval_rules
+        items = self.impact.items
         self._targets = Targets(self.impact)
-        self.items = {
-            item.id: ItemProgress(
-                Reviewers(item.id, Requirement(item.review, rules), self.people, self.later.get(item.id, ())),
-                ItemVotes(item, self._targets.parts),
-                self.started,
-            )
-            for item in items
-        }
+        self.items = {item.id: self._progress_of(item) for item in items}
         self._turn, self._has_lapsed = 0, False
         self.rejections = Rejections([item.id for item in items], self._targets.parts)
         self.refusals: dict[Refusal, None] = {}
         self.accepted: dict[str, None] = {}
+
+    def _progress_of(self, item: Item) -> ItemProgress:
+        requirement = Requirement(item.terms, self.impact.approval_rules)
+        reviewers = Reviewers(item.id, requirement, self.people, self.later.get(item.id, ()))
+        return ItemProgress(reviewers, ItemVotes(item, self._targets.parts, reviewers), self.started)
 
     def add_comment(self, comment: Comment, commands: list[Command | FailedCommand]) -> None:
         """Takes one comment's commands. Its approvals wait if it rejects an id that is slightly mistyped."""
@@ -152,9 +152,12 @@ class _ReviewBuilder:
             self._refuse(comment, _BARRED)
         elif basis is None:
             self._refuse(comment, reviewers.referral(comment.login, _subject(target.item)))
+        elif basis == "admin" and progress.votes.leaves_no_place_for_admin(comment.login):
+            basis = None
+            self._refuse(comment, Referral(_NO_PLACE, reviewers.approvers))
         else:
             self.accepted[comment.key] = None
-        vote = Vote(self._ruling(comment, command, basis or "writer"), self._turn, named, target)
+        vote = self._vote(self._ruling(comment, command, basis or "writer"), named, target)
         progress.votes.add(vote, withdraws_only=basis is None)
 
     def _reject(self, comment: Comment, command: Command) -> None:
@@ -179,10 +182,16 @@ class _ReviewBuilder:
         self, comment: Comment, command: Command, basis: Basis, named: str, target: Target | None
     ) -> Vote:
         """Keeps a rejection that counts, and returns it."""
-        vote = Vote(self._ruling(comment, command, basis), self._turn, named, target)
+        vote = self._vote(self._ruling(comment, command, basis), named, target)
         self.rejections.add(vote)
         self.accepted[comment.key] = None
         return vote
+
+    def _vote(self, ruling: Ruling, named: str, target: Target | None) -> Vote:
+        if target:
+            reviewers = self.items[target.item.id].reviewers
+            ruling = replace(ruling, teams=reviewers.teams_of(ruling.login, reviewers.requirement))
+        return Vote(ruling, self._turn, named, target)
 
     def _drop(self, comment: Comment, command: Command, ids: Iterable[str], why: str | Referral) -> None:
         """Keeps a rejection that does not count for lack of access, and says why."""
@@ -192,7 +201,9 @@ class _ReviewBuilder:
     def _all_reviewers(self, named: str) -> Iterator[Reviewers]:
         """Yields all who may have been the reviewers of an id that the change does not have."""
         yield from (each.reviewers for each in self.items.values())
-        for terms in self.people.earlier_terms():
+        for terms in dict.fromkeys(
+            one for each in self.people.earlier_terms() for one in each.in_each_direction
+        ):
             yield Reviewers(named, Requirement(terms, self.impact.approval_rules), self.people)
 
     def _basis_to_reject(self, comment: Comment, reviewers: Reviewers) -> Basis | None:
@@ -231,4 +242,7 @@ class _ReviewBuilder:
 
 
 def _subject(item: Item) -> str:
-    return f"set {item.set}" if item.set else "this"
+    if not item.set:
+        return "this"
+    differs = len({each.approvers for each in item.review.in_each_direction}) > 1
+    return f"what {item.direction} set {item.set}" if differs and item.direction else f"set {item.set}"

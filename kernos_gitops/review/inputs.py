@@ -48,6 +48,8 @@ class People:
     """Returns the items that first came without a contributor who wrote none of the present commits."""
     earlier_terms: Callable[[], Collection[ReviewTerms]] = tuple
     """Returns the terms of review that an item may have had at any commit of the change. It is slow."""
+    team_members: Callable[[str], frozenset[str]] | None = None
+    """Returns a team's logins in lower case, or raises. Without it, nobody is a member or stands in."""
 
     def is_author(self, login: str) -> bool:
         return self.author is not None and login.lower() == self.author.lower()

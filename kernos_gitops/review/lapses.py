@@ -10,7 +10,7 @@ from kernos_gitops.core.text import some_listed
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.memory import Memory, Remembered, clipped, updated
 from kernos_gitops.review.questions import digest, items_by_trait, questions_of
-from kernos_gitops.review.state import Lapse, Refusal, ReviewState
+from kernos_gitops.review.state import ItemReview, Lapse, Refusal, ReviewState
 from kernos_gitops.review.unknown_ids import APPROVE_AGAIN, about_missing
 
 _TITLES_SHOWN = 2
@@ -38,6 +38,10 @@ def with_history(impact: Impact, state: ReviewState, memory: Memory) -> tuple[Re
     return state, memory
 
 
+def _waits_for(login: str, item: ItemReview) -> bool:
+    return item.state != "approved" and login.lower() not in item.approved_by
+
+
 class _EarlierReports:
     """Looks up what an id stood for, and what has become of that."""
 
@@ -47,7 +51,7 @@ class _EarlierReports:
         self._titles = {item.id: item.title for item in impact.items}
         self._by_id = {named: each for each in memory.questions for named in each.ids}
         self._by_trait, self._reviews = by_trait, state.items
-        self._for_any_writer = {item.id for item in impact.items if item.review.approver is None}
+        self._for_any_writer = {item.id for item in impact.items if not item.terms.approvers}
 
     def explained(self, refusal: Refusal) -> Iterator[Refusal]:
         """Yields the refusal, in which the ids that a report showed get an answer of their own."""
@@ -64,7 +68,8 @@ class _EarlierReports:
         for refusal in state.refusals:
             for approved in self._approved_in(refusal):
                 successors = self._successors(approved)
-                if any(state.items[key].state != "approved" for key in successors or state.items):
+                waiting = (state.items[key] for key in successors or state.items)
+                if any(_waits_for(refusal.login, item) for item in waiting):
                     key = refusal.login.lower(), successors or approved.traits[:1] or approved.title
                     found.pop(key, None)
                     found[key] = Lapse(refusal.login, approved.title, successors, refusal.url)

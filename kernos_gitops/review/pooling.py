@@ -13,8 +13,8 @@ from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.review.decide import review
 from kernos_gitops.review.inputs import NOBODY, Comment, People
-from kernos_gitops.review.reviewers import LaterRequirements
-from kernos_gitops.review.state import ReviewState
+from kernos_gitops.review.requirement import LaterRequirements
+from kernos_gitops.review.state import ItemReview, ReviewState
 
 _PRECEDENCE = ("open", "approved", "rejected")
 
@@ -34,17 +34,22 @@ def pool_apart(impact: Impact, reviews: Iterable[ReviewState], now: datetime) ->
     """Returns the state in which an item is rejected if any review rejects it, or else approved if any does.
 
     Each review must be of the items that its pull request has by itself. On any other pull request, an item's
-    own author would pass for a reviewer. A rejection of items that the whole lacks holds the whole.
+    own author would pass for a reviewer. For that reason, approvals of one item on two pull requests are not
+    added up either. A rejection of items that the whole lacks holds the whole.
     """
     unreviewed = review(impact, [], NOBODY, started=now, now=now)
     items, rejections = dict(unreviewed.items), []
     for each in reviews:
         for key in each.items.keys() & items.keys():
-            items[key] = max(each.items[key], items[key], key=lambda one: _PRECEDENCE.index(one.state))
+            items[key] = max(each.items[key], items[key], key=_progress)
         rejections += [
             replace(one, items=tuple(filter(items.__contains__, one.items))) for one in each.rejections
         ]
     return replace(unreviewed, items=items, rejections=tuple(sorted(rejections, key=lambda one: one.at)))
+
+
+def _progress(item: ItemReview) -> tuple[int, int]:
+    return _PRECEDENCE.index(item.state), len(item.approved_by)
 
 
 def pool_together(
@@ -76,4 +81,10 @@ def _everyone(groups: Sequence[People]) -> People:
         return [terms for each in groups for terms in each.earlier_terms()]
 
     makers = (login for each in groups for login in (each.author, *each.contributors))
-    return People(None, frozenset(filter(None, makers)), groups[0].permission, items_without, earlier_terms)
+    return replace(
+        groups[0],
+        author=None,
+        contributors=frozenset(filter(None, makers)),
+        items_without=items_without,
+        earlier_terms=earlier_terms,
+    )

@@ -36,7 +36,7 @@ class ItemProgress:
         reviewers, escalated = self.reviewers, self.is_escalated(now)
         sla = sla_of(reviewers.requirement.terms)
         due = self.started + sla
-        state, rulings, approved_flips = self.votes.count()
+        state, rulings, approved_flips, approved_by = self.votes.count()
         escalation_logins = reviewers.escalation_logins if escalated else ()
         named = sorted({*reviewers.approvers, *escalation_logins}) if reviewers.are_named else ()
         return ItemReview(
@@ -44,12 +44,14 @@ class ItemProgress:
             rulings,
             approved_flips,
             deciders=tuple(named),
-            admin_may_decide=reviewers.is_empty or any(ruling.basis == "admin" for ruling in rulings),
+            admin_may_decide=reviewers.are_too_few or any(ruling.basis == "admin" for ruling in rulings),
             due_at=due + sla if escalated else due,
-            escalated_to=reviewers.requirement.escalation if escalated else None,
+            escalated_to=reviewers.requirement.escalation if escalated else (),
             escalated_at=due if escalated else None,
             escalation_logins=escalation_logins,
             approvers=reviewers.approvers,
+            needed=reviewers.needed,
+            approved_by=approved_by,
         )
 
 

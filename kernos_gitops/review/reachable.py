@@ -25,7 +25,8 @@ def _item(item: ItemReview, unable: set[str]) -> ItemReview:
         deciders=able(item.deciders),
         escalation_logins=able(item.escalation_logins),
         approvers=able(item.approvers),
-        admin_may_decide=item.admin_may_decide or (bool(item.approvers) and not able(item.approvers)),
+        admin_may_decide=item.admin_may_decide
+        or len(able(item.approvers)) < item.needed <= len(item.approvers),
     )
 
 

@@ -76,7 +76,8 @@ def _requested(item: Item, review: ItemReview, started: datetime) -> _RecordEven
     payload = {
         "approval_id": item.id,
         "action_id": item.id,
-        "approver": (item.review.approver or _ANY_WRITER).as_json(),
+        **_one_and_all("approver", "approvers", item.terms.approvers),
+        **({"approvals": review.needed} if review.needed > 1 else {}),
         "sla_seconds": item.review.sla_seconds,
         "escalate_to": target.as_json() if isinstance(target, Approver) else target,
         "due_at": _timestamp(review.escalated_at or review.due_at),
@@ -84,25 +85,31 @@ def _requested(item: Item, review: ItemReview, started: datetime) -> _RecordEven
     return _RecordEvent(started, "approval.requested", _GATE, payload)
 
 
+def _one_and_all(key: str, key_of_all: str, approvers: Sequence[Approver]) -> dict[str, Json]:
+    """Returns the first approver under the kernel's key, which holds only one. Several get a second key."""
+    named = [each.as_json() for each in approvers or [_ANY_WRITER]]
+    return {key: named[0]} | ({key_of_all: named} if len(named) > 1 else {})
+
+
 def _later_events(item: Item, review: ItemReview, directory: Directory) -> Iterator[_RecordEvent]:
     if review.escalated_to and review.escalated_at:
         payload = {
             "approval_id": item.id,
-            "from": (item.review.approver or _ANY_WRITER).as_json(),
-            "to": review.escalated_to.as_json(),
+            **_one_and_all("from", "from_all", item.terms.approvers),
+            **_one_and_all("to", "to_all", review.escalated_to),
             "reason": "sla_expired",
             "due_at": _timestamp(review.due_at),
         }
         yield _RecordEvent(review.escalated_at, "approval.escalated", _GATE, payload)
     for ruling in review.rulings:
         if ruling.decision == review.state:
-            actor = _actor(ruling, [item.review.approver, review.escalated_to], directory)
+            actor = _actor(ruling, [*item.terms.approvers, *review.escalated_to], directory)
             yield _decided(item, ruling, *actor)
 
 
-def _actor(ruling: Ruling, approvers: list[Approver | None], directory: Directory) -> tuple[str, str | None]:
+def _actor(ruling: Ruling, approvers: list[Approver], directory: Directory) -> tuple[str, str | None]:
     """Returns the directory's id and role for a login; of several entries, the one that qualified it."""
-    holders = [user for approver in approvers if approver for user in directory.members(approver)]
+    holders = [user for approver in approvers for user in directory.members(approver)]
     for user in (*holders, *sorted(directory.users)):
         if directory.users[user].github == ruling.login.lower():
             return user, directory.users[user].role
@@ -120,5 +127,6 @@ def _decided(item: Item, ruling: Ruling, user: str, role: str | None) -> _Record
         "basis": ruling.basis,
         "comment": ruling.comment,
         "late": ruling.late,
+        **({"teams": list(ruling.teams)} if ruling.teams else {}),
     }
     return _RecordEvent(ruling.at, "approval.decided", {"type": "user", "id": user}, payload)

@@ -1,55 +1,18 @@
-"""Works out who may decide an item, for the gate, the merge queue, the release and ``verify``."""
+"""Works out which people may decide an item, from its requirement and from what the forge says of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from itertools import islice
 
-from kernos_gitops.config.settings import ReviewTerms
-from kernos_gitops.core.approvers import ADMIN, Approver
-from kernos_gitops.impact.model import ApprovalRules
+from kernos_gitops.core.text import listed
 from kernos_gitops.review.inputs import People
 from kernos_gitops.review.referral import Referral
+from kernos_gitops.review.requirement import Requirement
 from kernos_gitops.review.state import Basis
 
 _BASES: tuple[Basis, ...] = ("writer", "approver", "escalation")
 """The settings and directory can give these bases. The last counts only once an item has escalated."""
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """A requirement says whose approval an item takes, as far as one commit's settings and directory tell."""
-
-    terms: ReviewTerms
-    rules: ApprovalRules
-
-    @property
-    def escalation(self) -> Approver:
-        """Returns who decides an overdue item. Without an approver, that is the same as for a role."""
-        return self.rules.directory.escalation(self.terms.approver or ADMIN, self.terms.escalate_to)
-
-    def members(self, approver: Approver | None) -> frozenset[str]:
-        """Returns the logins that an approver stands for, in lower case."""
-        return frozenset() if approver is None or self.rules.broken else self.rules.directory.logins(approver)
-
-    def allows(self, login: str, basis: Basis) -> bool:
-        """Whether a person may decide on this basis. Git cannot tell who is an admin, so anyone may be."""
-        approver = self.terms.approver
-        match basis:
-            case "writer":
-                return approver is None and not self.rules.broken
-            case "approver":
-                return login.lower() in self.members(approver)
-            case "escalation":
-                return approver is not None and login.lower() in self.members(self.escalation)
-            case "self":
-                return self.rules.self_review
-            case "admin":
-                return True
-
-
-LaterRequirements: TypeAlias = Mapping[str, Sequence[Requirement]]
-"""It gives ``Reviewers.later`` by item id."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +25,19 @@ class Reviewers:
     later: Sequence[Requirement] = ()
     """An approval must also meet these, where the settings or directory changed inside a release's step."""
 
+    @property
+    def needed(self) -> int:
+        """Returns how many different people must approve."""
+        return max(each.terms.approvals for each in self._requirements)
+
     @cached_property
     def approvers(self) -> tuple[str, ...]:
         """Returns the logins that may approve, or none if no approver is named."""
-        named = next((each for each in (self.requirement, *self.later) if each.terms.approver), None)
+        named = next((each for each in self._requirements if each.terms.approvers), None)
         if named is None or self.requirement.rules.broken:
             return ()
-        return self._eligible(named.members(named.terms.approver), "approver")
+        logins = named.members(named.terms.approvers).union(*map(self._members_of, named.teams))
+        return self._eligible(logins, "approver")
 
     @property
     def escalation_logins(self) -> tuple[str, ...]:
@@ -78,47 +47,82 @@ class Reviewers:
     @property
     def are_named(self) -> bool:
         """Whether an approver is named, so that not just any writer may approve."""
-        return any(each.terms.approver for each in (self.requirement, *self.later))
+        return any(each.terms.approvers for each in self._requirements)
 
     @property
-    def is_empty(self) -> bool:
-        """Whether nobody could qualify, whatever their permission."""
-        return self.requirement.rules.broken or (self.are_named and not self.approvers)
+    def are_too_few(self) -> bool:
+        """Whether fewer people could qualify than are needed, whatever their permission."""
+        return self._are_all_known and len(self.approvers) < self.needed
+
+    @cached_property
+    def admin_places(self) -> int:
+        """Returns how many places the approvers cannot fill. It asks the forge who of them can write."""
+        if not self._are_all_known:
+            return 0
+        able = (login for login in self.approvers if self.people.permission(login) != "none")
+        return self.needed - len(list(islice(able, self.needed)))
+
+    def is_met_by(self, logins: Sequence[str]) -> bool:
+        return all(each.is_met_by(logins) for each in self._requirements)
+
+    def teams_of(self, login: str, requirement: Requirement) -> tuple[str, ...]:
+        """Returns those of a requirement's teams that the forge lists the person in."""
+        return tuple(team for team in requirement.teams if login.lower() in self._members_of(team))
 
     def is_barred(self, login: str) -> bool:
         """Whether the person had a hand in the item, and may not review their own work."""
-        self_review = all(each.allows(login, "self") for each in (self.requirement, *self.later))
+        self_review = all(each.allows(login, "self") for each in self._requirements)
         return not self_review and self.people.made(login, self.item_id)
 
     def basis(self, login: str, *, escalated: bool, approves: bool) -> Basis | None:
         """Returns why the command of this person, who has write permission, counts, or else None."""
-        bases = _BASES if escalated else _BASES[:-1]
-        basis = next((each for each in bases if self.requirement.allows(login, each)), None)
+        basis = self._basis_in(self.requirement, login, escalated)
+        reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         if basis is None or (approves and not self._meets_later(login, basis)):
             # Only a rejection gets here with an unknown permission, and it may be an admin's.
             may_be_admin = self.people.permission(login.lower()) in ("admin", "unknown")
-            if not (may_be_admin and self._is_dead_end()):
+            if not (may_be_admin and self.admin_places):
+                return None
+            # Self-review lets a lone admin out of a dead end, but not take one of several places.
+            if approves and reviews_own and self.needed > 1:
                 return None
             basis = "admin"
-        reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         return "self" if reviews_own else basis
 
     def referral(self, login: str, subject: str) -> Referral:
         """Returns what to tell a writer who has no basis."""
-        approver = self.requirement.terms.approver
-        if any(self.requirement.allows(login, each) for each in _BASES[:-1]):
+        requirement = self.requirement
+        if self._basis_in(requirement, login, escalated=False):
             cause = (
                 "Several changes are compared as one here, and the settings or directory changed in between. "
                 f"To approve {subject}, you must qualify both before and after that"
             )
             return Referral(cause, self.approvers)
-        if self.requirement.rules.broken or approver is None:
+        if requirement.rules.broken or not requirement.terms.approvers:
             cause = f"The base's settings cannot be read, so only a repository admin may decide {subject}"
             return Referral(cause, None)
-        cause = f"To decide {subject} takes the {approver.type} {approver.value} in the base's directory"
+        who = listed([f"the {each.type} {each.value}" for each in requirement.terms.approvers], "or")
+        cause = f"To decide {subject} takes {who}" + ("" if requirement.teams else " in the base's directory")
         if self.approvers:
-            cause += ", which does not list you so"
-        return Referral(cause, self.approvers, may_wait=self.requirement.allows(login, "escalation"))
+            cause += ", and you are not listed there" if requirement.teams else ", which does not list you so"
+        return Referral(cause, self.approvers, may_wait=requirement.allows(login, "escalation"))
+
+    @property
+    def _requirements(self) -> tuple[Requirement, ...]:
+        return self.requirement, *self.later
+
+    @property
+    def _are_all_known(self) -> bool:
+        """Whether ``approvers`` holds everyone who could qualify."""
+        has_unread_team = self.people.team_members is None and any(each.teams for each in self._requirements)
+        return self.requirement.rules.broken or (self.are_named and not has_unread_team)
+
+    def _members_of(self, team: str) -> frozenset[str]:
+        return self.people.team_members(team) if self.people.team_members else frozenset()
+
+    def _basis_in(self, requirement: Requirement, login: str, escalated: bool) -> Basis | None:
+        bases, teams = _BASES if escalated else _BASES[:-1], self.teams_of(login, requirement)
+        return next((each for each in bases if requirement.allows(login, each, teams)), None)
 
     def _eligible(self, logins: Iterable[str], basis: Basis) -> tuple[str, ...]:
         return tuple(
@@ -126,8 +130,4 @@ class Reviewers:
         )
 
     def _meets_later(self, login: str, basis: Basis) -> bool:
-        bases = _BASES if basis == "escalation" else _BASES[:-1]
-        return all(any(later.allows(login, each) for each in bases) for later in self.later)
-
-    def _is_dead_end(self) -> bool:
-        return all(self.people.permission(login) == "none" for login in self.approvers)
+        return all(self._basis_in(later, login, basis == "escalation") for later in self.later)

@@ -29,6 +29,8 @@ class Ruling:
     url: str | None = None
     late: bool = False
     """Whether it was written after the change was merged."""
+    teams: tuple[str, ...] = ()
+    """The forge lists its writer in these teams, of those that the item's terms name."""
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,31 @@ class ItemReview:
     admin_may_decide: bool = False
     due_at: datetime | None = None
     """This is the deadline, or the second one once the item has escalated."""
-    escalated_to: Approver | None = None
+    escalated_to: tuple[Approver, ...] = ()
     escalated_at: datetime | None = None
     escalation_logins: tuple[str, ...] = ()
     """These are the logins that ``escalated_to`` stands for, less those who may not review this change."""
     is_new: bool = False
     """Whether it came with the latest change to the pull request's items. No verdict rests on this."""
     approvers: tuple[str, ...] = ()
-    """These are the deciders without an escalation. If none of them can write, an admin may decide."""
+    """These are the deciders without an escalation. If too few can write, an admin may fill a place."""
+    needed: int = 1
+    """This many different people must approve."""
+    approved_by: tuple[str, ...] = ()
+    """These logins, in lower case, have each approved the whole item, and each fills a place."""
+
+    @property
+    def awaited(self) -> tuple[str, ...]:
+        """Returns the deciders who have not approved yet."""
+        return tuple(login for login in self.deciders if login not in self.approved_by)
+
+    @property
+    def admin_places(self) -> int:
+        """Returns how many of the places that are still open only a repository admin can fill."""
+        if not self.admin_may_decide or self.state == "approved":
+            return 0
+        admins = {each.login.lower() for each in self.rulings if each.basis == "admin"}
+        return max(0, self.needed - len(self.approvers) - len(admins.intersection(self.approved_by)))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from kernos_gitops.impact.model import Item
+from kernos_gitops.review.reviewers import Reviewers
 from kernos_gitops.review.state import Ending, Ruling
 from kernos_gitops.review.targets import Target
 
@@ -37,13 +38,14 @@ class VoteCount(NamedTuple):
     state: Literal["open", "approved", "rejected"]
     rulings: tuple[Ruling, ...]
     approved_flips: int = 0
+    approved_by: tuple[str, ...] = ()
 
 
 class ItemVotes:
     """Holds the votes that stand on one item, and takes new ones in the order in which they were written."""
 
-    def __init__(self, item: Item, parts: Callable[[str], Sequence[Item]]) -> None:
-        self._item, self._parts = item, parts
+    def __init__(self, item: Item, parts: Callable[[str], Sequence[Item]], reviewers: Reviewers) -> None:
+        self._item, self._parts, self._reviewers = item, parts, reviewers
         self._standing: dict[str, dict[str | None, list[Vote]]] = defaultdict(lambda: defaultdict(list))
         """The votes go by login, and then by flip."""
 
@@ -87,19 +89,51 @@ class ItemVotes:
         return bool(parts) and (target.part is None or not parts.isdisjoint((None, target.part)))
 
     def count(self) -> VoteCount:
-        """Returns where the item stands. A rejection outweighs all approvals."""
+        """Returns where the item stands. A rejection outweighs all approvals.
+
+        Where one approval is enough, people may share out the flips. Otherwise each must approve them all.
+        """
         votes = sorted((vote for login in self._standing for vote in self._of(login)), key=_turn)
-        rulings = tuple(dict.fromkeys(vote.ruling for vote in votes))
+        approved_by = tuple(self._placed())
         if any(vote.rejects for vote in votes):
-            return VoteCount("rejected", rulings)
-        item, targets = self._item, [vote.target for vote in votes if vote.target]
-        approved = {target.flip for target in targets if target.part is None}
-        if None in approved or (any(target.part for target in targets) and self._covers_every_part(targets)):
-            return VoteCount("approved", rulings)
-        done = sum(flip in approved for flip in item.flip_ids) if approved else 0
-        if approved and done == len(item.flips) and not item.has_unseen_pair:
-            return VoteCount("approved", rulings)
-        return VoteCount("open", rulings, done)
+            return VoteCount("rejected", _rulings(votes), 0, approved_by)
+        if self._reviewers.needed == 1 and self._cover_the_item(votes):
+            return VoteCount("approved", _rulings(votes), 0, approved_by)
+        counted = [vote for vote in votes if vote.login in approved_by]
+        if self._reviewers.is_met_by(approved_by):
+            return VoteCount("approved", _rulings(counted), 0, approved_by)
+        begun = [vote for vote in votes if vote.login not in approved_by]
+        return VoteCount("open", _rulings(votes), self._flips_approved(begun), approved_by)
+
+    def leaves_no_place_for_admin(self, login: str) -> bool:
+        """Whether other admins have filled all the places that they may, and the rest are the approvers'."""
+        places = self._reviewers.admin_places
+        others = [each for each, as_admin in self._placed().items() if as_admin and each != login.lower()]
+        return places < self._reviewers.needed and len(others) >= places
+
+    def _placed(self) -> dict[str, bool]:
+        """Returns each login that fills a place, the earliest first, and whether it does so as an admin."""
+        each_ones = (list(self._of(login)) for login in self._standing)
+        whole = [own for own in each_ones if not any(v.rejects for v in own) and self._cover_the_item(own)]
+        placed: dict[str, bool] = {}
+        for own in sorted(whole, key=lambda own: max(map(_turn, own))):
+            as_admin = any(vote.ruling.basis == "admin" for vote in own)
+            if not as_admin or sum(placed.values()) < self._reviewers.admin_places:
+                placed[own[0].login] = as_admin
+        return placed
+
+    def _cover_the_item(self, approvals: Sequence[Vote]) -> bool:
+        """Whether together they name the item, all its former parts, or all its flips."""
+        item, targets = self._item, [vote.target for vote in approvals if vote.target]
+        if any(target.part is None and target.flip is None for target in targets):
+            return True
+        if any(target.part for target in targets) and self._covers_every_part(targets):
+            return True
+        return 0 < self._flips_approved(approvals) == len(item.flips) and not item.has_unseen_pair
+
+    def _flips_approved(self, approvals: Sequence[Vote]) -> int:
+        approved = {vote.target.flip for vote in approvals if vote.target and vote.target.part is None}
+        return sum(flip in approved for flip in self._item.flip_ids) if approved else 0
 
     def _covers_every_part(self, approved: Sequence[Target]) -> bool:
         """Whether each former item that this one takes is approved, as a whole or by all its flips."""
@@ -125,6 +159,10 @@ class ItemVotes:
     def _remove(self, vote: Vote) -> None:
         assert vote.target
         self._standing[vote.login][vote.target.flip].remove(vote)
+
+
+def _rulings(votes: Sequence[Vote]) -> tuple[Ruling, ...]:
+    return tuple(dict.fromkeys(vote.ruling for vote in votes))
 
 
 def _turn(vote: Vote) -> int:

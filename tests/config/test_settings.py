@@ -91,4 +91,4 @@ def test_the_first_error_is_reported(text, headline, hint):
 def test_a_set_inherits_terms_that_are_stated_after_it():
     text = "sets: {s: {policies: p, review: {sla: 1h}}}\nreview: {approver: role(a)}"
     terms = parse_settings(text, SETTINGS_FILE).sets["s"].review
-    assert (terms.approver.value, terms.sla_seconds) == ("a", 3600)
+    assert (terms.approvers[0].value, terms.sla_seconds) == ("a", 3600)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kernos_gitops.config.settings import ReviewTerms
+from kernos_gitops.config.settings import DIRECTIONS, DirectionTerms, ReviewTerms
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.impact.governance import canonical_terms
 from tests.impact.changes import DIRECTORY, RAISED, SETTINGS, assessed, change
@@ -32,9 +32,7 @@ BASE = FINANCE | {
 
 
 def approvers(impact, kind="governance"):
-    return sorted(
-        (i.review.approver.value if i.review.approver else "") for i in impact.items if i.kind == kind
-    )
+    return sorted("".join(each.value for each in i.review.approvers) for i in impact.items if i.kind == kind)
 
 
 def directory(**changes):
@@ -101,7 +99,7 @@ def test_moving_the_folders_hides_no_flip(repo):
 def test_a_set_keeps_the_top_level_approver_unless_it_names_one(repo):
     settings = 'review: {approver: user("u-1")}\nsets: {finance: {policies: policies, review: {sla: 2h}}}'
     review = change(repo, FINANCE | {SETTINGS: settings}, RAISED).items[0].review
-    assert (review.approver.value, review.sla_seconds) == ("u-1", 7200)
+    assert (review.approvers[0].value, review.sla_seconds) == ("u-1", 7200)
 
 
 def test_a_governance_id_lapses_when_the_content_changes_again(repo):
@@ -144,7 +142,9 @@ def test_a_policy_that_decides_nothing_cannot_leave_its_set_unreviewed(repo, rul
 
 def test_a_new_policy_in_a_set_is_reviewed_as_its_flips(repo):
     impact = change(repo, BASE, {"policies/final.policy": "deny when action.amount == 100"}, prove=False)
-    assert [(item.kind, item.review.approver.value) for item in impact.items] == [("flips", "finance_admin")]
+    assert [(item.kind, item.review.approvers[0].value) for item in impact.items] == [
+        ("flips", "finance_admin")
+    ]
 
 
 def test_granting_a_role_that_a_sets_rules_ask_goes_to_its_approver(repo):
@@ -154,7 +154,11 @@ def test_granting_a_role_that_a_sets_rules_ask_goes_to_its_approver(repo):
 
 def test_every_term_of_review_is_in_the_canonical_form():
     """A term that is left out could be changed without an item. Add a new one here, and there."""
-    others = {"approver": Approver("user", "u"), "sla_seconds": 1, "escalate_to": Approver("user", "u")}
-    assert set(others) == set(ReviewTerms.__struct_fields__)
-    for key, value in others.items():
-        assert canonical_terms(ReviewTerms(**{key: value})) != canonical_terms(ReviewTerms())
+    user = Approver("user", "u")
+    own = {"approvers": (user,), "approvals": 2}
+    assert set(own) == set(DirectionTerms.__struct_fields__)
+    others = [*own.items(), ("sla_seconds", 1), ("escalate_to", user)]
+    others += [(way, DirectionTerms(**{key: value})) for way in DIRECTIONS for key, value in own.items()]
+    assert {key for key, _ in others} == set(ReviewTerms.__struct_fields__)
+    every = [ReviewTerms(), *(ReviewTerms(**{key: value}) for key, value in others)]
+    assert len({str(canonical_terms(terms)) for terms in every}) == len(every)

@@ -45,7 +45,7 @@ def changed_set(name="finance", old=None, new=None, cases=PAYMENTS, approver=Non
                 "flips",
                 name,
                 RULES.describe(a, b, [flip.row for flip in flips]),
-                ReviewTerms(approver),
+                ReviewTerms((approver,) if approver else ()),
                 language=RULES,
                 cause=(a, b),
                 edits=tuple(edit for edit in edits if edit.before == a.clause or edit.after == b.clause),
@@ -100,7 +100,7 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     cases = {n: {name: name + str(n)} | {"action": {"amount": n, "currency": f"{name}."}} for n in (1, 2)}
     flips = tuple(Flip(name, n, "b", json.dumps(case).encode(), *outcomes) for n, case in cases.items())
     witness = Witness({text: [text]}, *outcomes, region=f"{text} region")
-    common = (text + "set", text, ReviewTerms(who), (text,) * repeats, RULES, (a, b), edits)
+    common = (text + "set", text, ReviewTerms((who,)), (text,) * repeats, RULES, (a, b), edits)
     items = (
         Item(
             "a" * 26,

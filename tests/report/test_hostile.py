@@ -76,7 +76,7 @@ def test_long_text_is_cut_without_harm(unit, length):
 def test_many_long_approvers_fit():
     impact, _ = filled_with("plain")
     items = [
-        replace(impact.items[1], id=f"{n:026}", review=ReviewTerms(Approver("role", f"{n}" + "🙂" * 200)))
+        replace(impact.items[1], id=f"{n:026}", review=ReviewTerms((Approver("role", f"{n}" + "🙂" * 200),)))
         for n in range(200)
     ]
     comment = markdown.render(replace(impact, items=tuple(items), sets=()))

@@ -18,8 +18,8 @@ from tests.support.repos import payment
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 SET = content_id("set", "finance")
 ANY_WRITER = ReviewTerms()
-BY_ROLE = ReviewTerms(Approver("role", "finance_admin"), sla_seconds=4 * 3600)
-BY_USER = ReviewTerms(Approver("user", "u-1"), sla_seconds=4 * 3600)
+BY_ROLE = ReviewTerms((Approver("role", "finance_admin"),), sla_seconds=4 * 3600)
+BY_USER = ReviewTerms((Approver("user", "u-1"),), sla_seconds=4 * 3600)
 DIRECTORY = Directory(
     {
         "u-1": Person("finance_admin", "u-2", "reviewer"),

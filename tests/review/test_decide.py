@@ -160,7 +160,7 @@ def test_self_review_is_named_and_still_respects_the_approver():
         (BY_ROLE, ADMIN, "operator"),
         (BY_USER, Approver("user", "u-2"), "director"),
         (
-            ReviewTerms(BY_ROLE.approver, 4 * 3600, Approver("role", "director")),
+            ReviewTerms(BY_ROLE.approvers, 4 * 3600, Approver("role", "director")),
             Approver("role", "director"),
             "director",
         ),
@@ -170,8 +170,8 @@ def test_an_overdue_item_escalates_once_and_then_both_may_decide(terms, target, 
     one = item("one", terms)
     impact = change(one)
     early, late = (decide(impact, hour=hour).items[one.id] for hour in (3.99, 400))
-    assert (early.escalated_to, early.due_at, early.deciders) == (None, hours(4), ("reviewer",))
-    assert (late.state, late.escalated_to, late.escalation_logins) == ("open", target, (login,))
+    assert (early.escalated_to, early.due_at, early.deciders) == ((), hours(4), ("reviewer",))
+    assert (late.state, late.escalated_to, late.escalation_logins) == ("open", (target,), (login,))
     assert (late.escalated_at, late.due_at) == (hours(4), hours(8))
     for by in (login, "reviewer"):
         assert decide(impact, say("approve", SET, by=by, hour=4), hour=5).gate == "success"
@@ -186,7 +186,7 @@ def test_time_alone_never_makes_an_approval_count():
 def test_an_item_that_was_decided_in_time_does_not_escalate():
     one = item("one", BY_USER)
     state = decide(change(one), say("approve", SET), hour=9)
-    assert (state.gate, state.items[one.id].escalated_to) == ("success", None)
+    assert (state.gate, state.items[one.id].escalated_to) == ("success", ())
 
 
 @pytest.mark.parametrize(("hour", "gate"), [(3, "success"), (5, "failure")])
