@@ -60,8 +60,11 @@ def read_guarantees_of(sets: Sequence[PolicySet], file: File, side: Side) -> Gua
 
 
 def _terms(review: Node | None, inherited: Sequence[ReviewTerms]) -> tuple[ReviewTerms, ...]:
-    for_loosening = (each.for_direction(None) for each in inherited)
-    return tuple(dict.fromkeys(read_review(review, each) if review else each for each in for_loosening))
+    """Returns the file's terms over each set's for a loosening, which give whatever the file leaves out."""
+    terms = [each.for_direction(None) for each in inherited]
+    if review:
+        terms = [read_review(review, each).for_direction(None) for each in terms]
+    return tuple(dict.fromkeys(terms))
 
 
 def _review_in_broken(file: File) -> Node | None:
