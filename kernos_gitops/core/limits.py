@@ -5,7 +5,11 @@ MIB = 1 << 20
 TEXT_BYTES = 2 * MIB
 """This bounds a policy, in either language."""
 DOCUMENT_BYTES = 1 * MIB
-"""This bounds the settings."""
+"""This bounds the settings, and a file of guarantees."""
+GUARANTEES = 1000
+"""This bounds the guarantees and examples of one file, taken together."""
+GUARANTEE_NAME = 120
+"""This bounds the characters in the name of a guarantee or an example."""
 DIRECTORY_BYTES = 32 * MIB
 NESTING = 64
 """This bounds a condition's brackets and prefix operators, a path's segments, and a document's levels."""

@@ -1,4 +1,4 @@
-"""This module checks the keys of a mapping, for the settings and for constraint policies."""
+"""This module checks the keys of a mapping, for the settings, constraint policies and guarantees."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -14,6 +14,11 @@ class WrongKey(NamedTuple):
     suggestion: str | None = None
 
 
+def key_of(key: str, value: Node) -> Node:
+    """Returns the key of a value in a mapping, at the place where the key is written."""
+    return Node(key, value.key_line or 1, value.key_column or 1)
+
+
 def wrong_keys(
     mapping: Mapping[str, Node],
     required: Collection[str] = (),
@@ -27,5 +32,5 @@ def wrong_keys(
             meant = (synonyms or {}).get(key.lower()) or nearest(key.lower(), [*required, *optional])
             suggestion = f"did you mean `{meant}`?" if meant in (*missing, *optional) else None
             missing = [each for each in missing if each != meant]
-            yield WrongKey(key, Node(key, value.key_line or 1, value.key_column or 1), suggestion)
+            yield WrongKey(key, key_of(key, value), suggestion)
     yield from map(WrongKey, missing)

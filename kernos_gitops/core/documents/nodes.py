@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 
 import msgspec
@@ -25,7 +26,8 @@ _QUOTED_WIDTH = 60
 class Node(msgspec.Struct, frozen=True):
     """A node is a value and where it starts. Lines and columns count from 1."""
 
-    value: bool | int | str | list[Node] | dict[str, Node] | None
+    value: bool | int | float | str | list[Node] | dict[str, Node] | None
+    """It is a float only if the file was read with ``decimals_under``."""
     line: int
     column: int
     key_line: int | None = None
@@ -36,8 +38,10 @@ class Node(msgspec.Struct, frozen=True):
 class Source:
     """Holds a file's text, to make problems that show their line."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, refusals: Iterable[Problem] = ()) -> None:
         self.text, self.file = text.removeprefix("\ufeff"), file
+        self.refused = {(problem.line, problem.column) for problem in refusals}
+        """The file's reader has complained of the values at these places."""
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -47,10 +51,14 @@ class Source:
         excerpt = self._lines[line - 1] if line and line <= len(self._lines) else None
         return Problem(cause, self.file, line, column, hint, excerpt or None)
 
+    def written_at(self, node: Node) -> str:
+        """Returns the text from where a node starts to the end of that line."""
+        return "".join(self._lines[node.line - 1 : node.line])[node.column - 1 :]
+
     def underlined(self, node: Node, cause: str, hint: str) -> Problem:
         """Returns a problem at a node. It underlines the whole value only if that is spelt as it reads."""
         problem = self.problem(node.line, node.column, cause, hint)
-        rest, value = (problem.excerpt or "")[node.column - 1 :], node.value
+        rest, value = self.written_at(node), node.value
         text = value if isinstance(value, str) else str(value).lower() if isinstance(value, int) else ""
         spellings = (text, f'"{text}"', f"'{text}'") if text else ()
         width = next((len(each) for each in spellings if rest.startswith(each)), 1)
@@ -108,6 +116,8 @@ class Reader(Source, ABC):
         assert isinstance(key.value, str)
         if first := mapping.get(key.value):
             cause = f"the key {quoted(key.value)} is repeated; it is first on line {first.key_line}"
-            self.note(key.line, key.column, cause)
+            self.note(
+                key.line, key.column, cause, "keep one, or start a new entry if this belongs to another"
+            )
         else:
             mapping[key.value] = Node(value.value, value.line, value.column, key.line, key.column)

@@ -1,5 +1,6 @@
 """This module reads YAML from PyYAML's events, without its resolver and constructors, which guess types."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import yaml
 from kernos_gitops.core import limits
 from kernos_gitops.core.documents.nodes import FENCE_HINT, LINE_END, Node, Reader, quoted
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.values import FieldPath
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _ALIAS_BUDGET = 1_000_000
@@ -26,6 +28,7 @@ _NUMBER = re.compile(
     r"[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|\.(inf|Inf|INF|nan|NaN|NAN)"
     r"|([0-9][0-9_]*(\.[0-9_]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)"
 )
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(?P<fraction>(\.[0-9]+)?([eE][-+]?[0-9]+)?)")
 # Besides what YAML forbids: the line breaks of 1.1 that editors do not show, and that a string would lose.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ODD_SPACE = re.compile("(^ *|[:,-])[\xa0\u2007\u202f]")
@@ -38,6 +41,12 @@ class _Anchored(NamedTuple):
 
 
 class YamlReader(Reader):
+    def __init__(self, text: str, file: str, decimals_under: FieldPath | None) -> None:
+        super().__init__(text, file)
+        self._decimals_under = decimals_under
+        self._keys: FieldPath = ()
+        """These keys lead to the value that is being read."""
+
     def document(self) -> Node:
         self._refuse_forbidden_characters()
         self._events: Iterator[Any] = yaml.parse(self.text, _LOADER)
@@ -92,8 +101,22 @@ class YamlReader(Reader):
         if not event.style and text in _CONSTANTS:
             return Node(_CONSTANTS[text], *_place(event))
         if not event.style and _NUMBER.fullmatch(text):
-            return self.number(text, *_place(event))
+            under = self._decimals_under
+            read = self._double if under is not None and self._keys[: len(under)] == under else self.number
+            return read(text, *_place(event))
         return Node(text, *_place(event))
+
+    def _double(self, text: str, line: int, column: int) -> Node:
+        """Reads a number that is spelt as in JSON, and that a double can hold."""
+        if not (found := _JSON_NUMBER.fullmatch(text)):
+            cause = "is not a plain number"
+        elif math.isinf(float(text)):
+            cause = "is too large a number"
+        else:
+            return Node(float(text) if found["fraction"] else int(text), line, column)
+        hint = "write a number such as 1000 or 0.5, or put it in quotes if it is text"
+        self.note(line, column, f"{quoted(text)} {cause}", hint)
+        return Node(text, line, column)
 
     def _text(self, event: Any) -> str:
         self._refuse_tag(event)
@@ -111,6 +134,7 @@ class YamlReader(Reader):
     def _mapping(self, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merge: dict[str, Node] = {}
+        above = self._keys
         for event in self._members():
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.fatal(*_place(event), "a key must be plain text", "put text with { or [ in quotes")
@@ -118,7 +142,9 @@ class YamlReader(Reader):
             if event.anchor is not None:
                 self._anchors[event.anchor] = _Anchored(key, _VALUE_SIZE + len(event.value), -1)
             merges = key.value == "<<" and not event.style
+            self._keys = above if merges else (*above, event.value)
             self.put(merge if merges else own, key, self._node(next(self._events), depth + 1))
+        self._keys = above
         return self._merged(merge["<<"]) | own if merge else own
 
     def _merged(self, node: Node) -> dict[str, Node]:

@@ -2,45 +2,12 @@
 
 from collections.abc import Callable
 
-from kernos_gitops.core.documents import Node, Source, quoted
-from kernos_gitops.core.errors import InputError, Problem
-from kernos_gitops.core.integers import to_digits
+from kernos_gitops.core.documents import Node
+from kernos_gitops.core.documents.problems import ProblemCollector, kind_of
 from kernos_gitops.languages.constraints.form import AMOUNT, CURRENCY, day_of, is_amount, is_currency
-from kernos_gitops.languages.constraints.model import Scalar
+from kernos_gitops.languages.constraints.model import TYPE_NAMES, Scalar
 
-_MOST_PROBLEMS = 200
-_TYPES = {str: "a string", int: "an integer", bool: "a boolean", list: "a list", dict: "a mapping"}
 _ANY_SCALAR = "a string, an integer or a boolean"
-
-
-class ProblemCollector:
-    """Collects the problems of one file. A value that its reader refused gets no second complaint."""
-
-    def __init__(self, source: Source, problems: list[Problem]) -> None:
-        self._source, self._problems = source, problems
-        self._refused = {(problem.line, problem.column) for problem in problems}
-
-    def refused(self, node: Node) -> bool:
-        return isinstance(node.value, str) and (node.line, node.column) in self._refused
-
-    def add(self, node: Node, cause: str, hint: str | None = None) -> None:
-        if len(self._problems) >= _MOST_PROBLEMS:
-            stop = Problem(f"checking stopped after {_MOST_PROBLEMS} errors", self._source.file)
-            raise InputError(*self._problems, stop)
-        if not self.refused(node):
-            self._problems.append(self._source.problem(node.line, node.column, cause, hint))
-
-
-def kind_of(node: Node) -> str:
-    """Describes what was written, for a message that asks for something else."""
-    value = node.value
-    if value is None:
-        return "null or empty"
-    if isinstance(value, str):
-        return f"the string {quoted(value)}"
-    if type(value) is int:
-        return f"the integer {quoted(to_digits(value))}"
-    return _TYPES[type(value)]
 
 
 def read_operands(
@@ -90,7 +57,7 @@ def _members(node: Node, found: ProblemCollector) -> tuple[Scalar, ...] | None:
         found.add(node, f"`in` takes a list of one value or more, not {got}")
         return None
     first = next((type(n.value) for n in node.value if _is_scalar(n.value) and not found.refused(n)), None)
-    rule = f"`in` takes values of one type: expected {_TYPES[first] if first else _ANY_SCALAR}"
+    rule = f"`in` takes values of one type: expected {TYPE_NAMES[first] if first else _ANY_SCALAR}"
     values = _each(node.value, lambda value: type(value) is first, rule, found)
     return tuple(sorted(set(values))) if values else None
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from kernos_gitops.core.documents import Node, Source, quoted, read_json, read_yaml
 from kernos_gitops.core.documents.keys import wrong_keys
-from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.documents.problems import COMMA_HINT, ProblemCollector, kind_of
+from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.languages.author_names import name_above
 from kernos_gitops.languages.constraints import form
 from kernos_gitops.languages.constraints.form import AMOUNT, ATTRIBUTE, CURRENCY
 from kernos_gitops.languages.constraints.model import OPERATORS, Constraint, ConstraintPolicy
-from kernos_gitops.languages.constraints.operands import ProblemCollector, kind_of, read_operands
+from kernos_gitops.languages.constraints.operands import read_operands
 
 _PAYMENT_OPERATORS = {AMOUNT: ("max", "eq"), CURRENCY: ("eq",)}
 _USUAL_NAMES = {
@@ -22,22 +23,20 @@ _USUAL_NAMES = {
     "range": "between",
     "operator": "op",
 }
-_COMMA_HINT = "inside { }, a comma ends a value: quote text that holds one, and write numbers without"
 
 
 def parse(source: str, file: str, name: str, version: str) -> ConstraintPolicy:
     """Returns the policy in a text, or raises ``InputError``."""
     problems: list[Problem] = []
     root = (read_json if file.lower().endswith(".json") else read_yaml)(source, file, problems)
-    found = ProblemCollector(Source(source, file), problems)
+    found = ProblemCollector(Source(source, file, problems), problems)
     fields = _fields(root, "a constraint policy", ("action", "constraints"), found, optional=("$schema",))
     if "$schema" in fields and not isinstance(fields["$schema"].value, str):
         found.add(fields["$schema"], f"`$schema` must be a string, not {kind_of(fields['$schema'])}")
     if "action" in fields:
         _check_action(fields["action"], found)
-    constraints = _constraints(fields["constraints"], found) if "constraints" in fields else {}
-    if problems:
-        raise InputError(*sorted(problems, key=lambda problem: (problem.line, problem.column)))
+    constraints = read_constraints(fields["constraints"], found) if "constraints" in fields else {}
+    found.raise_any()
     action, lines = fields["action"], source.split("\n")
     constraints = {path: replace(c, name=name_above(lines, c.line)) for path, c in constraints.items()}
     return ConstraintPolicy(name, file, version, str(action.value), action.line, constraints)
@@ -54,7 +53,7 @@ def _fields(
         if key.place is None:
             found.add(node, f"{what} needs `{key.name}`")
         elif key.name not in optional:
-            hint = _COMMA_HINT if node.value[key.name].value is None else f"{what} has the keys {keys}"
+            hint = COMMA_HINT if node.value[key.name].value is None else f"{what} has the keys {keys}"
             found.add(key.place, f"unknown key {quoted(key.name)}", key.suggestion or hint)
     return node.value
 
@@ -69,12 +68,15 @@ def _check_action(node: Node, found: ProblemCollector) -> None:
         found.add(node, f"{quoted(str(node.value))} is not a valid action name", hint)
 
 
-def _constraints(node: Node, found: ProblemCollector) -> dict[str, Constraint]:
+def read_constraints(
+    node: Node, found: ProblemCollector, key: str = "constraints", owner: str = "a policy"
+) -> dict[str, Constraint]:
+    """Returns the valid constraints of a list, by path. Messages name the list by its key and its owner."""
     if not isinstance(node.value, list):
-        found.add(node, f"`constraints` must be a list, not {kind_of(node)}")
+        found.add(node, f"`{key}` must be a list, not {kind_of(node)}")
         return {}
     if not 1 <= len(node.value) <= form.MOST_CONSTRAINTS:
-        cause = f"a policy has 1 to {form.MOST_CONSTRAINTS} constraints, and this has {len(node.value):,}"
+        cause = f"{owner} has 1 to {form.MOST_CONSTRAINTS} constraints, and this has {len(node.value):,}"
         found.add(node.value[form.MOST_CONSTRAINTS] if node.value else node, cause)
     places: dict[str, Node] = {}
     constraints = {}

@@ -7,7 +7,7 @@ blamed on one field. So it is enough to try each class of each field, with the o
 """
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, product
 
 from kernos_gitops.core.values import Json
@@ -135,11 +135,14 @@ def _payments(before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Jso
 
 
 def _values(path: str, before: ConstraintPolicy, after: ConstraintPolicy) -> Iterator[Scalar]:
-    """Yields the values that either side states for a path, then their neighbours.
+    return telling_values([side.constraints[path] for side in (after, before) if path in side.constraints])
 
-    A value of yet another type is not needed: both sides take it as they take a missing one.
+
+def telling_values(constraints: Sequence[Constraint]) -> Iterator[Scalar]:
+    """Yields the values that some constraints on one path state, then their neighbours.
+
+    A value of yet another type is not needed: all of them take it as they take a missing one.
     """
-    constraints = [side.constraints[path] for side in (after, before) if path in side.constraints]
     stated = [value for constraint in constraints for value in constraint.operands]
     yield from stated
     dated = any(constraint.dated for constraint in constraints)
