@@ -41,6 +41,22 @@ def _constraints(source: str, file: str) -> None:
     _write([witness.region for witness in witnesses])
 
 
+def _guarantees(source: str, policy_file: str) -> None:
+    from kernos_gitops.config.guarantees import Example, parse_guarantees
+    from kernos_gitops.languages.guarantors import guarantor_of
+    from kernos_gitops.languages.registry import language_of
+
+    language = language_of(policy_file)
+    assert language is not None
+    for entry in parse_guarantees(source, "p.guarantees.yml", language).entries:
+        assert len(f"{entry.name}{entry.says.words}".splitlines()) == 1
+        _write([entry.name, entry.says.canonical, entry.says.words])
+        if isinstance(entry.says, Example):
+            _write(language.case_decider([])(entry.says.row).result)
+        elif language.name == "constraints":
+            assert guarantor_of(language).implies([entry.says], entry.says)
+
+
 def settings(source: str) -> None:
     from kernos_gitops.config.settings import parse_settings
 
@@ -107,6 +123,27 @@ review: &review {approver: role("a"), sla: 1.5h, escalate_to: reporting_line}
 sets:
   "f\\u00e9": {policies: [policies/*.policy], corpora: c/a.jsonl, prove: true, review: *review}
 """
+_GUARANTEES = """review: {approver: role("a"), sla: 4h}
+guarantees:
+  - name: Large refunds
+    when: action.kind == "refund" and action.amount > 1000
+    never: allow
+    approver: role("b")
+  - {name: "\\u00e9", when: 'action.kind in ["a", "b"]', always: deny}
+examples:
+  - {name: one, case: &case {"action": {"kind": "a", "amount": 999.5, "x": [null, 1e3]}}, expect: deny}
+  - {name: two, case: {<<: *case, run: {department: NO}}, expect: allow}
+"""
+_WITHIN = """guarantees:
+  - name: A cap
+    within:
+      - {path: attributes.x, op: date_between, value: [2026-11-01, 2026-11-30]}
+      - {path: attributes.y, op: in, value: [1, 2]}
+      - {path: payment.amount, op: max, value: 20000}
+      - {path: payment.currency, op: eq, value: EUR}
+examples:
+  - {name: one, case: {action: a.b, attributes: {y: 1}, payment: {amount: 5}}, expect: DENY}
+"""
 _DIRECTORY = (
     '{"users": {"u-\\ud83d\\ude00": {"role": "r\\u00e9", "manager": null, "github": "@Tom"}}, "n": 1e3}'
 )
@@ -128,6 +165,8 @@ TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
     "yaml": (lambda source: _constraints(source, "p.constraints.yml"), _YAML),
     "json": (lambda source: _constraints(source, "p.constraints.json"), _JSON),
     "settings": (settings, _SETTINGS),
+    "guarantees": (lambda source: _guarantees(source, "p.policy"), _GUARANTEES),
+    "within": (lambda source: _guarantees(source, "p.constraints.yml"), _WITHIN),
     "directory": (directory, _DIRECTORY),
     "commands": (commands, _COMMENT),
 }

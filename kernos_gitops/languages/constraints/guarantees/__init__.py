@@ -9,6 +9,7 @@ from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding
 from kernos_gitops.languages.constraints.guarantees import breaches, proof
 from kernos_gitops.languages.constraints.guarantees.claim import WITHIN, ConstraintClaim, read_claim
+from kernos_gitops.languages.constraints.guarantees.lint import lint_claim
 from kernos_gitops.languages.constraints.model import sole_policy
 from kernos_gitops.languages.guarantor import Claim, ClaimProof, Counterexample
 from kernos_gitops.languages.interface import Policy
@@ -44,10 +45,11 @@ class ConstraintGuarantor:
         return breaches.counterexample_in(policy, _own(claim), row)
 
     def as_policies(self, claims: Sequence[Claim]) -> Sequence[Policy]:
+        """Returns none. The survey for the set's own policy records every attribute of its action."""
         return ()
 
     def lint(self, claim: Claim, survey: CorpusSurvey) -> Iterable[Finding]:
-        return ()
+        return lint_claim(_own(claim), survey)
 
 
 CONSTRAINT_GUARANTOR = ConstraintGuarantor()
