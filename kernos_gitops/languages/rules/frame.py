@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from kernos_gitops.core.values import FieldPath, Json, look_up
-from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.corpus.cases import BadRow, Rows, decode_rows
 from kernos_gitops.languages.rules import values
 from kernos_gitops.languages.rules.fields import DOCUMENTED, KIND, TYPE_NAMES
 
@@ -34,6 +34,13 @@ class Projection:
 
     def frame(self, rows: Rows) -> Frame:
         return Frame(self, decode_rows(self._decode, rows))
+
+    def frame_of(self, rows: Rows, chosen: list[int]) -> Frame:
+        """Returns a frame of only the chosen rows. A bad one is reported by its index among all."""
+        try:
+            return self.frame([rows[index] for index in chosen])
+        except BadRow as error:
+            raise BadRow(chosen[error.index], error.cause, error.column) from None
 
     def case(self, row: bytes) -> Json:
         """Returns the row as plain JSON values, cut down to the given fields. A missing one is None."""

@@ -56,6 +56,13 @@ def parse(source: str, file: str, version: str = DRAFT) -> RulePolicy:
     raise InputError(problem_at(source, file, span, mistake.cause, mistake.hint))
 
 
+def parse_rule(source: str) -> Rule:
+    """Returns the one rule that the source is, or raises ``UnexpectedTerminal`` or ``RuleSyntaxError``."""
+    _refuse_hidden_lines(source)
+    effect, condition, terms, text = _read_rule(source)
+    return Rule(effect, condition, terms, (0, len(source)), 1, text)
+
+
 @lru_cache(maxsize=20_000)
 def _read_rule(piece: str) -> tuple[Effect, Expr, Terms | None, str]:
     """Parses one rule. Both sides of a change share most rules, so uncached they take 1.8 times as long."""

@@ -1,7 +1,7 @@
 """This module proves what each edit of a change does. Each gets a solver of its own, and a few questions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, partial
 from itertools import product
 
@@ -73,14 +73,6 @@ class _SetProver:
                     left -= given - budget.left
         return proofs
 
-    @contextmanager
-    def spending(self, budget: Budget) -> Iterator[None]:
-        """Runs a block on another budget, and ends the block if that runs out."""
-        usual, self.engine.budget = self.engine.budget, budget
-        with suppress(OutOfBudget):
-            yield
-        self.engine.budget = usual
-
 
 class _EditProver:
     def __init__(self, whole: _SetProver, number: int) -> None:
@@ -140,7 +132,7 @@ class _EditProver:
             return []
         found, others, known = [first], list(goal), set[object]()
         complete = APPROVAL not in (before, after)
-        with self._whole.spending(self._whole.describing), suppress(Inexact):
+        with self._engine.spending(self._whole.describing), suppress(Inexact):
             while not complete and len(found) < MOST_WITNESSES:
                 last = found[-1]
                 known.add(_terms(last.before, last.after))
@@ -223,20 +215,20 @@ class _EditProver:
         return own, [*own, *around.values()]
 
     def _tidied(self, case: Json, shows: _Shows) -> Json:
-        with self._whole.spending(self._whole.tidying):
+        with self._engine.spending(self._whole.tidying):
             return self._whole.tidier.tidy(case, shows, *self._bearing_on(case))
         return case
 
     def _region(self, goal: Sequence[Formula], case: Json) -> str | None:
         kinds, rules = bounds.kinds(self._near.bounds), [each.decider.rule for each in self._near.edit.rules]
-        with self._whole.spending(self._whole.describing):
+        with self._engine.spending(self._whole.describing):
             region = regions.Region(self._search, goal, case, self._whole.limits)
             edited = regions.edited_tests(*rules) if len(rules) == 2 else []
             return region.in_words(Scope(kinds) if kinds else EVERYTHING, *self._bearing_on(case), edited)
         return None
 
     def _amounts(self, goal: Sequence[Formula], case: Json) -> str | None:
-        with self._whole.spending(self._whole.bounding):
+        with self._engine.spending(self._whole.bounding):
             region = regions.Region(self._search, goal, case, self._whole.limits)
             return region.amounts_in_words(self._bearing_on(case)[1])
         return None

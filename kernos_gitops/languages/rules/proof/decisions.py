@@ -59,8 +59,8 @@ def ranked(f: Formulas, deciders: Sequence[Decider], matches: Sequence[Formula])
         found.append(Choice(decider, decider.rule.terms, matching, f.all((matching, undecided))))
         undecided = f.all((undecided, -matching))
     writes = f.equal(f.field(WRITES), ((TRUE, Truth.YES),))
-    asks = f.all((writes, -f.equal(f.field(AUTONOMY), ((TRUE, "autonomous"),))))
-    defaults = ((Terms(), asks), (None, -asks))
+    supervised = f.all((writes, -f.equal(f.field(AUTONOMY), ((TRUE, "autonomous"),))))
+    defaults = ((Terms(), supervised), (None, -supervised))
     return found + [Choice(None, terms, when, f.all((when, undecided))) for terms, when in defaults]
 
 
@@ -77,6 +77,12 @@ def flip(f: Formulas, before: Iterable[Choice], after: Iterable[Choice], alone: 
 def pair_flips(f: Formulas, before: Choice, after: Choice, alone: bool) -> Formula:
     """Returns when the outcomes differ, given that these two choices decide."""
     return flip(f, [replace(before, decides=TRUE)], [replace(after, decides=TRUE)], alone)
+
+
+def asks(f: Formulas, side: Iterable[Choice], approver: Approver) -> Formula:
+    """Returns when the side requires an approval, and from this approver."""
+    approvals = [choice for choice in side if choice.terms]
+    return f.equal(_people(f, approvals, "approver"), _person(f, approver))
 
 
 def _agree(f: Formulas, before: list[Choice], after: list[Choice]) -> Formula:

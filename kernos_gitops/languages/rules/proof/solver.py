@@ -1,8 +1,8 @@
 """This module uses z3 as a circuit's SAT solver. z3 gets node numbers alone, never a word of a policy."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import z3
@@ -31,6 +31,14 @@ class Engine:
     def spend(self, steps: int) -> None:
         """Spends from the present budget. Each stage of a proof sets its own."""
         self.budget.spend(steps)
+
+    @contextmanager
+    def spending(self, budget: Budget) -> Iterator[None]:
+        """Runs a block on another budget, and ends the block if that runs out."""
+        usual, self.budget = self.budget, budget
+        with suppress(OutOfBudget):
+            yield
+        self.budget = usual
 
     def stop(self) -> None:
         """Ends the present stage as if its budget had run out. Another thread calls this."""

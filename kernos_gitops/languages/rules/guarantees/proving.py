@@ -1,0 +1,103 @@
+"""This module proves claims of a set's policies, over the domain that docs/proofs.md gives."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from kernos_gitops.core.values import Json
+from kernos_gitops.languages.guarantor import ClaimProof, Counterexample, MissingField
+from kernos_gitops.languages.rules import normal, reference
+from kernos_gitops.languages.rules.guarantees import gaps
+from kernos_gitops.languages.rules.guarantees.claims import Demand, RuleClaim
+from kernos_gitops.languages.rules.guarantees.questions import BreachSearch
+from kernos_gitops.languages.rules.proof import witnesses
+from kernos_gitops.languages.rules.proof.budget import Budget, Inexact, OutOfBudget
+from kernos_gitops.languages.rules.proof.scopes import Rulebook
+from kernos_gitops.languages.rules.proof.solver import Engine
+from kernos_gitops.languages.rules.proof.stopping import stoppable
+from kernos_gitops.languages.rules.syntax import RulePolicy
+
+STEPS_FOR_A_CLAIM = 20_000_000
+"""Every claim gets this much, whatever the others take."""
+STEPS_FOR_HARD_CLAIMS = 400_000_000
+"""The claims for which that was too little are tried again, and share this equally."""
+STEPS_FOR_REMARKS = 20_000_000
+"""A claim that holds gets this much to find what it leaves open. Running out changes no verdict."""
+STEPS_TO_TIDY = 200_000_000
+
+_OUT_OF_STEPS = ClaimProof("unknown", unknown_reason="the prover reached its limit of work on this guarantee")
+_NOT_SETTLED = ClaimProof(
+    "unknown", unknown_reason="the prover could neither find nor rule out a case that breaks it"
+)
+_NEVER_ALLOW = Demand(frozenset(["allow"]))
+
+
+def prove_claims(policies: Sequence[RulePolicy], claims: Sequence[RuleClaim]) -> list[ClaimProof]:
+    """Returns a proof for each claim. Every case in one has been through the reference evaluator."""
+    engine = Engine(0)
+    return stoppable(engine, lambda: _ClaimProver(policies, engine).run(claims))
+
+
+class _ClaimProver:
+    def __init__(self, policies: Sequence[RulePolicy], engine: Engine) -> None:
+        self._book, self._engine = Rulebook(policies), engine
+        self._tidying = Budget(STEPS_TO_TIDY)
+        self._tidier = witnesses.Tidier(self._tidying)
+
+    def run(self, claims: Sequence[RuleClaim]) -> list[ClaimProof]:
+        proofs = [self._prove(claim, STEPS_FOR_A_CLAIM) for claim in claims]
+        hard = [number for number, proof in enumerate(proofs) if proof is _OUT_OF_STEPS]
+        for number in hard:
+            if (share := STEPS_FOR_HARD_CLAIMS // len(hard)) > STEPS_FOR_A_CLAIM:
+                proofs[number] = self._prove(claims[number], share)
+        return proofs
+
+    def _prove(self, claim: RuleClaim, steps: int) -> ClaimProof:
+        if self._engine.stopped:
+            return _OUT_OF_STEPS
+        self._engine.budget = Budget(steps)
+        try:
+            search = BreachSearch(self._book, claim.form, claim.demand, self._engine)
+            case = search.find()
+        except OutOfBudget:
+            return _OUT_OF_STEPS
+        except Inexact:
+            return _NOT_SETTLED
+        if case is None:
+            return self._with_remarks(claim, search)
+        case = self._tidied(case, claim, search)
+        outcome = reference.decide(self._book.policies, case)
+        return (
+            ClaimProof("broken", Counterexample(case, outcome))
+            if claim.is_broken_by(case, outcome)
+            else _NOT_SETTLED
+        )
+
+    def _with_remarks(self, claim: RuleClaim, search: BreachSearch) -> ClaimProof:
+        """Returns the proof of a claim that holds, with what is found of the cases that it is silent on."""
+        missing: list[MissingField] = []
+        with self._engine.spending(Budget(STEPS_FOR_REMARKS)):
+            with suppress(Inexact):
+                if search.never_applies():
+                    return ClaimProof("holds", never_applies=True)
+            if "allow" in claim.demand.forbidden:
+                missing += self._missing_fields(claim)
+        return ClaimProof("holds", missing_fields=tuple(missing))
+
+    def _missing_fields(self, claim: RuleClaim) -> Iterator[MissingField]:
+        condition = claim.when.rule.condition
+        for field in gaps.limited_fields(condition):
+            form = normal.form_of(gaps.lacking(condition, field))
+            search = BreachSearch(self._book, form, _NEVER_ALLOW, self._engine)
+            with suppress(Inexact):
+                if (case := search.find()) is not None:
+                    case = self._tidied(case, claim, search)
+                    case.pop(gaps.STAND_IN, None)
+                    outcome = reference.decide(self._book.policies, case)
+                    if _NEVER_ALLOW.is_broken_by(outcome):
+                        yield MissingField(".".join(field), case, outcome)
+
+    def _tidied(self, case: Json, claim: RuleClaim, search: BreachSearch) -> Json:
+        own = [claim.when.decider]
+        with self._engine.spending(self._tidying):
+            case = self._tidier.tidy(case, search.shows, own, own + [decider for decider, _ in search.rules])
+        return witnesses.as_written(case)
