@@ -28,7 +28,10 @@ def is_asked_for(file: GuaranteesFile, side: Side, wanted: Collection[str]) -> b
 
 
 def proof_findings(
-    file: GuaranteesFile, side: Side, corpora: Mapping[tuple[File, Language | None], CheckedCorpus], run: JobRunner
+    file: GuaranteesFile,
+    side: Side,
+    corpora: Mapping[tuple[File, Language | None], CheckedCorpus],
+    run: JobRunner,
 ) -> Iterator[Finding]:
     """Yields what the proofs show. A policy or a corpus that cannot be read has an error of its own."""
     results: list[GuaranteeResult] = []
@@ -41,7 +44,9 @@ def proof_findings(
             yield _broken(result)
         elif result.state == "unknown":
             cause = f"the prover could not tell whether {titled(result.guarantee)} holds in {result.set}"
-            yield Finding("guarantee-unproven", at_guarantee(result.guarantee, cause, result.proof.unknown_reason))
+            yield Finding(
+                "guarantee-unproven", at_guarantee(result.guarantee, cause, result.proof.unknown_reason)
+            )
     yield from (Finding("guarantee-never-applies", each) for each in idle_warnings(results))
     yield from (Finding("guarantee-gap", each, "note") for each in gap_warnings(results))
 

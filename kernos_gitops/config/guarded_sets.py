@@ -89,5 +89,7 @@ def _misplaced(name: str, sets: Sequence[PolicySet], file: File, side: Side) -> 
     elif meant := nearest(name, {*side.sets, *side.policies}):
         hint = f"did you mean {meant}{SUFFIXES[0]}?"
     else:
-        hint = "name the file after its set or policy; if that is gone, delete the file too, which takes a review"
-    return Problem(f"no set or policy is named `{name}`, so these guarantees guard nothing", file.path, hint=hint)
+        hint = "name the file after its set or policy, or delete it, which takes a review"
+    return Problem(
+        f"no set or policy is named `{name}`, so these guarantees guard nothing", file.path, hint=hint
+    )

@@ -8,7 +8,17 @@ Python, with the standard library alone.
 from typing import Any
 
 SETTINGS_FILE = ".github/kernos.yml"
-ENDINGS = (".policy", ".constraints.yml", ".constraints.yaml", ".json", ".json.gz", ".jsonl", ".jsonl.gz", ".guarantees.yml", ".guarantees.yaml")
+ENDINGS = (
+    ".policy",
+    ".constraints.yml",
+    ".constraints.yaml",
+    ".json",
+    ".json.gz",
+    ".jsonl",
+    ".jsonl.gz",
+    ".guarantees.yml",
+    ".guarantees.yaml",
+)
 """Every governed file but the settings has one of these, whichever folders the settings name."""
 _LEAVING = ("removed", "renamed")
 _MOST_FILES = 300

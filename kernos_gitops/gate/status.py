@@ -14,6 +14,7 @@ from kernos_gitops.forges.shapes import BulkReading, NewStatus, State, Status
 
 CONTEXT = "kernos/flips"
 _LONGEST_DESCRIPTION = 140
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d", '""')
 _SEVERITY = ("success", "pending", "failure", "error")
 _STARTED = re.compile(r"[?&]review-started=(now|\d{1,11})(?=#|$)")
 
@@ -31,7 +32,7 @@ class StatusUpdate(NamedTuple):
     @property
     def description(self) -> str:
         """Returns the words as GitHub takes them: it refuses long descriptions, and some characters."""
-        text = " ".join(self.words.split()).encode("ascii", "replace").decode()
+        text = " ".join(self.words.split()).translate(_STRAIGHT_QUOTES).encode("ascii", "replace").decode()
         return text if len(text) <= _LONGEST_DESCRIPTION else text[: _LONGEST_DESCRIPTION - 3] + "..."
 
 

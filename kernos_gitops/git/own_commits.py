@@ -47,7 +47,8 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             path
             for _, paths in touched
             for path in paths
-            if (language_of(path) or owner_of(path)) and (path not in at_head or (path in at_fork and path not in at_base))
+            if (language_of(path) or owner_of(path))
+            and (path not in at_head or (path in at_fork and path not in at_base))
         }
         for commit, paths in touched:
             if any(_is_added(commit, path) for path in paths & governed):

@@ -38,7 +38,17 @@ def baseline(history: History, head: str, numbers: Mapping[str, int]) -> list[Ev
             hint = "tags never move; if it was made by mistake, delete it here and on the forge"
             raise InputError.at(None, f"the tag {first.name} is in the way of this baseline", hint=hint)
     return [
-        Evidence(SCHEMA, name, numbers.get(name, 1), commit, Content.of(side, name), None, None, (), guarantee_entries(history, commit, name))
+        Evidence(
+            SCHEMA,
+            name,
+            numbers.get(name, 1),
+            commit,
+            Content.of(side, name),
+            None,
+            None,
+            (),
+            guarantee_entries(history, commit, name),
+        )
         for name in sorted(side.policies.keys() - history.tags.keys())
     ]
 

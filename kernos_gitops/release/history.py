@@ -108,7 +108,9 @@ class GitHistory:
         if problems := [problem for each in files for problem in each.problems]:
             raise InputError(*problems)
         self.repository.prepare_corpora(policy_set.corpora)
-        return [result for each in files for result in prove_guarantees(policy_set, each.entries, parallel.run)]
+        return [
+            result for each in files for result in prove_guarantees(policy_set, each.entries, parallel.run)
+        ]
 
     def _assess(self, base: str, head: str, guarantees: bool) -> Impact | InputError:
         """Assesses a step. Steps share their sides, since naming a side's versions goes through every tag."""

@@ -46,6 +46,10 @@ def later_requirements(
 
 def _terms(item: Item, before: Side, after: Side, side: Side) -> list[ReviewTerms]:
     """Returns the terms of review that ``side`` has for what the item is about, in whichever sets."""
+    if item.guards:
+        return [terms for each in side.guarantees if each.name == item.guards for terms in each.review] or [
+            item.review
+        ]
     names = {item.set} if item.set else {n for n, each in before.sets.items() if each.review == item.review}
     sets = (each for end in (before, after) for each in end.sets.values() if each.name in names)
     policies = {member.name for each in sets for member in each.members}

@@ -12,7 +12,14 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import FIRST_SCHEMA, SCHEMA, Evidence, GuaranteeEntry, RejectionEntry, StepEntry
+from kernos_gitops.release.evidence import (
+    FIRST_SCHEMA,
+    SCHEMA,
+    Evidence,
+    GuaranteeEntry,
+    RejectionEntry,
+    StepEntry,
+)
 from kernos_gitops.release.sources import Tag
 
 _ITEMS_SHOWN = 20

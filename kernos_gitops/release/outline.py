@@ -73,7 +73,7 @@ def differing(before: OutlineView, after: OutlineView) -> set[ChangedThing]:
 
 
 def parts(side: Side, subject: ChangedThing) -> set[object]:
-    """Returns the rules, settings, people or guarantees that make up a subject. Other subjects have no parts."""
+    """Returns the rules, settings, people or guarantees of a subject. Other subjects have no parts."""
     kind, name = subject
     if kind == "settings":
         return set(canonical_settings(side.settings).items())

@@ -160,6 +160,8 @@ class EditBlock:
 
 
 def _figure(item: Item, recorded: int) -> str:
+    if item.guards and item.kind == "governance":
+        return "May weaken what is guaranteed"
     if item.cause is None or item.direction is None:
         return _WITHOUT_CASES[item.kind]
     verb, unseen = item.direction.capitalize(), "cases of unknown number and value"

@@ -34,7 +34,8 @@ class BrokenGuarantee:
     def blame(self) -> str:
         result = self.result
         if result.blamed:
-            return f"{f'Edit {self.edit_number}' if self.edit_number else 'This edit'} breaks it: {result.blamed.title}"
+            edit = f"Edit {self.edit_number}" if self.edit_number else "This edit"
+            return f"{edit} breaks it: {result.blamed.title}"
         if not result.broken_before:
             return "The policies are new, and do not meet it."
         if result.weakened_by:
@@ -75,16 +76,22 @@ class BrokenGuarantee:
 
 def way_out(broken: Sequence[GuaranteeResult]) -> str:
     """Returns what the author can do, and whose approval it takes to change these guarantees."""
-    what = "it" if len(broken) == 1 else "them"
-    reviewers = dict.fromkeys(approvers_in_words(terms.approvers) for each in broken for terms in each.weakened_by)
+    what = f"the {broken[0].guarantee.kind}" if len(broken) == 1 else "what is guaranteed"
+    reviewers = dict.fromkeys(
+        approvers_in_words(terms.approvers) for each in broken for terms in each.weakened_by
+    )
     takes = f", which takes the approval of {listed(list(reviewers))}" if reviewers else ""
-    return f"No approval lifts this. Mend the policy, or change {what} in the file of guarantees{takes}."
+    return f"No approval lifts this. Mend the policy, or change {what}{takes}."
 
 
 def kinds_counted(results: Sequence[GuaranteeResult], adjective: str = "") -> str:
     """Returns words such as ``2 guarantees and 1 example``. One that is proved of two sets counts once."""
-    kinds = Counter(kind for kind, *_ in {(r.guarantee.kind, r.guarantee.file, r.guarantee.name) for r in results})
-    return listed([counted(kinds[kind], adjective + kind) for kind in ("guarantee", "example") if kinds[kind]])
+    kinds = Counter(
+        kind for kind, *_ in {(r.guarantee.kind, r.guarantee.file, r.guarantee.name) for r in results}
+    )
+    return listed(
+        [counted(kinds[kind], adjective + kind) for kind in ("guarantee", "example") if kinds[kind]]
+    )
 
 
 def held_by_set(results: Sequence[GuaranteeResult]) -> dict[str, str]:
@@ -97,5 +104,7 @@ def held_by_set(results: Sequence[GuaranteeResult]) -> dict[str, str]:
     for name, own in held.items():
         notes[name] = f"{kinds_counted(own)} {'holds' if len(own) == 1 else 'hold'}."
         if any(each.guarantee.kind == "guarantee" for each in own):
-            notes[name] += " That is proved for every case whose documented fields have their documented types."
+            notes[name] += (
+                " That is proved for every case whose documented fields have their documented types."
+            )
     return notes

@@ -86,7 +86,11 @@ class ItemBlock:
         """Returns a line for each pair of decisions, the furthest first, with a witness if it has no row."""
         item = self.item
         if not item.transitions:
-            return (Covered(item.witness.region, made_up_fields(item.witness.case, item.language)),) if item.witness else ()
+            return (
+                (Covered(item.witness.region, made_up_fields(item.witness.case, item.language)),)
+                if item.witness
+                else ()
+            )
         return tuple(self._covered(each) for each in item.transitions)
 
     def _covered(self, transition: Transition) -> Covered:

@@ -149,8 +149,8 @@ class Report:
 
     @property
     def count_so_far(self) -> str | None:
-        """Returns how far the first edit is that waits for several approvals."""
-        for edit in self.edits:
+        """Returns how far the first edit is that waits for several approvals, if approvals can help."""
+        for edit in () if self.broken else self.edits:
             if edit.state == "open" and edit.count_so_far:
                 return edit.count_so_far if edit.is_alone else f"Edit {edit.number} has {edit.count_so_far}"
         return None
@@ -168,7 +168,10 @@ class Report:
         unproven = {item.set for item in self.impact.items if item.kind == "unproven"}
         held = held_by_set(self.impact.guarantees)
         notes = [
-            (each.name, " ".join(filter(None, [*_notes_on(each, each.name in unproven), held.pop(each.name, "")])))
+            (
+                each.name,
+                " ".join(filter(None, [*_notes_on(each, each.name in unproven), held.pop(each.name, "")])),
+            )
             for each in self.impact.sets
         ]
         return [*notes, *held.items()]
@@ -274,7 +277,10 @@ class Report:
             yield f"{each.login} had approved an edit that is no longer here. It was: {each.approved}"
 
     def _counts(self) -> Iterator[str]:
-        kinds = Counter(item.kind for item in self.impact.items)
+        items = self.impact.items
+        kinds = Counter(
+            "guards" if item.guards and item.kind == "governance" else item.kind for item in items
+        )
         flips, cases = sum(self.flips.values()), counted(self.cases, "recorded case")
         if flips:
             ways = [f"{n:,} {way if n == 1 else way[:-1]}" for way, n in self.flips.items() if n]
@@ -286,6 +292,8 @@ class Report:
             yield f"{counted(kinds['unproven'], 'change is', 'changes are')} not proved harmless."
         if kinds["governance"]:
             yield f"{counted(kinds['governance'], 'item changes', 'items change')} how policies are reviewed."
+        if kinds["guards"]:
+            yield f"{counted(kinds['guards'], 'item')} may weaken what is guaranteed."
 
     def _why_no_items(self) -> str:
         if not self.impact.changed_files:

@@ -32,7 +32,9 @@ def render(impact: Impact, review: ReviewState | None = None, *, colour: bool = 
 
 def render_broken(impact: Impact, *, colour: bool = False) -> str:
     """Returns only what ``render`` says of the broken guarantees."""
-    return "".join(_paint(text, style if colour else "") for text, style in _broken(Report(impact))).lstrip("\n")
+    return "".join(_paint(text, style if colour else "") for text, style in _broken(Report(impact))).lstrip(
+        "\n"
+    )
 
 
 def _paint(text: str, style: str) -> str:

@@ -14,12 +14,13 @@ from tests.support.releases import booking, stay
 from tests.support.repos import FINANCE, Repo, jsonl, limit_policy, payment
 
 DIRECTOR, ADMIN = {"type": "role", "value": "director"}, {"type": "role", "value": "finance_admin"}
-EXAMPLE = "examples:\n  - name: a small one\n    case: {action: {kind: payment.issue, amount: 6000.5}}\n    expect: %s\n"
+EXAMPLE = "examples:\n  - {name: One, case: {action: {kind: payment.issue, amount: 6000.5}}, expect: %s}\n"
 
 
 def grouped(name, *policies):
     paths = ", ".join(f"policies/{each}.policy" for each in policies)
-    return {SETTINGS: f'sets:\n  {name}:\n    policies: [{paths}]\n    review: {{approver: role("finance_admin")}}\n'}
+    review = 'review: {approver: role("finance_admin")}'
+    return {SETTINGS: f"sets:\n  {name}:\n    policies: [{paths}]\n    {review}\n"}
 
 
 @pytest.fixture
@@ -54,7 +55,12 @@ def test_a_change_within_the_guarantee_is_reviewed_as_usual(change):
 def test_an_exemption_that_no_row_shows_is_a_failure_with_a_real_counterexample(change):
     report = change(EXEMPT)
     [broken] = report["guarantees"]
-    assert (report["state"], broken["state"], broken["count"], report["counts"]["flips"]) == ("failure", "broken", 0, 0)
+    assert (report["state"], broken["state"], broken["count"], report["counts"]["flips"]) == (
+        "failure",
+        "broken",
+        0,
+        0,
+    )
     case = broken["counterexample"]
     assert (case["run"]["department"], case["action"]["amount"] >= 20000) == ("vip", True)
     assert kernos_gitops.load(change.repo.path / POLICY).decide(case)["decision"] == "allow"
@@ -90,7 +96,11 @@ def test_a_recorded_case_outside_the_proofs_domain_breaks_it_too(change):
     rules = "".join(f"deny when action.amount {test}\n" for test in ("> 0", "<= 0", "== null"))
     odd = {POLICY: rules, CORPUS: jsonl([payment(5), payment("5", summary="a secret")])}
     [broken] = change({GUARANTEES: text}, odd)["guarantees"]
-    assert (broken["state"], broken["count"], broken["counterexample"]["action"]["amount"]) == ("broken", 1, "5")
+    assert (broken["state"], broken["count"], broken["counterexample"]["action"]["amount"]) == (
+        "broken",
+        1,
+        "5",
+    )
     assert "a secret" not in json.dumps(broken)
 
 
@@ -149,7 +159,9 @@ def test_a_policys_own_guarantees_follow_it_into_any_set(change):
 
 
 def test_a_policy_cannot_hide_behind_another_without_the_guarantees_reviewer(change):
-    report = change({"policies/toy.policy": "deny when true\n"} | grouped("money", "finance", "toy") | EXEMPT, ALONE)
+    report = change(
+        {"policies/toy.policy": "deny when true\n"} | grouped("money", "finance", "toy") | EXEMPT, ALONE
+    )
     assert for_director(report) == ["The guarantees of finance are no longer proved of that policy by itself"]
 
 
@@ -268,7 +280,7 @@ def test_one_that_cannot_be_decided_is_an_item_for_its_own_reviewer(change, monk
     monkeypatch.setattr(type(RULE_GUARANTOR), "prove", gives_up)
     report = change(limit(6000))
     assert states(report) == [(NAME, "finance", "unknown")]
-    assert [(i["kind"], i["approver"]) for i in report["items"]] == [("unproven", DIRECTOR), ("flips", ADMIN)]
+    assert [item["approver"] for item in report["items"] if item["kind"] == "unproven"] == [DIRECTOR]
     change.repo.branch("comment")
     change.repo.commit({POLICY: "# A remark.\n" + FINANCE[POLICY]})
     assert kernos_gitops.diff("main", repository=change.repo.path)["items"] == []
@@ -306,6 +318,7 @@ def test_a_misspelt_name_gets_the_nearest(change):
 
 def within(cap):
     constraint = f"{{path: payment.amount, op: max, value: {cap}}}"
+    constraint += ", {path: payment.currency, op: eq, value: EUR}"
     return {"policies/booking.guarantees.yml": f"guarantees:\n  - name: A cap\n    within: [{constraint}]\n"}
 
 

@@ -57,7 +57,7 @@ def _earlier(file: GuaranteesFile, before: Side) -> GuaranteesFile | None:
 
 
 def _touched(file: GuaranteesFile, before: Side, after: Side) -> Iterator[PolicySet]:
-    """Yields the file's sets for which it or a policy changed, if only by a comment, as that makes a version."""
+    """Yields the sets in which the file or a policy changed. A comment counts, since it makes a version."""
     earlier = _earlier(file, before)
     for name in file.sets:
         is_same = earlier and earlier.file.digest == file.file.digest and name in earlier.sets
@@ -69,8 +69,8 @@ def _digests(policy_set: PolicySet) -> list[tuple[str, str]]:
     return [(member.name, member.file.digest) for member in policy_set.members]
 
 
-def _meanings(policy_set: PolicySet) -> list[tuple[str, str | None]]:
-    return [(member.name, member.policy and member.policy.canonical) for member in policy_set.members]
+def _meanings(policy_set: PolicySet) -> list[tuple[str, str]]:
+    return [(member.name, member.policy.canonical) for member in policy_set.members if member.policy]
 
 
 def _said(file: GuaranteesFile, policy_set: PolicySet | None) -> object:

@@ -48,7 +48,9 @@ def prove_guarantees(
         corpora: list[_CorpusBreaches] = run([Job([file], partial(_breaches, file, find)) for file in files])
         cases = sum(each.cases for each in corpora)
         for index, (n, claim) in enumerate(claims.items()):
-            firsts = ((f.path, *c.firsts[index]) for f, c in zip(files, corpora, strict=True) if c.counts[index])
+            firsts = (
+                (f.path, *c.firsts[index]) for f, c in zip(files, corpora, strict=True) if c.counts[index]
+            )
             first = next(firsts, None)
             recorded[n] = RecordedBreaches(cases, sum(c.counts[index] for c in corpora), first and first[:2])
             if first and proofs[n].state != "broken":  # The row is outside what the proof assumes.

@@ -40,7 +40,10 @@ def gap_warnings(results: Sequence[GuaranteeResult]) -> Iterator[Problem]:
         for missing in each.proof.missing_fields:
             silent[each.guarantee.file, missing.field][each.guarantee.name] = each.guarantee
     for (_, field), guarantees in silent.items():
-        names, verb = some_listed(list(map(quoted, guarantees)), _NAMED), "say" if len(guarantees) > 1 else "says"
+        names, verb = (
+            some_listed(list(map(quoted, guarantees)), _NAMED),
+            "say" if len(guarantees) > 1 else "says",
+        )
         cause = f"a case without {field} would be allowed, and {names} {verb} nothing of such a case"
         hint = f"have a rule stop it, and guarantee that too: `{field} == null` matches a missing field"
         yield at_guarantee(next(iter(guarantees.values())), cause, hint)

@@ -79,10 +79,14 @@ def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
 def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None) -> _Weakening:
     sentence = f"The base's {old.file.path} could not be read, so this change may weaken its guarantees"
     details = [f"On the base: {problem.headline}" for problem in old.faults]
-    return _Weakening(sentence, details, ["mended", old.file.digest, new and [_said(new), _spelt(new.review)]])
+    return _Weakening(
+        sentence, details, ["mended", old.file.digest, new and [_said(new), _spelt(new.review)]]
+    )
 
 
-def _lost_entries(old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side) -> Iterator[_Weakening]:
+def _lost_entries(
+    old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side
+) -> Iterator[_Weakening]:
     """Yields each guarantee or example that the new file no longer says, under whatever name."""
     said, says = set(_said(old)), set(_said(new))
     fresh = [e.says for e in new.entries if e.says.canonical not in said and not isinstance(e.says, Example)]
@@ -108,9 +112,13 @@ def _lost(old: Guarantee, new: Guarantee | None, owner: str) -> _Weakening:
     return _Weakening(f"{subject} {how}", details, [old.says.canonical, new.says.canonical])
 
 
-def _other_policies(old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side) -> Iterator[_Weakening]:
+def _other_policies(
+    old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side
+) -> Iterator[_Weakening]:
     """Yields the ways in which a policy could be loosened later, while the guarantees still hold."""
-    was, now = ({m.name for name in f.sets for m in s.sets[name].members} for f, s in ((old, before), (new, after)))
+    was, now = (
+        {m.name for name in f.sets for m in s.sets[name].members} for f, s in ((old, before), (new, after))
+    )
     is_named_set = old.name in before.settings.sets and old.name in before.sets
     own = {old.name, *(m.name for m in before.sets[old.name].members)} if is_named_set else {old.name}
     if left := sorted(was & own - now):

@@ -1,0 +1,78 @@
+"""A broken guarantee fails the gate and the merge queue, whatever is approved."""
+
+from tests.support.gate import NAMED, POLICY, TOY, limit
+from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
+
+
+def queued(gate, pull, behind=None):
+    group = gate.hub.enqueue(pull, behind=behind)
+    return gate.after(gate.hub.events.merge_group(group), group)
+
+
+def test_no_approval_lifts_a_broken_guarantee(start):
+    gate, hub = start(GUARDED)
+    pull = hub.open_pull(EXEMPT)
+    assert gate.judge(pull) == "failure"
+    assert f"::error file={GUARANTEES},line=3" in gate.last.log
+    assert [gate.approve(pull, by) for by in ("reviewer", "director", "owner")] == ["failure"] * 3
+    assert hub.status(pull.head).description.startswith(f'Blocked by 1 broken guarantee. Guarantee "{NAME}"')
+    assert (gate.last.report["state"], gate.last.outputs["state"]) == ("failure", "failure")
+    for words in NAME, "This edit breaks it", 'run.department: "vip"', f"{GUARANTEES}#L3":
+        assert words in gate.report(pull)
+    assert queued(gate, pull) == "failure"
+
+
+def test_weakening_it_in_the_same_change_takes_both_reviewers(start):
+    gate, hub = start(GUARDED)
+    pull = hub.open_pull(limit(30000) | guarantees(guarantee(30000)))
+    assert gate.judge(pull) == "pending"
+    weakening, *others = (item["id"] for item in gate.last.report["items"])
+    assert gate.say(pull, f"/kernos approve {' '.join(others)} agreed with treasury") == "pending"
+    assert gate.say(pull, f"/kernos approve {weakening} agreed with treasury") == "pending"
+    assert gate.say(pull, f"/kernos approve {weakening} the board agreed", "director") == "success"
+    assert queued(gate, pull) == "success"
+
+
+def test_the_id_of_the_set_does_not_approve_a_weakening(start):
+    gate, hub = start(NAMED | guarantees(review=""))
+    pull = hub.open_pull(limit(30000) | {GUARANTEES: None})
+    gate.judge(pull)
+    assert gate.say(pull, f"/kernos approve {gate.last.report['sets'][0]['id']} agreed") == "pending"
+
+
+def test_a_new_guarantee_is_green_only_if_it_holds(start):
+    gate, hub = start(NAMED)
+    holds, fails = hub.open_pull(guarantees()), hub.open_pull(guarantees(guarantee(100)))
+    assert (gate.judge(holds), gate.judge(fails)) == ("success", "failure")
+    assert "1 guarantee holds" in gate.report(holds)
+    assert "It is new" in gate.report(fails)
+
+
+def test_a_guarantee_that_lands_takes_back_the_green_of_a_change_that_breaks_it(start):
+    gate, hub = start(NAMED)
+    pull = hub.open_pull(EXEMPT)
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")
+    hub.commit(guarantees())
+    assert gate.after(hub.events.push(), pull) == "failure"
+
+
+def test_two_green_pull_requests_that_break_it_together_fail_in_the_queue(start):
+    gate, hub = start(NAMED)
+    adds, breaks = hub.open_pull(guarantees(), by="colleague"), hub.open_pull(EXEMPT)
+    assert (gate.judge(adds), gate.judge(breaks), gate.approve(breaks)) == ("success", "pending", "success")
+    assert queued(gate, breaks, behind=hub.enqueue(adds)) == "failure"
+    assert queued(gate, adds, behind=hub.enqueue(breaks)) == "failure"
+
+
+def test_a_typo_fails_the_gate_with_its_place(start):
+    gate, hub = start(GUARDED)
+    pull = hub.open_pull({GUARANTEES: GUARDED[GUARANTEES].replace("never", "nevr")})
+    assert gate.judge(pull) == "failure"
+    assert hub.status(pull.head).description.startswith(f"{GUARANTEES}:5:5: unknown key")
+
+
+def test_one_that_is_broken_on_the_base_holds_up_no_other_change(start):
+    gate, hub = start(GUARDED | EXEMPT | {"policies/toy.policy": TOY})
+    assert gate.judge(hub.open_pull({"README.md": "Agents\n"})) == "success"
+    assert gate.judge(hub.open_pull({"policies/toy.policy": f"# Toys.\n{TOY}"})) == "success"
+    assert gate.judge(hub.open_pull({POLICY: f"# Payments.\n{EXEMPT[POLICY]}"})) == "failure"

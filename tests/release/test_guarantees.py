@@ -1,0 +1,130 @@
+"""A version is tagged only while its guarantees hold, and ``verify`` proves them again."""
+
+import pytest
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.languages.guarantor import ClaimProof
+from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR
+from tests.support.gate import NAMED, POLICY, RAISE, TOY, limit
+from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
+from tests.support.releases import decisions, failures, retag
+
+V2 = "policy/finance/v2"
+
+
+def listed(evidence):
+    return [(each["name"], each["set"], each["state"]) for each in evidence["guarantees"]]
+
+
+def land_with_both(releases, files):
+    pull = releases.reviewed(files)
+    for item in releases.ids(pull).split():
+        for login in "reviewer", "director":
+            releases.hub.comment(pull, f"/kernos approve {item} agreed with the board", login)
+    releases.hub.merge(pull)
+    return pull
+
+
+def test_the_tag_lists_the_guarantees_that_held(start):
+    releases, hub = start(GUARDED)
+    releases.land(RAISE)
+    assert releases.release() == ["finance/v2"]
+    assert listed(releases.evidence("finance/v1")) == [(NAME, "finance", "holds")]
+    assert listed(releases.evidence("finance/v2")) == [(NAME, "finance", "holds")]
+    assert f"- holds in finance: {NAME}" in hub.tags()[V2].message
+    releases.assert_confirmed()
+
+
+def test_an_approved_change_that_breaks_one_is_not_released_until_it_is_mended(start):
+    releases, _ = start(GUARDED | {"policies/toy.policy": TOY})
+    releases.land(EXEMPT | {"policies/toy.policy": f"# Toys.\n{TOY}"})
+    assert releases.refused() == ["toy/v2"]
+    assert f"{GUARANTEES}:3:11: the guarantee “{NAME}” is broken in finance" in releases.last.log
+    releases.land(RAISE)
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
+
+
+def test_a_guarantee_that_is_pushed_away_holds_the_release_until_its_reviewer_approves(start):
+    releases, hub = start(GUARDED)
+    hub.commit({GUARANTEES: None})
+    releases.land(EXEMPT)
+    assert releases.refused() == []
+    [issue] = releases.issues
+    assert releases.approve_late(issue, code=1) == []
+    assert releases.approve_late(issue, "director") == ["finance/v2"]
+    assert releases.evidence("finance/v2")["guarantees"] == []
+    releases.assert_confirmed()
+
+
+def test_a_guarantee_that_is_pushed_away_and_back_needs_nobody(start):
+    releases, hub = start(GUARDED)
+    hub.commit({GUARANTEES: None})
+    hub.commit(guarantees())
+    releases.land(RAISE)
+    assert releases.release() == ["finance/v2"]
+
+
+def test_a_weakening_is_in_the_evidence_of_the_next_version(start):
+    releases, _ = start(GUARDED)
+    land_with_both(releases, guarantees(guarantee(30000)))
+    assert releases.release() == []
+    releases.land(limit(30000))
+    assert releases.release() == ["finance/v2"]
+    evidence = releases.evidence("finance/v2")
+    assert decisions(evidence)[0]["login"] == "director"
+    releases.assert_confirmed()
+    retag(releases.hub.history.path, V2, lambda e: e["steps"].pop(0))
+    assert "no step accounts for" in failures(releases.hub.history.path)[V2]
+
+
+def test_a_baseline_is_refused_while_one_is_broken(start):
+    releases, _ = start(GUARDED | EXEMPT, adopt=False)
+    with pytest.raises(InputError, match="is broken in finance"):
+        releases.adopt()
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda e: e.update(guarantees=[]), "its guarantees are not those of its commit"),
+        (lambda e: e["guarantees"][0].update(name="Another"), "its guarantees are not those of its commit"),
+        (lambda e: e["guarantees"][0].update(id="a" * 26), "does not say what is recorded"),
+    ],
+)
+def test_verify_finds_a_list_that_was_changed(start, edit, cause):
+    releases, hub = start(GUARDED)
+    retag(hub.history.path, "policy/finance/v1", edit)
+    assert cause in failures(hub.history.path)["policy/finance/v1"]
+    assert releases.clone().cli("verify").returncode == 1
+
+
+@pytest.mark.parametrize("state", ["holds", "unknown"])
+def test_verify_proves_them_again(start, monkeypatch, state):
+    proof = ClaimProof("holds") if state == "holds" else ClaimProof("unknown", unknown_reason="it is hard")
+    with monkeypatch.context() as patch:
+        patch.setattr(type(RULE_GUARANTOR), "prove", lambda self, policies, claims: [proof] * len(claims))
+        _, hub = start(GUARDED | EXEMPT)
+        assert failures(hub.history.path) == {}
+    assert f"“{NAME}” is broken in finance" in failures(hub.history.path)["policy/finance/v1"]
+
+
+def test_a_tag_still_verifies_when_a_later_prover_settles_what_a_reviewer_was_asked(start, monkeypatch):
+    unknown = ClaimProof("unknown", unknown_reason="it is hard")
+    releases, _ = start(GUARDED)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(RULE_GUARANTOR), "prove", lambda self, policies, claims: [unknown] * len(claims))
+        patch.setattr(type(RULE_GUARANTOR), "implies", lambda *_: False)
+        land_with_both(releases, RAISE | guarantees(guarantee(15000)))
+        assert releases.release() == ["finance/v2"]
+    evidence = releases.evidence("finance/v2")
+    assert listed(evidence) == [(NAME, "finance", "unknown")]
+    assert {"governance", "unproven"} < {item["kind"] for item in evidence["steps"][0]["items"]}
+    releases.assert_confirmed()
+
+
+def test_a_file_that_cannot_be_read_holds_its_policy(start):
+    releases, hub = start(NAMED)
+    hub.commit({GUARANTEES: "guarantees: [{name: A}]\n", POLICY: f"# Payments.\n{NAMED[POLICY]}"})
+    assert releases.refused() == []
+    assert GUARANTEES in releases.last.log
