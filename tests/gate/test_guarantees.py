@@ -11,6 +11,7 @@ def queued(gate, pull, behind=None):
 
 def test_no_approval_lifts_a_broken_guarantee(start):
     gate, hub = start(GUARDED)
+    hub.permissions["director"] = "write"
     pull = hub.open_pull(EXEMPT)
     assert gate.judge(pull) == "failure"
     assert f"::error file={GUARANTEES},line=3" in gate.last.log
@@ -24,6 +25,7 @@ def test_no_approval_lifts_a_broken_guarantee(start):
 
 def test_weakening_it_in_the_same_change_takes_both_reviewers(start):
     gate, hub = start(GUARDED)
+    hub.permissions["director"] = "write"
     pull = hub.open_pull(limit(30000) | guarantees(guarantee(30000)))
     assert gate.judge(pull) == "pending"
     weakening, *others = (item["id"] for item in gate.last.report["items"])

@@ -12,6 +12,16 @@ from tests.support.releases import decisions, failures, retag
 V2 = "policy/finance/v2"
 
 
+@pytest.fixture
+def start(start):
+    def with_director(*files, **options):
+        releases, hub = start(*files, **options)
+        hub.permissions["director"] = "write"
+        return releases, hub
+
+    return with_director
+
+
 def listed(evidence):
     return [(each["name"], each["set"], each["state"]) for each in evidence["guarantees"]]
 
@@ -111,10 +121,10 @@ def test_verify_proves_them_again(start, monkeypatch, state):
 
 def test_a_tag_still_verifies_when_a_later_prover_settles_what_a_reviewer_was_asked(start, monkeypatch):
     unknown = ClaimProof("unknown", unknown_reason="it is hard")
-    releases, _ = start(GUARDED)
     with monkeypatch.context() as patch:
         patch.setattr(type(RULE_GUARANTOR), "prove", lambda self, policies, claims: [unknown] * len(claims))
         patch.setattr(type(RULE_GUARANTOR), "implies", lambda *_: False)
+        releases, _ = start(GUARDED)
         land_with_both(releases, RAISE | guarantees(guarantee(15000)))
         assert releases.release() == ["finance/v2"]
     evidence = releases.evidence("finance/v2")

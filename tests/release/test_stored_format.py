@@ -36,6 +36,12 @@ def test_a_tag_verifies_without_the_items_that_its_version_did_not_raise(tmp_pat
     assert (len(lacking), clone.cli("verify").returncode) == (2, 0)
 
 
+def test_a_tag_verifies_beside_files_of_guarantees_that_its_version_did_not_read(tmp_path):
+    clone = clone_of(BUNDLE.with_name("stray.bundle"), tmp_path)
+    assert clone.cli("verify").stdout == "policy/finance/v1: verified\npolicy/finance/v2: verified\n"
+    assert clone.cli("diff", "--base", "policy/finance/v1").returncode == 2
+
+
 def test_the_same_evidence_is_written_as_the_same_bytes(clone):
     tags = [tag for tags in GitHistory(Repository(clone.path)).tags.values() for tag in tags]
     assert [message.write(message.read(tag)).encode() for tag in tags] == [tag.message for tag in tags]
