@@ -5,17 +5,21 @@ import re
 from kernos_gitops.core.documents import Node, quoted
 from kernos_gitops.core.documents.keys import key_of
 from kernos_gitops.core.documents.problems import COMMA_HINT, ProblemCollector, kind_of
+from kernos_gitops.core.spelling import Speller
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import BadRow, encode_case
-from kernos_gitops.languages.guarantee_forms import GUARANTEE_FORMS
+from kernos_gitops.languages.guarantee_forms import GUARANTEE_FORMS, GuaranteeForm
 from kernos_gitops.languages.interface import Language
 
 _NULL_OR_ALIAS = re.compile(r"(&\S+\s+)?(null|Null|NULL|~)|\*")
-_DRESSED_NUMBER = re.compile(
-    r"[-\u2212]?[$€£]?([0-9]+|[0-9]{1,3}([,.'\u2019\s][0-9]{3})+)([,.][0-9]+)?,?(\s?[$€£])?"
+_NUMBER = r"[-\u2212]?[$€£]?([0-9]+|[0-9]{1,3}([,.'\u2019\s][0-9]{3})+)([,.][0-9]+)?,?(\s?[$€£])?"
+_SLIPS = (
+    (re.compile(_NUMBER), "is not a plain number", "write plain digits such as 1000"),
+    (re.compile(r"None|NaN|-?Infinity"), "is not a JSON value", "write null"),
+    (re.compile(r"[\u2018\u201c\u201e].*"), "starts with a curly quote", "use straight quotes"),
 )
-"""YAML takes a number for text once it has a sign of currency, a comma, or digits in groups."""
+"""Without quotes, YAML takes these for text, though they were hardly meant so."""
 
 
 def read_case(node: Node, language: Language, found: ProblemCollector) -> tuple[Json, bytes] | None:
@@ -27,16 +31,7 @@ def read_case(node: Node, language: Language, found: ProblemCollector) -> tuple[
         found.add(node, f"a case must be a mapping, not {kind_of(node)}", hint)
         return None
     case = _plain(node, found)
-    dotted = [key_of(key, value) for key, value in node.value.items() if "." in key]
-    for key in dotted:
-        found.add(key, f"a case nests its fields, so no policy can read {quoted(str(key.value))}", form.case)
-    if "action" not in case and not dotted:
-        found.add(node, "this is not a case, because it has no `action`", form.case)
-    elif "action" in case and type(case["action"]) is not form.action_type:
-        action = node.value["action"]
-        found.add(
-            action, f"this is not a case of its policy, because `action` is {kind_of(action)}", form.case
-        )
+    _check_action(node, form, found)
     try:
         row = encode_case(case)
         language.case_decider(())(row)
@@ -44,6 +39,25 @@ def read_case(node: Node, language: Language, found: ProblemCollector) -> tuple[
         found.add(node, f"the case cannot be read: {bad.cause}", form.case)
         return None
     return case, row
+
+
+def _check_action(case: Node, form: GuaranteeForm, found: ProblemCollector) -> None:
+    """Reports a mapping that is plainly not a case, since an example of it would test nothing."""
+    assert isinstance(case.value, dict)
+    action, dotted = case.value.get("action"), [key for key in case.value if "." in key]
+    for key in dotted:
+        cause = f"a case nests its fields, so no policy can read {quoted(key)}"
+        found.add(key_of(key, case.value[key]), cause, form.case)
+    if action is None:
+        if not dotted:
+            found.add(case, "this is not a case, because it has no `action`", form.case)
+    elif type(action.value) is not form.action_type:
+        found.add(
+            action, f"this is not a case of its policy, because `action` is {kind_of(action)}", form.case
+        )
+    elif isinstance(action.value, dict) and "kind" not in action.value:
+        for key in filter(Speller(["kind"]).meant, action.value):
+            found.add(key_of(key, action.value[key]), "the action has no `kind`", "did you mean `kind`?")
 
 
 def _plain(node: Node, found: ProblemCollector) -> Json:
@@ -57,13 +71,10 @@ def _plain(node: Node, found: ProblemCollector) -> Json:
                 hint = COMMA_HINT if key[:1].isdigit() else "write `key: value` with a space, or `key: null`"
                 found.add(key_of(key, member), f"{quoted(key)} has no value", hint)
         return {key: _plain(member, found) for key, member in value.items()}
-    if (
-        isinstance(value, str)
-        and _DRESSED_NUMBER.fullmatch(value)
-        and source.written_at(node).startswith(value)
-    ):
-        hint = "write plain digits such as 1000, or put it in quotes if it is text"
-        found.add(node, f"{quoted(value)} is not a plain number", hint)
+    if isinstance(value, str) and source.written_at(node, len(value)) == value:
+        for slip, cause, cure in _SLIPS:
+            if slip.fullmatch(value):
+                found.add(node, f"{quoted(value)} {cause}", f"{cure}, or put it in quotes if it is text")
     return value
 
 

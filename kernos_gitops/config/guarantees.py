@@ -117,7 +117,7 @@ class _GuaranteesReader:
             if key.place is None:
                 self._found.add(node, f"{what} needs `{key.name}`", keys)
                 continue
-            cut_off = node.value[key.name].value is None and self._found.source.written_at(node)[:1] == "{"
+            cut_off = node.value[key.name].value is None and self._found.source.written_at(node, 1) == "{"
             hint = (hints or {}).get(key.name) or key.suggestion or (COMMA_HINT if cut_off else keys)
             self._found.add(key.place, f"unknown key {quoted(key.name)}", hint)
         return {key: value for key, value in node.value.items() if key in known}
@@ -130,17 +130,14 @@ class _GuaranteesReader:
         return node.value if isinstance(node.value, list) else []
 
     def _review(self, node: Node) -> Node | None:
-        """Reads each key by itself, because the settings' reader stops at its first error."""
-        parts = [] if isinstance(node.value, dict) else [node]
-        for key, value in node.value.items() if isinstance(node.value, dict) else ():
-            if key in _DIRECTIONS:
-                cause = f"`{key}` means nothing here, because `review` only says who may weaken a guarantee"
-                self._found.add(
-                    key_of(key, value), cause, "put `approver` and `approvals` right under `review`"
-                )
-            else:
-                parts.append(Node({key: value}, node.line, node.column))
-        for part in parts:
+        """Reads each key by itself too, because the settings' reader stops at its first error."""
+        stated = node.value if isinstance(node.value, dict) else {}
+        directions = [key for key in stated if key in _DIRECTIONS]
+        for key in directions:
+            cause = f"`{key}` means nothing here, because `review` only says who may weaken a guarantee"
+            self._found.add(key_of(key, stated[key]), cause, "put its terms right under `review`")
+        parts = [Node({key: stated[key]}, node.line, node.column) for key in stated if key not in directions]
+        for part in parts if directions else [*parts, node]:
             try:
                 read_review(part, ReviewTerms())
             except SettingError as error:
@@ -186,7 +183,7 @@ class _GuaranteesReader:
         if (node := fields.get("name")) is None:
             return None
         text = node.value.strip() if isinstance(node.value, str) else ""
-        name = " ".join(text.split())
+        name = unicodedata.normalize("NFC", " ".join(text.split()))
         alike = unicodedata.normalize("NFKC", name).casefold().replace(" ", "")
         if not name:
             hint = "write a few words, in quotes if they start with # or could be read as something else"

@@ -15,6 +15,8 @@ from kernos_gitops.core.integers import from_digits
 from kernos_gitops.core.text import printable
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+ODD_SPACE = re.compile("(^ *|[:,-])[\xa0\u2007\u202f]")
+"""This finds a no-break space where YAML needs a plain one."""
 FENCE_HINT = "remove the lines of backticks, which belong to Markdown"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9_]+")
@@ -51,14 +53,14 @@ class Source:
         excerpt = self._lines[line - 1] if line and line <= len(self._lines) else None
         return Problem(cause, self.file, line, column, hint, excerpt or None)
 
-    def written_at(self, node: Node) -> str:
-        """Returns the text from where a node starts to the end of that line."""
-        return "".join(self._lines[node.line - 1 : node.line])[node.column - 1 :]
+    def written_at(self, node: Node, width: int = _QUOTED_WIDTH) -> str:
+        """Returns ``width`` characters of the line from where a node starts, or all that it has."""
+        return "".join(self._lines[node.line - 1 : node.line])[node.column - 1 : node.column - 1 + width]
 
     def underlined(self, node: Node, cause: str, hint: str) -> Problem:
         """Returns a problem at a node. It underlines the whole value only if that is spelt as it reads."""
         problem = self.problem(node.line, node.column, cause, hint)
-        rest, value = self.written_at(node), node.value
+        rest, value = (problem.excerpt or "")[node.column - 1 :], node.value
         text = value if isinstance(value, str) else str(value).lower() if isinstance(value, int) else ""
         spellings = (text, f'"{text}"', f"'{text}'") if text else ()
         width = next((len(each) for each in spellings if rest.startswith(each)), 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kernos_gitops.core.documents.nodes import Node, Source, quoted
+from kernos_gitops.core.documents.nodes import ODD_SPACE, Node, Source, quoted
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.integers import to_digits
 
@@ -21,6 +21,8 @@ class ProblemCollector:
         return isinstance(node.value, str) and (node.line, node.column) in self.source.refused
 
     def add(self, node: Node, cause: str, hint: str | None = None) -> None:
+        if ODD_SPACE.search(self.source.written_at(node)):
+            hint = "; ".join(filter(None, ["this line holds a no-break space, so use a plain one", hint]))
         if not self.refused(node):
             self.keep(self.source.problem(node.line, node.column, cause, hint))
 

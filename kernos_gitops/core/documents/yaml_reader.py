@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from kernos_gitops.core import limits
-from kernos_gitops.core.documents.nodes import FENCE_HINT, LINE_END, Node, Reader, quoted
+from kernos_gitops.core.documents.nodes import FENCE_HINT, LINE_END, ODD_SPACE, Node, Reader, quoted
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.values import FieldPath
 
@@ -31,7 +31,18 @@ _NUMBER = re.compile(
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(?P<fraction>(\.[0-9]+)?([eE][-+]?[0-9]+)?)")
 # Besides what YAML forbids: the line breaks of 1.1 that editors do not show, and that a string would lose.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_ODD_SPACE = re.compile("(^ *|[:,-])[\xa0\u2007\u202f]")
+_INDENT_HINT = "line the keys of an entry up, and put a value that starts with a quote or [ wholly in quotes"
+_SYNTAX_HINTS = {
+    "mapping values are not allowed": "check the indentation, and put text that holds `: ` in quotes",
+    "could not find expected ':'": "write `key: value`, with a space",
+    "did not find expected key": _INDENT_HINT,
+    "did not find expected '-'": _INDENT_HINT,
+    "did not find expected ','": "close every { and [, and inside them put text with such marks in quotes",
+    "invalid Unicode character escape": "write the character itself, in place of a pair of \\u escapes",
+    "unknown escape character": "write the backslash twice, or use single quotes",
+    "unexpected end of stream": "close the quotes",
+}
+"""These go by words in libyaml's message."""
 
 
 class _Anchored(NamedTuple):
@@ -177,7 +188,8 @@ class YamlReader(Reader):
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
         mark, opened = error.problem_mark, error.context_mark
         assert mark is not None
-        cause, hint = f"not valid YAML: {error.problem}", None
+        cause = f"not valid YAML: {error.problem}"
+        hint = next((cure for words, cure in _SYNTAX_HINTS.items() if words in cause), None)
         if opened is not None and opened.line != mark.line:
             cause += f" ({error.context} from line {opened.line + 1})"
         if "nesting depth" in cause:  # libyaml looks ahead, and can meet its own limit before we meet ours
@@ -197,7 +209,7 @@ class YamlReader(Reader):
     def _odd_space(self, last: int) -> int | None:
         """Returns the nearest line up to ``last`` with a no-break space where YAML needs a plain one."""
         lines = LINE_END.split(self.text)[:last]
-        return next((n for n in range(len(lines), 0, -1) if _ODD_SPACE.search(lines[n - 1])), None)
+        return next((n for n in range(len(lines), 0, -1) if ODD_SPACE.search(lines[n - 1])), None)
 
 
 def _place(event: Any) -> tuple[int, int]:

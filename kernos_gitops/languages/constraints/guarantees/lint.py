@@ -10,7 +10,7 @@ from kernos_gitops.languages.constraints.guarantees.claim import ConstraintClaim
 
 
 def lint_claim(claim: ConstraintClaim, survey: CorpusSurvey) -> list[Finding]:
-    """A claim names no action, and sets may share a corpus. So a finding must hold for each surveyed action."""
+    """A claim names no action, and sets may share a corpus. So a finding must hold for every action."""
     actions = sorted({key[0] for key in survey.types}) or [""]
     first, *others = (list(_ClaimLinter(claim, action, survey).findings()) for action in actions)
     places = [{each.problem.place for each in other} for other in others]
