@@ -6,9 +6,11 @@ from functools import partial
 
 import click
 
-from bench.overlap_scenario import overlapping
+from bench.overlap_scenario import guaranteed, overlapping
 from bench.repositories import ROOT, WORK
 from bench.scenarios import SCENARIOS
+
+_SEEDED = {"overlap": overlapping, "guarantees": guaranteed}
 
 
 def _duration(seconds: float) -> str:
@@ -16,15 +18,17 @@ def _duration(seconds: float) -> str:
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(["overlap", *SCENARIOS]))
+@click.argument("names", nargs=-1, type=click.Choice([*_SEEDED, *SCENARIOS]))
 @click.option("--rounds", default=5, help="Runs of each command, of which the median counts.")
-@click.option("--seed", default=1, help="The seed of `overlap`'s rules. Its rows take the next number.")
+@click.option(
+    "--seed", default=1, help="The seed of the rules that overlap. Their rows take the next number."
+)
 def main(names: tuple[str, ...], rounds: int, seed: int) -> None:
     """Print the table of docs/performance.md, and exit 1 if a target is missed."""
     WORK.mkdir(exist_ok=True)
     compileall.compile_dir(ROOT / "kernos_gitops", quiet=1)  # as pip does when it installs
     click.echo("| case | time | against | ratio | at most | peak MiB | at most |\n" + "|---" * 7 + "|")
-    met, scenarios = True, {"overlap": partial(overlapping, seed=seed), **SCENARIOS}
+    met, scenarios = True, {name: partial(run, seed=seed) for name, run in _SEEDED.items()} | SCENARIOS
     for name in names or scenarios:
         for result in scenarios[name](rounds):
             cells = [

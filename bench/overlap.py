@@ -65,10 +65,14 @@ def edited(source: str, edit: str) -> str:
     return source.replace(*EDITS[edit], 1)
 
 
+def rules_in(source: str) -> list[tuple[str, ...]]:
+    """Returns the effect, the condition, the role and the hours of each rule of a policy of this module."""
+    return [_RULE.fullmatch(line).groups() for line in source.splitlines()]
+
+
 def in_rego(source: str) -> Iterator[rego.Rule]:
     """Translates a policy of this module, edited or not."""
-    for line in source.splitlines():
-        effect, condition, role, hours = _RULE.fullmatch(line).groups()
+    for effect, condition, role, hours in rules_in(source):
         yield rego.Rule(effect, list(map(_test_in_rego, condition.split(" and "))), role, int(hours or 24))
 
 

@@ -8,7 +8,7 @@ from kernos_gitops.languages.guarantor import ClaimProof, Counterexample, Missin
 from kernos_gitops.languages.rules import normal, reference
 from kernos_gitops.languages.rules.guarantees import gaps
 from kernos_gitops.languages.rules.guarantees.claims import Demand, RuleClaim
-from kernos_gitops.languages.rules.guarantees.questions import BreachSearch
+from kernos_gitops.languages.rules.guarantees.questions import BreachQuestion, ClaimSolver
 from kernos_gitops.languages.rules.proof import witnesses
 from kernos_gitops.languages.rules.proof.budget import Budget, Inexact, OutOfBudget
 from kernos_gitops.languages.rules.proof.scopes import Rulebook
@@ -56,15 +56,16 @@ class _ClaimProver:
             return _OUT_OF_STEPS
         self._engine.budget = Budget(steps)
         try:
-            search = BreachSearch(self._book, claim.form, claim.demand, self._engine)
-            case = search.find()
+            solver = ClaimSolver(self._engine)
+            breach = BreachQuestion(self._book, claim.form, claim.demand, self._engine.spend)
+            case = solver.find(breach)
         except OutOfBudget:
             return _OUT_OF_STEPS
         except Inexact:
             return _NOT_SETTLED
         if case is None:
-            return self._with_remarks(claim, search)
-        case = self._tidied(case, claim, search)
+            return self._with_remarks(claim, solver)
+        case = self._tidied(case, claim, breach)
         outcome = reference.decide(self._book.policies, case)
         return (
             ClaimProof("broken", Counterexample(case, outcome))
@@ -72,32 +73,32 @@ class _ClaimProver:
             else _NOT_SETTLED
         )
 
-    def _with_remarks(self, claim: RuleClaim, search: BreachSearch) -> ClaimProof:
+    def _with_remarks(self, claim: RuleClaim, solver: ClaimSolver) -> ClaimProof:
         """Returns the proof of a claim that holds, with what is found of the cases that it is silent on."""
         missing: list[MissingField] = []
         with self._engine.spending(Budget(STEPS_FOR_REMARKS)):
             with suppress(Inexact):
-                if search.never_applies():
+                if solver.never_holds(claim.form):
                     return ClaimProof("holds", never_applies=True)
             if "allow" in claim.demand.forbidden:
-                missing += self._missing_fields(claim)
+                missing += self._missing_fields(claim, solver)
         return ClaimProof("holds", missing_fields=tuple(missing))
 
-    def _missing_fields(self, claim: RuleClaim) -> Iterator[MissingField]:
+    def _missing_fields(self, claim: RuleClaim, solver: ClaimSolver) -> Iterator[MissingField]:
         condition = claim.when.rule.condition
         for field in gaps.limited_fields(condition):
             form = normal.form_of(gaps.lacking(condition, field))
-            search = BreachSearch(self._book, form, _NEVER_ALLOW, self._engine)
+            breach = BreachQuestion(self._book, form, _NEVER_ALLOW, self._engine.spend)
             with suppress(Inexact):
-                if (case := search.find()) is not None:
-                    case = self._tidied(case, claim, search)
+                if (case := solver.find(breach)) is not None:
+                    case = self._tidied(case, claim, breach)
                     case.pop(gaps.STAND_IN, None)
-                    outcome = reference.decide(self._book.policies, case)
+                    outcome = self._book.decide(case, self._engine.budget)
                     if _NEVER_ALLOW.is_broken_by(outcome):
                         yield MissingField(".".join(field), case, outcome)
 
-    def _tidied(self, case: Json, claim: RuleClaim, search: BreachSearch) -> Json:
+    def _tidied(self, case: Json, claim: RuleClaim, breach: BreachQuestion) -> Json:
         own = [claim.when.decider]
         with self._engine.spending(self._tidying):
-            case = self._tidier.tidy(case, search.shows, own, own + [decider for decider, _ in search.rules])
+            case = self._tidier.tidy(case, breach.shows, own, own + [decider for decider, _ in breach.rules])
         return witnesses.as_written(case)
