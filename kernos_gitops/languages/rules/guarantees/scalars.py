@@ -15,7 +15,7 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.languages.rules.syntax import Span
 
 _SPACE = " \t\r\n"
-_OPENING = re.compile(r"""(?:&\S++(?:\s|#[^\r\n]*+)*+)?(?:(["'*])|([|>])[^\r\n]*+)?""")
+_OPENING = re.compile(r"""(?:&[\w-]++(?:[ \t\r\n]|#[^\r\n]*+)*+)?(?:(["'*])|([|>])[^\r\n]*+)?""")
 """This matches an anchor, and then a quote, the star of an alias, or the header of a block."""
 _SPELLINGS = {
     '"': re.compile(r"\\(?:x(..)|u(....)|U(........))|\\[^ \t\r\nnrt]|(\\.)|[^ \t\r\n]", re.DOTALL),
@@ -61,7 +61,7 @@ class WrittenText:
         ends = islice(LINE_END.finditer(self._source.text), self._node.line - 1)
         return max((end.end() for end in ends), default=0) + self._node.column - 1
 
-    @cached_property
+    @property
     def _opening(self) -> re.Match[str]:
         opening = _OPENING.match(self._source.text, self._start)
         assert opening is not None

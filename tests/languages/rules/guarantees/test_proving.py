@@ -1,6 +1,10 @@
 """What is proved of a guarantee, what implies one, and which recorded rows break one."""
 
 import json
+import os
+import pickle
+import signal
+import time
 
 import pytest
 
@@ -9,6 +13,7 @@ from bench.guarantees import guarantees
 from kernos_gitops.core.documents import Source, read_yaml
 from kernos_gitops.corpus.cases import BadRow
 from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR, proving
+from kernos_gitops.languages.rules.guarantees.questions import ClaimSolver
 from kernos_gitops.languages.rules.parser import parse
 from tests.languages.rules.guarantees.claims import claim, proved
 from tests.languages.rules.proof.checks import side
@@ -116,6 +121,30 @@ def test_no_verdict_depends_on_the_budgets_for_remarks_and_tidying(monkeypatch):
     monkeypatch.setattr(proving, "STEPS_FOR_REMARKS", 1)
     monkeypatch.setattr(proving, "STEPS_TO_TIDY", 1)
     assert [proved(REFUNDS, LARGE, never=effect).state for effect in ("allow", "deny")] == ["holds", "broken"]
+
+
+def test_a_signal_stops_a_proof_before_the_next_claim(monkeypatch, request):
+    engines, usual = [], signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, usual))
+
+    def interrupted(engine):
+        engines.append(engine)
+        os.kill(os.getpid(), signal.SIGUSR1)
+        while not engine.stopped:
+            time.sleep(0.01)
+        return ClaimSolver(engine)
+
+    monkeypatch.setattr(proving, "ClaimSolver", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        RULE_GUARANTOR.prove(side(REFUNDS), [claim(LARGE, never="allow")] * 3)
+    assert len(engines) == 1
+
+
+def test_claims_and_proofs_can_come_back_from_a_worker():
+    claims = [claim(f"{LARGE} # a note", never=effect) for effect in ("allow", "deny")]
+    proofs = RULE_GUARANTOR.prove(side(REFUNDS), claims)
+    copies, copied_proofs = pickle.loads(pickle.dumps((claims, proofs)))
+    assert RULE_GUARANTOR.prove(side(REFUNDS), copies) == copied_proofs == proofs
 
 
 def test_the_benchmark_s_guarantees_are_all_proved():

@@ -66,6 +66,7 @@ def test_a_mistake_and_a_finding_are_underlined_in_the_file(layout, start, line_
         ("when: x.user == 1\nnever: allow", (1, 9), "no rule can read a field of this name"),
         (f"when: {'(' * 500}x\nnever: allow", None, "nested deeper"),
         ("name: &bad x y\nwhen: *bad\nnever: allow", (2, 7), "found `y`"),
+        ("when: &a \xa0x y\nnever: allow", (1, 13), "found `y`"),
         ("when: |\n  # nothing\nnever: allow", (2, 12), "expected a value"),
         ("when:\nnever: allow", (1, 6), "`when` is empty"),
         ("when: [x, y]\nnever: allow", (1, 7), "not a list"),
