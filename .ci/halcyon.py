@@ -38,7 +38,11 @@ def comparisons(folder: Path, repo: Repo):
     policies = {name: folder / f"{name}.policy" for name in (BASE, *FLIPS)}
     corpus, directory = folder / "actions.jsonl", folder / "directory.json"
     lacking = "nobody in the directory holds the role `platform_owner`"
-    warnings = sorted((name, "warning", "unknown-approver", lacking) for name in policies)
+    slips = (
+        "if `action.amount` is missing or quoted, a case slips past this rule into an allow (0 recorded rows)"
+    )
+    expected = [("warning", "unknown-approver", lacking), ("note", "unguarded-field", slips)]
+    warnings = sorted((name, *finding) for name in policies for finding in expected)
     yield "check on plain files", findings(run_cli("check", folder, "--format", "json")), warnings
 
     files = {f"policies/{file.name}": file.read_bytes() for file in (*policies.values(), directory)}

@@ -31,7 +31,7 @@ def annotate(show: Show, repository: Repository, base: str, head: str, said: Col
         if SETTINGS_FILE in changed:
             after = replace(after, settings=own.settings, settings_problems=own.settings_problems)
         files = after.files | {path: own.files[path] for path in changed & own.files.keys()}
-        findings = check(governed(repository, replace(after, files=files), changed))
+        findings = check(governed(repository, replace(after, files=files), changed), unseen_slips=False)
     except (InputError, OutsideError) as error:
         show("notice", [Problem(f"the changed files could not be checked for likely mistakes: {error}")])
         return

@@ -1,7 +1,7 @@
 """This module finds everything that is wrong, or likely wrong, with the files of one side."""
 
 import codecs
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import islice
@@ -16,10 +16,12 @@ from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import PolicyFile, PolicySet
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.files import File
 from kernos_gitops.core.trace import timed
+from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus import parallel
 from kernos_gitops.corpus.jobs import JobRunner
-from kernos_gitops.languages.advisor import CorpusSurvey, Finding
+from kernos_gitops.languages.advisor import CorpusSurvey, Finding, RowGroup, SlipNote
 from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.interface import DRAFT
 from kernos_gitops.languages.rules.objections import kernel_objections
@@ -31,14 +33,20 @@ _RESTS_ON_THE_CORPUS = ("unknown-field", "misspelt-value")
 _WHY_A_RULE_IS_IDLE = ("type-mismatch", "call-argument", "constant-condition")
 
 
-def check(checked: CheckedFiles, *, prove: bool = True, run: JobRunner = parallel.run) -> list[Finding]:
-    """Returns the findings in the wanted files, by place, and any error in the layout as a whole."""
+def check(
+    checked: CheckedFiles, *, prove: bool = True, unseen_slips: bool = True, run: JobRunner = parallel.run
+) -> list[Finding]:
+    """Returns the findings in the wanted files, by place, and any error in the layout as a whole.
+
+    Without ``unseen_slips``, a missing or quoted value gets a note only if a recorded row slips past a rule.
+    """
     side, wanted = checked.side, checked.wanted
     found = [Finding("invalid", problem, "error") for problem in side.faults]
     found += [Finding("unread-file", problem) for problem in side.warnings if problem.file in wanted]
-    checker = _PolicyChecker(checked, prove, run)
+    checker = _PolicyChecker(checked, prove, unseen_slips, run)
     for (file, _), corpus in checker.corpora.items():
-        found += [each for each in corpus.findings if file.path in wanted or each.severity == "error"]
+        shown = (each for each in corpus.findings if file.path in wanted or each.severity != "note")
+        found += [each for each in shown if each.code != "no-cases" or file not in checker.waived]
     for member in side.policies.values():
         if member.file.path in wanted:
             found += [Finding("invalid", problem, "error") for problem in member.problems]
@@ -63,12 +71,16 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 
 
 class _PolicyChecker:
-    def __init__(self, checked: CheckedFiles, prove: bool, run: JobRunner) -> None:
+    def __init__(self, checked: CheckedFiles, prove: bool, unseen_slips: bool, run: JobRunner) -> None:
         side = checked.side
         self.corpora = read_corpora(side, checked.wanted, run)
         self._versions = checked.versions
         self._look_up = partial(absent_approver, directory=side.directory) if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
+        self._unseen_slips, self._slips = unseen_slips, cache(lambda name: self._slips_in(side.sets[name]))
+        self.waived = _waived(
+            side.sets.values(), {file for (file, _), each in self.corpora.items() if each.findings}
+        )
         self._sets: dict[str, list[PolicySet]] = defaultdict(list)
         for each in side.sets.values():
             for member in each.members:
@@ -92,10 +104,7 @@ class _PolicyChecker:
         assert member.policy is not None
         advisor, sets = ADVISORS[member.language.name], self._sets[member.name]
         yield from (Finding("kernel-refuses", each) for each in kernel_objections(member.policy))
-        corpora = [self.corpora[file, each.language] for each in sets for file in each.corpora]
-        survey, whole = CorpusSurvey(), all(corpus.whole for corpus in corpora)
-        for corpus in corpora:
-            survey.absorb(corpus.survey)
+        survey, whole = self._survey(sets)
         explained = set()
         for finding in advisor.lint(member.policy, source, survey, self._look_up):
             if finding.code in _WHY_A_RULE_IS_IDLE:
@@ -108,6 +117,50 @@ class _PolicyChecker:
             for place, (finding, lines) in first.items():
                 if all(place in other for other in others) and explained.isdisjoint(lines):
                     yield finding
+        notes: dict[
+            FieldPath, Finding
+        ] = {}  # Of a shared policy's notes on a field, that with most rows stays.
+        for note in sorted((n for each in sets for n in self._slips(each.name)), key=lambda n: -n.rows):
+            if note.finding.problem.file == member.file.path:
+                notes.setdefault(note.field, note.finding)
+        yield from notes.values()
+
+    def _survey(self, sets: Iterable[PolicySet]) -> tuple[CorpusSurvey, bool]:
+        """Returns what the sets' corpora hold, and whether that can be trusted to show what they lack."""
+        corpora = {file: self.corpora[file, each.language] for each in sets for file in each.corpora}
+        survey = CorpusSurvey()
+        for corpus in corpora.values():
+            survey.absorb(corpus.survey)
+        return survey, all(c.whole and (not c.foreign or file in self.waived) for file, c in corpora.items())
+
+    @timed("looking for values that slip past a limit")
+    def _slips_in(self, policy_set: PolicySet) -> list[SlipNote]:
+        policies = [member.policy for member in policy_set.members if member.policy]
+        corpora = [self.corpora[file, policy_set.language] for file in policy_set.corpora]
+        if len(policies) < len(policy_set.members) or not all(corpus.whole for corpus in corpora):
+            return []  # The guard, or rows that slip, may be in what could not be read.
+        rows = sum((corpus.slips.get(policy_set.name, Counter()) for corpus in corpora), Counter[RowGroup]())
+        prove = (
+            self._prove
+            and policy_set.prove
+            and (self._unseen_slips or any(g.limit is not None for g in rows))
+        )
+        survey, _ = self._survey([policy_set])
+        notes = ADVISORS[policy_set.language.name].slip_notes(policies, survey, rows, prove)
+        return [note for note in notes if note.rows or self._unseen_slips]
+
+
+def _waived(sets: Iterable[PolicySet], corpora: set[File]) -> set[File]:
+    """Returns those of the corpora that may lack cases. JSON has no comments, so a policy's says so."""
+    return {
+        file
+        for each in sets
+        if not corpora.isdisjoint(each.corpora)
+        for member in each.members
+        if member.policy
+        if any("no-cases" in codes for codes in ignored_codes(member.file.text(limits.TEXT_BYTES)).values())
+        for file in each.corpora
+    }
 
 
 @timed("looking for rules that never decide")

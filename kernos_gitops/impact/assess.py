@@ -24,7 +24,8 @@ from kernos_gitops.impact.model import ApprovalRules, FormerItems, Impact, Item,
 from kernos_gitops.impact.repairs import layout_repair_items, repair_items_in_set
 from kernos_gitops.impact.replay import SetReplay, replay
 from kernos_gitops.impact.set_advice import set_advice
-from kernos_gitops.languages.interface import EditProof
+from kernos_gitops.languages.case_shapes import BY_LACK, SHAPES
+from kernos_gitops.languages.interface import EditProof, Language
 from kernos_gitops.languages.rules.objections import kernel_objections
 
 _DIRECTIONS = ("loosens", None, "reroutes", "tightens")
@@ -175,15 +176,20 @@ def _warnings(after: Side, changed: set[str], replays: dict[SetComparison, SetRe
         for problem in member.problems[:1]:
             cause = f"this change leaves a broken policy alone: {problem.cause}"
             yield Problem(cause, problem.file, problem.line)
-    for replayed in replays.values():
+    for each, replayed in replays.items():
         for (file, phrase), count in sorted(replayed.type_warnings.items()):
-            yield type_warning(file, phrase, count)
-        yield from map(emptiness_warning, replayed.empty)
+            yield type_warning(file, phrase, count, replayed.sizes[file])
+        yield from (emptiness_warning(file, each.language) for file, n in replayed.sizes.items() if not n)
 
 
-def emptiness_warning(file: str) -> Problem:
-    return Problem("this corpus holds no cases", file)
+def emptiness_warning(file: str, language: Language | None = None) -> Problem:
+    return Problem("this corpus holds no cases", file, hint=SHAPES[language.name].hint if language else None)
 
 
-def type_warning(file: str, phrase: str, count: int) -> Problem:
+def type_warning(file: str, phrase: str, count: int, total: int | None = None) -> Problem:
+    """Returns the warning for ``count`` rows of a corpus, which has ``total`` rows if that is known."""
+    if shape := BY_LACK.get(phrase):
+        rows = f"{count:,} of {counted(total, 'row')}" if total else counted(count, "row")
+        verdict = "is not a case: it has" if count == 1 else "are not cases: they have"
+        return Problem(f"{rows} {verdict} {phrase}", file, hint=shape.hint)
     return Problem(f"in {counted(count, 'row')}, {phrase}", file, hint="such rows are decided as they stand")

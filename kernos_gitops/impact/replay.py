@@ -34,8 +34,8 @@ class SetReplay:
     reached: set[int] = field(default_factory=set)
     type_warnings: Counter[tuple[str, str]] = field(default_factory=Counter)
     """This counts rows with a field of an unexpected type, by file and by the warning's words."""
-    empty: list[str] = field(default_factory=list)
-    """These corpora hold no case, as a failed export leaves them."""
+    sizes: dict[str, int] = field(default_factory=dict)
+    """This gives the number of rows in each corpus. A failed export leaves none."""
     removed: int = 0
     removed_digest: str = ""
     unreadable: dict[File, Problem] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class SetReplay:
         self.flips += other.flips
         self.reached |= other.reached
         self.type_warnings += other.type_warnings
-        self.empty += other.empty
+        self.sizes |= other.sizes
         self.removed += other.removed
         self.removed_digest += other.removed_digest
         self.unreadable |= other.unreadable
@@ -108,8 +108,8 @@ class _SetGroup:
 
     def replay_file(self, file: File, count: _RowCounter) -> list[SetReplay]:
         results = self._replay(file, "b", count)
-        if not results[0].cases:
-            results[0].empty.append(file.path)
+        for each in results:
+            each.sizes[file.path] = each.cases
         return results
 
     def replay_removed(self, dropped: _Files, added: _Files, count: _RowCounter) -> list[SetReplay]:

@@ -6,7 +6,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Clause, Policy
+from kernos_gitops.languages.vocabulary import Vocabulary
 
 P = TypeVar("P", bound=Policy)
 
@@ -41,12 +42,34 @@ class CorpusSurvey:
     """This holds the fields that some row carries, with the types of their values."""
     words: dict[FieldPath, set[str]] = field(default_factory=lambda: defaultdict(set))
     """This holds the strings in fields that hold names."""
+    vocabularies: dict[FieldPath, Vocabulary] = field(default_factory=lambda: defaultdict(Vocabulary))
+    """This holds the strings in the custom fields that a policy compares with strings."""
 
     def absorb(self, other: CorpusSurvey) -> None:
         for path, types in other.types.items():
             self.types[path] |= types
         for path, words in other.words.items():
             self.words[path] |= words
+        for path, vocabulary in other.vocabularies.items():
+            self.vocabularies[path].add(vocabulary.counts)
+
+
+class RowGroup(NamedTuple):
+    """These are the rows of one kind of action that have one type of value in a field with a limit."""
+
+    field: FieldPath
+    kind: str | None
+    type: type
+    limit: int | None
+    """They slip past the field's limit of this index. With None, the group has all such rows, slip or not."""
+
+
+class SlipNote(NamedTuple):
+    """This says that a missing or quoted value of a field slips past a rule, as so many recorded rows do."""
+
+    field: FieldPath
+    rows: int
+    finding: Finding
 
 
 class TraceStep(msgspec.Struct, frozen=True):
@@ -100,6 +123,10 @@ class Advisor(Generic[P]):
     """It finds likely mistakes in a policy, given its source. The look-up is None for an empty directory."""
     idle_clauses: Callable[[Sequence[P]], Iterable[tuple[Finding, range]]]
     """It returns the clauses of a set that are proved never to decide, with their lines."""
+    slip_counter: Callable[[Sequence[P]], Callable[[Rows], Counter[RowGroup]]]
+    """It returns a function that counts rows for the ``slip_notes`` of a set."""
+    slip_notes: Callable[[Sequence[P], CorpusSurvey, Counter[RowGroup], bool], Iterable[SlipNote]]
+    """It returns a set's notes, at most one for a field. Without the prover, only recorded rows give one."""
     traces: Callable[[Sequence[P], bytes], list[Trace]]
     """It returns how every clause fares on a valid row, in the order of precedence."""
     clause_counter: Callable[[Sequence[P]], ClauseCounter]

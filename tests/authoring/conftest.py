@@ -27,13 +27,16 @@ def refusal(run):
 
 @pytest.fixture
 def findings(repo, run):
-    """What ``check`` finds once these files are written."""
+    """What ``check`` finds once these files are written.
 
-    def findings(files, *args):
+    Nearly every short policy has a limit without a guard, so those notes come only with ``slips``.
+    """
+
+    def findings(files, *args, slips=False):
         repo.write(files)
         done = run("check", "--format", "json", *args)
         found = json.loads(done.stdout)["findings"]
         assert done.exit_code == any(each["severity"] != "note" for each in found)
-        return found
+        return [each for each in found if slips or each["code"] != "unguarded-field"]
 
     return findings

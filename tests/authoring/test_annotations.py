@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.fake_github import FakeGitHub
 from tests.support.gate import POLICY, RAISE, Gate, directory
-from tests.support.repos import FINANCE, limit_policy
+from tests.support.repos import FINANCE, jsonl, limit_policy, payment
 
 TYPO = "deny when action.ammount > 5\n"
 SPACED = limit_policy(5000) + "#\n" * 9
@@ -65,3 +65,10 @@ def test_the_comment_notes_a_changed_rule_that_no_case_reaches(start):
     gate.judge(reached)
     assert "No case reaches" not in gate.report(reached)
     assert annotations(gate) == []
+
+
+def test_a_missing_amount_is_noted_only_where_a_recorded_row_slips(start):
+    gate = start(FINANCE)
+    gate.judge(gate.hub.open_pull(RAISE | {"corpora/finance.more.jsonl": jsonl([payment(None)])}))
+    assert annotations(gate) == [("notice", POLICY, "1")]
+    assert "(1 recorded row)" in gate.last.log

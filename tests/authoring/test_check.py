@@ -25,11 +25,12 @@ def users(**people):
     return json.dumps({"users": people}, indent=1)
 
 
-def test_our_examples_have_no_findings(repo):
+def test_our_examples_have_no_findings_but_their_unguarded_amounts(repo):
     for folder in "policies", "corpora":
         shutil.copytree(ROOT / folder, repo.path / folder)
     done = repo.cli("check")
-    assert (done.returncode, done.stdout) == (0, "No findings in 13 files\n")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "2 notes in 13 files")
+    assert done.stdout.count("[unguarded-field]") == 2
 
 
 def test_every_broken_file_is_reported_in_one_run(findings):
@@ -74,7 +75,9 @@ def test_a_named_file_keeps_its_context_and_hides_the_others(repo, findings):
 
 
 def test_plain_files_need_no_repository(tmp_path):
-    (tmp_path / "p.policy").write_text(limit_policy(5) + "deny when action.risk > 1")
+    (tmp_path / "p.policy").write_text(
+        limit_policy(5) + "deny when action.risk == 1 or not action.amount >= 0"
+    )
     (tmp_path / "rows.jsonl").write_text(jsonl([payment(1, risk=2)]))
     (tmp_path / "directory.json").write_text(users(u={"role": "clerk"}))
 
@@ -206,12 +209,12 @@ def test_sarif_is_valid_and_holds_every_finding(repo, run, findings):
         "policies/broken.policy": "deny",
         CORPUS: jsonl([payment("5")]),
     }
-    found = findings(files)
+    found = findings(files, slips=True)
     log = json.loads(run("check", "--format", "sarif").stdout)
     validate(log)
     results = log["runs"][0]["results"]
     assert [(r["ruleId"], r["level"]) for r in results] == [(f["code"], f["severity"]) for f in found]
-    assert [r["level"] for r in results] == ["note", "warning", "error"]
+    assert [r["level"] for r in results] == ["note", "warning", "error", "note"]
     assert results[1]["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "policies/a%20b%23%C3%A9.policy"},
         "region": {"startLine": 2, "startColumn": 11, "endColumn": 25},

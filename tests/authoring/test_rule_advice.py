@@ -83,7 +83,7 @@ SOUND = [
 
 @pytest.mark.parametrize(("rule", "code", "underlined", "hint"), MISTAKES)
 def test_a_mistake_gets_one_warning_with_its_place_and_a_hint(repo, run, rule, code, underlined, hint):
-    repo.write(CONTEXT | {POLICY: f"# A comment.\n{rule}\n"})
+    repo.write(CONTEXT | {POLICY: f"# kernos: ignore unguarded-field\n{rule}\n"})
     done = run("check")
     headline, excerpt, carets, said, total = done.stdout.splitlines()
     assert headline.startswith(f"{POLICY}:2:{carets.index('^') - 1}: warning: ")

@@ -1,14 +1,15 @@
 """This module decides and compares rows. Of rows that the constraints cannot tell apart, it decides one."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
 from operator import itemgetter, ne
 from typing import TypeVar
 
-from kernos_gitops.core.values import Json
+from kernos_gitops.core.values import Json, look_up
 from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.languages.case_shapes import CONSTRAINT_CASE
 from kernos_gitops.languages.constraints.batch import Case, TypedBatch, codes, signatures
 from kernos_gitops.languages.constraints.clauses import Clauses
 from kernos_gitops.languages.constraints.edits import changed_paths
@@ -53,7 +54,7 @@ def replay(changes: Sequence[ConstraintChange], rows: Rows) -> list[ReplayResult
     """Returns what the rows show of each change."""
     batch = TypedBatch(rows)
     faults = {index: fault_codes(case) for index, case in batch.irregular.items()}
-    type_warnings = Counter(FAULTS[code] for found in faults.values() for code in found)
+    type_warnings = type_warnings_of(zip(batch.irregular.values(), faults.values(), strict=True))
     well_formed = {index: batch.irregular[index] for index, found in faults.items() if not found}
     actions = {case.action for case in batch.cases} | {case["action"] for case in well_formed.values()}
     results = []
@@ -62,6 +63,15 @@ def replay(changes: Sequence[ConstraintChange], rows: Rows) -> list[ReplayResult
         blamed = [edit_behind(after) for _, _, after in flips]
         results.append(ReplayResult(flips, blamed, _reached(change, actions), type_warnings.copy()))
     return results
+
+
+def type_warnings_of(faults: Iterable[tuple[Json, set[str]]]) -> Counter[str]:
+    """Counts rows, each given with its fault codes, by what is wrong. One that names no action is no case."""
+    return Counter(
+        FAULTS[code] if type(look_up(case, ("action",))) is str else CONSTRAINT_CASE.lack
+        for case, found in faults
+        for code in found
+    )
 
 
 def _reached(change: ConstraintChange, actions: set[str]) -> set[int]:

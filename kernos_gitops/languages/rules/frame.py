@@ -14,6 +14,7 @@ import msgspec
 
 from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.corpus.cases import Rows, decode_rows
+from kernos_gitops.languages.case_shapes import RULE_CASE
 from kernos_gitops.languages.rules import values
 from kernos_gitops.languages.rules.fields import DOCUMENTED, KIND, TYPE_NAMES
 
@@ -108,7 +109,8 @@ class Frame:
             if actual not in (documented, type(None)):
                 found[f"{name} is {TYPE_NAMES[actual]}, not {TYPE_NAMES[documented]}"] = count
             elif actual is not documented and path == KIND:
-                found[f"{name} is missing"] = count
+                strays = sum(not isinstance(each, dict | msgspec.Struct) for each in self.column(KIND[:-1]))
+                found += Counter({RULE_CASE.lack: strays, f"{name} is missing": count - strays})
         return found
 
     def _extract(self, path: FieldPath) -> list[Json]:

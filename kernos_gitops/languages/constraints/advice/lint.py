@@ -11,6 +11,7 @@ from kernos_gitops.languages.constraints.advice.survey import ACTIONS
 from kernos_gitops.languages.constraints.form import ATTRIBUTE, CURRENCY
 from kernos_gitops.languages.constraints.model import TYPE_NAMES, Constraint, ConstraintPolicy
 from kernos_gitops.languages.constraints.money import decimals
+from kernos_gitops.languages.vocabulary import Vocabulary
 
 
 class Linter:
@@ -52,14 +53,14 @@ class Linter:
             yield self._at(value, "type-mismatch", cause, "nothing is converted: add or drop the quotes")
 
     def _strings(self, constraint: Constraint, value: Node) -> Iterator[Finding]:
-        recorded = self._survey.words.get((self._policy.action, constraint.field[1]), set())
-        speller = Speller(recorded)
+        recorded = self._survey.vocabularies.get((self._policy.action, constraint.field[1]), Vocabulary())
+        speller = recorded.speller(constraint.field)
         for node in value.value if isinstance(value.value, list) else [value]:
-            if not isinstance(node.value, str) or node.value in recorded:
+            if not isinstance(node.value, str) or node.value in recorded.counts:
                 continue
             if odd := deceptive_character(node.value):
                 yield self._at(node, "deceptive-character", f"this string holds {odd}", "type it again")
-            elif (meant := speller.meant(node.value)) and meant not in constraint.members:
+            elif (meant := speller(node.value)) and meant not in constraint.members:
                 cause = f"no recorded case has {quoted(node.value)} in {constraint.path}"
                 yield self._at(node, "misspelt-value", cause, f"did you mean {quoted(meant)}?", "note")
 

@@ -7,8 +7,9 @@ from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.constraints.batch import TypedBatch
-from kernos_gitops.languages.constraints.form import FAULTS, fault_codes
+from kernos_gitops.languages.constraints.form import fault_codes
 from kernos_gitops.languages.constraints.model import ConstraintPolicy
+from kernos_gitops.languages.constraints.replay import type_warnings_of
 
 ACTIONS: FieldPath = ()
 
@@ -25,16 +26,16 @@ def surveyor(policies: Sequence[ConstraintPolicy], survey: CorpusSurvey) -> Call
     def read(rows: Rows) -> Counter[str]:
         batch = TypedBatch(rows)
         survey.words[ACTIONS].update(case.action for case in batch.cases)
-        attributes = {
+        attributes = Counter(
             (case.action, name, type(value), value)
             for case in batch.cases
             if case.action in actions
             for name, value in case.attributes.items()
-        }
-        for action, name, kind, value in attributes:
+        )
+        for (action, name, kind, value), count in attributes.items():
             survey.types[action, name].add(kind)
             if isinstance(value, str) and (action, name) in named:
-                survey.words[action, name].add(value)
-        return Counter(FAULTS[code] for case in batch.irregular.values() for code in fault_codes(case))
+                survey.vocabularies[action, name].add({value: count})
+        return type_warnings_of((case, fault_codes(case)) for case in batch.irregular.values())
 
     return read

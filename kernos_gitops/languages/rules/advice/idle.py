@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.interface import Clause
 from kernos_gitops.languages.rules import fields, outcomes
+from kernos_gitops.languages.rules.advice.rewriting import with_paths
 from kernos_gitops.languages.rules.places import problem_in
-from kernos_gitops.languages.rules.syntax import Expr, Path, RulePolicy
+from kernos_gitops.languages.rules.syntax import Path, RulePolicy
 
 _MOST_NAMED = 4
 _ANY_TYPE = "any type"
@@ -42,16 +42,12 @@ def _untyped(policy: RulePolicy) -> RulePolicy:
 
     A rule that guards against a malformed amount or an unheard-of autonomy is not idle.
     """
-    rules = tuple(replace(rule, condition=_renamed(rule.condition)) for rule in policy.rules)
+    rules = tuple(replace(rule, condition=with_paths(rule.condition, _renamed)) for rule in policy.rules)
     return replace(policy, rules=rules)
 
 
-def _renamed(part: Any) -> Any:
-    if isinstance(part, Path):
-        return Path((_ANY_TYPE, *part.segments)) if part.segments in _TYPED else part
-    if isinstance(part, Expr):
-        return replace(part, **{name: _renamed(getattr(part, name)) for name in part.__match_args__})
-    return tuple(map(_renamed, part)) if isinstance(part, tuple) else part
+def _renamed(path: Path) -> Path:
+    return Path((_ANY_TYPE, *path.segments)) if path.segments in _TYPED else path
 
 
 def _named(clauses: Sequence[Clause], file: str) -> str:

@@ -1,28 +1,18 @@
 """This module finds fields and strings that name nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from kernos_gitops.core.spelling import Speller, deceptive_character
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.advisor import CorpusSurvey
-from kernos_gitops.languages.rules.advice.survey import NAME_FIELDS, PARENT_OBJECTS
+from kernos_gitops.languages.rules.advice.survey import NAME_FIELDS, PARENT_OBJECTS, sought_by
 from kernos_gitops.languages.rules.fields import AUTONOMIES, AUTONOMY, DOCUMENTED, KIND
 from kernos_gitops.languages.rules.literals import write_string
 from kernos_gitops.languages.rules.places import Remark, paths_in
-from kernos_gitops.languages.rules.syntax import (
-    CALLS,
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    ListOf,
-    Path,
-    Rule,
-    walk,
-)
+from kernos_gitops.languages.rules.syntax import CALLS, Constant, Rule, walk
 
 _PATHS = CALLS["action.touches_path"]
 _KEYWORDS = {"true": "true", "false": "false", "null": "null", "none": "null", "nil": "null"}
@@ -31,9 +21,9 @@ _BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
 
 class NameChecker:
     def __init__(self, survey: CorpusSurvey) -> None:
-        self._words = survey.words
+        self._words, self._vocabularies = survey.words, survey.vocabularies
         self._fields = {*DOCUMENTED, *PARENT_OBJECTS, *survey.types}
-        self._speller = cache(lambda path: Speller(self._words.get(path, ())))
+        self._speller = cache(self._make_speller)
         self._field_hint = cache(self._suggest_field)
 
     def remarks(self, rule: Rule) -> Iterator[Remark]:
@@ -43,7 +33,7 @@ class NameChecker:
                 odd = deceptive_character(name)
                 cause = f"unknown field `{name}`" + (f": it holds {odd}" if odd else ", which is always null")
                 yield Remark("unknown-field", path.span, cause, self._field_hint(path.segments))
-        sought = {constant: path for node in walk(rule.condition) for path, constant in _sought(node)}
+        sought = {constant: path for node in walk(rule.condition) for path, constant in sought_by(node)}
         written: set[tuple[FieldPath, object]] = {(path, constant.value) for constant, path in sought.items()}
         for node in walk(rule.condition):
             if isinstance(node, Constant) and isinstance(node.value, str):
@@ -52,7 +42,8 @@ class NameChecker:
     def _string(
         self, node: Constant, text: str, path: FieldPath, written: set[tuple[FieldPath, object]]
     ) -> Iterator[Remark]:
-        if text in self._words.get(path, ()):
+        vocabulary = self._vocabularies.get(path)
+        if text in (vocabulary.counts if vocabulary else self._words.get(path, ())):
             return
         if odd := deceptive_character(text):
             yield Remark("deceptive-character", node.span, f"this string holds {odd}", "type it again")
@@ -69,12 +60,17 @@ class NameChecker:
             yield Remark("literal-wildcard", node.span, cause, "write one call for each, joined by `or`")
         # A rule that holds both spellings means both.
         elif (
-            path in NAME_FIELDS
-            and (meant := self._speller(path).meant(text))
+            (vocabulary or path in NAME_FIELDS)
+            and (meant := self._speller(path)(text))
             and (path, meant) not in written
         ):
             cause = f"no recorded case has {write_string(text)} in {'.'.join(path)}"
             yield Remark("misspelt-value", node.span, cause, f"did you mean {write_string(meant)}?")
+
+    def _make_speller(self, path: FieldPath) -> Callable[[str], str | None]:
+        if vocabulary := self._vocabularies.get(path):
+            return vocabulary.speller(path)
+        return Speller(self._words.get(path, ())).meant
 
     def _suggest_field(self, path: FieldPath) -> str:
         name = ".".join(path)
@@ -97,17 +93,3 @@ class NameChecker:
                 found = sorted(each for each in candidates if each[-1] == last)
                 return max(found, key=lambda each: len(set(each) & set(path)))
         return None
-
-
-def _sought(node: Expr) -> Iterator[tuple[FieldPath, Constant]]:
-    """Yields the constants that this node looks for in a field."""
-    match node:
-        case Call(arguments=(Constant() as constant, *_)):
-            yield CALLS[node.name], constant
-        case Compare(operator="in", left=Path(segments=path), right=ListOf(items=items)):
-            yield from ((path, item) for item in items if isinstance(item, Constant))
-        case (
-            Compare(operator="==" | "!=", left=Path(segments=path), right=Constant() as constant)
-            | Compare(operator="==" | "!=" | "in", left=Constant() as constant, right=Path(segments=path))
-        ):
-            yield path, constant

@@ -12,7 +12,18 @@ from kernos_gitops.languages.advisor import CorpusSurvey
 from kernos_gitops.languages.rules import fields
 from kernos_gitops.languages.rules.frame import Projection
 from kernos_gitops.languages.rules.places import paths_in
-from kernos_gitops.languages.rules.syntax import RulePolicy, paths_read
+from kernos_gitops.languages.rules.syntax import (
+    CALLS,
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    ListOf,
+    Path,
+    RulePolicy,
+    paths_read,
+    walk,
+)
 
 PARENT_OBJECTS = frozenset(path[:depth] for path in fields.DOCUMENTED for depth in range(1, len(path)))
 """These are the objects that hold the documented fields."""
@@ -39,6 +50,9 @@ class Surveyor:
         self._read |= {path.segments for rule in rules for path in paths_in(rule)}
         undocumented = self._read - fields.DOCUMENTED.keys() - PARENT_OBJECTS
         self._sought = {path[: depth + 1] for path in undocumented for depth in range(len(path))}
+        custom = [rule for rule in rules if undocumented and undocumented & set(paths_read(rule.condition))]
+        sought = (each for rule in custom for node in walk(rule.condition) for each in sought_by(node))
+        self._worded = undocumented & {path for path, constant in sought if type(constant.value) is str}
         self._projection, self._survey = Projection(self._read), survey
 
     def __call__(self, rows: Rows) -> Counter[str]:
@@ -48,6 +62,11 @@ class Surveyor:
             if fields.DOCUMENTED[path] is list:
                 values = [item for value in values if type(value) is list for item in value]
             self._survey.words[path].update(value for value in values if type(value) is str)
+        for path in self._worded:
+            items = (
+                item for value in frame.column(path) for item in (value if type(value) is list else [value])
+            )
+            self._survey.vocabularies[path].add(Counter(item for item in items if type(item) is str))
         if self._sought:
             self._record((), list(_decoded(rows)))
         return frame.type_warnings(self._read)
@@ -63,6 +82,20 @@ class Surveyor:
                 if kind is dict:
                     inner = (each.get(key) for each in (objects if sought else objects[:_SAMPLED_OBJECTS]))
                     self._record(path, [value for value in inner if type(value) is dict])
+
+
+def sought_by(node: Expr) -> Iterator[tuple[FieldPath, Constant]]:
+    """Yields the constants that this node looks for in a field."""
+    match node:
+        case Call(arguments=(Constant() as constant, *_)):
+            yield CALLS[node.name], constant
+        case Compare(operator="in", left=Path(segments=path), right=ListOf(items=items)):
+            yield from ((path, item) for item in items if isinstance(item, Constant))
+        case (
+            Compare(operator="==" | "!=", left=Path(segments=path), right=Constant() as constant)
+            | Compare(operator="==" | "!=" | "in", left=Constant() as constant, right=Path(segments=path))
+        ):
+            yield path, constant
 
 
 def _decoded(rows: Rows) -> Iterator[Json]:
