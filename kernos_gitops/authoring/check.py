@@ -78,9 +78,8 @@ class _PolicyChecker:
         self._look_up = partial(absent_approver, directory=side.directory) if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
         self._unseen_slips, self._slips = unseen_slips, cache(lambda name: self._slips_in(side.sets[name]))
-        self.waived = _waived(
-            side.sets.values(), {file for (file, _), each in self.corpora.items() if each.findings}
-        )
+        doubted = {file for (file, _), corpus in self.corpora.items() if corpus.findings}
+        self.waived = _waived(each for each in side.sets.values() if not doubted.isdisjoint(each.corpora))
         self._sets: dict[str, list[PolicySet]] = defaultdict(list)
         for each in side.sets.values():
             for member in each.members:
@@ -117,9 +116,11 @@ class _PolicyChecker:
             for place, (finding, lines) in first.items():
                 if all(place in other for other in others) and explained.isdisjoint(lines):
                     yield finding
-        notes: dict[
-            FieldPath, Finding
-        ] = {}  # Of a shared policy's notes on a field, that with most rows stays.
+        yield from self._slip_notes(member, sets)
+
+    def _slip_notes(self, member: PolicyFile, sets: Iterable[PolicySet]) -> Iterator[Finding]:
+        """Yields one note for a field. For a policy that several sets hold, it is that with the most rows."""
+        notes: dict[FieldPath, Finding] = {}
         for note in sorted((n for each in sets for n in self._slips(each.name)), key=lambda n: -n.rows):
             if note.finding.problem.file == member.file.path:
                 notes.setdefault(note.field, note.finding)
@@ -140,22 +141,19 @@ class _PolicyChecker:
         if len(policies) < len(policy_set.members) or not all(corpus.whole for corpus in corpora):
             return []  # The guard, or rows that slip, may be in what could not be read.
         rows = sum((corpus.slips.get(policy_set.name, Counter()) for corpus in corpora), Counter[RowGroup]())
-        prove = (
-            self._prove
-            and policy_set.prove
-            and (self._unseen_slips or any(g.limit is not None for g in rows))
-        )
+        if not self._unseen_slips and all(group.limit is None for group in rows):
+            return []
+        prove = self._prove and policy_set.prove
         survey, _ = self._survey([policy_set])
         notes = ADVISORS[policy_set.language.name].slip_notes(policies, survey, rows, prove)
         return [note for note in notes if note.rows or self._unseen_slips]
 
 
-def _waived(sets: Iterable[PolicySet], corpora: set[File]) -> set[File]:
-    """Returns those of the corpora that may lack cases. JSON has no comments, so a policy's says so."""
+def _waived(sets: Iterable[PolicySet]) -> set[File]:
+    """Returns the corpora that may lack cases. JSON has no comments, so one in a policy says that."""
     return {
         file
         for each in sets
-        if not corpora.isdisjoint(each.corpora)
         for member in each.members
         if member.policy
         if any("no-cases" in codes for codes in ignored_codes(member.file.text(limits.TEXT_BYTES)).values())

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from kernos_gitops.languages.rules import canonical, syntax
-from kernos_gitops.languages.rules.advice.limits import Limit, is_ordering
+from kernos_gitops.languages.rules.advice.limits import RuleLimit, is_ordering
 from kernos_gitops.languages.rules.compiler import conjuncts_within_kinds
 from kernos_gitops.languages.rules.literals import write_string
 
@@ -23,7 +23,7 @@ def guard(reach: Sequence[str], names: Sequence[str], wanted: type) -> str:
 
 
 def guard_reach(
-    limits: Sequence[Limit], missing: Collection[str | None], mistyped: Collection[str | None]
+    limits: Sequence[RuleLimit], missing: Collection[str | None], mistyped: Collection[str | None]
 ) -> tuple[str, ...]:
     """Returns the tests that keep a guard to the cases which these limits on one field are for.
 
@@ -43,7 +43,7 @@ def _among(kinds: Collection[str | None]) -> str:
     return f"action.kind == {written[0]}" if len(written) == 1 else f"action.kind in [{', '.join(written)}]"
 
 
-def _shared_tests(limits: Sequence[Limit]) -> Iterator[str]:
+def _shared_tests(limits: Sequence[RuleLimit]) -> Iterator[str]:
     """Yields the tests that all these rules make, as far as there is room. Fewer only widen the guard."""
     shared, room = _plain_tests(limits[0]), _ROOM_FOR_TESTS
     for limit in limits[1:]:
@@ -55,7 +55,7 @@ def _shared_tests(limits: Sequence[Limit]) -> Iterator[str]:
             yield test
 
 
-def _plain_tests(limit: Limit) -> list[str]:
+def _plain_tests(limit: RuleLimit) -> list[str]:
     """Returns the rule's tests that stand in its scope as they were written, but for those of the kind."""
     written = {canonical.expression(test) for test in syntax.conjuncts(limit.decider.rule.condition)}
     plain = [

@@ -20,7 +20,7 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
+class RuleLimit:
     """A limit is a rule's first test by order of one field."""
 
     decider: Decider
@@ -45,7 +45,7 @@ class LimitedField:
     path: FieldPath
     wanted: type | None = None
     """Its limits take ``float`` or ``str``. It is None if they compare it with custom fields alone."""
-    limits: list[Limit] = field(default_factory=list)
+    limits: list[RuleLimit] = field(default_factory=list)
     """There is one for each rule, in the order of the source."""
 
 
@@ -58,7 +58,7 @@ def limited_fields(policies: Sequence[syntax.RulePolicy]) -> list[LimitedField]:
                 limited = found.setdefault(place.segments, LimitedField(place.segments))
                 limited.wanted = limited.wanted or wanted
                 if not limited.limits or limited.limits[-1].decider.rule is not rule:
-                    limited.limits.append(Limit(Decider(policy, index, rule), place))
+                    limited.limits.append(RuleLimit(Decider(policy, index, rule), place))
     return sorted(found.values(), key=lambda each: each.path != AMOUNT)[:MOST_FIELDS]
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.rules import reference, syntax, values
-from kernos_gitops.languages.rules.advice.limits import Limit
+from kernos_gitops.languages.rules.advice.limits import RuleLimit
 from kernos_gitops.languages.rules.advice.rewriting import with_paths
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import decisions
@@ -34,7 +34,7 @@ class SlipSearch:
         """Runs work that asks questions, so that Ctrl-C can stop it."""
         return stoppable(self._engine, work)
 
-    def first_passed(self, limits: Sequence[Limit], kind: str | None, value: Json) -> Limit | bool:
+    def first_passed(self, limits: Sequence[RuleLimit], kind: str | None, value: Json) -> RuleLimit | bool:
         """Returns the first limit that stops some case, which is allowed once its field has this value.
 
         False means that there is provably none, and True that there may be one. A kind of None is any kind.
@@ -45,7 +45,7 @@ class SlipSearch:
         except (Inexact, OutOfBudget):
             return True
 
-    def _first_passed(self, limits: Sequence[Limit], scope: Scope, value: Json) -> Limit | bool:
+    def _first_passed(self, limits: Sequence[RuleLimit], scope: Scope, value: Json) -> RuleLimit | bool:
         path, search, deciders = limits[0].place.segments, Search(self._engine), self._book.within(scope)
         self._engine.spend(_STEPS_PER_RULE * len(deciders))
         f = search.formulas

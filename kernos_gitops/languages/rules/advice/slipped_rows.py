@@ -42,17 +42,19 @@ class SlipCounter:
             decided = zip(chosen, self._program.decide(wide, chosen), strict=True)
             allowed = {row for row, outcome in decided if outcome.decision.effect == "allow"}
             for number, indexes in enumerate(odd):
-                found.update(self._slipped(number, wide, allowed.intersection(indexes)))
+                if suspects := [row for row in indexes if row in allowed]:
+                    found.update(self._slipped(number, wide, suspects))
         return found
 
-    def _slipped(self, number: int, frame: Frame, allowed: set[int]) -> Iterator[RowGroup]:
+    def _slipped(self, number: int, frame: Frame, rows: list[int]) -> Iterator[RowGroup]:
         """Yields the group of each of these rows that is within the scope of a limit on the field."""
-        path, first = self._fields[number].path, dict[int, int]()
-        for position, hits in self._scopes(number).matches(frame) if allowed else ():
-            first.update({row: min(position, first.get(row, position)) for row in allowed.intersection(hits)})
-        kinds, values = frame.column(KIND), frame.column(path)
-        for row, position in first.items():
-            yield RowGroup(path, kinds[row] if type(kinds[row]) is str else None, type(values[row]), position)
+        limited = self._fields[number]
+        positions = {limit.decider.key: position for position, limit in enumerate(limited.limits)}
+        kinds, values = frame.column(KIND), frame.column(limited.path)
+        for row, first in zip(rows, self._scopes(number).decide(frame, rows), strict=True):
+            if (position := positions.get(first.decision.clause.key)) is not None:
+                kind = kinds[row] if type(kinds[row]) is str else None
+                yield RowGroup(limited.path, kind, type(values[row]), position)
 
 
 def _kinds_of(limited: LimitedField) -> set[str] | None:

@@ -11,12 +11,12 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, RowGroup, SlipNote
 from kernos_gitops.languages.rules.advice.guards import guard, guard_reach
-from kernos_gitops.languages.rules.advice.limits import Limit, LimitedField, limited_fields
+from kernos_gitops.languages.rules.advice.limits import LimitedField, RuleLimit, limited_fields
 from kernos_gitops.languages.rules.fields import AMOUNT, DOCUMENTED
 from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
-_FirstPassed: TypeAlias = Callable[[Sequence[Limit], str | None, Json], Limit | bool]
+_FirstPassed: TypeAlias = Callable[[Sequence[RuleLimit], str | None, Json], RuleLimit | bool]
 """This is ``SlipSearch.first_passed``."""
 
 _NULL = type(None)
@@ -30,7 +30,7 @@ class _Slips:
 
     kinds: set[str | None] = field(default_factory=set)
     """The guard must cover these kinds of action. None stands for any kind."""
-    passed: set[Limit] = field(default_factory=set)
+    passed: set[RuleLimit] = field(default_factory=set)
     """A recorded row, or a case of the prover's, gets past each of these."""
     rows: int = 0
 
@@ -38,7 +38,7 @@ class _Slips:
 class _Opening(NamedTuple):
     """This is all that a note says of one field."""
 
-    limit: Limit
+    limit: RuleLimit
     wanted: type
     ways: str
     reach: tuple[str, ...]
@@ -132,7 +132,7 @@ def _slips(
     first_passed: _FirstPassed,
 ) -> _Slips:
     """Returns how this value gets past. A rule that names no kind is taken to be for ``any_kind``."""
-    found, by_kind = _Slips(), defaultdict[str | None, list[Limit]](list)
+    found, by_kind = _Slips(), defaultdict[str | None, list[RuleLimit]](list)
     for limit in limited.limits:
         for kind in any_kind if limit.kinds is None else sorted(limit.kinds):
             by_kind[kind].append(limit)
@@ -147,5 +147,5 @@ def _slips(
     for kind, limits in by_kind.items():
         if answer := first_passed(limits, kind, value):
             found.kinds.add(kind)
-            found.passed.update([answer] if isinstance(answer, Limit) else [])
+            found.passed.update([answer] if isinstance(answer, RuleLimit) else [])
     return found

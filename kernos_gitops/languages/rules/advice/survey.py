@@ -9,21 +9,10 @@ import msgspec
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import CorpusSurvey
-from kernos_gitops.languages.rules import fields
+from kernos_gitops.languages.rules import fields, syntax
 from kernos_gitops.languages.rules.frame import Projection
 from kernos_gitops.languages.rules.places import paths_in
-from kernos_gitops.languages.rules.syntax import (
-    CALLS,
-    Call,
-    Compare,
-    Constant,
-    Expr,
-    ListOf,
-    Path,
-    RulePolicy,
-    paths_read,
-    walk,
-)
+from kernos_gitops.languages.rules.syntax import Compare, Constant, Path, RulePolicy, paths_read, walk
 
 PARENT_OBJECTS = frozenset(path[:depth] for path in fields.DOCUMENTED for depth in range(1, len(path)))
 """These are the objects that hold the documented fields."""
@@ -84,12 +73,12 @@ class Surveyor:
                     self._record(path, [value for value in inner if type(value) is dict])
 
 
-def sought_by(node: Expr) -> Iterator[tuple[FieldPath, Constant]]:
+def sought_by(node: syntax.Expr) -> Iterator[tuple[FieldPath, Constant]]:
     """Yields the constants that this node looks for in a field."""
     match node:
-        case Call(arguments=(Constant() as constant, *_)):
-            yield CALLS[node.name], constant
-        case Compare(operator="in", left=Path(segments=path), right=ListOf(items=items)):
+        case syntax.Call(arguments=(Constant() as constant, *_)):
+            yield syntax.CALLS[node.name], constant
+        case Compare(operator="in", left=Path(segments=path), right=syntax.ListOf(items=items)):
             yield from ((path, item) for item in items if isinstance(item, Constant))
         case (
             Compare(operator="==" | "!=", left=Path(segments=path), right=Constant() as constant)
