@@ -4,16 +4,18 @@ import codecs
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 
 from kernos_gitops.authoring.checked_files import CheckedFiles
 from kernos_gitops.authoring.corpora import read_corpora
+from kernos_gitops.authoring.guarantees import proof_findings
 from kernos_gitops.authoring.ignore_comments import ignored_codes
 from kernos_gitops.authoring.kernel_limits import excesses
 from kernos_gitops.authoring.people import directory_findings, settings_findings
 from kernos_gitops.config.directory import absent_approver
+from kernos_gitops.config.guarantees import claims_of
 from kernos_gitops.config.settings import SETTINGS_FILE
-from kernos_gitops.config.side import PolicyFile, PolicySet
+from kernos_gitops.config.side import GuaranteesFile, PolicyFile, PolicySet
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.files import File
@@ -23,6 +25,7 @@ from kernos_gitops.corpus import parallel
 from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, RowGroup, SlipNote
 from kernos_gitops.languages.advisors import ADVISORS
+from kernos_gitops.languages.guarantors import guarantor_of
 from kernos_gitops.languages.interface import DRAFT
 from kernos_gitops.languages.rules.objections import kernel_objections
 from kernos_gitops.languages.rules.syntax import RulePolicy
@@ -51,6 +54,14 @@ def check(
         if member.file.path in wanted:
             found += [Finding("invalid", problem, "error") for problem in member.problems]
             found += _first(checker.findings(member)) if member.policy else ()
+    for each in side.guarantees:
+        if each.file.path in wanted or any(
+            m.file.path in wanted for n in each.sets for m in side.sets[n].members
+        ):
+            found += [Finding("invalid", problem, "error") for problem in each.faults]
+            found += (
+                checker.guarantee_findings(each, is_wanted=each.file.path in wanted) if each.entries else ()
+            )
     if checked.directory_file and checked.directory_file.path in wanted and side.directory.users:
         found += _first(directory_findings(side.directory, checked.directory_file))
     if SETTINGS_FILE in wanted and SETTINGS_FILE in side.files and not side.faults:
@@ -74,7 +85,7 @@ class _PolicyChecker:
     def __init__(self, checked: CheckedFiles, prove: bool, unseen_slips: bool, run: JobRunner) -> None:
         side = checked.side
         self.corpora = read_corpora(side, checked.wanted, run)
-        self._versions = checked.versions
+        self._side, self._versions, self._run = side, checked.versions, run
         self._look_up = partial(absent_approver, directory=side.directory) if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))
         self._unseen_slips, self._slips = unseen_slips, cache(lambda name: self._slips_in(side.sets[name]))
@@ -98,6 +109,21 @@ class _PolicyChecker:
             version = upcoming if policy.version == DRAFT else int(policy.version)
             yield from (Finding("kernel-refuses", each) for each in excesses(policy, version))
         yield from _unless_ignored(self._advice(member, source), ignored_codes(source))
+
+    def guarantee_findings(self, file: GuaranteesFile, *, is_wanted: bool) -> list[Finding]:
+        """Returns what the proofs show and, for a wanted file, the likely mistakes. No error can be ignored."""
+        sets = [self._side.sets[name] for name in file.sets]
+        found = list(proof_findings(file, sets, self.corpora, self._run))
+        advice = [each for each in found if each.severity != "error"]
+        if is_wanted:
+            survey, whole = self._survey(sets)
+            guarantor = guarantor_of(sets[0].language)
+            linted = (each for claim in claims_of(file.entries) for each in guarantor.lint(claim, survey))
+            advice += (each for each in linted if whole or each.code not in _RESTS_ON_THE_CORPUS)
+        ignored = ignored_codes(file.file.text(limits.DOCUMENT_BYTES))
+        return _first(
+            chain((each for each in found if each.severity == "error"), _unless_ignored(advice, ignored))
+        )
 
     def _advice(self, member: PolicyFile, source: str) -> Iterator[Finding]:
         assert member.policy is not None

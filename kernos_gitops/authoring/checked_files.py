@@ -7,11 +7,12 @@ from pathlib import Path
 
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot
+from kernos_gitops.config.guarded_sets import owner_of, read_guarantees_of
 from kernos_gitops.config.settings import SETTINGS_FILE, ReviewTerms, Settings
-from kernos_gitops.config.side import PolicySet, Side
+from kernos_gitops.config.side import GuaranteesFile, PolicySet, Side
 from kernos_gitops.config.side_reader import read_member, read_side
 from kernos_gitops.core import limits
-from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File, stem_of
 from kernos_gitops.core.text import listed
 from kernos_gitops.corpus import reader
@@ -88,7 +89,7 @@ def _under(path: str, files: Snapshot) -> set[str]:
 
 
 def _is_read(name: str) -> bool:
-    return bool(language_of(name)) or stem_of(name, reader.SUFFIXES) is not None
+    return bool(language_of(name) or owner_of(name)) or stem_of(name, reader.SUFFIXES) is not None
 
 
 def _expanded(name: str) -> list[str]:
@@ -111,7 +112,8 @@ def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) 
     for name in filter(language_of, names):
         member = side.policies[name] = replace(read_member(on_disk(name), lambda *_: DRAFT), name=name)
         side.sets[name] = PolicySet(name, member.language, (member,), (), ReviewTerms(), True, ())
-    others = [name for name in names if not language_of(name)]
+    side.guarantees = [_plain_guarantees(side, name) for name in names if owner_of(name)]
+    others = [name for name in names if not (language_of(name) or owner_of(name))]
     directories = [name for name in others if Path(name).name.lower().endswith(_DIRECTORY)]
     rows = [*corpora, *(name for name in others if name not in directories)]
     usual = os.path.join(os.environ.get("KERNOS_DATA", ""), _DIRECTORY)
@@ -121,6 +123,21 @@ def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) 
         _extended(CheckedFiles(Side({}, Settings()), set()), (), n) for n in directories if n != directory
     ]
     return [_extended(CheckedFiles(side, set(names)), rows, directory), *rest]
+
+
+def _plain_guarantees(side: Side, path: str) -> GuaranteesFile:
+    """Reads guarantees that are not governed. They belong to the policy of their name that is named too."""
+    name = owner_of(path)
+    sets = [
+        each
+        for each in side.sets.values()
+        if read_member(each.members[0].file, lambda *_: DRAFT).name == name
+    ]
+    found = read_guarantees_of(sets, on_disk(path), side)
+    if sets:
+        return found
+    cause = f"these guarantees belong to the policy `{name}`, which is not among the files to check"
+    return replace(found, misplaced=Problem(cause, path, hint="name its file too"))
 
 
 def _extended(checked: CheckedFiles, corpora: Sequence[str], directory: str | None) -> CheckedFiles:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from kernos_gitops.config.guarantees import claims_of
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
@@ -15,6 +16,7 @@ from kernos_gitops.impact.assess import emptiness_warning, type_warning
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, RowGroup
 from kernos_gitops.languages.advisors import ADVISORS
 from kernos_gitops.languages.case_shapes import BY_LACK
+from kernos_gitops.languages.guarantors import guarantor_of
 from kernos_gitops.languages.interface import Language, Policy
 
 
@@ -33,15 +35,20 @@ class CheckedCorpus:
 def read_corpora(
     side: Side, wanted: Collection[str], run: JobRunner
 ) -> dict[tuple[File, Language | None], CheckedCorpus]:
-    """Reads the wanted corpora and those of the wanted policies. One that no set replays has no language."""
-    readers: dict[tuple[File, Language | None], dict[str, Policy]] = defaultdict(dict)
+    """Reads the wanted corpora, and those of the wanted policies and guarantees.
+
+    One that no set replays has no language.
+    """
+    conditions = _conditions(side, wanted)
+    readers: dict[tuple[File, Language | None], dict[object, Policy]] = defaultdict(dict)
     sets: dict[tuple[File, Language | None], dict[str, Sequence[Policy]]] = defaultdict(dict)
     for each in side.sets.values():
         policies = {member.name: member.policy for member in each.members if member.policy}
         asked = any(member.file.path in wanted for member in each.members)
         for file in each.corpora:
-            if asked or file.path in wanted:
-                readers[file, each.language] |= policies
+            if asked or file.path in wanted or each.name in conditions:
+                readers[file, each.language].update(policies.items())
+                readers[file, each.language].update(conditions.get(each.name, {}))
             if asked:
                 sets[file, each.language][each.name] = list(policies.values())
     replayed = {file for file, _ in readers}
@@ -51,6 +58,16 @@ def read_corpora(
         for (file, language), policies in readers.items()
     ]
     return dict(zip(readers, run(jobs), strict=True))
+
+
+def _conditions(side: Side, wanted: Collection[str]) -> dict[str, dict[object, Policy]]:
+    """Returns, by set, policies that read the fields which its wanted guarantees read."""
+    found: dict[str, dict[object, Policy]] = defaultdict(dict)
+    for file in side.guarantees:
+        for name in file.sets if file.file.path in wanted and file.entries else ():
+            policies = guarantor_of(side.sets[name].language).as_policies(claims_of(file.entries))
+            found[name] |= {(file.name, number): each for number, each in enumerate(policies)}
+    return found
 
 
 def _read(

@@ -1,43 +1,36 @@
-"""This module finds the guarantees that do not hold, and likely mistakes in them, for ``check``."""
+"""This module words what the proofs of guarantees show as the findings of ``check``."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kernos_gitops.authoring.corpora import CheckedCorpus
-from kernos_gitops.config.guarantees import Example
-from kernos_gitops.config.side import GuaranteesFile, Side
+from kernos_gitops.config.side import GuaranteesFile, PolicySet
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import clip
 from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.impact.guarantees.proving import prove_guarantees
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.guarantees.warnings import at_guarantee, gap_warnings, idle_warnings, titled
-from kernos_gitops.languages.advisor import CorpusSurvey, Finding
-from kernos_gitops.languages.guarantors import guarantor_of
+from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.interface import Language
 from kernos_gitops.report.guarantee_block import BrokenGuarantee
 
 _LONGEST_CASE = 1000
 
 
-def is_asked_for(file: GuaranteesFile, side: Side, wanted: Collection[str]) -> bool:
-    """Whether the file is wanted, or a policy that it guards is."""
-    policies = (member.file.path for name in file.sets for member in side.sets[name].members)
-    return file.file.path in wanted or any(path in wanted for path in policies)
-
-
 def proof_findings(
     file: GuaranteesFile,
-    side: Side,
+    sets: Sequence[PolicySet],
     corpora: Mapping[tuple[File, Language | None], CheckedCorpus],
     run: JobRunner,
 ) -> Iterator[Finding]:
     """Yields what the proofs show. A policy or a corpus that cannot be read has an error of its own."""
     results: list[GuaranteeResult] = []
-    for each in (side.sets[name] for name in file.sets):
-        if file.entries and all(member.policy for member in each.members):
-            readable = tuple(corpus for corpus in each.corpora if corpora[corpus, each.language].whole)
+    for each in sets:
+        if all(member.policy for member in each.members):
+            read = ((corpus, corpora.get((corpus, each.language))) for corpus in each.corpora)
+            readable = tuple(corpus for corpus, checked in read if checked and checked.whole)
             results += prove_guarantees(replace(each, corpora=readable), file.entries, run)
     for result in results:
         if result.state == "broken":
@@ -49,13 +42,6 @@ def proof_findings(
             )
     yield from (Finding("guarantee-never-applies", each) for each in idle_warnings(results))
     yield from (Finding("guarantee-gap", each, "note") for each in gap_warnings(results))
-
-
-def lint_findings(file: GuaranteesFile, language: Language, survey: CorpusSurvey) -> Iterator[Finding]:
-    """Yields the likely mistakes in the conditions, such as a misspelt value that leaves one idle."""
-    for each in file.entries:
-        if not isinstance(each.says, Example):
-            yield from guarantor_of(language).lint(each.says, survey)
 
 
 def _broken(result: GuaranteeResult) -> Finding:

@@ -1,14 +1,14 @@
 """This module reads a file of guarantees and examples, and reports every error at once."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import msgspec
 
 from kernos_gitops.config.examples import read_case, read_expect
 from kernos_gitops.config.setting_types import SettingError
-from kernos_gitops.config.settings import ReviewTerms, read_review
+from kernos_gitops.config.settings import DIRECTIONS, ReviewTerms, read_review
 from kernos_gitops.core import limits
 from kernos_gitops.core.documents import Node, Source, quoted, read_yaml
 from kernos_gitops.core.documents.keys import key_of, wrong_keys
@@ -26,7 +26,6 @@ SUFFIXES = (".guarantees.yml", ".guarantees.yaml")
 
 _TOP_KEYS = ("review", "guarantees", "examples")
 _EXAMPLE_KEYS = ("case", "expect")
-_DIRECTIONS = ("loosens", "tightens", "reroutes")
 _USUAL_NAMES = {
     **dict.fromkeys(("title", "description", "id"), "name"),
     **dict.fromkeys(("if", "condition", "where"), "when"),
@@ -70,6 +69,11 @@ class Guarantees(msgspec.Struct, frozen=True):
     entries: tuple[Guarantee, ...]
     review: Node | None
     """This is the value of ``review``, which is valid. ``read_review`` adds the terms that it inherits."""
+
+
+def claims_of(entries: Iterable[Guarantee]) -> list[Claim]:
+    """Returns what the guarantees among these say, leaving out the examples."""
+    return [each.says for each in entries if not isinstance(each.says, Example)]
 
 
 def parse_guarantees(source: str, file: str, language: Language) -> Guarantees:
@@ -132,7 +136,7 @@ class _GuaranteesReader:
     def _review(self, node: Node) -> Node | None:
         """Reads each key by itself too, because the settings' reader stops at its first error."""
         stated = node.value if isinstance(node.value, dict) else {}
-        directions = [key for key in stated if key in _DIRECTIONS]
+        directions = [key for key in stated if key in DIRECTIONS]
         for key in directions:
             cause = f"`{key}` means nothing here, because `review` only says who may weaken a guarantee"
             self._found.add(key_of(key, stated[key]), cause, "put its terms right under `review`")

@@ -63,6 +63,8 @@ class Guarantor(Protocol):
 
     keys: tuple[str, ...]
     """A guarantee of this language may have these keys, besides ``name``."""
+    proved_for: str
+    """These words name the cases that a proof covers, such as ``every case``."""
 
     def read(self, guarantee: Node, source: Source) -> Claim:
         """Returns the claim of a mapping with no unknown key, or raises ``InputError`` with each place."""

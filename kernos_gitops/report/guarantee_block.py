@@ -8,6 +8,7 @@ from kernos_gitops.core.text import counted, listed
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.languages.author_names import quoted
 from kernos_gitops.languages.guarantor import Counterexample
+from kernos_gitops.languages.guarantors import guarantor_of
 from kernos_gitops.report.item_block import Citation, Field, deciding, made_up_fields
 from kernos_gitops.report.links import has_lines
 from kernos_gitops.report.review_lines import approvers_in_words
@@ -104,7 +105,5 @@ def held_by_set(results: Sequence[GuaranteeResult]) -> dict[str, str]:
     for name, own in held.items():
         notes[name] = f"{kinds_counted(own)} {'holds' if len(own) == 1 else 'hold'}."
         if any(each.guarantee.kind == "guarantee" for each in own):
-            notes[name] += (
-                " That is proved for every case whose documented fields have their documented types."
-            )
+            notes[name] += f" That is proved for {guarantor_of(own[0].language).proved_for}."
     return notes

@@ -25,12 +25,11 @@ def users(**people):
     return json.dumps({"users": people}, indent=1)
 
 
-def test_our_examples_have_no_findings_but_their_unguarded_amounts(repo):
+def test_our_examples_have_no_findings(repo):
     for folder in "policies", "corpora":
         shutil.copytree(ROOT / folder, repo.path / folder)
     done = repo.cli("check")
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "2 notes in 13 files")
-    assert done.stdout.count("[unguarded-field]") == 2
+    assert (done.returncode, done.stdout) == (0, "No findings in 16 files\n")
 
 
 def test_every_broken_file_is_reported_in_one_run(findings):

@@ -25,8 +25,7 @@ def test_what_it_writes_passes_check_coverage_and_diff(repo, run):
     said = repo.cli("init", *ACTION).stdout
     assert "`kernos/flips` on main" in said
     assert "release --baseline" in said
-    checked = run("check").stdout
-    assert ("[unguarded-field]" in checked, checked.splitlines()[-1]) == (True, "1 note in 3 files")
+    assert run("check").stdout == "No findings in 4 files\n"
     assert run("coverage", "--fail-under", 100).exit_code == 0
     assert run("diff").exit_code == 0
     repo.commit({})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from kernos_gitops.config.guarantees import Example, Guarantee
+from kernos_gitops.config.guarantees import Example, Guarantee, claims_of
 from kernos_gitops.config.side import PolicySet
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
@@ -14,7 +14,7 @@ from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.corpus.jobs import Job, JobRunner
 from kernos_gitops.corpus.reader import scan
 from kernos_gitops.impact.guarantees.results import GuaranteeResult, RecordedBreaches
-from kernos_gitops.languages.guarantor import Claim, ClaimProof, Counterexample
+from kernos_gitops.languages.guarantor import ClaimProof, Counterexample
 from kernos_gitops.languages.guarantors import guarantor_of
 from kernos_gitops.languages.interface import Language, Policy
 
@@ -65,7 +65,7 @@ def proofs_of(
     language: Language, policies: Sequence[Policy], guarantees: Sequence[Guarantee]
 ) -> list[ClaimProof]:
     """Proves the guarantees and decides the examples, without looking at a corpus."""
-    claims: list[Claim] = [each.says for each in guarantees if not isinstance(each.says, Example)]
+    claims = claims_of(guarantees)
     proved = iter(guarantor_of(language).prove(policies, claims) if claims else ())
     decide = language.case_decider(policies)
 

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from kernos_gitops.config.guarantees import Example, Guarantee
+from kernos_gitops.config.guarantees import Example, Guarantee, claims_of
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import GuaranteesFile, Side
 from kernos_gitops.core.ids import content_id
@@ -89,7 +89,7 @@ def _lost_entries(
 ) -> Iterator[_Weakening]:
     """Yields each guarantee or example that the new file no longer says, under whatever name."""
     said, says = set(_said(old)), set(_said(new))
-    fresh = [e.says for e in new.entries if e.says.canonical not in said and not isinstance(e.says, Example)]
+    fresh = [claim for claim in claims_of(new.entries) if claim.canonical not in said]
     language = before.sets[old.sets[0]].language
     is_comparable = fresh and language is after.sets[new.sets[0]].language
     by_name = {each.name: each for each in new.entries}

@@ -21,6 +21,7 @@ def _own(claim: Claim) -> ConstraintClaim:
 
 class ConstraintGuarantor:
     keys: tuple[str, ...] = (WITHIN,)
+    proved_for = "every possible case"
 
     def read(self, guarantee: Node, source: Source) -> Claim:
         return read_claim(guarantee, source)

@@ -23,6 +23,7 @@ class RuleGuarantor:
     """Imports the prover and the advice only where they are used, because both are slow to load."""
 
     keys: tuple[str, ...] = reading.KEYS
+    proved_for = "every case whose documented fields have their documented types"
 
     def read(self, guarantee: Node, source: Source) -> Claim:
         return reading.read_claim(guarantee, source)
