@@ -111,7 +111,7 @@ class _PolicyChecker:
         yield from _unless_ignored(self._advice(member, source), ignored_codes(source))
 
     def guarantee_findings(self, file: GuaranteesFile, *, is_wanted: bool) -> list[Finding]:
-        """Returns what the proofs show and, for a wanted file, the likely mistakes. No error can be ignored."""
+        """Returns what the proofs show and, for a wanted file, its likely mistakes. No error is ignored."""
         sets = [self._side.sets[name] for name in file.sets]
         found = list(proof_findings(file, sets, self.corpora, self._run))
         advice = [each for each in found if each.severity != "error"]
