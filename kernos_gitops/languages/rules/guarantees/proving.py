@@ -67,11 +67,9 @@ class _ClaimProver:
             return self._with_remarks(claim, solver)
         case = self._tidied(case, claim, breach)
         outcome = reference.decide(self._book.policies, case)
-        return (
-            ClaimProof("broken", Counterexample(case, outcome))
-            if claim.is_broken_by(case, outcome)
-            else _NOT_SETTLED
-        )
+        if not claim.is_broken_by(case, outcome):
+            return _NOT_SETTLED
+        return ClaimProof("broken", Counterexample(case, outcome))
 
     def _with_remarks(self, claim: RuleClaim, solver: ClaimSolver) -> ClaimProof:
         """Returns the proof of a claim that holds, with what is found of the cases that it is silent on."""
@@ -98,7 +96,8 @@ class _ClaimProver:
                         yield MissingField(".".join(field), case, outcome)
 
     def _tidied(self, case: Json, claim: RuleClaim, breach: BreachQuestion) -> Json:
-        own = [claim.when.decider]
+        rules = [claim.when.decider, *(decider for decider, _ in breach.rules)]
         with self._engine.spending(self._tidying):
-            case = self._tidier.tidy(case, breach.shows, own, own + [decider for decider, _ in breach.rules])
+            case = self._tidier.with_flags(case, breach.shows, rules)
+            case = self._tidier.tidy(case, breach.shows, rules[:1], rules)
         return witnesses.as_written(case)

@@ -10,7 +10,7 @@ from kernos_gitops.languages.rules import fields
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import plain
 from kernos_gitops.languages.rules.proof.budget import Budget
-from kernos_gitops.languages.rules.syntax import Compare, Constant, Negate, Path, Rule, walk
+from kernos_gitops.languages.rules.syntax import Compare, Constant, Negate, Path, Rule, leaves, walk
 
 MOST_LIMITS = 4
 STEPS_PER_FIELD = 100
@@ -64,10 +64,15 @@ def _strings(rule: Rule) -> set[str]:
     return {n.value for n in walk(rule.condition) if isinstance(n, Constant) and isinstance(n.value, str)}
 
 
+def _bare_fields(rule: Rule) -> set[FieldPath]:
+    return {test.segments for test in leaves(rule.condition) if isinstance(test, Path)}
+
+
 class Tidier:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._limits, self._strings = cache(limits), cache(_strings)
+        self._bare_fields = cache(_bare_fields)
 
     def tidy(
         self, case: Json, shows: Callable[[Json], bool], moved: Sequence[Decider], around: Sequence[Decider]
@@ -87,6 +92,14 @@ class Tidier:
             elif type(value) is str and self._made_up(value, around):
                 tries = [(_with(case, path, n), _renamed(case, value, n)) for n in _names(path, value)]
                 case = self._first(case, shows, [new for pair in tries for new in pair])
+        return case
+
+    def with_flags(self, case: Json, shows: Callable[[Json], bool], around: Sequence[Decider]) -> Json:
+        """Returns the case with ``true`` in the fields that these rules test bare, where that will do."""
+        bare = set[FieldPath]().union(*(self._bare_fields(decider.rule) for decider in around))
+        for path in list(_paths(case)):
+            if path in bare and type(look_up(case, path)) not in (bool, type(None)):
+                case = self._first(case, shows, [_with(case, path, True)])
         return case
 
     def _first(self, case: Json, shows: Callable[[Json], bool], tries: Sequence[Json]) -> Json:

@@ -41,6 +41,11 @@ def test_a_counterexample_is_just_over_the_limit_with_only_the_fields_that_matte
     assert found.counterexample.outcome.result["rule"] == "p@draft#4"
 
 
+def test_a_field_that_is_tested_bare_is_true_in_a_counterexample():
+    found = proved(REFUNDS, 'action.kind == "refund" and action.booking.insured', always="deny")
+    assert found.counterexample.case["action"]["booking"] == {"insured": True}
+
+
 @pytest.mark.parametrize(
     ("policy", "when", "demand", "state"),
     [
