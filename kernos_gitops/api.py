@@ -33,7 +33,6 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.ungoverned import ungoverned_edits
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.assess import assess
-from kernos_gitops.impact.guarantees.change import refuse_unreadable, with_guarantees
 from kernos_gitops.impact.model import ApprovalRules, Impact
 from kernos_gitops.report import json as json_report
 
@@ -142,13 +141,8 @@ class Analysis:
         show: tuple[FieldPath, ...] = (),
         guarantees: bool = True,
     ) -> Impact:
-        """Returns what the change does. Raises ``InputError`` if it leaves a file invalid or in conflict.
-
-        ``guarantees`` is false only for the tags of the first release, which did not read such files.
-        """
+        """Returns what the change does. Raises ``InputError`` if it leaves a file invalid or in conflict."""
         change, (before, after) = self._change, self.sides
-        if guarantees:
-            refuse_unreadable(before, after)
         # The Action fetches files on demand. Asking for the corpora ahead lets it fetch them together.
         changed, corpora = set(change.changed_files), change.before.with_role("corpus")
         corpora += change.after.with_role("corpus")
@@ -163,10 +157,17 @@ class Analysis:
             return parallel.aside(job, fork=fork)
 
         commits = change.base, change.head
-        impact = assess(
-            before, after, *commits, change.changed_files, prove=prove, run=run, aside=aside, show=show
+        return assess(
+            before,
+            after,
+            *commits,
+            change.changed_files,
+            prove=prove,
+            run=run,
+            aside=aside,
+            show=show,
+            guarantees=guarantees,
         )
-        return with_guarantees(impact, before, after, run) if guarantees else impact
 
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else returns an impact with nothing in it.

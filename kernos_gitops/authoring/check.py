@@ -54,14 +54,11 @@ def check(
         if member.file.path in wanted:
             found += [Finding("invalid", problem, "error") for problem in member.problems]
             found += _first(checker.findings(member)) if member.policy else ()
-    for each in side.guarantees:
-        if each.file.path in wanted or any(
-            m.file.path in wanted for n in each.sets for m in side.sets[n].members
-        ):
-            found += [Finding("invalid", problem, "error") for problem in each.faults]
-            found += (
-                checker.guarantee_findings(each, is_wanted=each.file.path in wanted) if each.entries else ()
-            )
+    for guarantees in side.guarantees:
+        policies = {member.file.path for name in guarantees.sets for member in side.sets[name].members}
+        if guarantees.file.path in wanted or policies & wanted:
+            found += [Finding("invalid", problem, "error") for problem in guarantees.faults]
+            found += checker.guarantee_findings(guarantees, is_wanted=guarantees.file.path in wanted)
     if checked.directory_file and checked.directory_file.path in wanted and side.directory.users:
         found += _first(directory_findings(side.directory, checked.directory_file))
     if SETTINGS_FILE in wanted and SETTINGS_FILE in side.files and not side.faults:
@@ -112,6 +109,8 @@ class _PolicyChecker:
 
     def guarantee_findings(self, file: GuaranteesFile, *, is_wanted: bool) -> list[Finding]:
         """Returns what the proofs show and, for a wanted file, its likely mistakes. No error is ignored."""
+        if not file.entries:
+            return []
         sets = [self._side.sets[name] for name in file.sets]
         found = list(proof_findings(file, sets, self.corpora, self._run))
         advice = [each for each in found if each.severity != "error"]

@@ -9,7 +9,7 @@ from kernos_gitops.config.side import GuaranteesFile, PolicySet
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import clip
 from kernos_gitops.corpus.jobs import JobRunner
-from kernos_gitops.impact.guarantees.proving import prove_guarantees
+from kernos_gitops.impact.guarantees.proving import GuaranteeCheck
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.guarantees.warnings import at_guarantee, gap_warnings, idle_warnings, titled
 from kernos_gitops.languages.advisor import Finding
@@ -31,7 +31,7 @@ def proof_findings(
         if all(member.policy for member in each.members):
             read = ((corpus, corpora.get((corpus, each.language))) for corpus in each.corpora)
             readable = tuple(corpus for corpus, checked in read if checked and checked.whole)
-            results += prove_guarantees(replace(each, corpora=readable), file.entries, run)
+            results += GuaranteeCheck(replace(each, corpora=readable), file.entries).run(run)
     for result in results:
         if result.state == "broken":
             yield _broken(result)

@@ -18,6 +18,7 @@ from kernos_gitops.corpus.reader import scan
 from kernos_gitops.impact.comparison import SetComparison, comparisons, content_of
 from kernos_gitops.impact.edit_items import items_by_edit
 from kernos_gitops.impact.governance import governance_items, removal_item
+from kernos_gitops.impact.guarantees.change import ChangeGuarantees
 from kernos_gitops.impact.handover import handover_items
 from kernos_gitops.impact.item_ids import ItemIds
 from kernos_gitops.impact.model import ApprovalRules, FormerItems, Impact, Item, ProofState, SetImpact
@@ -45,19 +46,26 @@ def assess(
     run: JobRunner,
     aside: Aside,
     show: tuple[FieldPath, ...] = (),
+    guarantees: bool = True,
 ) -> Impact:
     """Returns what the change does. Raises ``InputError`` if the side after it cannot be read.
 
-    A report may show the fields in ``show`` besides those that the settings list.
+    A report may show the fields in ``show`` besides those that the settings list. ``guarantees`` is false
+    only for the tags of the first release, which did not read such files.
     """
+    if not guarantees:
+        before, after = replace(before, guarantees=[]), replace(after, guarantees=[])
     _refuse_invalid(after, set(changed_files))
     compared = comparisons(before, after, show)
     to_prove = [each for each in compared if each.edits and prove and each.prove]
-    corpora = [file for each in compared for file in each.corpora] if to_prove else []
-    with aside(Job(corpora, lambda _: list(map(_prove, to_prove)))) as proved:
+    guarded = ChangeGuarantees(before, after)
+    watchers = guarded.watchers(compared)
+    corpora = [file for each in compared for file in each.corpora] if to_prove or watchers else []
+    with aside(Job(corpora, lambda _: (list(map(_prove, to_prove)), guarded.proofs()))) as proved:
         with timed("replaying the corpora"):
-            replays = replay(compared, run)
-        proofs = dict(zip(to_prove, proved(), strict=True))
+            replays = replay(compared, run, watchers)
+        edit_proofs, guarantee_proofs = proved()
+    proofs = dict(zip(to_prove, edit_proofs, strict=True))
     ids = {each: ItemIds(each) for each in compared}
     with timed("making the items"):
         found = {each: _items(each, ids[each], replays[each], proofs.get(each)) for each in compared}
@@ -89,7 +97,9 @@ def assess(
     sets = (
         replace(s, edit_ids=ids[each].of_every_edit) for s, each in zip(impact.sets, replays, strict=True)
     )
-    return replace(impact, sets=tuple(sets), find_former=former)
+    return guarded.added_to(
+        replace(impact, sets=tuple(sets), find_former=former), guarantee_proofs, replays, run
+    )
 
 
 def _prove(comparison: SetComparison) -> list[EditProof]:

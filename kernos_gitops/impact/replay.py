@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -20,6 +20,8 @@ from kernos_gitops.impact.model import Flip
 from kernos_gitops.impact.removals import Removals
 from kernos_gitops.languages.interface import Language, ReplayResult
 
+Watcher: TypeAlias = Callable[[Rows], bool]
+"""It is shown the rows that a set has after the change, and says whether they need a closer look."""
 _RowCounter: TypeAlias = Callable[[int], None]
 _Files: TypeAlias = tuple[File, ...]
 _MOST_KEPT_BYTES = 300 << 20
@@ -39,6 +41,8 @@ class SetReplay:
     removed: int = 0
     removed_digest: str = ""
     unreadable: dict[File, Problem] = field(default_factory=dict)
+    is_suspect: bool = False
+    """Whether a watcher of the set asked for a closer look."""
 
     def add(self, batch: Batch, side: Literal["a", "b"], found: ReplayResult) -> None:
         """Adds what one batch of rows showed."""
@@ -59,9 +63,12 @@ class SetReplay:
         self.removed += other.removed
         self.removed_digest += other.removed_digest
         self.unreadable |= other.unreadable
+        self.is_suspect |= other.is_suspect
 
 
-def replay(comparisons: Sequence[SetComparison], run: JobRunner) -> dict[SetComparison, SetReplay]:
+def replay(
+    comparisons: Sequence[SetComparison], run: JobRunner, watchers: Mapping[SetComparison, Sequence[Watcher]]
+) -> dict[SetComparison, SetReplay]:
     """Replays each set's corpora, and also the rows that the change removes from them."""
     readers: dict[tuple[File, Language], list[SetComparison]] = defaultdict(list)
     with_removals: dict[tuple[_Files, _Files, Language], list[SetComparison]] = defaultdict(list)
@@ -71,7 +78,7 @@ def replay(comparisons: Sequence[SetComparison], run: JobRunner) -> dict[SetComp
         if dropped := each.dropped:
             with_removals[dropped, each.added, each.language].append(each)
 
-    group_of = cache(_SetGroup)  # Jobs for the same sets share a replayer.
+    group_of = cache(partial(_SetGroup, watchers=watchers))  # Jobs for the same sets share a replayer.
     jobs = [
         Job([file], partial(group_of(tuple(sets)).replay_file, file)) for (file, _), sets in readers.items()
     ] + [
@@ -101,6 +108,7 @@ class _SetGroup:
     """Replays rows through several sets of one language at once. Each method returns a result per set."""
 
     sets: tuple[SetComparison, ...]
+    watchers: Mapping[SetComparison, Sequence[Watcher]]
 
     @cached_property
     def _replayer(self) -> Callable[[Rows], list[ReplayResult]]:
@@ -124,6 +132,8 @@ class _SetGroup:
     def _replay(self, rows: File | Removals, side: Literal["a", "b"], count: _RowCounter) -> list[SetReplay]:
         results = [SetReplay() for _ in self.sets]
         for batch, found in scan(rows, lambda batch: self._replayer(batch), count):
-            for result, each in zip(results, found, strict=True):
+            for comparison, result, each in zip(self.sets, results, found, strict=True):
                 result.add(batch, side, each)
+                for watcher in self.watchers.get(comparison, ()) if side == "b" else ():
+                    result.is_suspect = result.is_suspect or batch.through(watcher)
         return results

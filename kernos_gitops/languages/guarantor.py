@@ -12,6 +12,8 @@ from kernos_gitops.languages.advisor import CorpusSurvey, Finding
 from kernos_gitops.languages.interface import Outcome, Policy
 
 GuaranteeState: TypeAlias = Literal["holds", "broken", "unknown"]
+BreachFinder: TypeAlias = Callable[[Rows], Mapping[int, Sequence[int]]]
+"""It gives, by a claim's index, the indexes of the rows that break the claim."""
 
 
 class Claim(Protocol):
@@ -77,8 +79,8 @@ class Guarantor(Protocol):
 
     def breach_finder(
         self, policies: Sequence[Policy], claims: Sequence[Claim], proofs: Sequence[ClaimProof]
-    ) -> Callable[[Rows], Mapping[int, Sequence[int]]]:
-        """Returns a function that gives, by a claim's index, the indexes of the rows that break it.
+    ) -> BreachFinder:
+        """Returns a function that finds the rows which break the claims.
 
         A row outside what a proof assumes may break a claim that was proved to hold.
         """

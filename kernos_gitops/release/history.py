@@ -15,7 +15,7 @@ from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.git.tagging import create_tags
 from kernos_gitops.git.versions import Versions, tag_name
-from kernos_gitops.impact.guarantees.proving import prove_guarantees
+from kernos_gitops.impact.guarantees.proving import GuaranteeCheck
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release import message
@@ -109,7 +109,7 @@ class GitHistory:
             raise InputError(*problems)
         self.repository.prepare_corpora(policy_set.corpora)
         return [
-            result for each in files for result in prove_guarantees(policy_set, each.entries, parallel.run)
+            result for each in files for result in GuaranteeCheck(policy_set, each.entries).run(parallel.run)
         ]
 
     def _assess(self, base: str, head: str, guarantees: bool) -> Impact | InputError:

@@ -62,11 +62,10 @@ class BrokenGuarantee:
         found = self.result.recorded
         if self.result.guarantee.kind == "example":
             return None
-        if found.first is None:
+        if found is None:
             return "No recorded case shows this."
-        corpus, line = found.first
         verb = "breaks" if found.count == 1 else "break"
-        place = f"{'line' if has_lines(corpus) else 'row'} {line} of {corpus}"
+        place = f"{'line' if has_lines(found.corpus) else 'row'} {found.line} of {found.corpus}"
         return f"{found.count:,} of {counted(found.cases, 'recorded case')} {verb} it, first {place}."
 
     @property

@@ -108,7 +108,7 @@ def _guarantee(result: GuaranteeResult) -> Json:
         "says": guarantee.says.words,
         "file": guarantee.file,
         "line": guarantee.line,
-        "count": result.recorded.count,
+        "count": result.recorded.count if result.recorded else 0,
         "edit": result.blamed and _edit(result.blamed),
         "broken_before": result.broken_before,
         "silent_without": [each.field for each in result.proof.missing_fields],

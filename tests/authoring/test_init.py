@@ -107,7 +107,8 @@ def test_the_settings_point_to_a_copy_of_their_schema_which_a_second_run_restore
 
 def test_without_an_address_it_writes_no_workflow_and_says_so(repo, run):
     assert "1. Nothing is gated yet" in run("init").stdout
-    assert sorted(contents(repo)) == [SCHEMA, SETTINGS, "corpora/starter.jsonl", "policies/starter.policy"]
+    starter = ["corpora/starter.jsonl", "policies/starter.guarantees.yml", "policies/starter.policy"]
+    assert sorted(contents(repo)) == [SCHEMA, SETTINGS, *starter]
     assert "Nothing is gated" not in run("init", *ACTION).stdout
     assert REVIEW in contents(repo)
 

@@ -91,11 +91,12 @@ def test_the_recorded_cases_that_break_it_are_counted(change):
     assert f"3 of 7 recorded cases break it, first line 4 of {CORPUS}" in change.repo.cli("diff").stdout
 
 
-def test_a_recorded_case_outside_the_proofs_domain_breaks_it_too(change):
+@pytest.mark.parametrize("edit", ["", TOY], ids=["by itself", "beside a replay"])
+def test_a_recorded_case_outside_the_proofs_domain_breaks_it_too(change, edit):
     text = 'guarantees:\n  - {name: All payments, when: action.kind == "payment.issue", never: allow}\n'
     rules = "".join(f"deny when action.amount {test}\n" for test in ("> 0", "<= 0", "== null"))
     odd = {POLICY: rules, CORPUS: jsonl([payment(5), payment("5", summary="a secret")])}
-    [broken] = change({GUARANTEES: text}, odd)["guarantees"]
+    [broken] = change({GUARANTEES: text, POLICY: rules + edit}, odd)["guarantees"]
     assert (broken["state"], broken["count"], broken["counterexample"]["action"]["amount"]) == (
         "broken",
         1,

@@ -1,6 +1,6 @@
 """This module proves the guarantees that a change bears on, and finds the edit that breaks one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -9,47 +9,67 @@ from kernos_gitops.config.side import GuaranteesFile, PolicySet, Side
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.corpus.jobs import JobRunner
+from kernos_gitops.impact.comparison import SetComparison
 from kernos_gitops.impact.governance import canonical_terms
-from kernos_gitops.impact.guarantees.proving import proofs_of, prove_guarantees
+from kernos_gitops.impact.guarantees.proving import GuaranteeCheck, proofs_of
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.guarantees.warnings import gap_warnings, idle_warnings, titled
 from kernos_gitops.impact.guarantees.weakening import weakening_items
-from kernos_gitops.impact.model import Impact, Item, SetImpact
+from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.impact.replay import SetReplay, Watcher
+from kernos_gitops.languages.guarantor import ClaimProof
 
 
-def refuse_unreadable(before: Side, after: Side) -> None:
-    """Raises ``InputError`` for a broken file of guarantees, unless the change has nothing to do with it.
+class ChangeGuarantees:
+    """These are the guarantees that one change must meet: those of the sets that it touches."""
 
-    One that belongs to no set may be meant for any. Faults of the settings come first, as they may be why.
-    """
-    problems = [each.misplaced for each in after.guarantees if each.misplaced]
-    problems += [p for each in after.guarantees if any(_touched(each, before, after)) for p in each.problems]
-    if problems and not after.faults:
-        raise InputError(*problems)
+    def __init__(self, before: Side, after: Side) -> None:
+        """Raises ``InputError`` for a broken file of guarantees, unless the change has nothing to do with it.
 
+        One that belongs to no set may be meant for any.
+        """
+        self._before, self._after = before, after
+        touched = [(file, each) for file in after.guarantees for each in _touched(file, before, after)]
+        problems = [each.misplaced for each in after.guarantees if each.misplaced]
+        if problems := problems + [problem for file, _ in touched for problem in file.problems]:
+            raise InputError(*dict.fromkeys(problems))
+        self._checks = [(file, GuaranteeCheck(each, file.entries)) for file, each in touched if file.entries]
 
-def with_guarantees(impact: Impact, before: Side, after: Side, run: JobRunner) -> Impact:
-    """Adds to what a change does how the guarantees fare, and the items that they ask for."""
-    items, waived = weakening_items(before, after, raised={item.id for item in impact.items})
-    results: list[GuaranteeResult] = []
-    for file in after.guarantees:
-        earlier = _earlier(file, before)
-        for policy_set in _touched(file, before, after) if file.entries else ():
-            changed = next((s for s in impact.sets if _is_of(s, policy_set)), None)
-            own = _explained(prove_guarantees(policy_set, file.entries, run), changed, earlier)
+    def proofs(self) -> list[list[ClaimProof]]:
+        return [check.proofs() for _, check in self._checks]
+
+    def watchers(self, compared: Sequence[SetComparison]) -> dict[SetComparison, list[Watcher]]:
+        """Returns what lets the replay of each set look for suspect rows, so that they are read only once."""
+        found = {each: [c.is_suspect for _, c in self._checks if _is_of(each, c.set)] for each in compared}
+        return {each: watchers for each, watchers in found.items() if watchers}
+
+    def added_to(
+        self,
+        impact: Impact,
+        proofs: Sequence[Sequence[ClaimProof]],
+        replays: Mapping[SetComparison, SetReplay],
+        run: JobRunner,
+    ) -> Impact:
+        """Returns what the change does, with how the guarantees fare and the items that they ask for."""
+        before, after = self._before, self._after
+        items, waived = weakening_items(before, after, raised={item.id for item in impact.items})
+        results: list[GuaranteeResult] = []
+        for (file, check), proved in zip(self._checks, proofs, strict=True):
+            changed = next((each for each in replays if _is_of(each, check.set)), None)
+            cleared, earlier = bool(changed and not replays[changed].is_suspect), _earlier(file, before)
+            own = _explained(check.results(proved, run, cleared=cleared), changed, earlier)
             results += own
-            if not earlier or _said(earlier, before.sets.get(policy_set.name)) != _said(file, policy_set):
-                for each in own:
-                    doubts = _unproven_items(each, policy_set, earlier or file)
+            if not earlier or _said(earlier, before.sets.get(check.set.name)) != _said(file, check.set):
+                for each, doubts in _with_doubts(own, check.set, earlier or file):
                     (items if each.state == "unknown" else waived).extend(doubts)
-    warnings = (*_left_broken(after), *idle_warnings(results), *gap_warnings(results))
-    return replace(
-        impact,
-        items=(*{item.id: item for item in items}.values(), *impact.items),
-        warnings=tuple(dict.fromkeys([*impact.warnings, *warnings])),
-        guarantees=tuple(results),
-        waived_items=tuple(waived),
-    )
+        warnings = (*_left_broken(after), *idle_warnings(results), *gap_warnings(results))
+        return replace(
+            impact,
+            items=(*{item.id: item for item in items}.values(), *impact.items),
+            warnings=tuple(dict.fromkeys([*impact.warnings, *warnings])),
+            guarantees=tuple(results),
+            waived_items=tuple(waived),
+        )
 
 
 def _earlier(file: GuaranteesFile, before: Side) -> GuaranteesFile | None:
@@ -79,12 +99,12 @@ def _said(file: GuaranteesFile, policy_set: PolicySet | None) -> object:
     return [each.says.canonical for each in file.entries], policy_set and is_guarded and _meanings(policy_set)
 
 
-def _is_of(changed: SetImpact, policy_set: PolicySet) -> bool:
+def _is_of(changed: SetComparison, policy_set: PolicySet) -> bool:
     return (changed.name, changed.language) == (policy_set.name, policy_set.language)
 
 
 def _explained(
-    results: Sequence[GuaranteeResult], changed: SetImpact | None, earlier: GuaranteesFile | None
+    results: Sequence[GuaranteeResult], changed: SetComparison | None, earlier: GuaranteesFile | None
 ) -> list[GuaranteeResult]:
     """Returns the results, in which each broken one says which edit broke it, or that none did."""
     broken = [each.guarantee for each in results if each.state == "broken"]
@@ -108,15 +128,23 @@ def _explained(
     return [explained(each) if each.state == "broken" else each for each in results]
 
 
-def _unproven_items(result: GuaranteeResult, policy_set: PolicySet, owner: GuaranteesFile) -> Iterator[Item]:
-    """Yields the items for a doubt. To accept one may weaken the guarantee, so they go to its reviewers."""
-    guarantee = result.guarantee
-    sentence = f"The prover could not tell whether {titled(guarantee)} holds in {policy_set.name}"
-    details = (f"It says: {guarantee.says.words}", result.proof.unknown_reason or "")
-    for terms in owner.review if guarantee.kind == "guarantee" else ():
-        content = policy_set.name, guarantee.says.canonical, _meanings(policy_set), canonical_terms(terms)
-        item_id = content_id("unproven guarantee", *content)
-        yield Item(item_id, "unproven", None, sentence, terms, details, guards=owner.name)
+def _with_doubts(
+    results: Sequence[GuaranteeResult], policy_set: PolicySet, owner: GuaranteesFile
+) -> Iterator[tuple[GuaranteeResult, list[Item]]]:
+    """Yields each guarantee with the items that it has if it is not decided.
+
+    To accept a doubt may weaken the guarantee, so they go to those who may weaken it.
+    """
+    policies = content_id("policies", policy_set.name, _meanings(policy_set))
+    for result in (each for each in results if each.guarantee.kind == "guarantee"):
+        says = result.guarantee.says
+        sentence = f"The prover could not tell whether {titled(result.guarantee)} holds in {result.set}"
+        details = f"It says: {says.words}", result.proof.unknown_reason or ""
+        ids = {
+            t: content_id("unproven guarantee", policies, says.canonical, canonical_terms(t))
+            for t in owner.review
+        }
+        yield result, [Item(ids[t], "unproven", None, sentence, t, details, guards=owner.name) for t in ids]
 
 
 def _left_broken(after: Side) -> Iterator[Problem]:

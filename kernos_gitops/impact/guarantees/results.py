@@ -12,11 +12,12 @@ from kernos_gitops.languages.interface import Edit, Language
 class RecordedBreaches:
     """This counts the recorded cases that break a guarantee."""
 
-    cases: int = 0
+    count: int
+    cases: int
     """Its set has this many recorded cases in all."""
-    count: int = 0
-    first: tuple[str, int] | None = None
-    """This is the corpus and the line of the first that breaks it."""
+    corpus: str
+    line: int
+    """The first that breaks it is here."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class GuaranteeResult:
     set: str
     language: Language
     proof: ClaimProof
-    recorded: RecordedBreaches
+    recorded: RecordedBreaches | None = None
     blamed: Edit | None = None
     """If a change breaks it, this is the edit that flips its counterexample."""
     broken_before: bool = False

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from kernos_gitops.corpus.cases import BadRow, Rows
+from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.interface import Outcome, ReplayResult
 from kernos_gitops.languages.rules import outcomes
 from kernos_gitops.languages.rules.edits import Alignment
@@ -87,7 +87,7 @@ class RuleReplayer:
         results = [ReplayResult(type_warnings=frame.type_warnings(p.screened_paths)) for p in self._pairs]
         candidates = [each.screen(frame, result) for each, result in zip(self._pairs, results, strict=True)]
         if chosen := sorted(set[int]().union(*candidates)):
-            wide = frame if decides_every_row else self._decode_again(rows, chosen)
+            wide = frame if decides_every_row else self._wide.frame_of(rows, chosen)
             places = {row: place for place, row in enumerate(chosen)}
             for pair, own, result in zip(self._pairs, map(sorted, candidates), results, strict=True):
                 at = [places[row] for row in own]
@@ -97,12 +97,6 @@ class RuleReplayer:
                 result.flips = [(chosen[place], old, new) for place, old, new in flips]
                 result.blamed = pair.blame(wide, flips)
         return results
-
-    def _decode_again(self, rows: Rows, chosen: list[int]) -> Frame:
-        try:
-            return self._wide.frame([rows[index] for index in chosen])
-        except BadRow as error:
-            raise BadRow(chosen[error.index], error.cause, error.column) from None
 
 
 class BatchDecider:
