@@ -33,6 +33,8 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.ungoverned import ungoverned_edits
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.impact.assess import assess
+from kernos_gitops.impact.guarantees.proving import GuaranteeCheck
+from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import ApprovalRules, Impact
 from kernos_gitops.report import json as json_report
 
@@ -181,6 +183,15 @@ class Analysis:
         if change.changed_files or change.after.settings_problems:
             return self.assess()
         return Impact(change.base, change.head, (), (), (), (), ApprovalRules())
+
+
+def guarantees_of_set(repository: Repository, side: Side, name: str) -> list[GuaranteeResult]:
+    """Proves all the guarantees of one set. Raises ``InputError`` if a file cannot be read."""
+    policy_set, files = side.sets[name], [each for each in side.guarantees if name in each.sets]
+    if problems := [problem for each in files for problem in each.problems]:
+        raise InputError(*problems)
+    repository.prepare_corpora(policy_set.corpora)
+    return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(parallel.run)]
 
 
 def _field(name: str) -> FieldPath:

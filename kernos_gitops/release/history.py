@@ -6,17 +6,14 @@ from functools import cache, cached_property, lru_cache
 
 import pygit2
 
-from kernos_gitops.api import Analysis
+from kernos_gitops.api import Analysis, guarantees_of_set
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
-from kernos_gitops.corpus import parallel
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.git.tagging import create_tags
 from kernos_gitops.git.versions import Versions, tag_name
-from kernos_gitops.impact.guarantees.proving import GuaranteeCheck
-from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence
@@ -39,7 +36,9 @@ class GitHistory:
         self._snapshot = lru_cache(_KEPT)(lambda commit: snapshot(repository.tree(commit)))
         self.side = lru_cache(_KEPT)(lambda commit: read_side(self._snapshot(commit), self._version_of))
         self._assessed = lru_cache(_KEPT)(self._assess)
-        self.guarantees = lru_cache(_KEPT)(self._guarantees)
+        self.guarantees = lru_cache(_KEPT)(
+            lambda commit, name: guarantees_of_set(repository, self.side(commit), name)
+        )
         self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
@@ -101,16 +100,6 @@ class GitHistory:
         if key not in self._outlines:
             self._outlines[key] = Outline.of(self.side(commit))
         return self._outlines[key]
-
-    def _guarantees(self, commit: str, set_name: str) -> Sequence[GuaranteeResult]:
-        side = self.side(commit)
-        policy_set, files = side.sets[set_name], [each for each in side.guarantees if set_name in each.sets]
-        if problems := [problem for each in files for problem in each.problems]:
-            raise InputError(*problems)
-        self.repository.prepare_corpora(policy_set.corpora)
-        return [
-            result for each in files for result in GuaranteeCheck(policy_set, each.entries).run(parallel.run)
-        ]
 
     def _assess(self, base: str, head: str, guarantees: bool) -> Impact | InputError:
         """Assesses a step. Steps share their sides, since naming a side's versions goes through every tag."""

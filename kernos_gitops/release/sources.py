@@ -57,7 +57,7 @@ class History(Protocol):
     def assess(self, base: str, head: str, *, guarantees: bool = True) -> Impact | InputError:
         """Returns what a step does. The first format's tags were made without ``guarantees``."""
 
-    def guarantees(self, commit: str, set_name: str) -> Sequence[GuaranteeResult]:
+    def guarantees(self, commit: str, name: str) -> Sequence[GuaranteeResult]:
         """Proves all the guarantees of a set. Raises ``InputError`` if a file cannot be read."""
 
     def assess_merge(self, base: str, head: str) -> Impact | InputError:

@@ -38,7 +38,7 @@ class ChangeGuarantees:
     def proofs(self) -> list[list[ClaimProof]]:
         return [check.proofs() for _, check in self._checks]
 
-    def watchers(self, compared: Sequence[SetComparison]) -> dict[SetComparison, list[Watcher]]:
+    def watchers(self, compared: Sequence[SetComparison]) -> Mapping[SetComparison, Sequence[Watcher]]:
         """Returns what lets the replay of each set look for suspect rows, so that they are read only once."""
         found = {each: [c.is_suspect for _, c in self._checks if _is_of(each, c.set)] for each in compared}
         return {each: watchers for each, watchers in found.items() if watchers}
