@@ -25,7 +25,7 @@ _ORIGIN = """fragment Origin on Commit {
   author { email user { login } } committer { email user { login } }
   associatedPullRequests(first: 20) { totalCount nodes {
     number body createdAt mergedAt baseRefName headRefName headRefOid isCrossRepository
-    author { __typename login } mergeCommit { oid } } } }"""
+    author { __typename login } mergedBy { __typename login } mergeCommit { oid } } } }"""
 
 
 class BulkApi(BaseApi):
@@ -107,6 +107,7 @@ class _GraphPull(msgspec.Struct, rename="camel"):
     head_ref_oid: str
     is_cross_repository: bool
     author: _GraphActor | None
+    merged_by: _GraphActor | None
     merge_commit: GraphCommit | None
 
     def as_rest(self, owner: str) -> MergedPull:
@@ -121,6 +122,7 @@ class _GraphPull(msgspec.Struct, rename="camel"):
             created_at=self.created_at,
             body=self.body,
             merge_commit_sha=self.merge_commit.oid if self.merge_commit else None,
+            merged_by=_user(self.merged_by),
         )
 
 

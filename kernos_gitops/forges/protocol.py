@@ -51,6 +51,9 @@ class Forge(Protocol):
     def open_pulls_singly(self) -> Iterator[Pull]:
         """Yields the open pull requests at a request each, for when their own list fails."""
 
+    def merged_pull(self, number: int) -> MergedPull:
+        """Returns a pull request with who merged it."""
+
     def pulls_of(self, sha: str) -> list[MergedPull]:
         """Returns the pull requests that the forge ties to a commit."""
 

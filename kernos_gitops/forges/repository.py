@@ -54,6 +54,9 @@ class RepositoryApi(BaseApi):
             if issue.get("pull_request") is not None and isinstance(number := issue.get("number"), int):
                 yield self.pull(number)
 
+    def merged_pull(self, number: int) -> MergedPull:
+        return self.get(f"/pulls/{number}", MergedPull)
+
     def pulls_of(self, sha: str) -> list[MergedPull]:
         with ignoring(404):
             found = self.get(f"/commits/{sha}/{self.dialect.pulls_path}", self.dialect.pulls_shape)

@@ -74,6 +74,8 @@ class MergedPull(Pull, frozen=True):
 
     head: NamedHead
     merge_commit_sha: str | None = None
+    merged_by: User | msgspec.UnsetType | None = msgspec.UNSET
+    """GitHub leaves this out of its lists of pull requests."""
 
 
 class Issue(msgspec.Struct, frozen=True):

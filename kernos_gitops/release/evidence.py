@@ -15,7 +15,7 @@ from kernos_gitops.core.values import Json
 
 SCHEMA = "kernos-gitops.evidence/2"
 FIRST_SCHEMA = "kernos-gitops.evidence/1"
-"""Tags of this format are read, and no longer written. They have the ids of scheme 1, and no rejections."""
+"""Tags of this format are read, and no longer written. They have the ids of scheme 1, and lack some keys."""
 
 CommitId: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
 Moment: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -59,6 +59,18 @@ class Content(_Stored, frozen=True):
         return cls(member.file.path, member.language.name, sha256, policies, corpora)
 
 
+class Provenance(_Stored, frozen=True):
+    """Says who wrote a merged step, who merged or pushed it, and when."""
+
+    commit_authors: tuple[str, ...]
+    committed_at: Moment
+    """This and ``commit_authors`` are what the commits say of themselves."""
+    author: str | None = None
+    merged_by: str | None = None
+    merged_at: Moment | None = None
+    """This and the two logins come from the forge. Each is None if it did not say, or was not asked."""
+
+
 class MergedStep(_Stored, frozen=True):
     """A merged step is a merged pull request or, without one, a commit that was pushed directly."""
 
@@ -66,6 +78,8 @@ class MergedStep(_Stored, frozen=True):
     head: CommitId
     pull_request: int | None = None
     issue: int | None = None
+    provenance: Provenance | msgspec.UnsetType = msgspec.UNSET
+    """It is added when the step goes into a tag. The first format lacks it."""
 
     @property
     def label(self) -> str:
@@ -87,6 +101,28 @@ class ItemEntry(_Stored, frozen=True):
     direction: str | None
     count: int
     sentence: str
+    details: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    """A ``governance`` item says here what changed, unless its step's ``directory`` does."""
+
+
+class PersonEntry(_Stored, frozen=True):
+    role: str | None
+    manager: str | None
+    login: str | None
+
+
+class UserChange(_Stored, frozen=True):
+    """Holds a user's entry in the directory before and after a step. None means that there is no entry."""
+
+    user: str
+    before: PersonEntry | None
+    after: PersonEntry | None
+
+
+class DirectoryChange(_Stored, frozen=True):
+    users: tuple[UserChange, ...]
+    omitted: int
+    """This many more users changed than a tag has room for."""
 
 
 class RecordedActor(msgspec.Struct, frozen=True):
@@ -138,7 +174,8 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
     items: tuple[ItemEntry, ...]
     records: tuple[dict[str, Json], ...]
     rejections: tuple[RejectionEntry, ...] | msgspec.UnsetType = msgspec.UNSET
-    """Only the first format lacks this key."""
+    directory: DirectoryChange | msgspec.UnsetType | None = msgspec.UNSET
+    """Only the first format lacks this key and ``rejections``."""
 
     @property
     def label(self) -> str:
@@ -148,6 +185,10 @@ class StepEntry(_Stored, frozen=True, rename={"merged_steps": "landings"}):
         """Checks what we read from the records. They stay as they were written, for their hashes."""
         self.decisions()
         self.started()
+        later: list[object] = [self.directory, *(merged.provenance for merged in self.merged_steps)]
+        later += [item.details for item in self.items if self.is_first_format]
+        if any((each is msgspec.UNSET) != self.is_first_format for each in later):
+            raise ValueError("a step mixes the keys of two formats")
 
     @property
     def is_first_format(self) -> bool:

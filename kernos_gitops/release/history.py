@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 import pygit2
 
 from kernos_gitops.api import Analysis
+from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.git.change import between, merged
@@ -18,7 +19,7 @@ from kernos_gitops.impact.model import Impact
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import Evidence
 from kernos_gitops.release.outline import Outline
-from kernos_gitops.release.sources import Tag
+from kernos_gitops.release.sources import CommitFacts, Tag
 
 _KEPT = 32
 """Sides and impacts are large, so only the last few stay in memory."""
@@ -32,6 +33,7 @@ class GitHistory:
     def __init__(self, repository: Repository) -> None:
         self.repository, self._versions = repository, Versions(repository)
         self._outlines: dict[object, Outline] = {}
+        self._folders: dict[object, tuple[str, str]] = {}
         self._version_of = cache(self._versions.version_of)
         self._snapshot = lru_cache(_KEPT)(lambda commit: snapshot(repository.tree(commit)))
         self.side = lru_cache(_KEPT)(lambda commit: read_side(self._snapshot(commit), self._version_of))
@@ -50,6 +52,24 @@ class GitHistory:
         with git_errors("read the history"):
             for each in self.repository.git.walk(commit, pygit2.enums.SortMode.TOPOLOGICAL):
                 yield str(each.id)
+
+    def commit_facts(self, commit: str) -> CommitFacts | None:
+        with git_errors("read the history"):
+            found = self.repository.git.get(commit)
+        return _facts_of(found) if isinstance(found, pygit2.Commit) else None
+
+    def brought(self, base: str, head: str) -> list[CommitFacts]:
+        with git_errors("read the history"):
+            return list(map(_facts_of, self.repository.commits(base, head)))
+
+    def fingerprint(self, commit: str) -> object:
+        with git_errors("read the history"):
+            tree = self.repository.git[commit].peel(pygit2.Tree)
+            settings = _id_at(tree, SETTINGS_FILE)
+            if settings not in self._folders:
+                found = self._snapshot(commit).settings
+                self._folders[settings] = found.policies, found.corpora
+            return settings, *(_id_at(tree, folder) for folder in self._folders[settings])
 
     def digest(self, commit: str, name: str) -> str | None:
         file = self._versions.file_at(commit, name)
@@ -82,8 +102,7 @@ class GitHistory:
             if isinstance(target, pygit2.Tag):
                 seconds, text = target.tagger.time if target.tagger else 0, target.raw_message or b""
             seconds = seconds or git[commit].peel(pygit2.Commit).commit_time
-        date = datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC)
-        return Tag(name, policy, version, commit, str(target.id), text, date)
+        return Tag(name, policy, version, commit, str(target.id), text, _date(seconds))
 
     def _outline(self, commit: str) -> Outline:
         """Returns the commit's outline. Most commits share one: corpora count only with the prover off."""
@@ -136,3 +155,17 @@ class GitHistory:
         if commit != start:
             chain = [each for each in chain if self.contains(each, start)]
         return [start, *reversed(chain)]
+
+
+def _date(seconds: int) -> datetime:
+    return datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC)
+
+
+def _facts_of(commit: pygit2.Commit) -> CommitFacts:
+    author = b"%s <%s>" % (commit.author.raw_name, commit.author.raw_email)
+    who, said = (text.decode(errors="replace") for text in (author, commit.raw_message))
+    return CommitFacts(who, _date(commit.commit_time), said, len(commit.parent_ids) > 1)
+
+
+def _id_at(tree: pygit2.Tree, path: str) -> object:
+    return (tree[path].id, tree[path].filemode) if path in tree else None

@@ -1,39 +1,73 @@
-"""This module lists versions, with what flipped, who approved it, and why. It verifies no tag."""
+"""Gathers the audit trail of a period from a clone's tags. It verifies no tag."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal, NamedTuple, TypeAlias
 
-import msgspec
-
-from kernos_gitops.core.text import printable
-from kernos_gitops.core.values import Json
+from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.release import message
-from kernos_gitops.release.evidence import Evidence, ItemEntry, RejectionEntry, StepEntry
-from kernos_gitops.release.sources import Tag
-from kernos_gitops.report.styling import table
+from kernos_gitops.release.evidence import (
+    Evidence,
+    ItemEntry,
+    MergedStep,
+    RejectionEntry,
+    SetEntry,
+    StepEntry,
+)
+from kernos_gitops.release.period import Period
+from kernos_gitops.release.provenance import from_commits
+from kernos_gitops.release.sources import History, Tag
+from kernos_gitops.release.untagged import UntaggedCommit
 
-_OF_VERSION = ("policy", "version", "date", "commit", "change")
-_OF_ITEM = ("pull_request", "issue", "item", "kind", "direction", "flips", "sentence")
-_OF_APPROVAL = ("approved_by", "approved_at", "basis", "late", "reason")
-COLUMNS = (*_OF_VERSION, *_OF_ITEM, *_OF_APPROVAL)
-_FORMULA = re.compile(r"""(?:^|;)(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
-_WITHOUT_ITEMS = {
-    "baseline": "baseline, not reviewed",
-    "added": "added; no decision changes",
-    "changed": "no decision changes",
-    "deleted": "deleted; no decision changes",
-    "unreadable": "no readable evidence; run `verify`",
-}
+EventSubject: TypeAlias = ItemEntry | RejectionEntry | SetEntry | None
+"""A set stands for its proof of equivalence, and None for a step in which no rule changed."""
+
+
+class Landing(NamedTuple):
+    """Holds the best that the tag and the clone know of how a merged step reached the branch."""
+
+    merged: MergedStep
+    author: str | None
+    commit_authors: tuple[str, ...]
+    merged_by: str | None
+    at: datetime
+    dated_by: Literal["forge", "commit", "tag"]
+
+    @property
+    def name(self) -> str:
+        return f"#{self.merged.pull_request}" if self.merged.pull_request else f"push {self.merged.head[:12]}"
+
+    @property
+    def writers(self) -> tuple[str, ...]:
+        """Returns the author's login or, without one, the names on the commits."""
+        return (self.author,) if self.author else self.commit_authors
+
+
+class LoggedStep(NamedTuple):
+    recorded: StepEntry
+    landings: tuple[Landing, ...]
+
+    @property
+    def last(self) -> Landing:
+        """Returns the landing that completed the step, which dates it."""
+        return self.landings[-1]
 
 
 @dataclass(frozen=True)
 class LogEntry:
+    """Holds a version, with those of its steps that lie in the period."""
+
     tag: Tag
     evidence: Evidence | None
+    steps: tuple[LoggedStep, ...]
+    events: list["LogEvent"] = field(default_factory=list)
+    """These are all that its steps record. Some may be listed under another version."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.tag.policy}@{self.tag.version}"
 
     @property
     def change(self) -> str:
@@ -43,110 +77,122 @@ class LogEntry:
             return "deleted"
         return "changed" if self.evidence.previous else "added"
 
-    def as_json(self) -> dict[str, Json]:
-        tag, steps = self.tag, self.evidence.steps if self.evidence else ()
-        return {
-            "tag": tag.name,
-            "policy": tag.policy,
-            "version": tag.version,
-            "date": _time(tag.date),
-            "commit": tag.commit,
-            "change": self.change,
-            "items": [_item(step, item) for step in steps for item in step.items],
-            "rejections": [_rejection(each) for step in steps for each in step.rejections or ()],
-        }
+    @property
+    def own_events(self) -> list["LogEvent"]:
+        return [event for event in self.events if event.versions[0] is self]
 
-    def rows(self) -> Iterator[dict[str, Json]]:
-        """Yields a row for each approval. An item or a version without any gets one all the same."""
-        version = self.as_json()
-        for item in version["items"] or [{}]:
-            for approval in item.get("approvals") or [{}]:
-                row = version | item | approval | {"item": item.get("id")}
-                yield {column: row.get(column) for column in COLUMNS}
+    @property
+    def references(self) -> list[str]:
+        """Returns a sentence for each change of this version that is listed under another."""
+        others = (event for event in self.events if event.versions[0] is not self)
+        return list(dict.fromkeys(f"for {e.step.last.name}, see {e.versions[0].name}" for e in others))
 
 
-def entries(tags: Iterable[Tag]) -> list[LogEntry]:
-    """Returns an entry for each tag, the newest first."""
-    ordered = sorted(tags, key=lambda tag: (-tag.date.timestamp(), tag.policy, -tag.version))
-    return [LogEntry(tag, message.evidence_of(tag)) for tag in ordered]
+@dataclass(frozen=True, eq=False)
+class LogEvent:
+    """An event is an item, a rejection or a change that needed no review. Several tags may record one."""
+
+    step: LoggedStep
+    subject: EventSubject
+    versions: list[LogEntry] = field(default_factory=list, repr=False)
+    """These versions record it. It is listed under the first."""
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.subject, ItemEntry):
+            return self.subject.kind
+        if isinstance(self.subject, RejectionEntry):
+            return "rejection"
+        return "equivalent" if self.subject else "unchanged"
+
+    @property
+    def sentence(self) -> str | None:
+        if isinstance(self.subject, SetEntry):
+            return (
+                f"The rules of {self.subject.name} were rewritten, and proved to decide every case as before"
+            )
+        if self.subject is None:
+            return "The policy's rules mean what they did"
+        return self.subject.sentence if isinstance(self.subject, ItemEntry) else None
 
 
-def as_csv(found: Sequence[LogEntry]) -> str:
-    out = io.StringIO()
-    csv.writer(out).writerows([COLUMNS, *(map(_cell, row.values()) for each in found for row in each.rows())])
-    return out.getvalue()
+@dataclass(frozen=True)
+class AuditTrail:
+    period: Period
+    versions: list[LogEntry]
+    untagged: list[UntaggedCommit]
+    gaps: list[str]
+    """Each says why the trail may lack something."""
 
 
-def as_table(found: Sequence[LogEntry]) -> Iterator[str]:
-    """Yields a row for each version, with lines under it that say what flipped and why that was approved."""
-    head, *rows = table([("VERSION", "DATE", "COMMIT", "FROM", "FLIPS", "APPROVED BY"), *map(_cells, found)])
-    yield head
-    for row, entry in zip(rows, found, strict=True):
-        yield row
-        version = entry.as_json()
-        items = version["items"]
-        if not items or entry.change == "deleted":
-            yield f"    {'deleted' if items else _WITHOUT_ITEMS[entry.change]}"
-        yield from (f"    {item['direction'] or item['kind']}: {item['sentence']}" for item in items)
-        yield from dict.fromkeys(_why(approval) for item in items for approval in item["approvals"])
-        yield from map(_what_became_of, version["rejections"])
+def entries(history: History, tags: Iterable[Tag], period: Period) -> list[LogEntry]:
+    """Returns an entry for each version with a step in the period, the newest first.
+
+    A version without steps, such as a baseline, goes by the date of its tag.
+    """
+    found = []
+    for tag in sorted(tags, key=lambda tag: (-tag.date.timestamp(), tag.policy, -tag.version)):
+        evidence = message.evidence_of(tag)
+        steps = [
+            LoggedStep(step, tuple(_landing(history, tag, each) for each in step.merged_steps))
+            for step in (evidence.steps if evidence else ())
+        ]
+        chosen = tuple(step for step in steps if step.last.at in period)
+        if chosen or (not steps and tag.date in period):
+            found.append(LogEntry(tag, evidence, chosen))
+    _share_events(history, found)
+    return found
 
 
-def _item(step: StepEntry, item: ItemEntry) -> dict[str, Json]:
-    place, facts = step.merged_steps[-1], msgspec.to_builtins(item)
-    approvals = [
-        {
-            "approved_by": d.login,
-            "approved_at": _time(d.ts),
-            "basis": d.basis,
-            "late": d.late,
-            "reason": d.reason,
-        }
-        for d in step.decisions(item.id)
-    ]
-    more = {"flips": facts.pop("count"), "pull_request": place.pull_request, "issue": place.issue}
-    return {**facts, **more, "approvals": approvals}
+def unreadable(tags: Iterable[Tag], period: Period) -> Iterator[str]:
+    """Yields a warning for each unreadable tag that is not older than the period."""
+    for tag in tags:
+        if tag.date in Period(period.since) and message.evidence_of(tag) is None:
+            yield f"{tag.name} has no readable evidence, so its changes are missing; run `verify`"
 
 
-def _rejection(rejection: RejectionEntry) -> dict[str, Json]:
-    end = rejection.ended_by
-    return {
-        "ids": rejection.ids,
-        "login": rejection.login,
-        "reason": rejection.reason,
-        "at": _time(rejection.ts),
-        "state": rejection.state,
-        "ended_by": end and {"login": end.login, "reason": end.reason, "at": _time(end.ts)},
-    }
+def _landing(history: History, tag: Tag, merged: MergedStep) -> Landing:
+    made = merged.provenance
+    # The first format names nobody, but the clone has the commits unless it is shallow.
+    if not made and history.commit_facts(merged.base) and history.commit_facts(merged.head):
+        made = from_commits(merged, history)
+    if not made:
+        return Landing(merged, None, (), None, tag.date, "tag")
+    people = made.author, made.commit_authors, made.merged_by
+    return Landing(
+        merged, *people, made.merged_at or made.committed_at, "forge" if made.merged_at else "commit"
+    )
 
 
-def _what_became_of(rejection: dict[str, Json]) -> str:
-    end = rejection["ended_by"]
-    ending = f"{rejection['state']} by {end['login']}: {end['reason']}" if end else "no access"
-    return f"    rejected by {rejection['login']}: {rejection['reason']} ({ending})"
+def _share_events(history: History, versions: list[LogEntry]) -> None:
+    """Gives each version its events, so that what several tags record is one event.
+
+    It is listed under the oldest version whose own policy the step changed, else under the oldest.
+    """
+    events: dict[Hashable, LogEvent] = {}
+    oldest_first = sorted(versions, key=lambda entry: (entry.tag.date, entry.tag.policy))
+    steps = [(entry, step) for entry in oldest_first for step in entry.steps]
+    for entry, step in sorted(steps, key=lambda each: not _changes_policy(history, *each)):
+        for key, subject in _subjects(step):
+            events.setdefault(key, LogEvent(step, subject)).versions.append(entry)
+    for entry, step in steps:
+        entry.events.extend(events[key] for key, _ in _subjects(step))
 
 
-def _time(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+def _subjects(step: LoggedStep) -> Iterator[tuple[Hashable, EventSubject]]:
+    """Yields what a step records, each with a key that is the same in every tag."""
+    recorded, head = step.recorded, step.last.merged.head
+    proved = [each for each in recorded.sets if each.proof == "equivalent"]
+    yield from (((head, "item", item.id), item) for item in recorded.items)
+    yield from (((head, "set", each.name), each) for each in proved)
+    yield from (((head, each.comment, each.ids), each) for each in recorded.rejections or ())
+    if not recorded.items and not proved:
+        yield head, None
 
 
-def _cells(entry: LogEntry) -> tuple[str, ...]:
-    tag, steps = entry.tag, entry.evidence.steps if entry.evidence else ()
-    merges = (each for step in steps for each in step.merged_steps)
-    sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in merges)
-    people = dict.fromkeys(decided.login for step in steps for decided in step.decisions())
-    flips = f"{sum(item.count for step in steps for item in step.items):,}" if steps else "-"
-    version, date = f"{tag.policy}@{tag.version}", f"{tag.date:%Y-%m-%d}"
-    return version, date, tag.commit[:12], ", ".join(sources) or "-", flips, ", ".join(people) or "-"
-
-
-def _why(approval: dict[str, Json]) -> str:
-    marks = [*(["late"] if approval["late"] else []), *({approval["basis"]} - {"writer", "approver"})]
-    return f"    approved by {', '.join([approval['approved_by'], *marks])}: {approval['reason']}"
-
-
-def _cell(value: Json) -> str:
-    """Returns a cell that is no formula. A spreadsheet runs a leading sign, also one after a semicolon."""
-    if not isinstance(value, str):
-        return "" if value is None else str(value).lower()
-    return _FORMULA.sub(r"\g<0>'", printable(value))
+def _changes_policy(history: History, entry: LogEntry, step: LoggedStep) -> bool:
+    commits = step.recorded.base, step.recorded.head
+    with suppress(OutsideError):  # A partial clone lacks old files.
+        if all(map(history.commit_facts, commits)):
+            return len({history.digest(commit, entry.tag.policy) for commit in commits}) > 1
+    return False

@@ -12,10 +12,20 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import FIRST_SCHEMA, SCHEMA, Evidence, RejectionEntry, StepEntry
+from kernos_gitops.release.evidence import (
+    FIRST_SCHEMA,
+    SCHEMA,
+    Decided,
+    Evidence,
+    Provenance,
+    RejectionEntry,
+    StepEntry,
+    UserChange,
+)
 from kernos_gitops.release.sources import Tag
 
 _ITEMS_SHOWN = 20
+_LINES_SHOWN = 10
 _WIDTH = 200
 # A fixed list: what ``str.isprintable`` accepts grows with each version of Unicode.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff]")
@@ -102,11 +112,43 @@ def _step(step: StepEntry, room: int) -> Iterator[str]:
         f"pull request #{n}" if (n := each.pull_request) else "a direct push" for each in step.merged_steps
     )
     yield f"{step.base[:12]}..{step.head[:12]}, from {', '.join(sources)}"
+    yield from _some([_makers(each.provenance) for each in step.merged_steps if each.provenance], "")
     for item in step.items[:room]:
         yield f"- {item.direction or item.kind}: {item.sentence}"
-        for decided in step.decisions(item.id)[:3]:
-            late = " late" if decided.late else ""
-            yield f"  {decided.decision}{late} by {decided.login} ({decided.basis}): {decided.reason}"
+        yield from _some(item.details or (), "  ")
+        approvals = list(map(_approval, step.decisions(item.id)))
+        yield from (f"  {each}" for each in approvals[:3]) if step.is_first_format else _some(approvals, "  ")
+    if step.directory:
+        yield "In the directory:"
+        yield from _some(list(map(_user, step.directory.users)), "  ", step.directory.omitted)
+
+
+def _some(lines: Sequence[str], indent: str, omitted: int = 0) -> Iterator[str]:
+    yield from (indent + line for line in lines[:_LINES_SHOWN])
+    if rest := len(lines[_LINES_SHOWN:]) + omitted:
+        yield f"{indent}and {rest} more"
+
+
+def _makers(made: Provenance) -> str:
+    author = made.author or ", ".join(made.commit_authors)
+    merger = f" by {made.merged_by}" if made.merged_by else ""
+    return f"written by {author}, merged{merger} at {(made.merged_at or made.committed_at).isoformat()}"
+
+
+def _approval(decided: Decided) -> str:
+    late, basis = " late" if decided.late else "", ", ".join((decided.basis, *decided.teams))
+    return f"{decided.decision}{late} by {decided.login} ({basis}): {decided.reason}"
+
+
+def _user(change: UserChange) -> str:
+    before, after = (msgspec.structs.asdict(each) if each else {} for each in (change.before, change.after))
+    changes = [
+        f"{key} {before.get(key) or 'none'} -> {after.get(key) or 'none'}"
+        for key in ("role", "manager", "login")
+        if before.get(key) != after.get(key)
+    ]
+    state = "added" if not before else "changed" if after else "removed"
+    return ", ".join([f"{change.user} {state}", *changes])
 
 
 def _line(text: str) -> str:

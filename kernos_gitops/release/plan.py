@@ -153,7 +153,7 @@ class _Planner:
             return None, ties
         content = Content.of(self._history.side(self._commit), name)
         previous = latest.version if latest else None
-        steps = tuple(each.entry() for each in step_reviews)
+        steps = tuple(each.entry(self._history, self._archive) for each in step_reviews)
         number, start = (previous or 0) + 1, Since(since.name, since.commit)
         return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps), ties
 

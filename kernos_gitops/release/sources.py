@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
@@ -27,6 +27,25 @@ class Tag:
     date: datetime
 
 
+class CommitFacts(NamedTuple):
+    """Holds what a commit says of itself. Whoever makes a commit can write anything there."""
+
+    author: str
+    """It has the form ``NAME <ADDRESS>``."""
+    date: datetime
+    """This is the committer's date."""
+    message: str
+    is_merge: bool
+
+
+class ForgeFacts(NamedTuple):
+    """Holds who wrote and who merged or pushed a merged step, and when, as far as the forge says."""
+
+    author: str | None = None
+    merged_by: str | None = None
+    merged_at: datetime | None = None
+
+
 class History(Protocol):
     """Reads commits and version tags from git."""
 
@@ -42,6 +61,15 @@ class History(Protocol):
 
     def ancestors(self, commit: str) -> Iterator[str]:
         """Yields the commit and its ancestors, none before its children."""
+
+    def commit_facts(self, commit: str) -> CommitFacts | None:
+        """Returns None for a commit that the clone lacks."""
+
+    def brought(self, base: str, head: str) -> list[CommitFacts]:
+        """Returns the commits that ``head`` has and ``base`` lacks."""
+
+    def fingerprint(self, commit: str) -> object:
+        """Returns a value that two commits share only if their settings and governed folders are alike."""
 
     def digest(self, commit: str, name: str) -> str | None:
         """Returns the digest of a policy's bytes, as an outline has it, without parsing anything."""
@@ -87,6 +115,8 @@ class MergeArchive(Protocol):
 
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange: ...
 
+    def facts(self, merged: MergedStep) -> ForgeFacts: ...
+
 
 class NoForge:
     """Serves as the archive of a clone alone, in which nothing is approved."""
@@ -102,3 +132,6 @@ class NoForge:
 
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange:
         return ReviewedChange(merged, (), NOBODY, self._now, self._now)
+
+    def facts(self, merged: MergedStep) -> ForgeFacts:
+        return ForgeFacts()

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from msgspec import UNSET
+
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.text import clip
 from kernos_gitops.impact.model import Impact, Item
+from kernos_gitops.release.directory_change import directory_change, is_about_directory
 from kernos_gitops.release.evidence import (
     EndingEntry,
     ItemEntry,
@@ -17,6 +21,7 @@ from kernos_gitops.release.evidence import (
     StepEntry,
 )
 from kernos_gitops.release.joined import later_requirements
+from kernos_gitops.release.provenance import with_provenance
 from kernos_gitops.release.sources import History, MergeArchive
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
@@ -24,6 +29,7 @@ from kernos_gitops.review.records import records
 from kernos_gitops.review.state import ItemReview, Rejection, ReviewState
 
 _LONGEST_SENTENCE = 300
+_MOST_DETAILS, _LONGEST_DETAIL = 50, 500
 
 
 @dataclass(frozen=True)
@@ -79,14 +85,20 @@ class StepReview:
         own = replace(self.impact, items=tuple(item for item in self.impact.items if item.id in wanted))
         return replace(self, policy_impact=own, state=replace(self.state, items=states))
 
-    def entry(self) -> StepEntry:
+    def entry(self, history: History, archive: MergeArchive) -> StepEntry:
         step, impact = self.step, self.policy_impact
         assert impact is not None
         chain = records(impact, self.state, f"{step.base}..{step.head}") if impact.items else []
-        items = tuple(map(item_entry, sorted(impact.items, key=lambda item: (-len(item.flips), item.id))))
+        old, new = history.side(step.base).directory, history.side(step.head).directory
+        ordered = sorted(impact.items, key=lambda item: (-len(item.flips), item.id))
+        items = tuple(
+            item_entry(item, with_details=not is_about_directory(item, old, new)) for item in ordered
+        )
         sets = tuple(SetEntry(s.name, s.id, tuple(sorted(s.item_ids)), s.cases, s.proof) for s in impact.sets)
         rejections = tuple(map(_rejection_entry, (*self.rejections_below, *self.rejections)))
-        return StepEntry(step.base, step.head, self.merged_steps, sets, items, tuple(chain), rejections)
+        merged = tuple(with_provenance(each, history, archive) for each in self.merged_steps)
+        directory = directory_change(old, new)
+        return StepEntry(step.base, step.head, merged, sets, items, tuple(chain), rejections, directory)
 
 
 @dataclass(frozen=True)
@@ -172,6 +184,12 @@ def _rejection_entry(rejection: Rejection) -> RejectionEntry:
     return RejectionEntry(*said, end.kind, ended_by)
 
 
-def item_entry(item: Item) -> ItemEntry:
+def item_entry(item: Item, *, with_details: bool = False) -> ItemEntry:
     sentence = item.sentence[:_LONGEST_SENTENCE]
-    return ItemEntry(item.id, item.kind, item.set, item.direction, len(item.flips), sentence)
+    details = _bounded(item.details) if with_details and item.kind == "governance" else UNSET
+    return ItemEntry(item.id, item.kind, item.set, item.direction, len(item.flips), sentence, details)
+
+
+def _bounded(details: Sequence[str]) -> tuple[str, ...]:
+    rest = [f"and {len(details) - _MOST_DETAILS:,} more"] if details[_MOST_DETAILS:] else []
+    return *(clip(line, _LONGEST_DETAIL) for line in details[:_MOST_DETAILS]), *rest

@@ -6,8 +6,10 @@ from itertools import chain
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
+from kernos_gitops.release.directory_change import directory_change
 from kernos_gitops.release.evidence import Content, Evidence, MergedStep, StepEntry
 from kernos_gitops.release.outline import ChangedThing
+from kernos_gitops.release.provenance import fits_its_commits
 from kernos_gitops.release.recheck import recheck_approvals
 from kernos_gitops.release.sources import History, Tag
 from kernos_gitops.release.step_review import bearing_on
@@ -21,7 +23,7 @@ def mismatches(history: History, tag: Tag) -> list[str]:
     except message.Unreadable as error:
         return [str(error)]
     # Each stage leans on the one before.
-    for stage in _content, _lineage, _coverage, _steps:
+    for stage in _content, _lineage, _coverage, _steps, _people:
         if found := list(stage(history, evidence)):
             return found
     return []
@@ -109,3 +111,14 @@ def _steps(history: History, evidence: Evidence) -> Iterator[str]:
             )
             for cause in recheck_approvals(step, own, history.side(step.base)):
                 yield f"{step.label}: {cause}"
+
+
+def _people(history: History, evidence: Evidence) -> Iterator[str]:
+    """Yields where the tag misstates a change to the directory, or what the commits say of their makers."""
+    for step in () if evidence.is_first_format else evidence.steps:
+        old, new = history.side(step.base).directory, history.side(step.head).directory
+        if step.directory != directory_change(old, new):
+            yield f"{step.label}: the change to the directory is not as recorded"
+        for merged in step.merged_steps:
+            if not fits_its_commits(merged, history):
+                yield f"{merged.label}: the authors or the date of its commits are not as recorded"

@@ -9,7 +9,7 @@ from kernos_gitops.languages.interface import Proof
 from kernos_gitops.languages.rules.language import Rules
 from tests.support.fake_github import failure
 from tests.support.gate import NAMED, RAISE, SETTINGS, limit
-from tests.support.releases import rechained, retag
+from tests.support.releases import rechained, retag, to_first_format
 
 V2 = "policy/finance/v2"
 CONFIRMED = f"{V2}: verified, and confirmed on the forge\n"
@@ -127,13 +127,8 @@ def in_the_first_format(releases):
         patch.setattr(Analysis, "assess", lambda *args, **options: assess(*args, **options).former().impact)
         yield
 
-    def rewrite(evidence):
-        evidence["schema"] = "kernos-gitops.evidence/1"
-        for step in evidence["steps"]:
-            del step["rejections"]
-
     for name in releases.hub.tags():
-        retag(releases.hub.history.path, name, rewrite)
+        retag(releases.hub.history.path, name, to_first_format)
 
 
 def as_an_earlier_version(releases, words, reason, *, trailer=False, tags=in_the_first_format, **details):

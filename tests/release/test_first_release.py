@@ -7,7 +7,7 @@ import pytest
 from kernos_gitops.impact import scheme1
 from tests.support.first_release import BASE, CHANGE, START, first_ids, released
 from tests.support.gate import POLICY, limit
-from tests.support.releases import failures, retag
+from tests.support.releases import failures, retag, to_first_format
 
 V2 = "policy/finance/v2"
 BY_FLIPS = f"{first_ids('flips')} {first_ids('unseen')}"
@@ -120,8 +120,13 @@ def test_a_tag_cannot_claim_the_other_format(start):
     releases.land(limit(12000))
     releases.release()
     path = hub.history.path
-    retag(path, V2, lambda e: e["steps"][0].update(rejections=[]), to={"schema": "kernos-gitops.evidence/2"})
+
+    def to_second_format(evidence):
+        (step,) = evidence["steps"]
+        step.update(rejections=[], directory=None)
+        step["landings"][0]["provenance"] = {"commit_authors": [], "committed_at": START.isoformat()}
+
+    retag(path, V2, to_second_format, to={"schema": "kernos-gitops.evidence/2"})
     assert "is left out" in failures(path)[V2]
-    first = {"schema": "kernos-gitops.evidence/1"}
-    retag(path, "policy/finance/v3", lambda e: e["steps"][0].pop("rejections"), to=first)
+    retag(path, "policy/finance/v3", to_first_format)
     assert "it has the first format" in failures(path)["policy/finance/v3"]

@@ -11,7 +11,7 @@ from kernos_gitops.release.baseline import baseline
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
-from kernos_gitops.release.sources import ReviewedChange
+from kernos_gitops.release.sources import ForgeFacts, ReviewedChange
 from kernos_gitops.review.inputs import Comment, People
 from tests.support.fake_github.history import History
 from tests.support.gate import DIRECTORY, SETTINGS, directory
@@ -63,6 +63,9 @@ class World:
 
     def merged_step(self, chain, index):
         return MergedStep(chain[index - 1], chain[index], 1 if chain[index] in self.pulls else None)
+
+    def facts(self, merged_step):
+        return ForgeFacts()
 
     def below(self, merged_step):
         return ()

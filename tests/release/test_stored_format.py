@@ -9,7 +9,7 @@ import pytest
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.release import message
 from kernos_gitops.release.history import GitHistory
-from kernos_gitops.release.log import _cell
+from kernos_gitops.release.log_csv import _cell
 from tests.support.releases import BUNDLE, clone_of
 
 VERSIONS = {"booking": [1, 2], "finance": [7, 8, 9, 10, 11], "ops": [1, 2]}

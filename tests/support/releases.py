@@ -97,6 +97,17 @@ def retag(path, name, edit=None, *, to=None):
     git.references.create(f"refs/tags/{evidence.tag}", oid, force=True)
 
 
+def to_first_format(evidence):
+    """An edit for ``retag`` that leaves only the keys of the first format."""
+    evidence["schema"] = "kernos-gitops.evidence/1"
+    for step in evidence["steps"]:
+        del step["rejections"], step["directory"]
+        for each in step["landings"]:
+            del each["provenance"]
+        for item in step["items"]:
+            item.pop("details", None)
+
+
 def failures(path, names=None):
     """What is wrong with each tag that does not verify; of all, or of these."""
     history = GitHistory(Repository(path))

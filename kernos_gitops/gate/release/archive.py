@@ -9,7 +9,7 @@ from itertools import tee
 
 import msgspec
 
-from kernos_gitops.forges.shapes import Push
+from kernos_gitops.forges.shapes import Push, User
 from kernos_gitops.gate.earlier_terms import earlier_terms
 from kernos_gitops.gate.people import contributors, people_of
 from kernos_gitops.gate.release.issues import PushIssues
@@ -23,11 +23,13 @@ from kernos_gitops.git.own_commits import governing_commits
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.history import GitHistory
-from kernos_gitops.release.sources import ReviewedChange
+from kernos_gitops.release.sources import ForgeFacts, ReviewedChange
 from kernos_gitops.review.inputs import Comment, People
 
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 """This date stands for the time of a direct push, since every approval of one is late."""
+_DELETED = "ghost"
+"""Both forges show a deleted account under this login."""
 
 
 class ForgeArchive:
@@ -46,6 +48,7 @@ class ForgeArchive:
         self.stacks = Stacks(self.merges, self.history)
         (self._pushes,) = tee(forge.pushes(branch), 1)
         self.reviewed_change = cache(self._reviewed_change)
+        self.facts = cache(self._facts)
         self.below = cache(self.stacks.below)
 
     def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
@@ -114,6 +117,28 @@ class ForgeArchive:
         started = started or min([merged_at, *(c.at for c in comments if c.key != "description")])
         return ReviewedChange(step, comments, people, started, merged_at, pull.created_at)
 
+    def _facts(self, step: MergedStep) -> ForgeFacts:
+        if step.pull_request:
+            pull = self.merges.with_people(step.pull_request)
+            return ForgeFacts(_login(pull.user), _login(pull.merged_by or None), pull.merged_at)
+        if len(self.history.chain(step.base, step.head)) > 2:
+            return ForgeFacts()  # A run of commits that only add cases has no one author or push.
+        author, (push, is_first) = self.merges.author_of(step.head), self._oldest_push(step)
+        if push is None or not (is_first or push.after == step.head):
+            return ForgeFacts(author)
+        return ForgeFacts(author, _login(push.actor), push.timestamp)
+
+    def _oldest_push(self, step: MergedStep) -> tuple[Push | None, bool]:
+        """Returns the oldest listed push that has the step, and whether the list reaches back beyond it."""
+        oldest = None
+        pushes: Iterator[Push] = copy(self._pushes)  # The copies share the pages that have been read.
+        for push in pushes:
+            if self.history.contains(push.after, step.head):
+                oldest = push
+            elif self.history.contains(step.head, push.after):
+                return oldest, True
+        return oldest, False
+
     def _is_as_proposed(self, step: MergedStep, head: str) -> bool:
         """Whether the merge is just the pull request. Someone who merges by hand can add their own edits."""
         repository = self.history.repository
@@ -123,13 +148,8 @@ class ForgeArchive:
 
     def _pusher_and_contributors(self, step: MergedStep, co_authors: bool) -> frozenset[str]:
         """Returns who made the step's commits, and who pushed them: anyone can put any address on one."""
-        pusher = None
-        pushes: Iterator[Push] = copy(self._pushes)  # The copies share the pages that have been read.
-        for push in pushes:
-            if self.history.contains(push.after, step.head):
-                pusher = push.actor and push.actor.login
-            elif self.history.contains(step.head, push.after):
-                break
+        push, _ = self._oldest_push(step)
+        pusher = push.actor.login if push and push.actor else None
         made = contributors(self._connection, step.base, step.head).everyone
         made = made if co_authors else self._authors_and_committers(step.base, step.head)
         return made | {pusher} if pusher else made
@@ -140,3 +160,7 @@ class ForgeArchive:
         addresses = (who.raw_email for commit in commits for who in (commit.author, commit.committer))
         logins = (self.forge.logins_by_address[each.decode(errors="replace").lower()] for each in addresses)
         return frozenset(filter(None, logins))
+
+
+def _login(user: User | None) -> str | None:
+    return user.login if user and user.login.lower() not in ("", _DELETED) else None

@@ -8,6 +8,7 @@ from kernos_gitops.gate.release.past_reviews import PastReviews
 from kernos_gitops.gate.release.publish import Publisher
 from kernos_gitops.release import message
 from kernos_gitops.release.confirm import Confirmation, UnconfirmedApprover, confirm, unconfirmed_approvers
+from kernos_gitops.release.confirm_provenance import ProvenanceCheck, confirm_provenance
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import find_tag, mismatches
 
@@ -30,7 +31,8 @@ class TagConfirmer:
         """Reads what all these tags rest on, in as few requests as it can."""
         history, tip = self._archive.history, self._archive.tip
         found = filter(None, (message.evidence_of(tag) for tag in tags if not self._absence(tag)))
-        steps = (one for each in found for step in each.steps if step.items for one in step.merged_steps)
+        asked = (step for each in found for step in each.steps if step.items or not step.is_first_format)
+        steps = (one for step in asked for one in step.merged_steps)
         self._past_reviews.expect(
             one for one in steps if history.contains(tip, one.head) and history.contains(one.head, one.base)
         )
@@ -41,7 +43,15 @@ class TagConfirmer:
         if wrong := self._absence(tag) or mismatches(history, tag):
             return Confirmation(wrong)
         self.expect([tag])
-        return confirm(history, self._past_reviews, message.read(tag), self._now())
+        found = confirm(history, self._past_reviews, message.read(tag), self._now())
+        makers = self.provenance(tag)
+        found.objections.extend(each for each in makers.objections if each not in found.objections)
+        found.notes.extend(makers.notes)
+        return found
+
+    def provenance(self, tag: Tag) -> ProvenanceCheck:
+        """Returns what the forge says of who wrote and who merged the changes of a tag that verifies."""
+        return confirm_provenance(self._archive.history, self._archive, message.read(tag))
 
     def lapses(self, tag: Tag, former: Iterable[str] = ()) -> list[UnconfirmedApprover]:
         """Returns doubts about the access of those who approved a tag without objections.

@@ -108,6 +108,22 @@ class Merges:
             raise OutsideError(f"the forge has no refs/pull/{number}/head, which its admin must restore")
         return msgspec.structs.replace(pull, head=msgspec.structs.replace(pull.head, sha=str(ref.target)))
 
+    def with_people(self, number: int) -> MergedPull:
+        """Returns a merged pull request with its author and whoever merged it, as the REST API names them."""
+        pull = self.pulls[number]
+        # GraphQL may have another login for a bot.
+        names_a_bot = any(user and user.is_bot for user in (pull.user, pull.merged_by))
+        return self.forge.merged_pull(number) if pull.merged_by is msgspec.UNSET or names_a_bot else pull
+
+    def author_of(self, sha: str) -> str | None:
+        """Returns the login, in lower case, to which the forge ties the address of a commit's author."""
+        known = self.forge.logins_by_address
+        address = self.commit(sha).author.raw_email.decode(errors="replace").lower()
+        if address not in known:
+            user = self.forge.commit(sha).author
+            known[address] = user.login.lower() if user else ""
+        return known[address] or None
+
     def commit(self, sha: str) -> pygit2.Commit:
         commit = self._history.repository.git.get(sha)
         if not isinstance(commit, pygit2.Commit):

@@ -40,7 +40,7 @@ FIELDS = {
     "Repository": "pullRequest issue issueOrPullRequest object",
     "Issue": "number url author comments",
     "PullRequest": "number url author comments reviews commits timelineItems headRefOid baseRefName "
-    "headRefName isCrossRepository body createdAt mergedAt mergeCommit",
+    "headRefName isCrossRepository body createdAt mergedAt mergedBy mergeCommit",
     "PullRequestConnection": PAGE,
     "IssueComment": POSTED,
     "PullRequestReview": f"{POSTED} state submittedAt",

@@ -148,7 +148,7 @@ class FakeGitHub:
 
     def merge(self, pull, method="merge", by="author"):
         """Merges whatever the status says, as an admin can."""
-        return self._land(pull, self._merged(pull, self.tip(pull.trunk or pull.base), method, by))
+        return self._land(pull, self._merged(pull, self.tip(pull.trunk or pull.base), method, by), by)
 
     def enqueue(self, pull, behind=None, method="merge"):
         """The merge group of ``pull``, on top of the group ``behind`` or else of the base."""
@@ -178,7 +178,8 @@ class FakeGitHub:
             parents, {}, author, WEB_FLOW, message, self.history.merged_tree(onto, pull.head)
         )
 
-    def _land(self, pull, sha):
+    def _land(self, pull, sha, by=None):
+        pull.merged_by = by or pull.author
         pull.state, pull.merged_at, pull.merge_commit = "closed", self.tick(), sha
         pull.onto = self.tip(pull.trunk or pull.base)
         return self.set_branch(pull.trunk or pull.base, sha)

@@ -68,6 +68,7 @@ class Pull(Issue):
     fork: bool = False
     draft: bool = False
     merged_at: datetime | None = None
+    merged_by: str | None = None
     merge_commit: str | None = None
     onto: str | None = None
     """The base's tip just before the merge."""

@@ -175,6 +175,7 @@ def _issue(hub, viewer, issue):
         node |= {"headRefOid": issue.head, "baseRefName": issue.base}
         node |= {"headRefName": issue.branch, "isCrossRepository": issue.fork, "body": issue.body}
         node |= {"createdAt": stamp(issue.created_at), "mergedAt": stamp(issue.merged_at)}
+        node |= {"mergedBy": _actor(hub, issue.merged_by)}
         node |= {"mergeCommit": issue.merge_commit and {"oid": issue.merge_commit}}
     return node
 

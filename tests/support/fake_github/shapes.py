@@ -98,6 +98,7 @@ def pull(hub, pull):
     commits = len(hub.history.between(pull.base_sha, pull.head))
     return listed_pull(hub, pull) | {
         "merged": bool(pull.merged_at),
+        "merged_by": user(hub, pull.merged_by),
         "commits": commits,
         "comments": len(pull.comments),
     }

@@ -1,0 +1,108 @@
+"""Finds the commits on the default branch that changed something under review, and that no tag records."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from kernos_gitops.core.text import clip, listed
+from kernos_gitops.impact.governance import canonical_settings
+from kernos_gitops.release.directory_change import directory_change
+from kernos_gitops.release.evidence import DirectoryChange, MergedStep, Provenance
+from kernos_gitops.release.message import evidence_of
+from kernos_gitops.release.outline import ChangedThing
+from kernos_gitops.release.period import Period
+from kernos_gitops.release.provenance import from_commits
+from kernos_gitops.release.sources import History
+from kernos_gitops.release.steps import PolicyHistory
+
+_LONGEST_SUBJECT = 200
+_THINGS = {"policy": "the policy {}", "members": "the policies in set {}", "cases": "the cases of set {}"}
+
+
+@dataclass(frozen=True)
+class UntaggedCommit:
+    """Holds what git alone shows of such a commit. Its pull request and approvals are only on the forge."""
+
+    commit: str
+    state: Literal["untagged", "undone"]
+    """A later version will record an ``untagged`` one. Releases have passed over an ``undone`` one."""
+    subject: str
+    provenance: Provenance
+    changed: tuple[str, ...]
+    """These are the things that it changed, in words."""
+    settings: tuple[str, ...]
+    directory: DirectoryChange | None
+
+    @property
+    def sentence(self) -> str:
+        return f"“{self.subject}” changed {listed(self.changed)}"
+
+
+def untagged_commits(
+    history: History, start: str, tip: str, names: Collection[str] | None, period: Period
+) -> Iterator[UntaggedCommit]:
+    """Yields those between the baseline and the tip, newest first. Of policies, only ``names`` count."""
+    recorded = _recorded(history)
+    for base, head in reversed(list(pairwise(history.chain(start, tip)))):
+        facts = history.commit_facts(head)
+        if not facts or facts.date not in period or history.fingerprint(base) == history.fingerprint(head):
+            continue
+        things = [
+            (kind, name)
+            for kind, name in sorted(_changes(history, base, head, names))
+            if (name not in recorded[head] if kind == "policy" else not recorded[head])
+        ]
+        if not things:
+            continue
+        is_waiting = any(_is_waiting(history, head, tip, thing) for thing in things)
+        directories = history.side(base).directory, history.side(head).directory
+        yield UntaggedCommit(
+            head,
+            "untagged" if is_waiting else "undone",
+            clip(facts.message.partition("\n")[0], _LONGEST_SUBJECT),
+            from_commits(MergedStep(base, head), history),
+            tuple(_THINGS.get(kind, f"the {kind} {{}}").format(name).rstrip() for kind, name in things),
+            tuple(_settings(history, base, head)) if ("settings", "") in things else (),
+            directory_change(*directories) if ("directory", "") in things else None,
+        )
+
+
+def _recorded(history: History) -> dict[str, set[str]]:
+    """Returns for each commit the policies whose tags record it. A tag that cannot be read records none."""
+    policies = defaultdict[str, set[str]](set)
+    for evidence in filter(None, (evidence_of(tag) for tags in history.tags.values() for tag in tags)):
+        for merged in (each for step in evidence.steps for each in step.merged_steps):
+            if history.contains(merged.head, merged.base):
+                for commit in history.chain(merged.base, merged.head)[1:]:
+                    policies[commit].add(evidence.policy)
+    return policies
+
+
+def _changes(history: History, base: str, head: str, names: Collection[str] | None) -> set[ChangedThing]:
+    """Returns what changed in meaning. Comments, layout and cases that were only added take no review."""
+    before, after = history.outline(base), history.outline(head)
+    policy_history = PolicyHistory(history, names or {*before.digests, *after.digests})
+    return {each for each in policy_history.changes(base, head) if not after.keeps_cases_of(before, each)}
+
+
+def _is_waiting(history: History, commit: str, tip: str, thing: ChangedThing) -> bool:
+    """Whether no release has yet had to record the change. Every version records all of the governance."""
+    kind, name = thing
+    tags = history.tags.get(name, []) if kind == "policy" else [t for ts in history.tags.values() for t in ts]
+    # A tag that cannot be read may be the one that should have recorded it.
+    sound = [tag for tag in tags if evidence_of(tag)]
+    if any(history.contains(tag.commit, commit) for tag in sound):
+        return False
+    released = history.digest(sound[-1].commit, name) if sound and kind == "policy" else None
+    return kind != "policy" or history.digest(tip, name) != released
+
+
+def _settings(history: History, base: str, head: str) -> Iterator[str]:
+    if history.side(head).settings_broken:
+        yield "the settings cannot be read"
+        return
+    old, new = (canonical_settings(history.side(commit).settings) for commit in (base, head))
+    for key in sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key)):
+        yield f"{key}: {old.get(key, 'the default')} becomes {new.get(key, 'the default')}"
