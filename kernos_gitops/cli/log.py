@@ -55,16 +55,20 @@ def command(name: str | None, since: str | None, until: str | None, form: str) -
 
 
 def _trail(history: GitHistory, name: str | None, period: Period) -> log.AuditTrail:
-    tags = released.tags_named(history, name) if name else [t for each in history.tags.values() for t in each]
+    every_tag = [tag for tags in history.tags.values() for tag in tags]
+    tags = released.tags_named(history, name) if name else every_tag
     policy, version = version_named(name, history.tags) if name else (None, None)
-    gaps, untagged = list(log.unreadable(tags, period)), []
+    versions, gaps, untagged = log.entries(history, tags, period), list(log.unreadable(tags, period)), []
+    if policy and version is None:
+        others = log.entries(history, (tag for tag in every_tag if tag.policy != policy), period)
+        gaps += log.governance_elsewhere(versions, others)
     try:
         if version is None:
             untagged = _untagged(history, [policy] if policy else None, period)
     except (InputError, OutsideError) as error:
         cause = error.problems[0].headline if isinstance(error, InputError) else error
         gaps.append(f"merged changes that are in no tag were not looked for: {cause}")
-    return log.AuditTrail(period, log.entries(history, tags, period), untagged, gaps)
+    return log.AuditTrail(period, versions, untagged, gaps)
 
 
 def _untagged(history: GitHistory, names: Collection[str] | None, period: Period) -> list[UntaggedCommit]:

@@ -7,8 +7,10 @@ from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 from kernos_gitops.core.errors import OutsideError
+from kernos_gitops.core.text import some_listed
 from kernos_gitops.release import message
 from kernos_gitops.release.evidence import (
+    DirectoryChange,
     Evidence,
     ItemEntry,
     MergedStep,
@@ -20,6 +22,8 @@ from kernos_gitops.release.period import Period
 from kernos_gitops.release.provenance import from_commits
 from kernos_gitops.release.sources import History, Tag
 from kernos_gitops.release.untagged import UntaggedCommit
+
+_NAMES_SHOWN = 5
 
 EventSubject: TypeAlias = ItemEntry | RejectionEntry | SetEntry | None
 """A set stands for its proof of equivalence, and None for a step in which no rule changed."""
@@ -53,6 +57,13 @@ class LoggedStep(NamedTuple):
     def last(self) -> Landing:
         """Returns the landing that completed the step, which dates it."""
         return self.landings[-1]
+
+    def directory_of(self, item: ItemEntry) -> DirectoryChange | None:
+        """Returns the step's change to the directory, for the governance items that it stands in for."""
+        governance = [each for each in self.recorded.items if each.kind == "governance"]
+        # Offline, nothing checks an item's details. So that they cannot hide the change, some item gets it.
+        owners = [each for each in governance if not each.details] or governance
+        return self.recorded.directory or None if item in owners else None
 
 
 @dataclass(frozen=True)
@@ -149,6 +160,17 @@ def unreadable(tags: Iterable[Tag], period: Period) -> Iterator[str]:
     for tag in tags:
         if tag.date in Period(period.since) and message.evidence_of(tag) is None:
             yield f"{tag.name} has no readable evidence, so its changes are missing; run `verify`"
+
+
+def governance_elsewhere(shown: Iterable[LogEntry], others: Iterable[LogEntry]) -> Iterator[str]:
+    """Yields a warning if only other policies' versions record a governance item of the period."""
+    known = {event.step.last.merged.head for entry in shown for event in entry.events}
+    events = (event for entry in others for event in entry.events if event.kind == "governance")
+    if missed := list(
+        dict.fromkeys(e.step.last.name for e in events if e.step.last.merged.head not in known)
+    ):
+        changes = some_listed(missed, _NAMES_SHOWN)
+        yield f"only other policies' tags record the governance items of {changes}; run `log` without a name"
 
 
 def _landing(history: History, tag: Tag, merged: MergedStep) -> Landing:

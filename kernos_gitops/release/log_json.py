@@ -57,6 +57,7 @@ def untagged_json(found: UntaggedCommit) -> dict[str, Json]:
     return {
         "commit": found.commit,
         "change": found.state,
+        "pull_request": found.pull_request,
         "subject": found.subject,
         "commit_authors": found.provenance.commit_authors,
         "committed_at": _time(found.provenance.committed_at),
@@ -91,7 +92,6 @@ def _landing(landing: Landing) -> dict[str, Json]:
 
 
 def _item(step: LoggedStep, item: ItemEntry) -> dict[str, Json]:
-    directory = step.recorded.directory if item.kind == "governance" else None
     return {
         "id": item.id,
         "kind": item.kind,
@@ -100,7 +100,7 @@ def _item(step: LoggedStep, item: ItemEntry) -> dict[str, Json]:
         "sentence": item.sentence,
         "flips": item.count,
         "details": item.details or (),
-        "directory": msgspec.to_builtins(directory or None),
+        "directory": msgspec.to_builtins(step.directory_of(item)),
         **place_json(step),
         "approvals": list(map(_approval, step.recorded.decisions(item.id))),
     }

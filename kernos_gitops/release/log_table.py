@@ -6,8 +6,8 @@ from itertools import groupby
 
 from kernos_gitops.core.text import listed
 from kernos_gitops.release.directory_change import spelt_out
-from kernos_gitops.release.evidence import Decided, ItemEntry, RejectionEntry, StepEntry
-from kernos_gitops.release.log import AuditTrail, Landing, LogEntry, LogEvent
+from kernos_gitops.release.evidence import Decided, ItemEntry, RejectionEntry
+from kernos_gitops.release.log import AuditTrail, Landing, LogEntry, LogEvent, LoggedStep
 from kernos_gitops.release.untagged import UntaggedCommit
 from kernos_gitops.report.styling import table
 
@@ -54,7 +54,7 @@ def _version(entry: LogEntry) -> Iterator[str]:
         yield "deleted"
     for step, events in groupby(entry.own_events, lambda event: event.step):
         yield from map(_landing, step.landings)
-        yield from (f"  {line}" for line in _step(step.recorded, list(events)))
+        yield from (f"  {line}" for line in _step(step, list(events)))
     yield from entry.references
 
 
@@ -68,18 +68,15 @@ def _landing(landing: Landing) -> str:
     return f"{landing.name}: {author}{deed} on {landing.at:%Y-%m-%d}"
 
 
-def _step(step: StepEntry, events: Sequence[LogEvent]) -> Iterator[str]:
+def _step(step: LoggedStep, events: Sequence[LogEvent]) -> Iterator[str]:
     """Yields the step's events. Items that have the same approvals stand together, above them."""
     approved = defaultdict[tuple[str, ...], list[ItemEntry]](list)
     for item in (event.subject for event in events if isinstance(event.subject, ItemEntry)):
-        approved[tuple(map(_approval, step.decisions(item.id)))].append(item)
-    # The directory goes under the item that has no details of its own.
-    governance = [item for items in approved.values() for item in items if item.kind == "governance"]
-    about_directory = min(governance, key=lambda item: bool(item.details), default=None)
+        approved[tuple(map(_approval, step.recorded.decisions(item.id)))].append(item)
     for approvals, items in approved.items():
         for item in items:
             yield f"{item.direction or item.kind}: {item.sentence}"
-            users = spelt_out(step.directory) if step.directory and item is about_directory else []
+            users = spelt_out(directory) if (directory := step.directory_of(item)) else []
             yield from (f"  {line}" for line in (*(item.details or ()), *users))
         yield from approvals
     for event in events:

@@ -1,5 +1,6 @@
 """Finds the commits on the default branch that changed something under review, and that no tag records."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -18,12 +19,13 @@ from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory
 
 _LONGEST_SUBJECT = 200
+_MERGE_SUBJECT = re.compile(r"^Merge pull request (?:'.*' \()?#(\d{1,9})\b|\(#(\d{1,9})\)$", re.ASCII)
 _THINGS = {"policy": "the policy {}", "members": "the policies in set {}", "cases": "the cases of set {}"}
 
 
 @dataclass(frozen=True)
 class UntaggedCommit:
-    """Holds what git alone shows of such a commit. Its pull request and approvals are only on the forge."""
+    """Holds what git alone shows of such a commit. Its approvals are only on the forge."""
 
     commit: str
     state: Literal["untagged", "undone"]
@@ -36,6 +38,12 @@ class UntaggedCommit:
     directory: DirectoryChange | None
 
     @property
+    def pull_request(self) -> int | None:
+        """Returns the number that a forge writes into the subject of a merge or a squash."""
+        found = _MERGE_SUBJECT.search(self.subject)
+        return int(found[1] or found[2]) if found else None
+
+    @property
     def sentence(self) -> str:
         return f"“{self.subject}” changed {listed(self.changed)}"
 
@@ -44,10 +52,16 @@ def untagged_commits(
     history: History, start: str, tip: str, names: Collection[str] | None, period: Period
 ) -> Iterator[UntaggedCommit]:
     """Yields those between the baseline and the tip, newest first. Of policies, only ``names`` count."""
-    recorded = _recorded(history)
+    recorded, known = _recorded(history), {*history.tags, *history.outline(tip).digests}
     for base, head in reversed(list(pairwise(history.chain(start, tip)))):
         facts = history.commit_facts(head)
         if not facts or facts.date not in period or history.fingerprint(base) == history.fingerprint(head):
+            continue
+        # Most commits are recorded in full, and this shows it without parsing a policy.
+        others = known - recorded[head]
+        if recorded[head] and all(
+            history.digest(base, each) == history.digest(head, each) for each in others
+        ):
             continue
         things = [
             (kind, name)

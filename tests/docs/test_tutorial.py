@@ -137,6 +137,6 @@ def test_the_tutorial_leads_from_an_empty_repository_to_a_verified_tag(hub, tmp_
     done = run_cli("verify", TAG, cwd=reader.folder, env=hub.runner_env)
     assert (done.returncode, done.stdout) == (0, f"{TAG}: verified, and confirmed on the forge\n")
 
-    # The page on releases opens with the log that the tutorial ends in.
-    releases = FENCE.findall(page("releases.md"))
-    assert shows(next(text for language, text in releases if language == "text"), reader.printed)
+    # The page on audits opens with the log that the tutorial ends in.
+    audit = FENCE.findall(page("audit.md"))
+    assert shows(next(text for language, text in audit if language == "text"), reader.printed)
