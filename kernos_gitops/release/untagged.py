@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 from kernos_gitops.core.text import clip, listed
 from kernos_gitops.impact.governance import canonical_settings
 from kernos_gitops.release.directory_change import directory_change
-from kernos_gitops.release.evidence import DirectoryChange, MergedStep, Provenance
+from kernos_gitops.release.evidence import DirectoryChange, Evidence, MergedStep, Provenance
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.outline import ChangedThing
 from kernos_gitops.release.period import Period
@@ -29,7 +29,7 @@ class UntaggedCommit:
 
     commit: str
     state: Literal["untagged", "undone"]
-    """A later version will record an ``untagged`` one. Releases have passed over an ``undone`` one."""
+    """An ``untagged`` one belongs in a tag that is not here, or not yet. No tag will have an ``undone`` one."""
     subject: str
     provenance: Provenance
     changed: tuple[str, ...]
@@ -52,7 +52,8 @@ def untagged_commits(
     history: History, start: str, tip: str, names: Collection[str] | None, period: Period
 ) -> Iterator[UntaggedCommit]:
     """Yields those between the baseline and the tip, newest first. Of policies, only ``names`` count."""
-    recorded, known = _recorded(history), {*history.tags, *history.outline(tip).digests}
+    versions = [each for tags in history.tags.values() for tag in tags if (each := evidence_of(tag))]
+    recorded, known = _recorded(history, versions), {*history.tags, *history.outline(tip).digests}
     for base, head in reversed(list(pairwise(history.chain(start, tip)))):
         facts = history.commit_facts(head)
         if not facts or facts.date not in period or history.fingerprint(base) == history.fingerprint(head):
@@ -70,11 +71,11 @@ def untagged_commits(
         ]
         if not things:
             continue
-        is_waiting = any(_is_waiting(history, head, tip, thing) for thing in things)
+        is_undone = all(_is_undone(history, versions, head, tip, thing) for thing in things)
         directories = history.side(base).directory, history.side(head).directory
         yield UntaggedCommit(
             head,
-            "untagged" if is_waiting else "undone",
+            "undone" if is_undone else "untagged",
             clip(facts.message.partition("\n")[0], _LONGEST_SUBJECT),
             from_commits(MergedStep(base, head), history),
             tuple(_THINGS.get(kind, f"the {kind} {{}}").format(name).rstrip() for kind, name in things),
@@ -83,10 +84,10 @@ def untagged_commits(
         )
 
 
-def _recorded(history: History) -> dict[str, set[str]]:
-    """Returns for each commit the policies whose tags record it. A tag that cannot be read records none."""
+def _recorded(history: History, versions: Sequence[Evidence]) -> dict[str, set[str]]:
+    """Returns for each commit the policies whose tags record it."""
     policies = defaultdict[str, set[str]](set)
-    for evidence in filter(None, (evidence_of(tag) for tags in history.tags.values() for tag in tags)):
+    for evidence in versions:
         for merged in (each for step in evidence.steps for each in step.merged_steps):
             if history.contains(merged.head, merged.base):
                 for commit in history.chain(merged.base, merged.head)[1:]:
@@ -101,16 +102,31 @@ def _changes(history: History, base: str, head: str, names: Collection[str] | No
     return {each for each in policy_history.changes(base, head) if not after.keeps_cases_of(before, each)}
 
 
-def _is_waiting(history: History, commit: str, tip: str, thing: ChangedThing) -> bool:
-    """Whether no release has yet had to record the change. Every version records all of the governance."""
+def _is_undone(
+    history: History, versions: Sequence[Evidence], commit: str, tip: str, thing: ChangedThing
+) -> bool:
+    """Whether a release passed over the change, or will. A tag that is missing or damaged shows neither."""
     kind, name = thing
-    tags = history.tags.get(name, []) if kind == "policy" else [t for ts in history.tags.values() for t in ts]
-    # A tag that cannot be read may be the one that should have recorded it.
-    sound = [tag for tag in tags if evidence_of(tag)]
-    if any(history.contains(tag.commit, commit) for tag in sound):
+    for each in versions:
+        if (
+            each.since
+            and history.contains(each.commit, commit)
+            and not history.contains(each.since.commit, commit)
+        ):
+            # A version's steps have all that lasted of its own policy, and of the governance.
+            ends = each.since.commit, each.commit
+            if (
+                kind != "policy"
+                or each.policy == name
+                or len({history.digest(end, name) for end in ends}) == 1
+            ):
+                return True
+    if kind != "policy":
         return False
-    released = history.digest(sound[-1].commit, name) if sound and kind == "policy" else None
-    return kind != "policy" or history.digest(tip, name) != released
+    latest = next((each.commit for each in reversed(versions) if each.policy == name), None)
+    if latest is None:
+        return history.digest(tip, name) is None
+    return not history.contains(latest, commit) and history.digest(tip, name) == history.digest(latest, name)
 
 
 def _settings(history: History, base: str, head: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from kernos_gitops.core.text import listed
+from kernos_gitops.core.text import listed, utc_minute
 from kernos_gitops.core.values import Json
 from kernos_gitops.release.evidence import Evidence, MergedStep
 from kernos_gitops.release.recorded_rejections import label_of
@@ -78,10 +78,8 @@ def _claims(merged: MergedStep) -> Iterator[str]:
         yield f"that commit {merged.head[:12]} came from {merged.label}"
     if made := merged.provenance:
         deed = "merged" if merged.pull_request else "pushed"
-        claims = [
-            made.author and f"written by {made.author}",
-            made.merged_by and f"{deed} by {made.merged_by}",
-            made.merged_at and f"{deed} at {made.merged_at}",
-        ]
+        how = f" by {made.merged_by}" if made.merged_by else ""
+        how += f" at {utc_minute(made.merged_at)}" if made.merged_at else ""
+        claims = [made.author and f"written by {made.author}", how and deed + how]
         if any(claims):
             yield f"that {merged.label} was {listed([claim for claim in claims if claim])}"

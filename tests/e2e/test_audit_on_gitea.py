@@ -16,8 +16,7 @@ from tests.support.releases import retag
 def logged(adopted):
     adopted.project.fetch()
     done = adopted.project.clone.cli("log", "finance@2", "--since", "yesterday", "--format", "csv")
-    (row,) = csv.DictReader(io.StringIO(done.stdout))
-    return row
+    return next(csv.DictReader(io.StringIO(done.stdout)))
 
 
 def verdict(adopted):

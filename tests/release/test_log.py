@@ -185,12 +185,21 @@ def test_a_held_change_is_untagged_until_it_is_taken_back(start):
         ["the policy finance"],
     )
     reverted = hub.commit(limit(5000))
+    assert [each["change"] for each in logged(releases.clone())["untagged"]] == ["undone"] * 2
     releases.land(limit(6000))
     releases.release()
     clone = releases.clone()
     assert cells(rows(clone)[:2], "commit", "change") == [(reverted, "undone"), (pushed, "undone")]
     assert ";=2" not in clone.cli("log", "--format", "csv").stdout
     assert "taken back before the next version" in clone.cli("log").stdout
+
+
+def test_a_change_whose_tag_was_not_fetched_does_not_pass_for_undone(quarter, tmp_path):
+    clone = clone_of(quarter.path, tmp_path)
+    clone.git("tag", "-d", "policy/finance/v3")
+    assert cells(rows(clone, "--since", "2025-10", "--until", "2025-10"), "pull_request", "change") == [
+        ("2", "untagged")
+    ]
 
 
 def test_an_item_of_a_shared_set_is_listed_under_the_policy_that_was_edited(start):
