@@ -25,9 +25,8 @@ def confirm_provenance(history: History, archive: MergeArchive, evidence: Eviden
         if merged.pull_request and not _is_on_the_forge(history, archive, merged):
             result.objections.append(f"the forge does not have {merged.label} as it is recorded")
         else:
-            _compare(
-                merged, ForgeFacts(made.author, made.merged_by, made.merged_at), archive.facts(merged), result
-            )
+            recorded = ForgeFacts(made.author, made.merged_by, made.merged_at)
+            _compare(merged, recorded, archive.facts(merged, made.merged_at), result)
     return result
 
 

@@ -115,7 +115,8 @@ class MergeArchive(Protocol):
 
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange: ...
 
-    def facts(self, merged: MergedStep) -> ForgeFacts: ...
+    def facts(self, merged: MergedStep, at: datetime | None = None) -> ForgeFacts:
+        """Of a commit that was pushed more than once, gives the push ``at`` that time, else the last."""
 
 
 class NoForge:
@@ -133,5 +134,5 @@ class NoForge:
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange:
         return ReviewedChange(merged, (), NOBODY, self._now, self._now)
 
-    def facts(self, merged: MergedStep) -> ForgeFacts:
+    def facts(self, merged: MergedStep, at: datetime | None = None) -> ForgeFacts:
         return ForgeFacts()

@@ -29,7 +29,7 @@ class UntaggedCommit:
 
     commit: str
     state: Literal["untagged", "undone"]
-    """An ``untagged`` one belongs in a tag that is not here, or not yet. No tag will have an ``undone`` one."""
+    """An ``untagged`` one belongs in a tag that is not here yet. No tag will have an ``undone`` one."""
     subject: str
     provenance: Provenance
     changed: tuple[str, ...]

@@ -1,6 +1,6 @@
 """An approval that was written before a direct push does not approve it, though the ids are the same."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from tests.support.gate import NAMED, RAISE, limit
 from tests.support.releases import rechained, retag
@@ -35,6 +35,8 @@ def test_a_tag_cannot_cite_the_approval_of_an_earlier_push(start):
         (step,) = document["steps"]
         step.update(base=base, head=head)
         step["landings"][0].update(base=base, head=head)
+        date = datetime.fromtimestamp(hub.history.git[head].commit_time, UTC)
+        step["landings"][0]["provenance"].update(committed_at=date)
         for record in step["records"]:
             record["run_id"] = f"{base}..{head}"
         rechained(step["records"])

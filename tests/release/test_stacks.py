@@ -34,6 +34,7 @@ def test_a_green_stack_is_released_and_confirmed(start, method):
     tip = releases.merge_stack(pulls, method)
     assert releases.release() == ["finance/v2", "ops/v2"]
     (step,) = releases.evidence("finance/v2")["steps"]
+    assert step["landings"][0].pop("provenance")["author"] == pulls[-1].author
     assert step["landings"] == [{"base": trunk, "head": tip, "pull_request": pulls[-1].number, "issue": None}]
     releases.assert_confirmed()
     assert len(releases.verify("finance@2").requests) <= 3

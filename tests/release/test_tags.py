@@ -37,6 +37,7 @@ def test_a_reviewed_merge_is_tagged_once(start, method):
     assert str(tag.target) == evidence["commit"] == commit
     assert evidence["content"]["sha256"] == hashlib.sha256(RAISE[POLICY].encode()).hexdigest()
     (step,) = evidence["steps"]
+    assert step["landings"][0].pop("provenance")["author"] == pull.author
     assert step["landings"] == [{"base": base, "head": commit, "pull_request": pull.number, "issue": None}]
     assert [(item["kind"], item["count"]) for item in step["items"]] == [("flips", 4), ("unseen", 0)]
     assert [(each["cases"], each["proof"]) for each in step["sets"]] == [(7, "differs")]

@@ -117,27 +117,35 @@ class ForgeArchive:
         started = started or min([merged_at, *(c.at for c in comments if c.key != "description")])
         return ReviewedChange(step, comments, people, started, merged_at, pull.created_at)
 
-    def _facts(self, step: MergedStep) -> ForgeFacts:
+    def _facts(self, step: MergedStep, at: datetime | None = None) -> ForgeFacts:
         if step.pull_request:
             pull = self.merges.with_people(step.pull_request)
             return ForgeFacts(_login(pull.user), _login(pull.merged_by or None), pull.merged_at)
         if len(self.history.chain(step.base, step.head)) > 2:
             return ForgeFacts()  # A run of commits that only add cases has no one author or push.
-        author, (push, is_first) = self.merges.author_of(step.head), self._oldest_push(step)
+        author = self.merges.author_of(step.head)
+        arrivals = self._arrivals(step)
+        push, is_first = next(arrivals)
         if push is None or not (is_first or push.after == step.head):
             return ForgeFacts(author)
+        if at and push.timestamp != at:
+            push = next((each for each, _ in arrivals if each and each.timestamp == at), push)
         return ForgeFacts(author, _login(push.actor), push.timestamp)
 
-    def _oldest_push(self, step: MergedStep) -> tuple[Push | None, bool]:
-        """Returns the oldest listed push that has the step, and whether the list reaches back beyond it."""
+    def _arrivals(self, step: MergedStep) -> Iterator[tuple[Push | None, bool]]:
+        """Yields each push that brought the step, newest first, and whether the list reaches back beyond it.
+
+        There are several if the branch was wound back and restored. None stands for a stretch without one.
+        """
         oldest = None
         pushes: Iterator[Push] = copy(self._pushes)  # The copies share the pages that have been read.
         for push in pushes:
             if self.history.contains(push.after, step.head):
                 oldest = push
             elif self.history.contains(step.head, push.after):
-                return oldest, True
-        return oldest, False
+                yield oldest, True
+                oldest = None
+        yield oldest, False
 
     def _is_as_proposed(self, step: MergedStep, head: str) -> bool:
         """Whether the merge is just the pull request. Someone who merges by hand can add their own edits."""
@@ -148,7 +156,7 @@ class ForgeArchive:
 
     def _pusher_and_contributors(self, step: MergedStep, co_authors: bool) -> frozenset[str]:
         """Returns who made the step's commits, and who pushed them: anyone can put any address on one."""
-        push, _ = self._oldest_push(step)
+        push, _ = next(self._arrivals(step))
         pusher = push.actor.login if push and push.actor else None
         made = contributors(self._connection, step.base, step.head).everyone
         made = made if co_authors else self._authors_and_committers(step.base, step.head)
