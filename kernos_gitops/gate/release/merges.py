@@ -30,6 +30,8 @@ class Merges:
         self.pulls: dict[int, MergedPull] = {}
         self.read_ahead: dict[str, list[MergedPull]] = {}
         """This holds a bulk read's answers by commit. They do not say which stack a pull request is in."""
+        self._stacked: dict[int, MergedPull] = {}
+        """These answers of a bulk read were asked for again, but only they say who merged."""
         self._answers: dict[str, list[MergedPull]] = {}
         self._waits = list(self.forge.merge_lag)
         self._marks = cache(self._marks_of)
@@ -44,7 +46,7 @@ class Merges:
     def pull_of(self, commit: str) -> MergedPull | None:
         """Returns the pull request that brought the commit to the default branch; of a stack, the highest."""
         if any(pull.base.ref != self.branch for pull in self.read_ahead.get(commit, ())):
-            del self.read_ahead[commit]
+            self._stacked |= {pull.number: pull for pull in self.read_ahead.pop(commit)}
         found = [pull for pull in self.tied(commit) if pull.trunk == self.branch]
         highest = (pull for pull in found if not any(self.rests_on(other, pull) for other in found))
         if pull := next(highest, None):
@@ -110,7 +112,7 @@ class Merges:
 
     def with_people(self, number: int) -> MergedPull:
         """Returns a merged pull request with its author and whoever merged it, as the REST API names them."""
-        pull = self.pulls[number]
+        pull = self._stacked.get(number) or self.pulls[number]
         # GraphQL may have another login for a bot.
         names_a_bot = any(user and user.is_bot for user in (pull.user, pull.merged_by))
         return self.forge.merged_pull(number) if pull.merged_by is msgspec.UNSET or names_a_bot else pull
