@@ -30,6 +30,8 @@ class Merges:
         self.pulls: dict[int, MergedPull] = {}
         self.read_ahead: dict[str, list[MergedPull]] = {}
         """This holds a bulk read's answers by commit. They do not say which stack a pull request is in."""
+        self._stacked: dict[int, MergedPull] = {}
+        """These answers of a bulk read were asked for again, but only they say who merged."""
         self._answers: dict[str, list[MergedPull]] = {}
         self._waits = list(self.forge.merge_lag)
         self._marks = cache(self._marks_of)
@@ -44,7 +46,7 @@ class Merges:
     def pull_of(self, commit: str) -> MergedPull | None:
         """Returns the pull request that brought the commit to the default branch; of a stack, the highest."""
         if any(pull.base.ref != self.branch for pull in self.read_ahead.get(commit, ())):
-            del self.read_ahead[commit]
+            self._stacked |= {pull.number: pull for pull in self.read_ahead.pop(commit)}
         found = [pull for pull in self.tied(commit) if pull.trunk == self.branch]
         highest = (pull for pull in found if not any(self.rests_on(other, pull) for other in found))
         if pull := next(highest, None):
@@ -107,6 +109,22 @@ class Merges:
         if ref is None:
             raise OutsideError(f"the forge has no refs/pull/{number}/head, which its admin must restore")
         return msgspec.structs.replace(pull, head=msgspec.structs.replace(pull.head, sha=str(ref.target)))
+
+    def with_people(self, number: int) -> MergedPull:
+        """Returns a merged pull request with its author and whoever merged it, as the REST API names them."""
+        pull = self._stacked.get(number) or self.pulls[number]
+        # GraphQL may have another login for a bot.
+        names_a_bot = any(user and user.is_bot for user in (pull.user, pull.merged_by))
+        return self.forge.merged_pull(number) if pull.merged_by is msgspec.UNSET or names_a_bot else pull
+
+    def author_of(self, sha: str) -> str | None:
+        """Returns the login, in lower case, to which the forge ties the address of a commit's author."""
+        known = self.forge.logins_by_address
+        address = self.commit(sha).author.raw_email.decode(errors="replace").lower()
+        if address not in known:
+            user = self.forge.commit(sha).author
+            known[address] = user.login.lower() if user else ""
+        return known[address] or None
 
     def commit(self, sha: str) -> pygit2.Commit:
         commit = self._history.repository.git.get(sha)
