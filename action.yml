@@ -8,6 +8,9 @@ inputs:
   token:
     description: Reads the repository, and writes the report comment, the status and version tags.
     default: ${{ github.token }}
+  team-token:
+    description: Reads the teams that the settings name as approvers, which the workflow's own token cannot.
+    default: ""
   only:
     description: Either review or release, to leave the other to another job. Empty does both.
     default: ""
@@ -72,6 +75,7 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         ACTION: ${{ github.action_path }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        GITHUB_TOKEN_FOR_TEAMS: ${{ inputs.team-token }}
         KERNOS_ONLY: ${{ inputs.only }}
       # With exec, a cancellation reaches the program, which then shuts the gate.
       run: exec "$PYTHON" -I "$ACTION/action/run.py" github

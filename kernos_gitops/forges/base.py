@@ -52,10 +52,11 @@ class _InRepository(msgspec.Struct, Generic[T]):
 
 
 class BaseApi:
-    """Every part of the forge builds on this class. Each ``path`` is under the repository's address."""
+    """Every part of the forge builds on this class. Each ``path`` is under ``root``, or the repository."""
 
-    def __init__(self, env: Environment, client: Client) -> None:
-        self.env, self.client, self.root = env, client, f"/repos/{env.repository}"
+    def __init__(self, env: Environment, client: Client, root: str | None = None) -> None:
+        self.env, self.client = env, client
+        self.root = f"/repos/{env.repository}" if root is None else root
         self.dialect = dialect_of(env.api_url)
         self.merge_lag, self.ties_every_commit = self.dialect.merge_lag, self.dialect.ties_every_commit
         self.reads_in_bulk = bool(env.graphql_url)

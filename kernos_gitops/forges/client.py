@@ -48,6 +48,10 @@ class Client:
             follow_redirects=False,
         )
 
+    def another(self, env: Environment) -> "Client":
+        """Returns a client with the same clock for another token. The caller closes it."""
+        return Client(env, self._now, self._sleep)
+
     def close(self) -> None:
         self._http.close()
 

@@ -25,6 +25,10 @@ class Dialect:
     permission_hint: str
     lists_permissions: bool
     """Whether the list of collaborators says what each may do."""
+    finds_teams_by_name: bool
+    """Whether a team's address holds its name. If not, its number is looked up among the organisation's."""
+    team_token: str
+    """This says which token can read a team."""
     lists_line_comments: bool
     """Whether one list holds a pull request's comments on lines of the diff. If not, each review has one."""
     user_search_path: str | None
@@ -84,6 +88,8 @@ GITHUB = Dialect(
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
     lists_permissions=True,
+    finds_teams_by_name=True,
+    team_token="an App's or a person's token with Members: read, since a workflow's own cannot read teams",
     lists_line_comments=True,
     user_search_path=None,
     timeline_path=None,
@@ -105,6 +111,8 @@ GITEA = Dialect(
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
     lists_permissions=False,
+    finds_teams_by_name=False,
+    team_token="a token with read:organization, of a member of the team or an owner of its organisation",
     lists_line_comments=False,
     user_search_path="/users/search?q=",
     timeline_path="/issues/{number}/timeline",

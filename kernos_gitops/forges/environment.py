@@ -28,6 +28,8 @@ class Environment:
     duties: tuple[str, ...]
     """These are ``review``, ``release`` or both. Each can have a job with just the permissions it needs."""
     token: str = field(repr=False)
+    team_token: str = field(default="", repr=False)
+    """If it is not empty, this token reads teams, and does nothing else."""
 
     @classmethod
     def read(cls, variables: Mapping[str, str], *, guess_graphql: bool = False) -> Environment:
@@ -39,8 +41,10 @@ class Environment:
         repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
         if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", repository, re.ASCII):
             raise InputError.at(None, f"GITHUB_REPOSITORY must be OWNER/NAME, not {repository!r}")
-        if not re.fullmatch(r"[!-~]+", token):
-            raise InputError.at(None, "GITHUB_TOKEN holds a space or a character that no token has")
+        team_token = variables.get("GITHUB_TOKEN_FOR_TEAMS", "").strip()
+        for name, value in ("GITHUB_TOKEN", token), ("team-token (GITHUB_TOKEN_FOR_TEAMS)", team_token):
+            if not re.fullmatch(r"[!-~]*", value):
+                raise InputError.at(None, f"{name} holds a space or a character that no token has")
         only = variables.get("KERNOS_ONLY", "").strip().lower()
         if only and only not in _DUTIES:
             cause = f"the input `only` (KERNOS_ONLY) is review, release or empty, not {only!r}"
@@ -57,6 +61,7 @@ class Environment:
             variables.get("GITHUB_RUN_ID") or None,
             (only,) if only else _DUTIES,
             token,
+            team_token,
         )
 
     @property

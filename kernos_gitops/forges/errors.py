@@ -22,6 +22,10 @@ class RateLimitError(ForgeError):
         self.wait = wait
 
 
+class UnreadableTeamError(ForgeError):
+    """The forge does not have a team, or does not show it to the token. It does not say which."""
+
+
 @contextmanager
 def ignoring(*statuses: int) -> Iterator[None]:
     """Suppresses a ``ForgeError`` that has one of these HTTP statuses."""

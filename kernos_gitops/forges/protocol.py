@@ -107,6 +107,9 @@ class Forge(Protocol):
         It spends few requests, and has no effect on what ``permission`` says.
         """
 
+    def team_members(self, team: str) -> frozenset[str]:
+        """Returns the logins in ``org/slug``, in lower case, or raises ``UnreadableTeamError``."""
+
     def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
         """Returns logins by address, in lower case, with this co-author's if the forge knows the address."""
 

@@ -96,6 +96,7 @@ def people_of(
         lambda login: connection.forge.permission(login, cheaply=login in crowd),
         items_without,
         cache(lambda: earlier_terms(fetched_repo.repository(), base, by_head if knows_every_head else None)),
+        connection.forge.team_members,
     )
 
 

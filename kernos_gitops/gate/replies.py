@@ -85,9 +85,10 @@ def _key(refusal: Refusal) -> str:
 
 def _escalations(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:
     overdue = {
-        item: review.escalation_logins
+        item: logins
         for item, review in state.items.items()
-        if review.state == "open" and review.escalation_logins and item not in announced
+        if review.state == "open" and item not in announced
+        if (logins := set(review.escalation_logins).difference(review.approved_by))
     }
     if items := list(overdue)[:500]:
         logins = sorted({login for item in items for login in overdue[item]})

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple, Protocol
 
+from kernos_gitops.core.text import listed
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import Decided, EndingEntry, Evidence, MergedStep, StepEntry
 from kernos_gitops.release.first_format import as_read_then, placeholder_reason, with_former_ids
@@ -125,6 +126,25 @@ def unconfirmed_approvers(
                 yield UnconfirmedApprover(f"{who} has no {needed} permission today", False)
 
 
+def unconfirmed_members(
+    evidence: Evidence, members_of: Callable[[str], Collection[str] | None], former: Collection[str]
+) -> Iterator[UnconfirmedApprover]:
+    """Yields the approvers whom the forge lists today in none of the teams that the tag records for them."""
+    for step in evidence.steps:
+        for login, teams in sorted({(each.login, each.teams) for each in step.decisions() if each.teams}):
+            if login.lower() in former:
+                continue
+            found = [members_of(team) for team in teams]
+            if any(login.lower() in members for members in found if members):
+                continue
+            who, where = f"{login}, who approved {step.label},", f"in the team {listed(teams, 'or')}"
+            if None in found:
+                cure = "set GITHUB_TOKEN_FOR_TEAMS to a token that can read teams"
+                yield UnconfirmedApprover(f"the forge does not tell whether {who} is {where} ({cure})", True)
+            else:
+                yield UnconfirmedApprover(f"{who} is not {where} today", False)
+
+
 def _places(
     history: History, forge: ForgeRecords, evidence: Evidence, merged: MergedStep
 ) -> list[MergedStep]:
@@ -188,7 +208,12 @@ def _missing(
             *step.dismissals(),
         ]
         review = review_by(frozenset(each.login.lower() for each in deciders)).items[item.id]
-        said = {(r.comment, r.login, r.reason, r.late, r.at) for r in review.rulings}
+        rulings = list(review.rulings)
+        # An admin may also have filled a place that only the settings in between asked for.
+        for each in step.decisions(item.id) if is_joined else ():
+            if each.basis == "admin":
+                rulings += review_by(frozenset([each.login.lower()])).items[item.id].rulings
+        said = {(r.comment, r.login, r.reason, r.late, r.at) for r in rulings}
         recorded = {
             (d.comment, d.login, placeholder_reason(step, d.reason) if earlier else d.reason, d.late, d.ts)
             for d in step.decisions(item.id)
@@ -199,7 +224,7 @@ def _missing(
 
 
 def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
-    """Returns the change with only the recorded comments' commands, and the permissions of that time.
+    """Returns the change with only the recorded comments' commands, and that time's permissions and teams.
 
     An admin decided because no approver could. That one can today says nothing against it.
     """
@@ -224,7 +249,11 @@ def _as_then(step: StepEntry, change: ReviewedChange) -> ReviewedChange:
         for each in change.comments
         if each.key in keys or (each.edited is False and each.key != "description")
     ]
-    people = replace(people, permission=lambda login: then.get(login, "none"))
+    people = replace(
+        people,
+        permission=lambda login: then.get(login, "none"),
+        team_members=lambda team: frozenset(each.login.lower() for each in decisions if team in each.teams),
+    )
     return replace(change, comments=comments, people=people)
 
 

@@ -127,7 +127,7 @@ def filled_with(text, repeats=1, url="https://forge.example/pull/1"):
     warnings = (Problem(text, text, 1, hint=text),) * repeats
     impact = Impact("a" * 40, "b" * 40, (name,), (changed,) * repeats, items, warnings, ApprovalRules())
     rulings = tuple(Ruling(text, "approved", f"{n} {text}", NOON, "admin", "1", url) for n in range(repeats))
-    waiting = ItemReview("open", rulings, 1, (text,) * repeats, True, NOON, who)
+    waiting = ItemReview("open", rulings, 1, (text,) * repeats, True, NOON, (who,))
     refusals = (Refusal(text, text, "2", url, lapsed=True),) * repeats
     lapses = (Lapse(text, f"{text} before", ids[:1], url), Lapse(text, text)) * repeats
     return impact, ReviewState(dict.fromkeys(ids, waiting), refusals, lapses=lapses)

@@ -1,6 +1,7 @@
 """Small changes and comments, with no git or forge behind them."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -55,7 +56,8 @@ def say(verb, *ids, by="reviewer", hour=1, reason="agreed with treasury", **more
     )
 
 
-def decide(impact, *comments, hour=2, author="author", contributors=(), permissions=None, **more):
+def decide(impact, *comments, hour=2, author="author", contributors=(), permissions=None, teams=None, **more):
     known = PERMISSIONS | (permissions or {})
     people = People(author, frozenset(contributors), lambda login: known.get(login, "write"))
+    people = replace(people, team_members=teams and (lambda team: frozenset(teams[team])))
     return review(impact, comments, people, started=START, now=hours(hour), **more)

@@ -40,6 +40,12 @@ def terms(approver='role("finance_admin")', more=""):
 
 NAMED = FINANCE | directory() | terms()
 """Only ``reviewer`` may approve the set."""
+TWO_NEEDED = (
+    FINANCE
+    | directory(**{"u-4": {"role": "finance_admin", "github": "colleague"}})
+    | terms(more="      loosens: {approvals: 2}\n")
+)
+"""A loosening takes both ``reviewer`` and ``colleague``."""
 
 TOY = 'deny when action.kind == "toy"\n'
 MONEY = 'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'

@@ -104,14 +104,14 @@ def _answers(http, process, log):
 class Gitea:
     def __init__(self, url, http):
         self.url, self.http, self.names = url, http, itertools.count(1)
-        self.tokens = {"owner": self._token("owner")}
+        self.tokens = {"owner": self.new_token("owner")}
         for login in PEOPLE:
             account = {"username": login, "email": f"{login}@example.com", "password": PASSWORD}
             self.call("POST", "/admin/users", account | {"must_change_password": False})
-            self.tokens[login] = self._token(login)
+            self.tokens[login] = self.new_token(login)
 
-    def _token(self, login):
-        body = {"name": "tests", "scopes": ["all"]}
+    def new_token(self, login, scope="all"):
+        body = {"name": f"tests-{scope}", "scopes": [scope]}
         return self.http.post(f"/users/{login}/tokens", json=body, auth=(login, PASSWORD)).json()["sha1"]
 
     def send(self, method, path, body=None, by="owner"):

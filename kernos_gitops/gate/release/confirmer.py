@@ -7,7 +7,13 @@ from kernos_gitops.gate.release.archive import ForgeArchive
 from kernos_gitops.gate.release.past_reviews import PastReviews
 from kernos_gitops.gate.release.publish import Publisher
 from kernos_gitops.release import message
-from kernos_gitops.release.confirm import Confirmation, UnconfirmedApprover, confirm, unconfirmed_approvers
+from kernos_gitops.release.confirm import (
+    Confirmation,
+    UnconfirmedApprover,
+    confirm,
+    unconfirmed_approvers,
+    unconfirmed_members,
+)
 from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verify import find_tag, mismatches
 
@@ -49,7 +55,11 @@ class TagConfirmer:
         ``former`` are the logins that are known to have had their permission at the time.
         """
         logins = {login.lower().removeprefix("@") for login in former}
-        return list(unconfirmed_approvers(message.read(tag), self._past_reviews.permission, logins))
+        evidence, forge = message.read(tag), self._past_reviews
+        return [
+            *unconfirmed_approvers(evidence, forge.permission, logins),
+            *unconfirmed_members(evidence, forge.team_members, logins),
+        ]
 
     def _absence(self, tag: Tag) -> list[str]:
         archive, theirs = self._archive, find_tag(self._archive.history, tag.name)

@@ -67,7 +67,8 @@ def _awaited(step_review: StepReview) -> list[object]:
     """Returns what the step waits for, which decides the notice's ready line too."""
     state = step_review.state
     items = [(item.id, state.items[item.id].state) for item in step_review.unreviewed]
-    return [*items, *((each.comment, each.ids, each.awaited) for each in state.holding)]
+    begun = [who for item in step_review.unreviewed if (who := state.items[item.id].approved_by)]
+    return [*items, *begun, *((each.comment, each.ids, each.awaited) for each in state.holding)]
 
 
 def _comment(thread: Thread, step_reviews: Sequence[StepReview], body: str) -> None:

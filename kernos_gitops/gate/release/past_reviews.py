@@ -1,11 +1,12 @@
 """This module asks the forge what it still has on the merged steps that a tag records."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
-from kernos_gitops.forges.errors import ignoring
+from kernos_gitops.forges.errors import UnreadableTeamError, ignoring
 from kernos_gitops.forges.protocol import COMMITS_A_QUERY, PULLS_A_QUERY
 from kernos_gitops.gate.release.archive import LONG_AGO, ForgeArchive
 from kernos_gitops.gate.status import CONTEXT
@@ -65,6 +66,12 @@ class PastReviews:
         exists = number and (number in archive.threads or archive.forge.issue(number))
         comments = archive.comments_on_push(step, number)[0] if number and exists else []
         return ReviewedChange(step, comments, people, started, LONG_AGO)
+
+    def team_members(self, team: str) -> frozenset[str] | None:
+        """Returns who is in a team today, or None if the token cannot read it."""
+        with suppress(UnreadableTeamError):
+            return self._archive.forge.team_members(team)
+        return None
 
     def _batches(self, steps: Sequence[MergedStep]) -> Iterator[tuple[set[int], set[str]]]:
         """Yields the numbers of pull requests or issues, and the commits, for one bulk read at a time."""

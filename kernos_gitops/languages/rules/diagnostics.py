@@ -57,6 +57,11 @@ _EXPECTED = {
 }
 _RULE_FORM = "a rule is `deny when ...`, `allow when ...` or `require approval when ...`"
 _TERMS_FORM = 'write `-> approver: role("name"), sla: 4h, escalate_to: reporting_line`'
+_TEAM_BEFORE_BRACKET = re.compile(r"(?<![\w.])team\s*\Z")
+_WHERE_TEAMS_BELONG = (
+    "a team belongs in the settings' `review.approver`, which says who approves a change to a policy; "
+    'a rule asks role("name") or user("id")'
+)
 
 
 class RuleSyntaxError(Exception):
@@ -79,6 +84,11 @@ def reserved_segment(span: Span, word: str) -> RuleSyntaxError:
     return RuleSyntaxError(span, cause, "no rule can read a field of this name")
 
 
+def team_in_a_rule(span: Span) -> RuleSyntaxError:
+    cause = "a rule cannot name a team, since the kernel knows only roles and users"
+    return RuleSyntaxError(span, cause, _WHERE_TEAMS_BELONG)
+
+
 def unexpected(source: str, offset: int, expected: Collection[str]) -> RuleSyntaxError:
     """Returns the error for a token at ``offset`` that is none of the ``expected`` terminals."""
     token = _TOKEN.match(source, offset)
@@ -88,6 +98,8 @@ def unexpected(source: str, offset: int, expected: Collection[str]) -> RuleSynta
         return broken
     if found in RESERVED and source[:offset].rstrip().endswith(".") and "NAME" in expected:
         return reserved_segment(span, found)
+    if found == "(" and (team := _TEAM_BEFORE_BRACKET.search(source, max(0, offset - 100), offset)):
+        return team_in_a_rule((team.start(), team.start() + len("team")))
     shown = f"`{printable(found[:40])}`" if found else "the end of the file"
     cause = f"expected {_wanted(expected)}, found {shown}"
     return RuleSyntaxError(span, cause, _hint(source, span, expected))
@@ -124,6 +136,8 @@ def _hint(source: str, span: Span, expected: Collection[str]) -> str:
         return "a list takes no trailing comma"
     if "NUMBER" in expected and (not found or found in RESERVED or found[0] in "=<>),"):
         return 'a value is a field, a number, a "string", true, false, null or a [list]'
+    if found == "[" and "USER" in expected:
+        return "a rule asks one role or user; a list, or a team, belongs in the settings' `review.approver`"
     if found in _HINTS:
         return _HINTS[found]
     if found not in RESERVED and (meant := nearest(found.lower(), RESERVED)):

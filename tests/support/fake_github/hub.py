@@ -26,6 +26,8 @@ class FakeGitHub:
         """Roles by lower-case login. Strangers can read, as on a public repository."""
         self.teams = set()
         """Who has access only through a team. A workflow's token is not shown them in the list."""
+        self.team_members = {}
+        """The logins in each team, by ``org/slug`` in lower case."""
         self.is_personal = False
         self.non_users = {"copilot"}
         """Bots without the suffix, whose permission GitHub answers with 404."""
@@ -53,9 +55,9 @@ class FakeGitHub:
         self.now += timedelta(seconds=1)
         return self.now
 
-    def issue_token(self, login=ACTIONS, writes=SCOPES):
+    def issue_token(self, login=ACTIONS, writes=SCOPES, reads_teams=False):
         secret = f"{'ghs' if self.is_bot(login) else 'ghp'}_fake{next(self.ids)}token"
-        self.tokens[secret] = Token(login, frozenset(writes))
+        self.tokens[secret] = Token(login, frozenset(writes), reads_teams)
         return secret
 
     @property

@@ -19,6 +19,7 @@ def stamp(moment):
 class Token:
     login: str
     writes: frozenset
+    reads_teams: bool = False
 
 
 @dataclass(eq=False)

@@ -69,6 +69,14 @@ def get_user(hub, request, login):
     return 200, shapes.user(hub, login)
 
 
+@route("GET", "/orgs/{org}/teams/{team_slug}/members", root="")
+def list_team_members(hub, request, org, slug):
+    """A token that may not see the team is told the same as if there were none."""
+    team = f"{org}/{slug}".lower()
+    _found(request.token.reads_teams and team in hub.team_members)
+    return 200, [shapes.user(hub, login) for login in hub.team_members[team]]
+
+
 @route("GET", "")
 def get_repository(hub, request):
     return 200, shapes.repository(hub)
