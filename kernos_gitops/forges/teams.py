@@ -36,8 +36,8 @@ class TeamsApi(BaseApi):
             self._members[team] = self._read_team(team)
         if (members := self._members[team]) is None:
             raise UnreadableTeamError(
-                f"the team {team} cannot be read. Check its name, and pass as the input team-token "
-                f"{self.dialect.team_token}. Outside a workflow, set GITHUB_TOKEN_FOR_TEAMS"
+                f"the team {team} cannot be read. Check its name, and set the input team-token. "
+                f"It takes {self.dialect.team_token}. Outside a workflow, set GITHUB_TOKEN_FOR_TEAMS"
             )
         return members
 

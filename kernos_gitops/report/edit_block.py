@@ -100,19 +100,23 @@ class EditBlock:
             return f"{'Still approved' if is_kept else self.state.capitalize()} by {some_logins(logins)}"
         if self.count_so_far:
             return self.count_so_far
-        waiting = [block for block in self.blocks if block.state == "open"]
-        who = listed(list(dict.fromkeys(who_can_act(block.item, block.review) for block in waiting)))
+        waiting, who = self._waiting, self._who_can_act
         begun = len(waiting) < len(self.blocks) or any(b.review and b.review.approved_flips for b in waiting)
         return f"Approved in part, waits for {who}" if begun else f"Waits for {who}"
 
     @property
     def count_so_far(self) -> str | None:
         """Returns how many approvals it has and who may still act, while an item waits for several."""
-        waiting = [block for block in self.blocks if block.state == "open"]
-        if not (count := next(filter(None, (tally(b.item, b.review) for b in waiting)), None)):
-            return None
-        who = listed(list(dict.fromkeys(who_can_act(block.item, block.review) for block in waiting)))
-        return f"{count}, waits for {who}"
+        count = next(filter(None, (tally(block.item, block.review) for block in self._waiting)), None)
+        return count and f"{count}, waits for {self._who_can_act}"
+
+    @property
+    def _waiting(self) -> list[ItemBlock]:
+        return [block for block in self.blocks if block.state == "open"]
+
+    @property
+    def _who_can_act(self) -> str:
+        return listed(list(dict.fromkeys(who_can_act(block.item, block.review) for block in self._waiting)))
 
     @property
     def findings(self) -> list[EditLine]:

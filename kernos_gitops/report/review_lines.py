@@ -118,8 +118,9 @@ def _awaited(item: Item, review: ItemReview) -> str:
     who = approvers_in_words(item.terms.approvers)
     if review.escalated_to:
         who += f" or {approvers_in_words(review.escalated_to)}"
-    if review.awaited:
-        who += f" ({some_logins(review.awaited, 'or')})"
+    if review.awaited:  # A list of approvers beside their logins would be too long to read.
+        logins = some_logins(review.awaited, "or")
+        who = logins if len(item.terms.approvers) > 1 else f"{who} ({logins})"
     sentences = [f"It has {count}."] if (count := tally(item, review)) else []
     if review.admin_may_decide and not review.awaited:
         nobody = "nobody else" if review.approved_by else "nobody"

@@ -201,9 +201,8 @@ class _ReviewBuilder:
     def _all_reviewers(self, named: str) -> Iterator[Reviewers]:
         """Yields all who may have been the reviewers of an id that the change does not have."""
         yield from (each.reviewers for each in self.items.values())
-        for terms in dict.fromkeys(
-            one for each in self.people.earlier_terms() for one in each.in_each_direction
-        ):
+        earlier = (terms for each in self.people.earlier_terms() for terms in each.in_each_direction)
+        for terms in dict.fromkeys(earlier):
             yield Reviewers(named, Requirement(terms, self.impact.approval_rules), self.people)
 
     def _basis_to_reject(self, comment: Comment, reviewers: Reviewers) -> Basis | None:

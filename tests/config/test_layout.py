@@ -61,7 +61,10 @@ def a_set(policies, more=""):
         ),
         (a_set(POLICY, "    corpora: [corpus/*.jsonl]\n"), "`corpus/*.jsonl` matches no corpus"),
         (a_set(POLICY, "    reveiw: {}\n"), ".github/kernos.yml:4:5: unknown key `reveiw`"),
-        (a_set(POLICY, "    review: {approver: boss}\n"), 'expected role("name") or user("id")'),
+        (
+            a_set(POLICY, "    review: {approver: boss}\n"),
+            'expected role("name"), user("id") or team("org/slug")',
+        ),
         (a_set(POLICY, "    review: {sla: 24}\n"), "expected a duration"),
         (a_set(POLICY, "    review: {sla: 999d}\n"), "at most 366d"),
         (a_set("../x.policy"), "inside the repository"),

@@ -78,7 +78,11 @@ def test_what_the_manual_says_that_the_schema_misses(text):
     [
         ("prove: 1\nshwo: a", "1:8: expected true or false", None),
         ("Shwo: a\nprove: 1", "1:1: unknown key `Shwo`", "did you mean `show`?"),
-        ("review: {x: 1}", "1:10: unknown key `x`", "the keys here are approver, sla and escalate_to"),
+        (
+            "review: {x: 1}",
+            "1:10: unknown key `x`",
+            "the keys here are approver, sla, escalate_to, approvals, loosens, tightens and reroutes",
+        ),
     ],
 )
 def test_the_first_error_is_reported(text, headline, hint):

@@ -33,12 +33,14 @@ def test_every_route_answers_within_the_schema(hub, http):
     values = {"owner": "acme", "repo": "agents", "username": "reader", "sha": sha, "ref": sha}
     values |= {"pull_number": 1, "issue_number": 1, "comment_id": comment.id}
     values |= {"commit_sha": hub.tip(), "basehead": f"{hub.tip()}...{sha}"}
+    values |= {"org": "acme", "team_slug": "treasury"}
+    hub.team_members["acme/treasury"] = ["reviewer"]
     bodies = {
         "issues": {"title": "Late"},
         "reactions": {"content": "+1"},
         "{sha}": {"state": "pending"},
     }
-    person = {"authorization": f"Bearer {hub.issue_token('owner')}"}
+    person = {"authorization": f"Bearer {hub.issue_token('owner', reads_teams=True)}"}
     for method, template in sorted(
         ROUTES, key=lambda route: ["POST", "PATCH", "GET", "DELETE"].index(route[0])
     ):

@@ -5,14 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.report.rendered import unfolded
 from tests.support.gate import DIRECTORY, NAMED, POLICY, RAISE, SETTINGS, TWO_NEEDED, directory, limit, terms
 from tests.support.repos import FINANCE, ROOT
 
 TEAM = FINANCE | terms('team("Acme/Treasury")')
-
-
-def outside_folds(report):
-    return re.sub(r"<details>.*?</details>|<!--.*?-->|(?<=\])\(http.*?\)", "", report, flags=re.DOTALL)
 
 
 def team_token(hub, members):
@@ -55,7 +52,7 @@ def test_a_comment_on_one_edit_stays_short(start):
     gate.judge(pull)
     assert "0 of 2 approvals, waits for colleague or reviewer" in gate.report(pull)
     assert gate.approve(pull) == "pending"
-    assert len(outside_folds(gate.report(pull))) < 900
+    assert len(unfolded(gate.report(pull))) < 900
 
 
 @pytest.mark.parametrize("named", ["acme/treasury", "acme/another"])
@@ -109,7 +106,7 @@ def test_a_lapse_is_over_for_whoever_approves_again(start):
     gate.judge(pull)
     assert "Approval lapsed" in gate.report(pull)
     assert gate.approve(pull) == "pending"
-    assert "lapsed" not in outside_folds(gate.report(pull))
+    assert "lapsed" not in unfolded(gate.report(pull))
 
 
 @pytest.mark.parametrize(
