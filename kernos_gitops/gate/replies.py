@@ -85,10 +85,10 @@ def _key(refusal: Refusal) -> str:
 
 def _escalations(state: ReviewState, announced: set[str]) -> Iterator[tuple[list[str], str]]:
     overdue = {
-        item: logins
+        item: awaited
         for item, review in state.items.items()
         if review.state == "open" and item not in announced
-        if (logins := set(review.escalation_logins).difference(review.approved_by))
+        if (awaited := set(review.escalation_logins).difference(review.approved_by))
     }
     if items := list(overdue)[:500]:
         logins = sorted({login for item in items for login in overdue[item]})
