@@ -13,7 +13,7 @@ from kernos_gitops.release.first_format import as_read_then, placeholder_reason,
 from kernos_gitops.release.recheck import as_recorded
 from kernos_gitops.release.recorded_rejections import label_of, unconfirmed
 from kernos_gitops.release.sources import History, ReviewedChange
-from kernos_gitops.release.step_review import bearing_on
+from kernos_gitops.release.step_review import as_shown, bearing_on
 from kernos_gitops.review.inputs import Permission
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.state import ReviewState
@@ -63,9 +63,10 @@ def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: date
         if strange := [each for each, found in zip(step.merged_steps, places, strict=True) if not found]:
             result.objections.append(f"the forge does not have {strange[0].label} as it is recorded")
             continue
-        found, merged_steps = history.assess(step.base, step.head), [each for some in places for each in some]
+        merged_steps = [each for some in places for each in some]
+        found = history.assess(step.base, step.head, guarantees=not step.is_first_format)
         assert isinstance(found, Impact)
-        shown = found.former().impact if step.is_first_format else found
+        shown = as_shown(step, found)
         own = bearing_on(evidence.policy, shown, history)
         impact = _with_the_rest(as_recorded(step, own, history.side(step.base)), own, shown)
         _confirm_rejections(step, merged_steps, forge, step.started() or now, result)
