@@ -62,7 +62,7 @@ def untagged_json(found: UntaggedCommit) -> dict[str, Json]:
         "commit_authors": found.provenance.commit_authors,
         "committed_at": _time(found.provenance.committed_at),
         "changed": found.changed,
-        "details": found.settings,
+        "details": found.details,
         "directory": msgspec.to_builtins(found.directory),
     }
 

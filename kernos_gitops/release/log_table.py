@@ -103,4 +103,4 @@ def _untagged(found: UntaggedCommit) -> Iterator[str]:
     yield f"{found.commit[:12]}  {made.committed_at:%Y-%m-%d}  {listed(made.commit_authors)}"
     yield f"    {found.sentence}"
     users = spelt_out(found.directory) if found.directory else []
-    yield from (f"      {line}" for line in (*found.settings, *users))
+    yield from (f"      {line}" for line in (*found.details, *users))

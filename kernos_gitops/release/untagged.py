@@ -20,7 +20,12 @@ from kernos_gitops.release.steps import PolicyHistory
 
 _LONGEST_SUBJECT = 200
 _MERGE_SUBJECT = re.compile(r"^Merge pull request (?:'.*' \()?#(\d{1,9})\b|\(#(\d{1,9})\)$", re.ASCII)
-_THINGS = {"policy": "the policy {}", "members": "the policies in set {}", "cases": "the cases of set {}"}
+_THINGS = {
+    "policy": "the policy {}",
+    "members": "the policies in set {}",
+    "cases": "the cases of set {}",
+    "guarantees": "the guarantees in {}",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ class UntaggedCommit:
     provenance: Provenance
     changed: tuple[str, ...]
     """These are the things that it changed, in words."""
-    settings: tuple[str, ...]
+    details: tuple[str, ...]
+    """These spell out what it did to the settings and to guarantees."""
     directory: DirectoryChange | None
 
     @property
@@ -79,7 +85,7 @@ def untagged_commits(
             clip(facts.message.partition("\n")[0], _LONGEST_SUBJECT),
             from_commits(MergedStep(base, head), history),
             tuple(_THINGS.get(kind, f"the {kind} {{}}").format(name).rstrip() for kind, name in things),
-            tuple(_settings(history, base, head)) if ("settings", "") in things else (),
+            tuple(line for thing in things for line in _details(history, base, head, thing)),
             directory_change(*directories) if ("directory", "") in things else None,
         )
 
@@ -127,6 +133,26 @@ def _is_undone(
     if latest is None:
         return history.digest(tip, name) is None
     return not history.contains(latest, commit) and history.digest(tip, name) == history.digest(latest, name)
+
+
+def _details(history: History, base: str, head: str, thing: ChangedThing) -> Iterator[str]:
+    kind, name = thing
+    if kind == "settings":
+        yield from _settings(history, base, head)
+    elif kind == "guarantees":
+        old, new = (
+            {
+                e.says.canonical: e
+                for f in history.side(end).guarantees
+                if f.file.path == name
+                for e in f.entries
+            }
+            for end in (base, head)
+        )
+        for words, own, other in ("No longer says", old, new), ("Now says", new, old):
+            yield from (
+                f"{words} “{each.name}”: {each.says.words}" for key, each in own.items() if key not in other
+            )
 
 
 def _settings(history: History, base: str, head: str) -> Iterator[str]:

@@ -126,7 +126,7 @@ def test_a_tag_cannot_claim_the_other_format(start):
         step.update(rejections=[], directory=None)
         step["landings"][0]["provenance"] = {"commit_authors": [], "committed_at": START.isoformat()}
 
-    retag(path, V2, to_second_format, to={"schema": "kernos-gitops.evidence/2"})
+    retag(path, V2, to_second_format, to={"schema": "kernos-gitops.evidence/2", "guarantees": []})
     assert "is left out" in failures(path)[V2]
     retag(path, "policy/finance/v3", to_first_format)
     assert "it has the first format" in failures(path)["policy/finance/v3"]

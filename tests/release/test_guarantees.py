@@ -1,5 +1,7 @@
 """A version is tagged only while its guarantees hold, and ``verify`` proves them again."""
 
+import json
+
 import pytest
 
 from kernos_gitops.core.errors import InputError
@@ -79,6 +81,8 @@ def test_a_weakening_is_in_the_evidence_of_the_next_version(start):
     releases, _ = start(GUARDED)
     land_with_both(releases, guarantees(guarantee(30000)))
     assert releases.release() == []
+    [untagged] = json.loads(releases.clone().cli("log", "--format", "json").stdout)["untagged"]
+    assert [line.rpartition(" ")[2] for line in untagged["details"]] == ["20000", "30000"]
     releases.land(limit(30000))
     assert releases.release() == ["finance/v2"]
     evidence = releases.evidence("finance/v2")

@@ -100,6 +100,7 @@ def retag(path, name, edit=None, *, to=None):
 def to_first_format(evidence):
     """An edit for ``retag`` that leaves only the keys of the first format."""
     evidence["schema"] = "kernos-gitops.evidence/1"
+    del evidence["guarantees"]
     for step in evidence["steps"]:
         del step["rejections"], step["directory"]
         for each in step["landings"]:
