@@ -111,3 +111,8 @@ def test_check_finds_an_absent_approver_anywhere_and_a_count_that_is_too_high(tm
 def test_a_team_in_a_rule_is_sent_to_the_settings(terms):
     with pytest.raises(InputError, match=r"belongs in the settings' `review\.approver`"):
         parse(f"require approval when x -> approver: {terms}", "p.policy")
+
+
+def test_a_team_in_a_condition_is_sent_there_too():
+    with pytest.raises(InputError, match=r"belongs in the settings' `review\.approver`"):
+        parse('deny when run.requested_by.id in team("acme/treasury")', "p.policy")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gate import NAMED, POLICY, RAISE, TOY, TWO_NEEDED, limit, terms
-from tests.support.releases import decisions, failures, rechained, retag
+from tests.support.releases import approval_in, decisions, failures, rechained, retag
 from tests.support.repos import FINANCE
 
 V2 = "policy/finance/v2"
@@ -94,3 +94,13 @@ def test_verify_says_what_the_forge_shows_of_a_team_today(by_a_team):
     releases.hub.team_members["acme/treasury"] = []
     left = releases.verify(V2, **env)
     assert (left.returncode, "is not in the team acme/treasury today" in left.stdout) == (0, True)
+
+
+def test_a_member_of_the_team_approves_a_direct_push_late(by_a_team):
+    releases, env = by_a_team
+    releases.release(**env)
+    releases.hub.commit(limit(20000), by="author")
+    assert releases.release(code=1, **env) == []
+    [issue] = releases.issues
+    comment = releases.hub.comment(issue, approval_in(issue.body), "reviewer")
+    assert releases.release(releases.hub.events.issue_comment(comment), **env) == ["finance/v3"]

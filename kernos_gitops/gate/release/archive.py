@@ -72,7 +72,8 @@ class ForgeArchive:
         if step.pull_request is None:
             makers = self._pusher_and_contributors(step, co_authors)
             terms = cache(lambda: earlier_terms(self.history.repository, step.base, [step.head]))
-            return People(None, makers, self.forge.permission, earlier_terms=terms)
+            teams = self.forge.team_members
+            return People(None, makers, self.forge.permission, earlier_terms=terms, team_members=teams)
         pull = self.merges.fetched(step.pull_request)
         people = people_of(self._connection, pull, step.base, self.thread(pull.number))
         if not co_authors:

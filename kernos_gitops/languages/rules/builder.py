@@ -11,7 +11,7 @@ from kernos_gitops.core import limits
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.languages.rules import literals, syntax
-from kernos_gitops.languages.rules.diagnostics import RuleSyntaxError, reserved_segment
+from kernos_gitops.languages.rules.diagnostics import RuleSyntaxError, reserved_segment, team_in_a_rule
 from kernos_gitops.languages.rules.fields import REQUESTER_ROLE
 
 _EFFECTS: dict[str, syntax.Effect] = {"deny": "deny", "allow": "allow", "require": "approval_required"}
@@ -115,6 +115,8 @@ class TreeBuilder:
 
     def call(self, parts: list[Any]) -> syntax.Call:
         name = ".".join(parts[0].segments)
+        if name == "team":
+            raise team_in_a_rule(parts[0].span)
         if name not in syntax.CALLS:
             meant = nearest(name, syntax.CALLS)
             hint = f"did you mean `{meant}`?" if meant else f"the calls are {listed(list(syntax.CALLS))}"
