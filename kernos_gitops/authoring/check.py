@@ -11,7 +11,7 @@ from kernos_gitops.authoring.corpora import read_corpora
 from kernos_gitops.authoring.guarantees import proof_findings
 from kernos_gitops.authoring.ignore_comments import ignored_codes
 from kernos_gitops.authoring.kernel_limits import excesses
-from kernos_gitops.authoring.people import directory_findings, settings_findings
+from kernos_gitops.authoring.people import directory_findings, guarantees_findings, settings_findings
 from kernos_gitops.config.directory import absent_approver
 from kernos_gitops.config.guarantees import claims_of
 from kernos_gitops.config.settings import SETTINGS_FILE
@@ -115,6 +115,7 @@ class _PolicyChecker:
         found = list(proof_findings(file, sets, self.corpora, self._run))
         advice = [each for each in found if each.severity != "error"]
         if is_wanted:
+            advice += guarantees_findings(file, self._side.directory)
             survey, whole = self._survey(sets)
             guarantor = guarantor_of(sets[0].language)
             linted = (each for claim in claims_of(file.entries) for each in guarantor.lint(claim, survey))

@@ -20,6 +20,7 @@ CODES = {
     "guarantee-never-applies": "A guarantee's `when` can never hold.",
     "guarantee-gap": "A guarantee is silent on a case that lacks a field and would be allowed.",
     "unknown-approver": "The directory has nobody who could approve.",
+    "weak-loosening": "A direction takes more approvals than the loosening that can lower that count.",
     "unknown-manager": "A user's manager is not in the directory.",
     "reporting-cycle": "A reporting line leads back to where it starts.",
     "kernel-refuses": "Kernos 0.1.0 would refuse this text, or may not cope with its size.",

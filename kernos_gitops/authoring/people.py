@@ -9,11 +9,13 @@ from typing import Any
 from kernos_gitops.config.directory import Directory, absent_approver
 from kernos_gitops.config.setting_types import one_or_many, read_approver
 from kernos_gitops.config.settings import DIRECTIONS, ReviewTerms, Settings
+from kernos_gitops.config.side import GuaranteesFile
 from kernos_gitops.core import limits
 from kernos_gitops.core.approvers import REPORTING_LINE, Approver
 from kernos_gitops.core.documents import Node, Source, read_yaml
 from kernos_gitops.core.files import File
 from kernos_gitops.core.spelling import Speller
+from kernos_gitops.core.text import counted
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.rules.diagnostics import problem_at
 
@@ -80,8 +82,37 @@ def settings_findings(settings: Settings, file: File, directory: Directory) -> I
     sets = _children(_children(root).get("sets"))
     for owner, terms in [(root, settings.review), *((sets[n], s.review) for n, s in settings.sets.items())]:
         if terms and (review := _children(owner).get("review")):
-            for node, cause, hint in (*_absent(review, directory), *_too_few(review, terms, directory)):
-                yield Finding("unknown-approver", source.underlined(node, cause, hint))
+            yield from _review_findings(review, terms, source, directory)
+            yield from (
+                Finding("weak-loosening", source.underlined(*each)) for each in _outdone(review, terms)
+            )
+
+
+def guarantees_findings(file: GuaranteesFile, directory: Directory) -> Iterator[Finding]:
+    """Yields the same for the ``review`` of a file of guarantees that can be read."""
+    source = Source(file.file.text(limits.DOCUMENT_BYTES), file.file.path)
+    # An example's decimals are all that the reader can object to by now.
+    if review := _children(read_yaml(source.text, source.file, problems=[])).get("review"):
+        yield from (
+            found for terms in file.review for found in _review_findings(review, terms, source, directory)
+        )
+
+
+def _review_findings(
+    review: Node, terms: ReviewTerms, source: Source, directory: Directory
+) -> Iterator[Finding]:
+    for node, cause, hint in (*_absent(review, directory), *_too_few(review, terms, directory)):
+        yield Finding("unknown-approver", source.underlined(node, cause, hint))
+
+
+def _outdone(review: Node, terms: ReviewTerms) -> Iterator[tuple[Node, str, str]]:
+    """Yields each stated count for a direction that is above the count for a loosening."""
+    loosens = terms.for_direction("loosens").approvals
+    for direction in DIRECTIONS:
+        node = _children(_children(review).get(direction)).get("approvals")
+        if node and terms.for_direction(direction).approvals > loosens:
+            cause = f"it takes only {counted(loosens, 'approval')}, as for a loosening, to lower this count"
+            yield node, cause, "ask at least as many under `loosens`"
 
 
 def _absent(review: Node, directory: Directory) -> Iterator[tuple[Node, str, str]]:

@@ -13,8 +13,6 @@ from kernos_gitops.release.sources import Tag
 from kernos_gitops.release.verdicts import OpenPoint, TagVerdict, beyond_git
 from kernos_gitops.release.verify import mismatches
 
-_CURE = "use the token of someone with write permission, or on Gitea an admin's"
-
 
 @click.command("verify")
 @click.argument("names", metavar="[TAG]...", nargs=-1)
@@ -59,7 +57,11 @@ def _checked(history: GitHistory, confirmer: TagConfirmer | None, tag: Tag) -> T
     if found.objections:
         return TagVerdict(tag, "failed", found.objections)
     lapses = confirmer.lapses(tag)
-    unconfirmed = [OpenPoint("permission", f"{each.words}; {_CURE}") for each in lapses if each.unanswered]
+    unconfirmed = [
+        OpenPoint("permission", "; ".join(filter(None, [each.words, each.cure])))
+        for each in lapses
+        if each.unanswered
+    ]
     unconfirmed += [OpenPoint("provenance", doubt) for doubt in confirmer.provenance(tag).doubts]
     warnings = [each.words for each in lapses if not each.unanswered]
     return TagVerdict(

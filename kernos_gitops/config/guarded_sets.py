@@ -1,5 +1,6 @@
 """This module finds the sets that each file of guarantees belongs to, and reads it in their language."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +15,8 @@ from kernos_gitops.core.documents import Node, read_yaml
 from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File, stem_of
 from kernos_gitops.core.text import nearest
+
+_REVIEW_LINES = re.compile(r"^review:.*(?:\n(?:[ \t#}].*|\r?$))*", re.MULTILINE)
 
 
 def owner_of(path: str) -> str | None:
@@ -70,7 +73,9 @@ def _terms(review: Node | None, inherited: Sequence[ReviewTerms]) -> tuple[Revie
 def _review_in_broken(file: File) -> Node | None:
     """Returns a broken file's ``review`` if that can still be read, so that a typo sheds no approver."""
     with suppress(InputError, SettingError):
-        root = read_yaml(file.text(limits.DOCUMENT_BYTES), file.path, problems=[])
+        text = file.text(limits.DOCUMENT_BYTES)
+        own_lines = _REVIEW_LINES.search(text)
+        root = read_yaml(own_lines[0] if own_lines else text, file.path, problems=[])
         if isinstance(root.value, dict) and (review := root.value.get("review")):
             read_review(review, ReviewTerms())
             return review

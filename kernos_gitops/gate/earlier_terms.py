@@ -14,7 +14,7 @@ from kernos_gitops.git.snapshot import snapshot
 
 
 def earlier_terms(repository: Repository, base: str, heads: Iterable[str] | None) -> list[ReviewTerms]:
-    """Returns the base's terms for each set whose files the commits up to these heads touch.
+    """Returns the base's terms for each set whose files these commits touch, and for its guarantees.
 
     It returns all the base's terms if they touch any other governed file, or if the heads are not all known.
     """
@@ -23,9 +23,14 @@ def earlier_terms(repository: Repository, base: str, heads: Iterable[str] | None
         path for head in heads or () for each in own_commits(repository, base, head) for path in each.paths
     }
     sets = [
-        (each.review, {file.path for file in (*each.corpora, *(member.file for member in each.members))})
+        (terms, {file.path for file in (*each.corpora, *(member.file for member in each.members))})
         for each in side.sets.values()
+        for terms in (
+            each.review,
+            *(t for file in side.guarantees if each.name in file.sets for t in file.review),
+        )
     ]
+    of_guarantees = (terms for file in side.guarantees for terms in file.review)
     if heads is None or touched.difference(*(paths for _, paths in sets)):
-        return list(dict.fromkeys([side.settings.review, *(terms for terms, _ in sets)]))
+        return list(dict.fromkeys([side.settings.review, *(terms for terms, _ in sets), *of_guarantees]))
     return list(dict.fromkeys(terms for terms, paths in sets if paths & touched))

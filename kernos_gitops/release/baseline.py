@@ -47,7 +47,7 @@ def baseline(history: History, head: str, numbers: Mapping[str, int]) -> list[Ev
             None,
             None,
             (),
-            guarantee_entries(history, commit, name),
+            guarantee_entries(history, commit, name, None),
         )
         for name in sorted(side.policies.keys() - history.tags.keys())
     ]

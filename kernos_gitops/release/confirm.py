@@ -16,7 +16,10 @@ from kernos_gitops.release.sources import History, ReviewedChange
 from kernos_gitops.release.step_review import as_shown, bearing_on
 from kernos_gitops.review.inputs import Permission
 from kernos_gitops.review.pooling import pool_together
+from kernos_gitops.review.requirement import Requirement
 from kernos_gitops.review.state import ReviewState
+
+_CURE = "use the token of someone with write permission, or on Gitea an admin's"
 
 
 class ForgeRecords(Protocol):
@@ -53,6 +56,8 @@ class UnconfirmedApprover(NamedTuple):
     words: str
     unanswered: bool
     """Whether the forge did not say. Otherwise it said that the permission is gone."""
+    cure: str | None = None
+    """This says how to get an answer, unless the words do."""
 
 
 def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
@@ -121,18 +126,21 @@ def unconfirmed_approvers(
             who, needed = f"{login}, who {deed} {step.label},", "admin" if as_admin else "write"
             if permission == "unknown":
                 yield UnconfirmedApprover(
-                    f"the forge does not tell this token whether {who} has {needed} permission", True
+                    f"the forge does not tell this token whether {who} has {needed} permission", True, _CURE
                 )
             elif permission not in ("admin", needed):
                 yield UnconfirmedApprover(f"{who} has no {needed} permission today", False)
 
 
 def unconfirmed_members(
-    evidence: Evidence, members_of: Callable[[str], Collection[str] | None], former: Collection[str]
+    history: History,
+    evidence: Evidence,
+    members_of: Callable[[str], Collection[str] | None],
+    former: Collection[str],
 ) -> Iterator[UnconfirmedApprover]:
     """Yields the approvers whom the forge lists today in none of the teams that the tag records for them."""
     for step in evidence.steps:
-        for login, teams in sorted({(each.login, each.teams) for each in step.decisions() if each.teams}):
+        for login, teams in sorted({(each.login, each.teams) for each in _by_a_team_alone(history, step)}):
             if login.lower() in former:
                 continue
             found = [members_of(team) for team in teams]
@@ -141,9 +149,19 @@ def unconfirmed_members(
             who, where = f"{login}, who approved {step.label},", f"in the team {listed(teams, 'or')}"
             if None in found:
                 cure = "set GITHUB_TOKEN_FOR_TEAMS to a token that can read teams"
-                yield UnconfirmedApprover(f"the forge does not tell whether {who} is {where} ({cure})", True)
+                yield UnconfirmedApprover(f"the forge does not tell whether {who} is {where}; {cure}", True)
             else:
                 yield UnconfirmedApprover(f"{who} is not {where} today", False)
+
+
+def _by_a_team_alone(history: History, step: StepEntry) -> Iterator[Decided]:
+    """Yields the decisions that rest on a team, since the directory does not allow them."""
+    for each in (each for each in step.decisions() if each.teams):
+        found = history.assess(step.base, step.head)
+        assert isinstance(found, Impact)
+        needs = (Requirement(i.terms, found.approval_rules) for i in found.items if i.id == each.approval_id)
+        if not any(requirement.allows(each.login, "approver") for requirement in needs):
+            yield each
 
 
 def _places(

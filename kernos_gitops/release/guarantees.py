@@ -6,15 +6,17 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.guarantees.warnings import breach_problem, titled
-from kernos_gitops.release.evidence import Evidence, GuaranteeEntry
+from kernos_gitops.release.evidence import Evidence, GuaranteeEntry, Since
 from kernos_gitops.release.sources import History
 
 _LONGEST_WORDS = 300
 
 
-def guarantee_entries(history: History, commit: str, name: str) -> tuple[GuaranteeEntry, ...]:
+def guarantee_entries(
+    history: History, commit: str, name: str, since: Since | None
+) -> tuple[GuaranteeEntry, ...]:
     """Returns the guarantees of a policy's sets. Raises ``InputError`` if one is broken or cannot be read."""
-    results = _results(history, commit, name)
+    results = _results(history, commit, name, since)
     if broken := [breach_problem(each) for each in results if each.state == "broken"]:
         raise InputError(*broken)
     return tuple(map(_entry, results))
@@ -25,7 +27,7 @@ def guarantee_mismatches(history: History, evidence: Evidence) -> Iterator[str]:
     if not isinstance(evidence.guarantees, tuple):
         return  # The first format knew none.
     try:
-        results = _results(history, evidence.commit, evidence.policy)
+        results = _results(history, evidence.commit, evidence.policy, evidence.since)
     except InputError as error:
         yield f"its guarantees cannot be proved: {error.problems[0].headline}"
         return
@@ -42,12 +44,16 @@ def guarantee_mismatches(history: History, evidence: Evidence) -> Iterator[str]:
             yield f"{titled(result.guarantee)} does not say what is recorded"
 
 
-def _results(history: History, commit: str, name: str) -> list[GuaranteeResult]:
+def _results(history: History, commit: str, name: str, since: Since | None) -> list[GuaranteeResult]:
+    """Proves the guarantees of the policy's sets, and of those that it has left since the last release."""
     side = history.side(commit)
     if misplaced := [each.misplaced for each in side.guarantees if each.misplaced]:
         raise InputError(*misplaced)
     guarded = {key for each in side.guarantees for key in each.sets}
-    own = (key for key in sorted(guarded) if any(member.name == name for member in side.sets[key].members))
+    chain = history.chain(since.commit, commit) if since and guarded else ()
+    left = {peer for each in chain for peer in history.outline(each).peers(name)}
+    peers = {name} | (left - history.outline(commit).peers(name))
+    own = (key for key in sorted(guarded) if any(member.name in peers for member in side.sets[key].members))
     return [result for key in own for result in history.guarantees(commit, key)]
 
 

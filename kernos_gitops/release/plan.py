@@ -153,8 +153,9 @@ class _Planner:
         step_reviews, ties = self._walk(name, since)
         if step_reviews is None:
             return None, ties
+        start = Since(since.name, since.commit)
         try:
-            guarantees = guarantee_entries(self._history, self._commit, name)
+            guarantees = guarantee_entries(self._history, self._commit, name, start)
         except InputError as error:
             causes = (problem.headline for problem in error.problems)
             self._plan.problems = list(dict.fromkeys([*self._plan.problems, *causes]))
@@ -162,7 +163,7 @@ class _Planner:
         content = Content.of(self._history.side(self._commit), name)
         previous = latest.version if latest else None
         steps = tuple(each.entry(self._history, self._archive) for each in step_reviews)
-        number, start = (previous or 0) + 1, Since(since.name, since.commit)
+        number = (previous or 0) + 1
         return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps, guarantees), ties
 
     def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:

@@ -110,9 +110,26 @@ class PolicyHistory:
         for index, step in enumerate(kept):
             if state_of(step) != "reviewed":
                 subjects = changed & self.changes(step.base, step.head)
-                if any(self.is_restored(subject, step, merged.head) for subject in subjects):
+                is_undone = any(self.is_restored(subject, step, merged.head) for subject in subjects)
+                if is_undone and not self._hides_a_guarantee(kept[index:], merged, state_of):
                     return index
         return len(kept)
+
+    def _hides_a_guarantee(
+        self, steps: Sequence[ReleaseStep], merged: MergedStep, state_of: Callable[[ReleaseStep], StepState]
+    ) -> bool:
+        """Whether guarantees that one step settled are changed again by one that may be unreviewed.
+
+        If all were compared as one, a guarantee could come and go there, and nobody would be asked.
+        """
+        settled: set[ChangedThing] = set()
+        for step in steps:
+            own = {each for each in self.changes(step.base, step.head) if each[0] == "guarantees"}
+            if own and state_of(step) == "reviewed":
+                settled |= own
+            elif own & settled:
+                return True
+        return bool(settled & self.changes(merged.base, merged.head))
 
     def is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
         """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""

@@ -13,6 +13,13 @@ from kernos_gitops.report.item_block import Citation, Field, deciding, made_up_f
 from kernos_gitops.report.links import has_lines
 from kernos_gitops.report.review_lines import approvers_in_words
 
+_CAUSES = {
+    "regrouping": "This change regroups the policies, and this set of them does not meet it.",
+    "new policies": "The policies are new, and do not meet it.",
+    "new guarantee": "It is new or changed, and the policies did not meet it before this change either.",
+    "base": "It is already broken on the base. A change to its set must mend it.",
+}
+
 
 @dataclass(frozen=True)
 class BrokenGuarantee:
@@ -37,11 +44,8 @@ class BrokenGuarantee:
         if result.blamed:
             edit = f"Edit {self.edit_number}" if self.edit_number else "This edit"
             return f"{edit} breaks it: {result.blamed.title}"
-        if not result.broken_before:
-            return "The policies are new, and do not meet it."
-        if result.weakened_by:
-            return "It is already broken on the base. A change to its set must mend it."
-        return "It is new, and the policies did not meet it before this change either."
+        assert result.cause
+        return _CAUSES[result.cause]
 
     @property
     def lead(self) -> str:

@@ -110,7 +110,7 @@ def _guarantee(result: GuaranteeResult) -> Json:
         "line": guarantee.line,
         "count": result.recorded.count if result.recorded else 0,
         "edit": result.blamed and _edit(result.blamed),
-        "broken_before": result.broken_before,
+        "cause": result.cause,
         "silent_without": [each.field for each in result.proof.missing_fields],
     }
 

@@ -36,9 +36,13 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
         terms = item.terms
-        count = f"{terms.approvals} different people, as " if terms.approvals > 1 else ""
-        needed = ReviewLine("open", f"Needs the approval of {count}{approvers_in_words(terms.approvers)}.")
-        return (needed,) if terms.approvers or count else ()
+        who = approvers_in_words(terms.approvers)
+        if terms.approvals > 1:
+            who = f"{terms.approvals} different people" + (
+                f", as {who}" if terms.approvers else " with write access"
+            )
+        is_special = terms.approvers or terms.approvals > 1
+        return (ReviewLine("open", f"Needs the approval of {who}."),) if is_special else ()
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
     lines = [_ruling(ruling, review) for ruling in rulings]
     if review.state == "open":

@@ -234,3 +234,9 @@ def test_the_hook_runs_for_each_governed_file_and_fails_on_a_typo(repo):
     assert [name for name in [*governed, "README.md", "a.json"] if re.search(hook["files"], name)] == governed
     repo.write({POLICY: TYPO})
     assert repo.cli(*hook["entry"].split()[1:]).returncode == 1
+
+
+def test_a_count_that_a_loosening_can_lower_is_a_warning(findings):
+    review = "review:\n  tightens: {approvals: 3}\n  reroutes: {approvals: 2}\n  loosens: {approvals: 2}\n"
+    found = findings(FINANCE | {".github/kernos.yml": review})
+    assert [(each["code"], each["line"]) for each in found] == [("weak-loosening", 2)]

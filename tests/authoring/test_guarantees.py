@@ -4,7 +4,7 @@ import pytest
 
 from kernos_gitops.languages.guarantor import ClaimProof
 from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR
-from tests.support.gate import CORPUS, POLICY
+from tests.support.gate import CORPUS, POLICY, directory
 from tests.support.guarantees import EXEMPT, GUARANTEES, NAME, NO_AMOUNT, guarantee, guarantees
 from tests.support.repos import FINANCE, jsonl, payment, run_cli
 
@@ -61,6 +61,14 @@ def test_one_that_the_prover_cannot_decide_is_a_warning(findings, monkeypatch):
 @pytest.mark.parametrize("files", [{POLICY: "deny when"}, {CORPUS: "{\n"}])
 def test_a_file_that_cannot_be_read_has_only_its_own_error(findings, files):
     assert [(each["code"], each["file"]) for each in findings(CLEAN | files)] == [("invalid", *files)]
+
+
+@pytest.mark.parametrize(
+    "review", ['{approver: role("directr")}', '{approver: role("director"), approvals: 2}']
+)
+def test_reviewers_whom_the_directory_lacks_are_a_warning(findings, review):
+    found = findings(CLEAN | directory() | guarantees(review=f"review: {review}\n"))
+    assert places(found) == [("unknown-approver", "warning", GUARANTEES, 1)]
 
 
 def test_a_name_that_matches_nothing_is_an_error(findings):

@@ -1,6 +1,6 @@
 """A broken guarantee fails the gate and the merge queue, whatever is approved."""
 
-from tests.support.gate import NAMED, POLICY, TOY, limit
+from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, limit
 from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
 
 
@@ -33,6 +33,17 @@ def test_weakening_it_in_the_same_change_takes_both_reviewers(start):
     assert gate.say(pull, f"/kernos approve {weakening} agreed with treasury") == "pending"
     assert gate.say(pull, f"/kernos approve {weakening} the board agreed", "director") == "success"
     assert queued(gate, pull) == "success"
+
+
+def test_no_push_removes_a_rejection_by_the_guarantees_reviewer(start):
+    gate, hub = start(GUARDED | {SETTINGS: 'review: {approver: role("finance_admin")}\n'})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(limit(10000) | guarantees(guarantee(30000)))
+    gate.judge(pull)
+    rejection = f"/kernos reject {gate.last.report['items'][0]['id']} none of this may go in"
+    assert gate.say(pull, rejection, "director") == "failure"
+    hub.push(pull, guarantees())
+    assert (gate.judge(pull), gate.approve(pull)) == ("failure", "failure")
 
 
 def test_the_id_of_the_set_does_not_approve_a_weakening(start):

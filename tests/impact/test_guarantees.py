@@ -159,9 +159,27 @@ def test_a_policys_own_guarantees_follow_it_into_any_set(change):
     assert states(report) == [(NAME, "finance", "holds"), (NAME, "other", "broken")]
 
 
-def test_a_policy_cannot_hide_behind_another_without_the_guarantees_reviewer(change):
+def test_a_policy_cannot_leave_by_a_rename_of_its_set(change):
     report = change(
-        {"policies/toy.policy": "deny when true\n"} | grouped("money", "finance", "toy") | EXEMPT, ALONE
+        {"policies/money.policy": FINANCE[POLICY]} | grouped("pay", "finance", "toy", "money"),
+        MONEY | OF_MONEY,
+    )
+    assert for_director(report) == ["finance and toy no longer fall under the guarantees of money"]
+
+
+def test_a_set_that_is_dissolved_is_blamed_and_not_the_base(change):
+    shielded = ALONE | EXEMPT | {"policies/toy.policy": "deny when true\n"} | grouped("pay", "finance", "toy")
+    [broken] = change({SETTINGS: None}, shielded)["guarantees"]
+    assert (broken["set"], broken["state"], broken["cause"]) == ("finance", "broken", "regrouping")
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, grouped("finance", "finance")], ids=["by itself", "in a set of one"]
+)
+def test_a_policy_cannot_hide_behind_another_without_the_guarantees_reviewer(change, settings):
+    report = change(
+        {"policies/toy.policy": "deny when true\n"} | grouped("finance", "finance", "toy") | EXEMPT,
+        ALONE | settings,
     )
     assert for_director(report) == ["The guarantees of finance are no longer proved of that policy by itself"]
 
@@ -219,12 +237,38 @@ def test_without_a_review_of_its_own_the_sets_approver_decides(change):
         guarantees(review=""),
         guarantees(review='review: {approver: role("finance_admin")}\n'),
         directory(**{"u-9": {"role": "director", "github": "author"}}),
+        {SETTINGS: "self_review: true\n" + NAMED[SETTINGS]},
         {SETTINGS: NAMED[SETTINGS] + '      sla: 1s\n      escalate_to: user("u-1")\n'},
     ],
-    ids=["review dropped", "review changed", "role given", "escalation inherited"],
+    ids=["review dropped", "review changed", "role given", "self-review", "escalation inherited"],
 )
 def test_nobody_else_can_change_who_may_weaken_it(change, files):
     assert len(for_director(change(files))) == 1
+
+
+@pytest.mark.parametrize(
+    ("review", "approvers"),
+    [
+        ('{approver: role("director")}', []),
+        ('{approver: [role("director"), role("admin")], approvals: 2}', []),
+        ('{approver: role("director"), approvals: 2}', [ADMIN]),
+        ("{approvals: 20}", [ADMIN]),
+        ('{approver: team("acme/tresury")}', [ADMIN]),
+    ],
+)
+def test_first_terms_need_a_review_only_if_perhaps_nobody_can_meet_them(change, review, approvers):
+    report = change(guarantees(review=f"review: {review}\n"), NAMED)
+    assert [item["approver"] for item in report["items"]] == approvers
+
+
+def test_a_new_row_that_breaks_one_is_a_warning(change):
+    base = NAMED | {POLICY: FINANCE[POLICY] + "deny when action.amount == null\n"}
+    base |= {GUARANTEES: GUARDED[GUARANTEES].replace("action.amount >= 20000", "not action.amount < 20000")}
+    report = change({CORPUS: FINANCE[CORPUS] + jsonl([payment("90000")])}, base)
+    assert report["state"] == "success"
+    assert [each["file"] for each in report["warnings"] if "breaks a guarantee" in each["message"]] == [
+        GUARANTEES
+    ]
 
 
 def test_an_unrelated_change_of_the_directory_does_not_ask_the_guarantees_reviewer(change):
@@ -252,7 +296,7 @@ def test_one_that_is_broken_on_the_base_leaves_other_sets_alone(change):
 def test_one_that_is_broken_on_the_base_blocks_its_set_and_blames_no_edit(change):
     report = change({POLICY: EXEMPT[POLICY] + TOY}, BROKEN)
     [broken] = report["guarantees"]
-    assert (report["state"], broken["broken_before"], broken["edit"]) == ("failure", True, None)
+    assert (report["state"], broken["cause"], broken["edit"]) == ("failure", "base", None)
     assert "already broken on the base" in change.repo.cli("diff").stdout
     change.repo.commit(limit(5000))
     assert change.repo.report()["state"] == "pending"
@@ -295,9 +339,17 @@ def test_a_typo_is_an_error_with_its_place(change):
         change(TYPO)
 
 
-def test_a_file_that_is_broken_on_the_base_blocks_its_set_until_its_reviewer_mends_it(change):
-    with pytest.raises(InputError, match="nevr"):
-        change(limit(6000), GUARDED | TYPO)
+@pytest.mark.parametrize(
+    "text",
+    [
+        TYPO[GUARANTEES],
+        GUARDED[GUARANTEES] + "  - [\n",
+        'guarantees: [\nreview:\r\n\r\n  # Who.\r\n  approver: role("director")\r\n',
+    ],
+)
+def test_a_file_that_is_broken_on_the_base_blocks_its_set_until_its_reviewer_mends_it(change, text):
+    with pytest.raises(InputError, match=GUARANTEES):
+        change(limit(6000), GUARDED | {GUARANTEES: text})
     change.repo.commit(guarantees(review=""))
     assert len(for_director(change.repo.report())) == 1
 

@@ -7,7 +7,7 @@ import pytest
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.languages.guarantor import ClaimProof
 from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR
-from tests.support.gate import NAMED, POLICY, RAISE, TOY, limit
+from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory, limit
 from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
 from tests.support.releases import decisions, failures, retag
 
@@ -75,6 +75,42 @@ def test_a_guarantee_that_is_pushed_away_and_back_needs_nobody(start):
     hub.commit(guarantees())
     releases.land(RAISE)
     assert releases.release() == ["finance/v2"]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_revert_around_a_new_guarantee_does_not_hide_its_removal(start, at_once):
+    releases, hub = start(NAMED)
+    hub.commit(directory(**{"u-9": {"role": "intern"}}))
+    releases.land(guarantees())
+    for files in [directory() | {GUARANTEES: None}] if at_once else [{GUARANTEES: None}, directory()]:
+        hub.commit(files)
+    releases.land(EXEMPT)
+    assert releases.refused() == []
+    assert "The guarantees of finance are removed" in releases.last.log
+
+
+def test_a_revert_around_a_new_guarantee_that_stays_cancels_out(start):
+    releases, hub = start(NAMED)
+    hub.commit(directory(**{"u-9": {"role": "intern"}}))
+    releases.land(guarantees())
+    hub.commit(directory())
+    releases.land(RAISE)
+    assert releases.release() == ["finance/v2"]
+
+
+def test_a_deletion_that_breaks_a_guarantee_of_its_former_set_gets_no_version(start):
+    def grouped(paths):
+        return {SETTINGS: f"sets: {{pay: {{policies: [{paths}]}}}}\n"}
+
+    shield = "policies/shield.policy"
+    releases, _ = start(
+        GUARDED | EXEMPT | {shield: "deny when action.amount >= 20000\n"} | grouped(f"{POLICY}, {shield}")
+    )
+    releases.land({shield: None} | grouped(POLICY))
+    assert (releases.refused(), "is broken in pay" in releases.last.log) == ([], True)
+    releases.land(RAISE)
+    assert releases.release() == ["finance/v2", "shield/v2"]
+    assert listed(releases.evidence("shield/v2")) == [(NAME, "pay", "holds")]
 
 
 def test_a_weakening_is_in_the_evidence_of_the_next_version(start):

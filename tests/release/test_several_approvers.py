@@ -96,6 +96,14 @@ def test_verify_says_what_the_forge_shows_of_a_team_today(by_a_team):
     assert (left.returncode, "is not in the team acme/treasury today" in left.stdout) == (0, True)
 
 
+def test_someone_whom_the_directory_allows_is_not_doubted_for_a_team(start):
+    releases, hub = start(FINANCE | directory() | terms('[role("finance_admin"), team("acme/treasury")]'))
+    hub.team_members["acme/treasury"] = ["reviewer"]
+    releases.land(RAISE)
+    releases.release(GITHUB_TOKEN_FOR_TEAMS=hub.issue_token("owner", writes=(), reads_teams=True))
+    releases.assert_confirmed()
+
+
 def test_a_member_of_the_team_approves_a_direct_push_late(by_a_team):
     releases, env = by_a_team
     releases.release(**env)

@@ -68,7 +68,7 @@ class TagConfirmer:
         evidence, forge = message.read(tag), self._past_reviews
         return [
             *unconfirmed_approvers(evidence, forge.permission, logins),
-            *unconfirmed_members(evidence, forge.team_members, logins),
+            *unconfirmed_members(self._archive.history, evidence, forge.team_members, logins),
         ]
 
     def _absence(self, tag: Tag) -> list[str]:

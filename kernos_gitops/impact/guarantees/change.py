@@ -1,9 +1,7 @@
-"""This module proves the guarantees that a change bears on, and finds the edit that breaks one."""
+"""This module proves the guarantees that a change bears on, and adds the results to what it does."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-
-import msgspec
 
 from kernos_gitops.config.side import GuaranteesFile, PolicySet, Side
 from kernos_gitops.core.errors import InputError, Problem
@@ -11,7 +9,8 @@ from kernos_gitops.core.ids import content_id
 from kernos_gitops.corpus.jobs import JobRunner
 from kernos_gitops.impact.comparison import SetComparison
 from kernos_gitops.impact.governance import canonical_terms
-from kernos_gitops.impact.guarantees.proving import GuaranteeCheck, proofs_of
+from kernos_gitops.impact.guarantees.blame import explained
+from kernos_gitops.impact.guarantees.proving import GuaranteeCheck
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.guarantees.warnings import gap_warnings, idle_warnings, titled
 from kernos_gitops.impact.guarantees.weakening import weakening_items
@@ -34,13 +33,24 @@ class ChangeGuarantees:
         if problems := problems + [problem for file, _ in touched for problem in file.problems]:
             raise InputError(*dict.fromkeys(problems))
         self._checks = [(file, GuaranteeCheck(each, file.entries)) for file, each in touched if file.entries]
+        proved = {(file.name, each.name) for file, each in touched}
+        self._resting = [
+            (file, GuaranteeCheck(each, file.entries))
+            for file in after.guarantees
+            for each in (after.sets[name] for name in file.sets if (file.name, name) not in proved)
+            if file.entries
+            and each.corpora != before.sets[each.name].corpora
+            and all(m.policy for m in each.members)
+        ]
+        """Only the corpora of these sets change. Nothing is proved, but a new row may break a guarantee."""
 
     def proofs(self) -> list[list[ClaimProof]]:
         return [check.proofs() for _, check in self._checks]
 
     def watchers(self, compared: Sequence[SetComparison]) -> Mapping[SetComparison, Sequence[Watcher]]:
         """Returns what lets the replay of each set look for suspect rows, so that they are read only once."""
-        found = {each: [c.is_suspect for _, c in self._checks if _is_of(each, c.set)] for each in compared}
+        checks = [check for _, check in (*self._checks, *self._resting)]
+        found = {each: [c.is_suspect for c in checks if _is_of(each, c.set)] for each in compared}
         return {each: watchers for each, watchers in found.items() if watchers}
 
     def added_to(
@@ -57,12 +67,17 @@ class ChangeGuarantees:
         for (file, check), proved in zip(self._checks, proofs, strict=True):
             changed = next((each for each in replays if _is_of(each, check.set)), None)
             cleared, earlier = bool(changed and not replays[changed].is_suspect), _earlier(file, before)
-            own = _explained(check.results(proved, run, cleared=cleared), changed, earlier)
+            own = explained(check.results(proved, run, cleared=cleared), changed, earlier)
             results += own
             if not earlier or _said(earlier, before.sets.get(check.set.name)) != _said(file, check.set):
                 for each, doubts in _with_doubts(own, check.set, earlier or file):
                     (items if each.state == "unknown" else waived).extend(doubts)
-        warnings = (*_left_broken(after), *idle_warnings(results), *gap_warnings(results))
+        warnings = (
+            *_left_broken(after),
+            *self._odd_rows(replays),
+            *idle_warnings(results),
+            *gap_warnings(results),
+        )
         return replace(
             impact,
             items=(*{item.id: item for item in items}.values(), *impact.items),
@@ -70,6 +85,14 @@ class ChangeGuarantees:
             guarantees=tuple(results),
             waived_items=tuple(waived),
         )
+
+    def _odd_rows(self, replays: Mapping[SetComparison, SetReplay]) -> Iterator[Problem]:
+        """Warns of a recorded breach. To record what really happened never fails the gate."""
+        for file, check in self._resting:
+            if any(_is_of(each, check.set) and replayed.is_suspect for each, replayed in replays.items()):
+                cause = f"a recorded case of {check.set.name} with a field of an odd type breaks a guarantee"
+                hint = "`kernos-gitops check` shows it; the set's next version must stop that case"
+                yield Problem(cause, file.file.path, hint=hint)
 
 
 def _earlier(file: GuaranteesFile, before: Side) -> GuaranteesFile | None:
@@ -101,31 +124,6 @@ def _said(file: GuaranteesFile, policy_set: PolicySet | None) -> object:
 
 def _is_of(changed: SetComparison, policy_set: PolicySet) -> bool:
     return (changed.name, changed.language) == (policy_set.name, policy_set.language)
-
-
-def _explained(
-    results: Sequence[GuaranteeResult], changed: SetComparison | None, earlier: GuaranteesFile | None
-) -> list[GuaranteeResult]:
-    """Returns the results, in which each broken one says which edit broke it, or that none did."""
-    broken = [each.guarantee for each in results if each.state == "broken"]
-    kept = {each.says.canonical for each in earlier.entries} if earlier else set()
-    was_broken = iter([changed is None] * len(broken))
-    if broken and changed and changed.pair.before:
-        was_broken = (p.state == "broken" for p in proofs_of(changed.language, changed.pair.before, broken))
-
-    def explained(result: GuaranteeResult) -> GuaranteeResult:
-        if earlier and result.guarantee.says.canonical in kept:
-            result = replace(result, weakened_by=earlier.review)
-        if changed is None or next(was_broken):
-            return replace(result, broken_before=True)
-        assert result.proof.counterexample
-        row = msgspec.json.encode(result.proof.counterexample.case)
-        [replayed] = changed.language.replayer([changed.pair])([row])
-        if not replayed.blamed:
-            return replace(result, broken_before=bool(changed.pair.before))
-        return replace(result, blamed=changed.edits[replayed.blamed[0]])
-
-    return [explained(each) if each.state == "broken" else each for each in results]
 
 
 def _with_doubts(

@@ -1,11 +1,14 @@
 """This module describes how one guarantee or example fares in one set."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from kernos_gitops.config.guarantees import Guarantee
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.languages.guarantor import ClaimProof, GuaranteeState
 from kernos_gitops.languages.interface import Edit, Language
+
+BreachCause: TypeAlias = Literal["edit", "regrouping", "new policies", "new guarantee", "base"]
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,10 @@ class GuaranteeResult:
     language: Language
     proof: ClaimProof
     recorded: RecordedBreaches | None = None
+    cause: BreachCause | None = None
+    """This says why it is broken after a change."""
     blamed: Edit | None = None
-    """If a change breaks it, this is the edit that flips its counterexample."""
-    broken_before: bool = False
-    """Whether the policies did not meet it before the change either."""
+    """If an edit breaks it, this is the one that flips its counterexample."""
     weakened_by: tuple[ReviewTerms, ...] = ()
     """To change it takes an approval on each of these terms. A change that adds it has none."""
 

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.guarantees import Example, Guarantee, claims_of
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import GuaranteesFile, Side
@@ -39,6 +40,10 @@ def weakening_items(before: Side, after: Side, raised: Container[str]) -> tuple[
                 item = Item(item_id, "governance", None, each.sentence, terms, tuple(each.details))
                 (waived if each.is_disproved else items).append(replace(item, guards=old.name))
         items += (item for item in _directory_items(old, before, after) if item.id not in raised)
+    reviewed = {each.name for each in before.guarantees if each.entries or each.faults}
+    for new in after.guarantees:
+        if new.entries and new.name not in reviewed:
+            items += _hard_terms_items(new, before, after)
     return items, waived
 
 
@@ -54,15 +59,44 @@ def _weakenings(
     elif old.entries and new and not new.faults:
         yield from _lost_entries(old, new, before, after)
         yield from _other_policies(old, new, before, after)
-        if (old.states_review or new.states_review) and set(old.review) != set(new.review):
-            was, becomes = _spelt(old.review), _spelt(new.review)
-            details = [
-                f"{key}: {was.get(key, 'not set')} becomes {becomes.get(key, 'not set')}"
-                for key in sorted(was.keys() | becomes.keys())
-                if was.get(key) != becomes.get(key)
-            ]
-            sentence = f"The terms on which the guarantees of {old.name} can be weakened change"
-            yield _Weakening(sentence, details, ["review", becomes])
+        yield from _other_terms(old, new, after.settings.self_review and not before.settings.self_review)
+
+
+def _other_terms(old: GuaranteesFile, new: GuaranteesFile, gains_self_review: bool) -> Iterator[_Weakening]:
+    """Yields a change to a file's own terms of review. Without any, the set's own items cover that."""
+    was, becomes = _spelt(old.review), _spelt(new.review)
+    if gains_self_review:
+        was["self_review"], becomes["self_review"] = "false", "true"
+    if (old.states_review or new.states_review) and (gains_self_review or set(old.review) != set(new.review)):
+        details = [
+            f"{key}: {was.get(key, 'not set')} becomes {becomes.get(key, 'not set')}"
+            for key in sorted(was.keys() | becomes.keys())
+            if was.get(key) != becomes.get(key)
+        ]
+        sentence = f"The terms on which the guarantees of {old.name} can be weakened change"
+        yield _Weakening(sentence, details, ["review", becomes])
+
+
+def _hard_terms_items(new: GuaranteesFile, before: Side, after: Side) -> Iterator[Item]:
+    """Asks the set's reviewers about new terms that perhaps nobody can meet, or ever take back."""
+    usual = [before.sets.get(name, before.settings).review.for_direction(None) for name in new.sets]
+    if new.states_review and any(_may_lock(terms, usual, after.directory) for terms in new.review):
+        spelt = _spelt(new.review)
+        sentence = (
+            f"The guarantees of {new.name} get terms of review that the directory cannot be shown to meet"
+        )
+        details = tuple(f"{key}: {value}" for key, value in sorted(spelt.items()))
+        for terms in dict.fromkeys(usual):
+            item_id = content_id("guarantees", new.name, ["first review", spelt], canonical_terms(terms))
+            yield Item(item_id, "governance", None, sentence, terms, details)
+
+
+def _may_lock(terms: ReviewTerms, usual: Sequence[ReviewTerms], directory: Directory) -> bool:
+    """Whether the terms name a new team, or raise the count above that of the people whom they name."""
+    known = {who for each in usual for who in each.approvers}
+    logins = {login for who in terms.approvers for login in directory.logins(who)}
+    has_new_team = any(who.type == "team" and who not in known for who in terms.approvers)
+    return has_new_team or terms.approvals > max(len(logins), *(each.approvals for each in usual))
 
 
 def _said(file: GuaranteesFile) -> list[str]:
@@ -116,20 +150,22 @@ def _other_policies(
     old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side
 ) -> Iterator[_Weakening]:
     """Yields the ways in which a policy could be loosened later, while the guarantees still hold."""
-    was, now = (
-        {m.name for name in f.sets for m in s.sets[name].members} for f, s in ((old, before), (new, after))
-    )
-    is_named_set = old.name in before.settings.sets and old.name in before.sets
-    own = {old.name, *(m.name for m in before.sets[old.name].members)} if is_named_set else {old.name}
-    if left := sorted(was & own - now):
+    bound = _bound(new, after)
+    if left := sorted(_bound(old, before) - bound):
         verb = "falls" if len(left) == 1 else "fall"
         sentence = f"{listed(left)} no longer {verb} under the guarantees of {old.name}"
-        yield _Weakening(sentence, [f"They are now proved of {listed(sorted(now))}."], ["left", left])
-    elif not is_named_set and _stands_alone(old, before) and not _stands_alone(new, after):
-        others = sorted(now - own)
+        yield _Weakening(sentence, [f"They now bind {listed(sorted(bound))}."], ["left", left])
+    elif _stands_alone(old, before) and not _stands_alone(new, after):
+        others = sorted({m.name for name in new.sets for m in after.sets[name].members} - {old.name})
         sentence = f"The guarantees of {old.name} are no longer proved of that policy by itself"
         details = [f"It now decides together with {listed(others)}, whose rules can meet them in its place."]
         yield _Weakening(sentence, details, ["joined", others])
+
+
+def _bound(file: GuaranteesFile, side: Side) -> set[str]:
+    """Returns the policies that the file is for. One that only shares a set with those can leave freely."""
+    members = side.sets[file.name].members if file.name in side.sets else ()
+    return {member.name for member in members} | ({file.name} & side.policies.keys())
 
 
 def _stands_alone(file: GuaranteesFile, side: Side) -> bool:
