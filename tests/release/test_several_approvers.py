@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import NAMED, POLICY, RAISE, TOY, TWO_NEEDED, limit, terms
+from tests.support.gate import NAMED, POLICY, RAISE, TOY, TWO_NEEDED, directory, limit, terms
 from tests.support.releases import approval_in, decisions, failures, rechained, retag
 from tests.support.repos import FINANCE
 
