@@ -157,7 +157,9 @@ class _PolicyChecker:
         survey = CorpusSurvey()
         for corpus in corpora.values():
             survey.absorb(corpus.survey)
-        return survey, all(c.whole and (not c.foreign or file in self.waived) for file, c in corpora.items())
+        # Without any case every custom field is unknown, and a `no-cases` warning says why just once.
+        is_telling = any(each.has_cases for each in corpora.values()) or corpora.keys() <= self.waived
+        return survey, is_telling and all(each.whole for each in corpora.values())
 
     @timed("looking for values that slip past a limit")
     def _slips_in(self, policy_set: PolicySet) -> list[SlipNote]:

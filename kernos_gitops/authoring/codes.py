@@ -14,7 +14,7 @@ CODES = {
     "deceptive-character": "A string holds a character that is invisible, or looks like another.",
     "never-matches": "A rule is proved to match no case.",
     "shadowed": "A rule is proved never to decide, because others take precedence.",
-    "unguarded-field": "A missing or quoted value slips past a deny or approval rule into an allow.",
+    "unguarded-field": "A missing or quoted value slips past a rule's limit into an allow.",
     "guarantee-broken": "A guarantee or an example does not hold.",
     "guarantee-unproven": "The prover could not decide whether a guarantee holds.",
     "guarantee-never-applies": "A guarantee's `when` can never hold.",

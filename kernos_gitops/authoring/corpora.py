@@ -26,8 +26,7 @@ class CheckedCorpus:
     findings: list[Finding]
     whole: bool
     """Whether every row was read. A bad row stops the reading."""
-    foreign: bool = False
-    """Whether it has rows, and none of them is a case."""
+    has_cases: bool = False
     slips: Mapping[str, Counter[RowGroup]] = field(default_factory=dict)
     """This holds, by the name of a wanted set, the counts for its notes on missing and quoted values."""
 
@@ -94,8 +93,8 @@ def _read(
         errors = [Finding("invalid", each, "error") for each in error.problems]
         return CheckedCorpus(survey, errors, whole=False)
     findings = list(_findings(file, language, type_warnings, total))
-    foreign = any(rows == total for phrase, rows in type_warnings.items() if phrase in BY_LACK)
-    return CheckedCorpus(survey, findings, whole=True, foreign=foreign, slips={} if foreign else slips)
+    has_cases = total > sum(type_warnings[phrase] for phrase in BY_LACK)
+    return CheckedCorpus(survey, findings, whole=True, has_cases=has_cases, slips=slips)
 
 
 def _findings(file: File, language: Language | None, warnings: Counter[str], total: int) -> Iterator[Finding]:

@@ -21,7 +21,12 @@ from kernos_gitops.corpus import parallel
     metavar="FILE",
     help="The directory of users. [default: the repository's; for other files $KERNOS_DATA/directory.json]",
 )
-@click.option("--no-prove", is_flag=True, help="Do not look for rules that never decide.")
+@click.option(
+    "--no-prove",
+    is_flag=True,
+    help="Do not look for rules that never decide, or for missing or quoted values that slip past a limit "
+    "in no recorded row. Guarantees are still proved.",
+)
 def command(
     names: tuple[str, ...], form: str, corpora: tuple[str, ...], directory: str | None, no_prove: bool
 ) -> None:

@@ -16,19 +16,25 @@ MOST_LABELS = 1_000
 _LONGEST_LABEL = 64
 _FEW_LABELS = 20
 """A field with more strings than this holds labels only if it repeats them."""
+_SHORT_WORD = 4
+"""A word of at most this many letters often makes another word with one more."""
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PRIVATE_NOUN = re.compile(
     r"(id|uuid|key|ref|reference|number|token|secret|password|iban|ssn|passport|dob|birth|birthday"
     r"|(sur|first|last|full|nick|user)?name|login|e?mail|phone|mobile|address|street|line|postcode|zip"
     r"|user|customer|passenger|patient|employee|person|recipient|payee|owner|author|by"
+    r"|travell?er|guest|client|contact|member|holder|sender|payer|buyer|seller|beneficiary|driver|doctor"
+    r"|manager|approver|reviewer|requester|assignee|candidate|applicant|student"
     r"|note|comment|summary|description|message|text|body|subject|content|prompt|query)(e?s)?"
 )
 """A field whose name ends in one of these words holds ids, personal details or free text."""
 _NAME_OF_A_THING = re.compile(r"\b(tool|function|model|plan|product|service|queue|team|region) names?$")
 _PRIVATE_TEXT = re.compile(r"@|\d{5}|(\S+\s+){4}\S")
 """This finds a mail address, a long number or a sentence."""
-_ID_OR_PERSON = re.compile(r"\d{3}|\d[A-Za-z]|[A-Z]\d|^[A-Z][a-z]+ [A-Z][a-z]")
+_ID = re.compile(r"\d{3}|\d[A-Za-z]|[A-Z]\d")
+_FULL_NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]")
+"""Labels such as Premium Economy look like this too, so it counts only in a field of many strings."""
 
 
 @dataclass
@@ -50,7 +56,9 @@ class Vocabulary:
 
         def meant(text: str) -> str | None:
             label = None if text in self.counts else speller.meant(text)
-            return None if label is None or _are_two_names(text, label) else label
+            if label is None or _are_two_names(text, label) or _are_two_short_words(text, label):
+                return None
+            return label
 
         return meant
 
@@ -61,7 +69,10 @@ class Vocabulary:
         distinct = len(self.counts)
         if distinct > min(MOST_LABELS, max(_FEW_LABELS, self.counts.total() // 2)):
             return False
-        return 2 * sum(_is_private(t) or bool(_ID_OR_PERSON.search(t)) for t in self.counts) < distinct
+        others = {text for text in self.counts if _is_private(text) or _ID.search(text)}
+        if distinct > _FEW_LABELS:
+            others.update(filter(_FULL_NAME.match, self.counts))
+        return 2 * len(others) < distinct
 
 
 def _is_private(text: str) -> bool:
@@ -72,4 +83,12 @@ def _are_two_names(one: str, other: str) -> bool:
     """Whether these are proper names that differ in one letter, as Iceland and Ireland do."""
     return (
         one.istitle() and other.istitle() and len(one) == len(other) and sum(map(str.__ne__, one, other)) == 1
+    )
+
+
+def _are_two_short_words(one: str, other: str) -> bool:
+    """Whether these differ in a letter that is added to a very short word, as http and https do."""
+    words, others = (re.findall(r"[^\W_]+", text.casefold()) for text in (one, other))
+    return len(words) == len(others) and any(
+        len(a) != len(b) and min(len(a), len(b)) <= _SHORT_WORD for a, b in zip(words, others, strict=True)
     )

@@ -71,4 +71,4 @@ def test_a_missing_amount_is_noted_only_where_a_recorded_row_slips(start):
     gate = start(FINANCE)
     gate.judge(gate.hub.open_pull(RAISE | {"corpora/finance.more.jsonl": jsonl([payment(None)])}))
     assert annotations(gate) == [("notice", POLICY, "1")]
-    assert "(1 recorded row)" in gate.last.log
+    assert "(1 recorded row of kind " in gate.last.log

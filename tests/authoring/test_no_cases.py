@@ -47,11 +47,26 @@ def test_a_few_such_rows_are_a_note_and_a_case_without_a_kind_is_still_a_case(fi
     ]
 
 
-def test_the_warning_stands_in_for_the_fields_that_such_rows_leave_unknown(findings):
-    files = {POLICY: "deny when action.vip\n", CORPUS: jsonl([RAW])}
+@pytest.mark.parametrize("rows", [[], [RAW]])
+def test_the_warning_stands_in_for_the_fields_that_such_rows_leave_unknown(findings, rows):
+    files = {POLICY: "deny when action.vip\n", CORPUS: jsonl(rows)}
     assert [each["code"] for each in findings(files, POLICY)] == ["no-cases"]
     waived = {POLICY: "# kernos: ignore no-cases\ndeny when action.vip\n"}
     assert [each["code"] for each in findings(waived)] == ["unknown-field"]
+
+
+@pytest.mark.parametrize("rows", [[], [RAW]])
+def test_a_stray_file_beside_real_cases_hides_no_typo(findings, rows):
+    files = {
+        POLICY: 'deny when action.vpi or action.cabin == "buisness"\n',
+        CORPUS: jsonl([payment(1, vip=True, cabin="business")]),
+        "corpora/finance/raw.jsonl": jsonl(rows),
+    }
+    assert [each["code"] for each in findings(files)] == ["no-cases", "unknown-field", "misspelt-value"]
+
+
+def test_a_set_without_any_corpus_has_its_unknown_fields_reported(findings):
+    assert [each["code"] for each in findings({POLICY: "deny when action.vip\n"})] == ["unknown-field"]
 
 
 def test_a_comment_waives_only_the_corpora_that_its_policy_replays(findings):

@@ -17,6 +17,8 @@ POLICY, CORPUS = "policies/p.policy", "corpora/p.jsonl"
 PAY = 'action.kind == "pay"'
 NO_NUMBER = "not (action.amount >= 0 or action.amount < 0)"
 LIMIT = f"require approval when {PAY} and action.amount > 500\n"
+ALLOW = f"allow when {PAY} and not (action.amount > 500)\n"
+WRITES = {"writes_to_system_of_record": True}
 
 
 def case(kind="pay", **action):
@@ -32,7 +34,7 @@ def guard_of(hint):
 
 
 def rows_of(message):
-    return int(re.search(r"\((\d+) recorded rows?\)$", message)[1])
+    return int(re.search(r"\((\d+) recorded row", message)[1])
 
 
 @pytest.fixture
@@ -99,11 +101,13 @@ def test_the_guard_closes_the_gap_and_ends_the_note(notes, policy, field, guard)
         f"{LIMIT}require approval when {PAY} and not action.amount <= 500 -> approver: run.id",
         f"deny when {PAY} and action.amount > 500\nrequire approval when {PAY}",
         f"deny when {PAY} and action.amount == 500",
+        f"{ALLOW}allow when {PAY} and action.amount != 7",
+        f"allow when {PAY} and action.amount >= 0 and not action.amount > 500",
         f"# kernos: ignore unguarded-field\n{LIMIT}",
     ],
 )
 def test_a_policy_that_fails_closed_or_says_so_has_no_note(notes, policy):
-    assert notes({POLICY: policy, CORPUS: jsonl([case(), case(amount="900")])}) == []
+    assert notes({POLICY: policy, CORPUS: jsonl([case(), case(amount="900"), case(**WRITES)])}) == []
 
 
 @pytest.mark.parametrize(
@@ -121,6 +125,51 @@ def test_only_rows_that_the_limit_is_for_and_that_end_in_an_allow_are_counted(no
     for args in [(), ("--no-prove",)]:
         [note] = notes(files, *args)
         assert (note["line"], rows_of(note["message"])) == (2, 6)
+
+
+def test_the_note_is_at_the_first_rule_that_a_row_slips_past_and_names_the_kinds(notes):
+    policy = f'{LIMIT}deny when action.kind in ["book", "bags", "seat"] and action.amount > 9000\n'
+    rows = [case(amount=1), case("bags"), case("seat"), case("seat", amount="9"), case("book", amount=1)]
+    [note] = notes({POLICY: policy, CORPUS: jsonl(rows)})
+    assert note["line"] == 2
+    assert note["message"].endswith('this rule into an allow (3 recorded rows of kind "seat" or "bags")')
+    [note] = notes({CORPUS: jsonl([*rows, case()])})
+    assert note["line"] == 1
+    assert note["message"].endswith(
+        'this rule or a later one into an allow (4 recorded rows of kind "seat", "bags" or "pay")'
+    )
+
+
+def test_a_row_without_an_action_does_not_slip_but_a_case_without_a_kind_does(notes):
+    rows = [case(amount=1), case(amount=2), {"name": "pay"}, {"action": "pay"}]
+    [note] = notes({POLICY: "deny when action.amount > 5", CORPUS: jsonl(rows)})
+    assert note["message"].endswith("(0 recorded rows)")
+    [note] = notes({CORPUS: jsonl([*rows, {"action": {}}])})
+    assert note["message"].endswith("(1 recorded row of kind null)")
+
+
+@pytest.mark.parametrize("args", [(), ("--no-prove",)])
+def test_a_value_slips_through_a_negated_limit_in_an_allow_rule(notes, args):
+    slipping, sound = [case(**WRITES), case(amount="900", **WRITES)], [case(amount=900, **WRITES)]
+    allowed_anyway = [case(), case(target="test", **WRITES)]
+    policy = f'{ALLOW}allow when action.target == "test"\n'
+    assert [decision(policy, row) for row in slipping + sound] == ["allow", "allow", "approval_required"]
+    [note] = notes({POLICY: policy, CORPUS: jsonl(slipping + sound + allowed_anyway)}, *args)
+    assert (note["line"], rows_of(note["message"])) == (1, 2)
+    assert guard_of(note["hint"]) == f"deny when {PAY} and {NO_NUMBER}"
+    assert notes({POLICY: policy + guard_of(note["hint"])}, *args) == []
+
+
+def test_an_allow_rule_that_names_a_missing_amount_lets_only_a_quoted_one_slip(notes):
+    policy = f"allow when {PAY} and (action.amount == null or not action.amount > 500)"
+    [note] = notes({POLICY: policy, CORPUS: jsonl([case(**WRITES)])})
+    assert note["message"].startswith("if `action.amount` is quoted,")
+    assert rows_of(note["message"]) == 0
+
+
+def test_a_row_that_owes_nothing_to_an_allow_rule_still_counts_for_a_later_limit(notes):
+    [note] = notes({POLICY: ALLOW + LIMIT.replace("500", "900"), CORPUS: jsonl([case()])})
+    assert (note["line"], rows_of(note["message"])) == (2, 1)
 
 
 def test_a_row_that_lacks_two_fields_counts_for_each(notes):
@@ -192,12 +241,15 @@ def slipping_fields(source, cases):
     }
 
 
-def test_random_policies_get_a_note_for_each_slip_and_none_once_guarded():
+@pytest.mark.parametrize(
+    ("writes", "choices"), [({}, ["deny", "require approval", "allow"]), (WRITES, ["deny", *["allow"] * 4])]
+)
+def test_random_policies_get_a_note_for_each_slip_and_none_once_guarded(writes, choices):
     rng, seen = random.Random(15), Counter()
     values = itertools.product(["pay", "refund", "other"], range(1, 6), range(1, 6), [True, False])
-    cases = [case(kind, amount=amount, risk=risk, vip=vip) for kind, amount, risk, vip in values]
+    cases = [case(kind, amount=amount, risk=risk, vip=vip, **writes) for kind, amount, risk, vip in values]
     for _ in range(60):
-        effects = rng.choices(["deny", "require approval", "allow"], k=rng.randint(1, 3))
+        effects = rng.choices(choices, k=rng.randint(1, 3))
         source = "".join(f"{effect} when {random_condition(rng)}\n" for effect in effects)
         found = notes_on(source, cases)
         assert {note.field[1] for note in found} >= slipping_fields(source, cases), source

@@ -1,18 +1,19 @@
 """This module asks the prover whether a value can get past a limit into an allow. It loads z3."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from typing import TypeVar
 
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.rules import reference, syntax, values
-from kernos_gitops.languages.rules.advice.limits import RuleLimit
+from kernos_gitops.languages.rules.advice.limits import RuleLimit, strict_allows, with_condition
 from kernos_gitops.languages.rules.advice.rewriting import with_paths
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import decisions
 from kernos_gitops.languages.rules.proof.budget import Inexact, OutOfBudget
+from kernos_gitops.languages.rules.proof.circuit import Formula
 from kernos_gitops.languages.rules.proof.conditions import condition
+from kernos_gitops.languages.rules.proof.formulas import Formulas
 from kernos_gitops.languages.rules.proof.scopes import EVERYTHING, Rulebook, Scope
 from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.solver import Engine
@@ -59,12 +60,27 @@ class SlipSearch:
             outcome = self._book.decide(_with_value(case, path, value), self._engine.budget)
             return outcome.decision.effect == "allow"
 
+        @cache
+        def needs_a_limit() -> list[Formula]:
+            """The default asks about the case, and would with the odd value too if the limits stopped it."""
+            strict = [_fixed(each, path, value) for each in strict_allows(deciders, path)]
+            return [_default_asks(f, deciders), _default_asks(f, strict)]
+
         for limit in limits:
             rule = limit.decider.rule
             self._engine.spend(decisions.STEPS_PER_CHARACTER * len(rule.canonical))
-            if search.find([*allowed, condition(f, rule.condition), condition(f, limit.scope)], is_allowed):
+            if limit.is_in_allow:
+                stopped = [*needs_a_limit(), condition(f, _fixed(limit.decider, path, value).rule.condition)]
+            else:
+                stopped = [condition(f, rule.condition)]
+            if search.find([*allowed, *stopped, condition(f, limit.scope)], is_allowed):
                 return limit
         return False
+
+
+def _default_asks(f: Formulas, deciders: Sequence[Decider]) -> Formula:
+    """Returns when none of these rules matches, and the default requires an approval."""
+    return f.any(each.decides for each in decisions.choices(f, deciders) if each.terms and not each.decider)
 
 
 def _may_match(rule: syntax.Rule, path: FieldPath, value: Json) -> bool:
@@ -82,7 +98,7 @@ def _fixed(decider: Decider, path: FieldPath, value: Json) -> Decider:
     written = with_paths(
         decider.rule.condition, lambda p: syntax.Constant(value) if p.segments == path else p
     )
-    return replace(decider, rule=replace(decider.rule, condition=written))
+    return with_condition(decider, written)
 
 
 def _with_value(case: Json, path: FieldPath, value: Json) -> Json:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+import msgspec
+
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.languages.advisor import RowGroup
 from kernos_gitops.languages.rules import outcomes
-from kernos_gitops.languages.rules.advice.limits import LimitedField, limited_fields
+from kernos_gitops.languages.rules.advice.limits import LimitedField, limited_fields, strict_allows
 from kernos_gitops.languages.rules.fields import KIND
 from kernos_gitops.languages.rules.frame import Frame, Projection
 from kernos_gitops.languages.rules.program import Program
@@ -21,9 +23,11 @@ class SlipCounter:
         self._fields = limited_fields(policies)
         self._kinds = [_kinds_of(each) for each in self._fields]
         self._narrow = Projection(each.path for each in self._fields)
-        self._program = Program(outcomes.deciders(policies))
+        deciders = outcomes.deciders(policies)
+        self._program = Program(deciders)
         self._wide = cache(lambda: Projection(self._program.decision_paths()))
-        self._scopes = cache(lambda n: Program([limit.scope_as_rule for limit in self._fields[n].limits]))
+        self._strict = cache(lambda n: Program(strict_allows(deciders, self._fields[n].path)))
+        self._scopes = cache(self._compile_scopes)
 
     def __call__(self, rows: Rows) -> Counter[RowGroup]:
         found: Counter[RowGroup] = Counter()
@@ -39,22 +43,40 @@ class SlipCounter:
                 found.update({RowGroup(limited.path, kind, each, None): n for each, n in types.items()})
         if chosen := sorted(set[int]().union(*odd)):
             wide = self._wide().frame(rows)
-            decided = zip(chosen, self._program.decide(wide, chosen), strict=True)
-            allowed = {row for row, outcome in decided if outcome.decision.effect == "allow"}
+            actions = wide.column(KIND[:-1])
+            cases = [row for row in chosen if isinstance(actions[row], dict | msgspec.Struct)]
+            allowed = _allowed(self._program, wide, cases)
             for number, indexes in enumerate(odd):
                 if suspects := [row for row in indexes if row in allowed]:
                     found.update(self._slipped(number, wide, suspects))
         return found
 
     def _slipped(self, number: int, frame: Frame, rows: list[int]) -> Iterator[RowGroup]:
-        """Yields the group of each of these rows that is within the scope of a limit on the field."""
+        """Yields the group of each of these allowed rows that gets past a limit on the field."""
+        if any(limit.is_in_allow for limit in self._fields[number].limits):
+            # A row that another rule or the default allows anyway owes nothing to an allow rule's limit.
+            anyway = _allowed(self._strict(number), frame, rows)
+            yield from self._in_scope(number, frame, [r for r in rows if r not in anyway], with_allows=True)
+            rows = sorted(anyway)
+        yield from self._in_scope(number, frame, rows, with_allows=False)
+
+    def _in_scope(self, number: int, frame: Frame, rows: list[int], with_allows: bool) -> Iterator[RowGroup]:
         limited = self._fields[number]
         positions = {limit.decider.key: position for position, limit in enumerate(limited.limits)}
         kinds, values = frame.column(KIND), frame.column(limited.path)
-        for row, first in zip(rows, self._scopes(number).decide(frame, rows), strict=True):
+        for row, first in zip(rows, self._scopes(number, with_allows).decide(frame, rows), strict=True):
             if (position := positions.get(first.decision.clause.key)) is not None:
                 kind = kinds[row] if type(kinds[row]) is str else None
                 yield RowGroup(limited.path, kind, type(values[row]), position)
+
+    def _compile_scopes(self, number: int, with_allows: bool) -> Program:
+        limits = self._fields[number].limits
+        return Program([each.scope_as_rule for each in limits if with_allows or not each.is_in_allow])
+
+
+def _allowed(program: Program, frame: Frame, rows: list[int]) -> set[int]:
+    decided = zip(rows, program.decide(frame, rows), strict=True)
+    return {row for row, outcome in decided if outcome.decision.effect == "allow"}
 
 
 def _kinds_of(limited: LimitedField) -> set[str] | None:

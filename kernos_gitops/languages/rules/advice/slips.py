@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from kernos_gitops.core.text import counted, listed
+from kernos_gitops.core.text import clip, counted, listed, some_listed
 from kernos_gitops.core.values import Json
 from kernos_gitops.languages.advisor import CorpusSurvey, Finding, RowGroup, SlipNote
 from kernos_gitops.languages.rules.advice.guards import guard, guard_reach
 from kernos_gitops.languages.rules.advice.limits import LimitedField, RuleLimit, limited_fields
 from kernos_gitops.languages.rules.fields import AMOUNT, DOCUMENTED
+from kernos_gitops.languages.rules.literals import write_string
 from kernos_gitops.languages.rules.places import problem_in
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
@@ -22,6 +23,7 @@ _FirstPassed: TypeAlias = Callable[[Sequence[RuleLimit], str | None, Json], Rule
 _NULL = type(None)
 _MISTYPED: dict[type, tuple[Json, str]] = {float: ("1000", "quoted"), str: (1000.0, "not a string")}
 """This gives, for the type that a field should have, a value of the wrong one and the words for it."""
+_MOST_KINDS, _LONGEST_KIND = 4, 60
 
 
 @dataclass
@@ -31,8 +33,9 @@ class _Slips:
     kinds: set[str | None] = field(default_factory=set)
     """The guard must cover these kinds of action. None stands for any kind."""
     passed: set[RuleLimit] = field(default_factory=set)
-    """A recorded row, or a case of the prover's, gets past each of these."""
-    rows: int = 0
+    """A case of the prover's gets past each of these."""
+    rows: Counter[RowGroup] = field(default_factory=Counter)
+    """These recorded rows get past."""
 
 
 class _Opening(NamedTuple):
@@ -42,7 +45,7 @@ class _Opening(NamedTuple):
     wanted: type
     ways: str
     reach: tuple[str, ...]
-    rows: int
+    rows: Counter[RowGroup]
 
 
 def slip_notes(
@@ -81,13 +84,16 @@ def _opening(
     odd = {group: count for group, count in groups.items() if group.type not in (_NULL, wanted)}
     missing = _slips(limited, None, _carriers(groups), absent, first_passed)
     mistyped = _slips(limited, value, [None], odd, first_passed)
-    first = next((each for each in limited.limits if each in missing.passed or each in mistyped.passed), None)
+    slipped = missing.rows + mistyped.rows
+    recorded = {limited.limits[group.limit] for group in slipped if group.limit is not None}
+    passed = recorded or missing.passed | mistyped.passed
+    first = next((each for each in limited.limits if each in passed), None)
     if first is None:
         return None
-    kinds, count = missing.kinds | mistyped.kinds, missing.rows + mistyped.rows
+    kinds = missing.kinds | mistyped.kinds
     limits = [each for each in limited.limits if each.kinds is None or not kinds.isdisjoint(each.kinds)]
     ways = " or ".join(word for word, slips in (("missing", missing), (wrong, mistyped)) if slips.kinds)
-    return _Opening(first, wanted, ways, guard_reach(limits, missing.kinds, mistyped.kinds), count)
+    return _Opening(first, wanted, ways, guard_reach(limits, missing.kinds, mistyped.kinds), slipped)
 
 
 def _grouped(openings: Iterable[_Opening]) -> Iterable[list[_Opening]]:
@@ -103,15 +109,25 @@ def _grouped(openings: Iterable[_Opening]) -> Iterable[list[_Opening]]:
 def _note(openings: Sequence[_Opening]) -> SlipNote:
     limit, wanted, ways, reach, rows = openings[0]
     names = [".".join(each.limit.place.segments) for each in openings]
+    rules = "this rule or a later one" if len({group.limit for group in rows}) > 1 else "this rule"
     cause = (
-        f"if {listed([f'`{name}`' for name in names], 'or')} is {ways}, a case slips past this rule "
-        f"into an allow ({counted(rows, 'recorded row')})"
+        f"if {listed([f'`{name}`' for name in names], 'or')} is {ways}, a case slips past {rules} "
+        f"into an allow ({_rows_in_words(rows)})"
     )
     hint = f"add the rule: {guard(reach, names, wanted)}"
     problem = problem_in(limit.decider.policy, limit.decider.rule, limit.place.span, cause, hint)
     # Without a row that slips the rule is not quoted, so that a sound policy's notes stay short.
     problem = problem if rows else replace(problem, excerpt=None)
-    return SlipNote(limit.place.segments, rows, Finding("unguarded-field", problem, "note"))
+    return SlipNote(limit.place.segments, rows.total(), Finding("unguarded-field", problem, "note"))
+
+
+def _rows_in_words(rows: Counter[RowGroup]) -> str:
+    """Counts the rows and names their kinds, with the most frequent first."""
+    kinds = Counter[str]()
+    for group, count in rows.items():
+        kinds["null" if group.kind is None else write_string(clip(group.kind, _LONGEST_KIND))] += count
+    names = some_listed(sorted(kinds, key=lambda name: (-kinds[name], name)), _MOST_KINDS, "or")
+    return counted(rows.total(), "recorded row") + (f" of kind {names}" if rows else "")
 
 
 def _carriers(groups: Collection[RowGroup]) -> Sequence[str | None]:
@@ -142,8 +158,7 @@ def _slips(
             kind = None if limit.kinds is None and None in any_kind else group.kind
             if kind in by_kind:
                 found.kinds.add(kind)
-                found.passed.add(limit)
-                found.rows += count
+                found.rows[group] = count
     for kind, limits in by_kind.items():
         if answer := first_passed(limits, kind, value):
             found.kinds.add(kind)
