@@ -14,7 +14,7 @@ from kernos_gitops.languages.rules.program import Program
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
 
-class BreachFinder:
+class RuleBreachFinder:
     """Gives the rows that break each claim, ascending. A claim that no row breaks is left out.
 
     A claim that is proved is held only to the rows that its proof may not cover.

@@ -11,7 +11,7 @@ from kernos_gitops.languages.advisor import CorpusSurvey, Finding
 from kernos_gitops.languages.guarantor import Claim, ClaimProof, Counterexample
 from kernos_gitops.languages.interface import Policy
 from kernos_gitops.languages.rules.guarantees import reading
-from kernos_gitops.languages.rules.guarantees.breaches import BreachFinder
+from kernos_gitops.languages.rules.guarantees.breaches import RuleBreachFinder
 from kernos_gitops.languages.rules.guarantees.claims import RuleClaim
 from kernos_gitops.languages.rules.syntax import RulePolicy
 
@@ -41,7 +41,7 @@ class RuleGuarantor:
     def breach_finder(
         self, policies: Sequence[Policy], claims: Sequence[Claim], proofs: Sequence[ClaimProof]
     ) -> Callable[[Rows], Mapping[int, Sequence[int]]]:
-        return BreachFinder(cast(_Policies, policies), cast(_Claims, claims), proofs)
+        return RuleBreachFinder(cast(_Policies, policies), cast(_Claims, claims), proofs)
 
     def counterexample_in(self, policies: Sequence[Policy], claim: Claim, row: bytes) -> Counterexample:
         from kernos_gitops.languages.rules.guarantees.cutting import cut_down
