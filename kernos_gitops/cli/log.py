@@ -41,7 +41,7 @@ def command(name: str | None, since: str | None, until: str | None, form: str) -
       kernos-gitops log finance
       kernos-gitops log --since 2026-10-01 --until 2026-12-31 --format csv > audit.csv
     """
-    period = period_of(since, until, datetime.now(UTC).date())
+    period = period_of(since, until, datetime.now(UTC))
     history = GitHistory(Repository())
     trail = _trail(history, name, period)
     if form == "json":
@@ -59,6 +59,7 @@ def _trail(history: GitHistory, name: str | None, period: Period) -> log.AuditTr
     tags = released.tags_named(history, name) if name else every_tag
     policy, version = version_named(name, history.tags) if name else (None, None)
     versions, gaps, untagged = log.entries(history, tags, period), list(log.unreadable(tags, period)), []
+    gaps += log.before_adoption(history, period)
     if policy and version is None:
         others = log.entries(history, (tag for tag in every_tag if tag.policy != policy), period)
         gaps += log.governance_elsewhere(versions, others)

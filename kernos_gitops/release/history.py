@@ -78,6 +78,9 @@ class GitHistory:
         file = self._versions.file_at(commit, name)
         return file.digest if file else None
 
+    def guarantee_digests(self, commit: str) -> dict[str, str]:
+        return {file.path: file.digest for file in self._snapshot(commit).with_role("guarantees")}
+
     def touches(self, base: str, head: str) -> bool:
         return self._snapshot(base).files != self._snapshot(head).files
 

@@ -1,4 +1,4 @@
-"""Writes the audit trail as CSV: a row for each approval, and for each event or version without one."""
+"""Writes the audit trail as CSV: under each version, a row for each approval or event without one."""
 
 import csv
 import io
@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from kernos_gitops.core.text import printable
 from kernos_gitops.core.values import Json
 from kernos_gitops.release.directory_change import spelt_out
-from kernos_gitops.release.log import AuditTrail, LogEntry, LogEvent, LoggedStep
-from kernos_gitops.release.log_json import event_json, place_json, tag_json, untagged_json
+from kernos_gitops.release.log import AuditTrail, LogEntry
+from kernos_gitops.release.log_events import LogEvent
+from kernos_gitops.release.log_json import event_json, tag_json, untagged_json
 from kernos_gitops.release.untagged import UntaggedCommit
 
 COLUMNS = (
@@ -19,6 +20,7 @@ COLUMNS = (
     *("author", "commit_authors", "merged_by", "merged_at", "dated_by", "landings"),
     *("set", "versions", "details", "directory"),
     *("rejected_by", "rejected_at", "ending", "ended_by", "ended_at", "ending_reason"),
+    *("after_merge", "first_listing"),
 )
 """People's spreadsheets go by these places, so a new column goes last."""
 _FORMULA = re.compile(r"""(?:^|;)(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
@@ -33,17 +35,17 @@ def as_csv(trail: AuditTrail) -> str:
 
 def _rows(entry: LogEntry) -> Iterator[dict[str, Json]]:
     version = tag_json(entry)
-    for event in entry.own_events:
+    if not entry.has_items:
+        # People's scripts take this row to mean that the version changes no decision.
+        yield version | {"first_listing": not entry.events}
+    for event in entry.events:
         yield from (version | row for row in _event_rows(event))
-    if not entry.own_events:
-        place = _place(entry.steps[-1]) if entry.steps else {}
-        yield version | place | {"details": entry.references}
 
 
 def _event_rows(event: LogEvent) -> Iterator[dict[str, Json]]:
-    facts, directory = event_json(event), event.step.recorded.directory
-    row = facts | _place(event.step) | {"item": facts["id"]}
-    row["directory"] = spelt_out(directory) if directory and facts["directory"] else None
+    facts, directory = event_json(event), event.details.directory
+    row = facts | _people(event) | {"item": facts["id"], "first_listing": event.is_first_listing}
+    row["directory"] = directory and spelt_out(directory)
     if rejection := facts["rejection"]:
         end = rejection["ended_by"] or {}
         row |= {"item": " ".join(rejection["ids"]), "reason": rejection["reason"]}
@@ -56,13 +58,13 @@ def _event_rows(event: LogEvent) -> Iterator[dict[str, Json]]:
     yield from (row | approval for approval in facts["approvals"] or [{}])
 
 
-def _place(step: LoggedStep) -> dict[str, Json]:
-    """Returns the step's cells. Joined steps name the people of all their landings."""
-    return place_json(step) | {
-        "author": _distinct(name for each in step.landings for name in each.writers),
-        "commit_authors": _distinct(name for each in step.landings for name in each.commit_authors),
-        "merged_by": _distinct(each.merged_by for each in step.landings),
-        "landings": [each.name for each in step.landings],
+def _people(event: LogEvent) -> dict[str, Json]:
+    """Returns the cells that name the people of all the event's landings."""
+    return {
+        "author": _distinct(name for each in event.landings for name in each.writers),
+        "commit_authors": _distinct(name for each in event.landings for name in each.commit_authors),
+        "merged_by": _distinct(each.merged_by for each in event.landings),
+        "landings": [each.name for each in event.landings],
     }
 
 
@@ -73,6 +75,7 @@ def _untagged_row(found: UntaggedCommit) -> dict[str, Json]:
         "author": facts["commit_authors"],
         "merged_at": facts["committed_at"],
         "dated_by": "commit",
+        "first_listing": True,
         "directory": found.directory and spelt_out(found.directory),
     }
 

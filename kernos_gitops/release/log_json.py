@@ -5,8 +5,9 @@ from datetime import datetime
 import msgspec
 
 from kernos_gitops.core.values import Json
-from kernos_gitops.release.evidence import Decided, ItemEntry, RejectionEntry, SetEntry
-from kernos_gitops.release.log import AuditTrail, Landing, LogEntry, LogEvent, LoggedStep
+from kernos_gitops.release.evidence import Decided, RejectionEntry
+from kernos_gitops.release.log import AuditTrail, LogEntry
+from kernos_gitops.release.log_events import Landing, LogEvent
 from kernos_gitops.release.untagged import UntaggedCommit
 
 
@@ -37,20 +38,8 @@ def tag_json(entry: LogEntry) -> dict[str, Json]:
 
 def event_json(event: LogEvent) -> dict[str, Json]:
     """Returns an event with every key that an item has, so that all kinds can be read alike."""
-    step, subject = event.step, event.subject
-    set_name = subject.name if isinstance(subject, SetEntry) else None
-    blank = ItemEntry("", event.kind, set_name, None, 0, "")
-    if isinstance(subject, ItemEntry):
-        facts = _item(step, subject)
-    else:
-        facts = _item(step, blank) | {"id": None, "flips": None, "sentence": event.sentence}
-    rejection = _rejection(subject) if isinstance(subject, RejectionEntry) else None
-    return facts | {"rejection": rejection, "versions": [entry.name for entry in event.versions]}
-
-
-def place_json(step: LoggedStep) -> dict[str, Json]:
-    """Returns where, by whom and when a step landed. Joined steps have several ``landings``."""
-    return _landing(step.last) | {"landings": list(map(_landing, step.landings))}
+    rejection = event.rejection and _rejection(event.rejection)
+    return _item(event) | {"rejection": rejection, "versions": event.versions}
 
 
 def untagged_json(found: UntaggedCommit) -> dict[str, Json]:
@@ -69,13 +58,19 @@ def untagged_json(found: UntaggedCommit) -> dict[str, Json]:
 
 def _version(entry: LogEntry) -> dict[str, Json]:
     return tag_json(entry) | {
-        "items": [_item(step, item) for step in entry.steps for item in step.recorded.items],
-        "rejections": [
-            _rejection(each) | place_json(step)
-            for step in entry.steps
-            for each in step.recorded.rejections or ()
-        ],
+        "items": [_item(event) for event in entry.events if event.item],
+        "rejections": [_rejection(e.rejection) | _place(e) for e in entry.events if e.rejection],
     }
+
+
+def _place(event: LogEvent) -> dict[str, Json]:
+    """Returns where, by whom and when an event landed."""
+    place = _landing(event.landings[-1]) | {"landings": list(map(_landing, event.landings))}
+    if event.item and event.step.is_first_format:
+        # Exports of these tags have always named the step's last landing here.
+        last = event.step.merged_steps[-1]
+        place |= {"pull_request": last.pull_request, "issue": last.issue}
+    return place
 
 
 def _landing(landing: Landing) -> dict[str, Json]:
@@ -91,18 +86,21 @@ def _landing(landing: Landing) -> dict[str, Json]:
     }
 
 
-def _item(step: LoggedStep, item: ItemEntry) -> dict[str, Json]:
+def _item(event: LogEvent) -> dict[str, Json]:
+    item = event.item
     return {
-        "id": item.id,
-        "kind": item.kind,
-        "set": item.set,
-        "direction": item.direction,
-        "sentence": item.sentence,
-        "flips": item.count,
-        "details": item.details or (),
-        "directory": msgspec.to_builtins(step.directory_of(item)),
-        **place_json(step),
-        "approvals": list(map(_approval, step.recorded.decisions(item.id))),
+        "id": item and item.id,
+        "kind": event.kind,
+        "set": event.set,
+        "direction": item and item.direction,
+        "sentence": event.sentence,
+        "flips": item and item.count,
+        "details": event.details.lines,
+        "directory": msgspec.to_builtins(event.details.directory),
+        **_place(event),
+        "approvals": [
+            _approval(each) | {"after_merge": event.is_after_merge(each)} for each in event.approvals
+        ],
     }
 
 

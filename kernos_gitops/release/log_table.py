@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from kernos_gitops.core.text import listed
 from kernos_gitops.release.directory_change import spelt_out
-from kernos_gitops.release.evidence import Decided, ItemEntry, RejectionEntry
-from kernos_gitops.release.log import AuditTrail, Landing, LogEntry, LogEvent, LoggedStep
+from kernos_gitops.release.evidence import Decided, RejectionEntry
+from kernos_gitops.release.log import AuditTrail, LogEntry
+from kernos_gitops.release.log_events import Landing, LogEvent
 from kernos_gitops.release.untagged import UntaggedCommit
 from kernos_gitops.report.styling import table
 
@@ -21,6 +21,7 @@ _WITHOUT_ITEMS = {
 }
 _HEADINGS = {
     "untagged": "Merged, but not yet in any tag. Whether these were approved is known only to the forge:",
+    "needs_no_review": "Merged, but not yet in any tag. These changes to guarantees need no review:",
     "undone": "Merged, but in no tag, because they were taken back before the next version:",
 }
 
@@ -38,24 +39,32 @@ def as_table(trail: AuditTrail) -> Iterator[str]:
 
 
 def _cells(entry: LogEntry) -> tuple[str, ...]:
-    tag, steps = entry.tag, [step.recorded for step in entry.steps]
-    merges = (each for step in steps for each in step.merged_steps)
+    tag, events = entry.tag, entry.events
+    merges = (each.merged for landings in _by_landings(events) for each in landings)
     sources = dict.fromkeys(f"#{each.pull_request}" if each.pull_request else "push" for each in merges)
-    people = dict.fromkeys(decided.login for step in steps for decided in step.decisions())
-    flips = f"{sum(item.count for step in steps for item in step.items):,}" if steps else "-"
+    people = dict.fromkeys(decided.login for event in events for decided in event.approvals)
+    flips = f"{sum(event.item.count for event in events if event.item):,}" if events else "-"
     date = f"{tag.date:%Y-%m-%d}"
     return entry.name, date, tag.commit[:12], ", ".join(sources) or "-", flips, ", ".join(people) or "-"
 
 
 def _version(entry: LogEntry) -> Iterator[str]:
-    if not (entry.evidence and any(step.items for step in entry.evidence.steps)):
+    if not entry.has_items:
         yield _WITHOUT_ITEMS[entry.change]
     elif entry.change == "deleted":
         yield "deleted"
-    for step, events in groupby(entry.own_events, lambda event: event.step):
-        yield from map(_landing, step.landings)
-        yield from (f"  {line}" for line in _step(step, list(events)))
-    yield from entry.references
+    for landings, events in _by_landings(entry.own_events).items():
+        yield from map(_landing, landings)
+        yield from (f"  {line}" for line in _events(events))
+    others = (event for event in entry.events if not event.is_first_listing)
+    yield from dict.fromkeys(f"for {each.landings[-1].name}, see {each.versions[0]}" for each in others)
+
+
+def _by_landings(events: Sequence[LogEvent]) -> dict[tuple[Landing, ...], list[LogEvent]]:
+    groups = defaultdict[tuple[Landing, ...], list[LogEvent]](list)
+    for event in sorted(events, key=lambda event: event.landings[-1].at):
+        groups[event.landings].append(event)
+    return groups
 
 
 def _landing(landing: Landing) -> str:
@@ -68,26 +77,27 @@ def _landing(landing: Landing) -> str:
     return f"{landing.name}: {author}{deed} on {landing.at:%Y-%m-%d}"
 
 
-def _step(step: LoggedStep, events: Sequence[LogEvent]) -> Iterator[str]:
-    """Yields the step's events. Items that have the same approvals stand together, above them."""
-    approved = defaultdict[tuple[str, ...], list[ItemEntry]](list)
-    for item in (event.subject for event in events if isinstance(event.subject, ItemEntry)):
-        approved[tuple(map(_approval, step.recorded.decisions(item.id)))].append(item)
+def _events(events: Sequence[LogEvent]) -> Iterator[str]:
+    """Yields the events of a landing. Items that have the same approvals stand together, above them."""
+    approved = defaultdict[tuple[str, ...], list[LogEvent]](list)
+    for event in (each for each in events if each.item):
+        approved[tuple(_approval(event, each) for each in event.approvals)].append(event)
     for approvals, items in approved.items():
-        for item in items:
-            yield f"{item.direction or item.kind}: {item.sentence}"
-            users = spelt_out(directory) if (directory := step.directory_of(item)) else []
-            yield from (f"  {line}" for line in (*(item.details or ()), *users))
+        yield from (line for each in items for line in _change(each))
         yield from approvals
-    for event in events:
-        if isinstance(event.subject, RejectionEntry):
-            yield _rejection(event.subject)
-        elif not isinstance(event.subject, ItemEntry):
-            yield f"{event.kind}: {event.sentence}"
+    for event in (each for each in events if not each.item):
+        yield from [_rejection(event.rejection)] if event.rejection else _change(event)
 
 
-def _approval(decided: Decided) -> str:
-    marks = [*(["late"] if decided.late else []), *({decided.basis} - {"writer", "approver"})]
+def _change(event: LogEvent) -> Iterator[str]:
+    yield f"{(event.item and event.item.direction) or event.kind}: {event.sentence}"
+    lines, directory = event.details
+    yield from (f"  {line}" for line in (*lines, *(spelt_out(directory) if directory else ())))
+
+
+def _approval(event: LogEvent, decided: Decided) -> str:
+    is_late = event.is_after_merge(decided) is not False
+    marks = [*(["late"] if is_late else []), *({decided.basis} - {"writer", "approver"})]
     teams = f" of {listed(decided.teams)}" if decided.teams else ""
     return f"approved by {', '.join([decided.login + teams, *marks])}: {decided.reason}"
 

@@ -14,10 +14,14 @@ _MONTHS = (
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _WITH_TIME = re.compile(
-    r"""(?P<day>.+?)(?:,?\ (?:at\ )?|(?<=\d)t)(?P<hour>\d\d?):(?P<minute>\d\d)
-    (?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\ ?(?P<half>[ap]m)?\ ?(?P<zone>\S*)""",
+    r"""(?P<day>.+?)(?:,?\ (?:at\ )?|(?<=\d)t)(?P<hour>\d\d?)
+    (?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?=\ ?[ap]m))
+    \ ?(?P<half>[ap]m)?\ ?(?P<zone>\S*)""",
     re.VERBOSE | re.ASCII,
 )
+_YEAR_AFTER_TIME = re.compile(r"^([a-z]+ \d\d?) (\d\d?:[\d:]+)( \S+)? (\d{4})\b", re.ASCII)
+"""Git and `date` print a moment so."""
+_WITH_ZONE = re.compile(r"(?P<day>.*\d)(?P<zone> ?z| (?:utc|gmt)\S*| ?\+\S+| -\d\d:?\d\d)", re.ASCII)
 _ZONE = re.compile(r"z|(?:utc|gmt)?(?:(?P<sign>[-+])(?P<hours>[01]?\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?)?")
 _YEAR, _DAY, _NAME = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<name>[a-z]{3,})"
 _GAP = r"[-/., ]+"
@@ -48,10 +52,10 @@ class Period:
         return (self.since is None or self.since <= moment) and (self.until is None or moment <= self.until)
 
 
-def period_of(since: str | None, until: str | None, today: date) -> Period:
+def period_of(since: str | None, until: str | None, now: datetime) -> Period:
     """Returns the time from the first moment that ``since`` names to the last that ``until`` names."""
-    first = None if since is None else _span("--since", since, today)[0]
-    last = None if until is None else _span("--until", until, today)[1]
+    first = None if since is None else _span("--since", since, now)[0]
+    last = None if until is None else _span("--until", until, now)[1]
     if first and last and first > last:
         cause = f"--since `{since}` is after --until `{until}`"
         raise InputError.at(None, cause, hint="give the earlier date to --since")
@@ -64,16 +68,22 @@ class _NoDate(Exception):
         self.hint = hint
 
 
-def _span(option: str, typed: str, today: date) -> tuple[datetime, datetime]:
-    """Returns the first and the last moment of the year, quarter, month, day, minute or second, in UTC."""
+def _span(option: str, typed: str, now: datetime) -> tuple[datetime, datetime]:
+    """Returns the first and the last moment of what was typed, such as a quarter or a minute, in UTC."""
     text = _WEEKDAY.sub("", " ".join(typed.lower().split()))
     try:
         if len(text) > _LONGEST:
             raise _NoDate("is not a date")
+        if text == "now":
+            return now, now
+        text = _YEAR_AFTER_TIME.sub(r"\1 \4 \2\3", text)
         if timed := _WITH_TIME.fullmatch(text):
-            return _minute_or_second(timed, today)
-        first, last = _days(text, today)
-        return datetime.combine(first, time.min, UTC), datetime.combine(last, time.max, UTC)
+            return _time_of_day(timed, now.date())
+        zoned = _WITH_ZONE.fullmatch(text)
+        first, last = _days(zoned["day"] if zoned else text, now.date())
+        zone = _zone(zoned["zone"].strip()) if zoned else UTC
+        start, end = datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)
+        return start.astimezone(UTC), end.astimezone(UTC)
     except _NoDate as error:
         cause, hint = str(error), error.hint
     except (ValueError, OverflowError) as error:
@@ -120,7 +130,7 @@ def _month_and_day(one: int, other: int, year: int) -> tuple[int, int]:
     return month, day
 
 
-def _minute_or_second(found: re.Match[str], today: date) -> tuple[datetime, datetime]:
+def _time_of_day(found: re.Match[str], today: date) -> tuple[datetime, datetime]:
     day, last_day = _days(found["day"], today)
     if day != last_day:
         raise _NoDate("has a time, but no day")
@@ -130,8 +140,9 @@ def _minute_or_second(found: re.Match[str], today: date) -> tuple[datetime, date
             raise ValueError(f"an hour with {found['half']} must be in 1..12")
         hour = hour % 12 + (12 if found["half"] == "pm" else 0)
     microsecond = int((found["fraction"] or "")[:6].ljust(6, "0"))
-    clock = time(hour, int(found["minute"]), int(found["second"] or 0), microsecond)
+    clock = time(hour, int(found["minute"] or 0), int(found["second"] or 0), microsecond)
     first = datetime.combine(day, clock, _zone(found["zone"])).astimezone(UTC)
+    # An hour alone, such as 9am, means its first minute.
     return first, first.replace(second=first.second if found["second"] else 59, microsecond=999_999)
 
 

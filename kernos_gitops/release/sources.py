@@ -75,6 +75,9 @@ class History(Protocol):
     def digest(self, commit: str, name: str) -> str | None:
         """Returns the digest of a policy's bytes, as an outline has it, without parsing anything."""
 
+    def guarantee_digests(self, commit: str) -> dict[str, str]:
+        """Returns the digest of each file of guarantees by its path, without parsing any."""
+
     def touches(self, base: str, head: str) -> bool:
         """Whether any governed file differs."""
 

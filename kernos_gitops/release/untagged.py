@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from kernos_gitops.core.text import clip, listed
-from kernos_gitops.impact.governance import canonical_settings
-from kernos_gitops.release.directory_change import directory_change
+from kernos_gitops.impact.model import Impact
+from kernos_gitops.release.change_details import details_of, in_words
 from kernos_gitops.release.evidence import DirectoryChange, Evidence, MergedStep, Provenance
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.outline import ChangedThing
@@ -18,14 +17,10 @@ from kernos_gitops.release.provenance import from_commits
 from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory
 
+UntaggedState: TypeAlias = Literal["untagged", "needs_no_review", "undone"]
+
 _LONGEST_SUBJECT = 200
 _MERGE_SUBJECT = re.compile(r"^Merge pull request (?:'.*' \()?#(\d{1,9})\b|\(#(\d{1,9})\)$", re.ASCII)
-_THINGS = {
-    "policy": "the policy {}",
-    "members": "the policies in set {}",
-    "cases": "the cases of set {}",
-    "guarantees": "the guarantees in {}",
-}
 
 
 @dataclass(frozen=True)
@@ -33,14 +28,14 @@ class UntaggedCommit:
     """Holds what git alone shows of such a commit. Its approvals are only on the forge."""
 
     commit: str
-    state: Literal["untagged", "undone"]
-    """An ``untagged`` one belongs in a tag that is not here yet. No tag will have an ``undone`` one."""
+    state: UntaggedState
+    """No tag will have an ``undone`` one. The others belong in a tag that is not here yet."""
     subject: str
     provenance: Provenance
     changed: tuple[str, ...]
     """These are the things that it changed, in words."""
     details: tuple[str, ...]
-    """These spell out what it did to the settings and to guarantees."""
+    """These spell out what it did to the settings and to guarantees, and name what cannot be read."""
     directory: DirectoryChange | None
 
     @property
@@ -60,7 +55,9 @@ def untagged_commits(
     """Yields those between the baseline and the tip, newest first. Of policies, only ``names`` count."""
     versions = [each for tags in history.tags.values() for tag in tags if (each := evidence_of(tag))]
     recorded, known = _recorded(history, versions), {*history.tags, *history.outline(tip).digests}
-    for base, head in reversed(list(pairwise(history.chain(start, tip)))):
+    chain = history.chain(start, tip)
+    for index in reversed(range(1, len(chain))):
+        base, head = chain[index - 1], chain[index]
         facts = history.commit_facts(head)
         if not facts or facts.date not in period or history.fingerprint(base) == history.fingerprint(head):
             continue
@@ -77,16 +74,21 @@ def untagged_commits(
         ]
         if not things:
             continue
-        is_undone = all(_is_undone(history, versions, head, tip, thing) for thing in things)
-        directories = history.side(base).directory, history.side(head).directory
+        state: UntaggedState = "untagged"
+        if all(_is_undone(history, versions, head, tip, thing) for thing in things):
+            state = "undone"
+        elif all(kind == "guarantees" for kind, _ in things) and _needs_no_review(history, base, head):
+            state = "needs_no_review"
+        earlier = chain[index - 1 :: -1]
+        details = [details_of(thing, map(history.side, earlier), history.side(head)) for thing in things]
         yield UntaggedCommit(
             head,
-            "undone" if is_undone else "untagged",
+            state,
             clip(facts.message.partition("\n")[0], _LONGEST_SUBJECT),
             from_commits(MergedStep(base, head), history),
-            tuple(_THINGS.get(kind, f"the {kind} {{}}").format(name).rstrip() for kind, name in things),
-            tuple(line for thing in things for line in _details(history, base, head, thing)),
-            directory_change(*directories) if ("directory", "") in things else None,
+            tuple(map(in_words, things)),
+            tuple(line for each in details for line in each.lines),
+            next((each.directory for each in details if each.directory), None),
         )
 
 
@@ -135,30 +137,9 @@ def _is_undone(
     return not history.contains(latest, commit) and history.digest(tip, name) == history.digest(latest, name)
 
 
-def _details(history: History, base: str, head: str, thing: ChangedThing) -> Iterator[str]:
-    kind, name = thing
-    if kind == "settings":
-        yield from _settings(history, base, head)
-    elif kind == "guarantees":
-        old, new = (
-            {
-                e.says.canonical: e
-                for f in history.side(end).guarantees
-                if f.file.path == name
-                for e in f.entries
-            }
-            for end in (base, head)
-        )
-        for words, own, other in ("No longer says", old, new), ("Now says", new, old):
-            yield from (
-                f"{words} “{each.name}”: {each.says.words}" for key, each in own.items() if key not in other
-            )
-
-
-def _settings(history: History, base: str, head: str) -> Iterator[str]:
-    if history.side(head).settings_broken:
-        yield "the settings cannot be read"
-        return
-    old, new = (canonical_settings(history.side(commit).settings) for commit in (base, head))
-    for key in sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key)):
-        yield f"{key}: {old.get(key, 'the default')} becomes {new.get(key, 'the default')}"
+def _needs_no_review(history: History, base: str, head: str) -> bool:
+    """Whether the gate would pass it. A new guarantee that is broken or not proved holds a release."""
+    found = history.assess(base, head)
+    return (
+        isinstance(found, Impact) and not found.items and all(g.state != "broken" for g in found.guarantees)
+    )

@@ -72,6 +72,10 @@ def rows(clone, *arguments):
     return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
+def once(found):
+    return [row for row in found if row["first_listing"] == "true"]
+
+
 def cells(found, *columns):
     return [tuple(row[column] for column in columns) for row in found]
 
@@ -94,7 +98,7 @@ def test_the_manual_explains_every_column(quarter):
 
 
 def test_each_event_of_the_quarter_is_one_row_with_its_pull_request(quarter):
-    found = rows(quarter, "--since", "1 Oct 2025", "--until", "31.12.2025")
+    found = once(rows(quarter, "--since", "1 Oct 2025", "--until", "31.12.2025"))
     assert sorted(cells(found, "pull_request", "kind", "direction", "approved_by", "reason")) == [
         ("2", "flips", "loosens", "reviewer", "agreed with treasury"),
         ("2", "rejection", "", "", "far too high"),
@@ -151,8 +155,15 @@ def test_an_empty_period_gives_the_header_alone(quarter):
     for form in "csv", "table":
         done = quarter.cli("log", "--format", form, "--since", "2026")
         assert (done.returncode, len(done.stdout.splitlines()), done.stderr) == (0, 1, "")
-    found = logged(quarter, "--until", "2024")
+    found = logged(quarter, "--since", "2026")
     assert [found[key] for key in ("versions", "events", "untagged", "gaps")] == [[]] * 4
+
+
+@pytest.mark.parametrize("period", [("--since", "2025-Q1", "--until", "2025-Q2"), ("--until", "2024")])
+def test_a_period_from_before_the_baseline_gets_a_warning(quarter, period):
+    done = quarter.cli("log", "--format", "csv", *period)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 1)
+    assert "starts before the baseline of 2025-09-01" in done.stderr
 
 
 def test_a_date_that_could_mean_two_days_is_refused(quarter):
@@ -208,7 +219,7 @@ def test_an_item_of_a_shared_set_is_listed_under_the_policy_that_was_edited(star
     releases.land(RAISE)
     releases.land(denial("audit", "db.wipe"))
     assert releases.release() == ["audit/v2", "finance/v2"]
-    found = rows(releases.clone(), "--since", "2000")
+    found = once(rows(releases.clone(), "--since", "2000"))
     assert set(cells([row for row in found if row["item"]], "policy", "pull_request", "versions")) == {
         ("audit", "2", "audit@2 | finance@2"),
         ("finance", "1", "finance@2 | audit@2"),
@@ -257,6 +268,17 @@ def test_a_tag_of_the_first_format_takes_its_authors_and_dates_from_the_commits(
     row, _ = rows(clone, "booking@2")
     assert (row["author"], row["merged_by"], row["dated_by"]) == ("author <author@example.com>", "", "commit")
     assert rows(clone, "booking@2", "--since", row["merged_at"], "--until", row["merged_at"])[0] == row
+
+
+def test_a_partial_clone_still_lists_what_the_tags_record(quarter, tmp_path):
+    quarter.git("config", "uploadpack.allowFilter", "true")
+    partial = Repo(tmp_path / "partial")
+    partial.git("remote", "add", "origin", f"file://{quarter.path}")
+    partial.git("fetch", "-q", "--filter=blob:none", "--tags", "origin")
+    partial.git("checkout", "-q", "-B", "main", "origin/main")
+    columns = "pull_request", "item", "kind", "approved_by"
+    whole = [row for row in rows(quarter) if row["item"]]
+    assert cells([row for row in rows(partial) if row["item"]], *columns) == cells(whole, *columns)
 
 
 def test_the_log_says_what_it_could_not_read(quarter, tmp_path):
