@@ -144,7 +144,7 @@ class StepEvents:
         edited = self._origins.edited_in(proved.name)
         sentence = f"The rules of {proved.name} were rewritten, and proved to decide every case as before"
         if moved := self._came_or_went(edited):
-            sentence = f"{moved}, and {proved.name} was proved to decide every case as before"
+            sentence = f"{moved}, which was proved to change no decision"
         landings = self._among(self._origins.editors_of(edited))
         return self._event(landings, "equivalent", sentence, lambda: edited, proved.name)
 
@@ -157,7 +157,8 @@ class StepEvents:
             lines = [e for e in lines if e.startswith("Now says") and e.partition("”: ")[2] not in said]
         if lines:
             makers = [each for each in self._step.merged_steps if self._origins.guarantee_files(each)]
-            sentence = f"The guarantees in {listed(paths)} change in a way that needs no review"
+            sentence = f"The guarantees in {listed(paths)} change"
+            sentence += "" if self._step.items else ", which needed no review"
             details = ChangeDetails(tuple(lines))
             yield self._event(
                 self._among(makers), "guarantees", sentence, self._origins.guarded, None, details

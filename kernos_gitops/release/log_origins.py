@@ -1,6 +1,6 @@
 """Tells from git which landing of a step made an item, and which policy the item is about.
 
-A tag records neither. Where the clone lacks the commits, any landing may have made it, and no policy is known.
+A tag records neither. Without the commits, any landing may have made it, and no policy is known.
 """
 
 from collections.abc import Collection
