@@ -89,10 +89,11 @@ def test_several_cores_give_what_one_gives(repo, monkeypatch):
         assessed(repo)
 
 
-def test_the_demo_goes_from_blocked_to_approved(tmp_path):
+def test_the_demo_goes_from_blocked_to_approved_and_then_meets_a_guarantee(tmp_path):
     done = run_cli("demo", "--keep", tmp_path / "kept")
     gates = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("kernos/flips")]
-    assert (done.returncode, gates) == (0, ["pending", "pending", "success"])
+    assert (done.returncode, gates) == (0, ["pending", "pending", "success", "failure"])
+    assert "“Very large payments need a person” is broken" in done.stdout
     assert "4 payments no longer need finance_admin" in done.stdout
     assert run_cli("-C", tmp_path / "kept", "diff", "--exit-code").returncode == 1
     assert run_cli("demo", "--keep", tmp_path / "kept").returncode == 2
