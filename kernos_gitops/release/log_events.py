@@ -155,6 +155,10 @@ class StepEvents:
         if governance := [each for each in self._step.items if each.kind == "governance"]:
             said = {line.removeprefix("It now says: ") for each in governance for line in each.details or ()}
             lines = [e for e in lines if e.startswith("Now says") and e.partition("”: ")[2] not in said]
+            # No item covers the first terms of a new file.
+            added = (path for path in paths if path not in self._history.side(self._step.base).files)
+            news = (line for path in added for line in self._from_git("guarantees", path).lines)
+            lines = list(dict.fromkeys([*lines, *news]))
         if lines:
             makers = [each for each in self._step.merged_steps if self._origins.guarantee_files(each)]
             sentence = f"The guarantees in {listed(paths)} change"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
 from kernos_gitops.release.sources import History, MergeArchive
@@ -118,7 +119,7 @@ class PolicyHistory:
     def _hides_a_guarantee(
         self, steps: Sequence[ReleaseStep], merged: MergedStep, state_of: Callable[[ReleaseStep], StepState]
     ) -> bool:
-        """Whether guarantees that one step settled are changed again by one that may be unreviewed.
+        """Whether guarantees that one step settled are weakened by one that may be unreviewed.
 
         If all were compared as one, a guarantee could come and go there, and nobody would be asked.
         """
@@ -127,9 +128,14 @@ class PolicyHistory:
             own = {each for each in self.changes(step.base, step.head) if each[0] == "guarantees"}
             if own and state_of(step) == "reviewed":
                 settled |= own
-            elif own & settled:
+            elif own & settled and self._may_weaken(step.base, step.head):
                 return True
-        return bool(settled & self.changes(merged.base, merged.head))
+        ends = merged.base, merged.head
+        return bool(settled & self.changes(*ends)) and self._may_weaken(*ends)
+
+    def _may_weaken(self, base: str, head: str) -> bool:
+        found = self.history.assess(base, head)
+        return isinstance(found, InputError) or any(item.guards for item in found.items)
 
     def is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
         """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""

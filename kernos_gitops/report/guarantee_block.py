@@ -11,7 +11,7 @@ from kernos_gitops.languages.guarantor import Counterexample
 from kernos_gitops.languages.guarantors import guarantor_of
 from kernos_gitops.report.item_block import Citation, Field, deciding, made_up_fields
 from kernos_gitops.report.links import has_lines
-from kernos_gitops.report.review_lines import approvers_in_words
+from kernos_gitops.report.review_lines import terms_in_words
 
 _CAUSES = {
     "regrouping": "This change regroups the policies, and this set of them does not meet it.",
@@ -81,9 +81,7 @@ class BrokenGuarantee:
 def way_out(broken: Sequence[GuaranteeResult]) -> str:
     """Returns what the author can do, and whose approval it takes to change these guarantees."""
     what = f"the {broken[0].guarantee.kind}" if len(broken) == 1 else "what is guaranteed"
-    reviewers = dict.fromkeys(
-        approvers_in_words(terms.approvers) for each in broken for terms in each.weakened_by
-    )
+    reviewers = dict.fromkeys(terms_in_words(terms) for each in broken for terms in each.weakened_by)
     takes = f", which takes the approval of {listed(list(reviewers))}" if reviewers else ""
     return f"No approval lifts this. Mend the policy, or change {what}{takes}."
 

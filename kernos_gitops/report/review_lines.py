@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.core.approvers import Approver
 from kernos_gitops.core.text import clip, counted, some_listed, utc_minute
 from kernos_gitops.impact.model import Item
@@ -36,13 +37,8 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
         terms = item.terms
-        who = approvers_in_words(terms.approvers)
-        if terms.approvals > 1:
-            who = f"{terms.approvals} different people" + (
-                f", as {who}" if terms.approvers else " with write access"
-            )
         is_special = terms.approvers or terms.approvals > 1
-        return (ReviewLine("open", f"Needs the approval of {who}."),) if is_special else ()
+        return (ReviewLine("open", f"Needs the approval of {terms_in_words(terms)}."),) if is_special else ()
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
     lines = [_ruling(ruling, review) for ruling in rulings]
     if review.state == "open":
@@ -103,6 +99,16 @@ def some_logins(logins: Iterable[str], joint: str = "and") -> str:
 
 def _quoted(reason: str) -> str:
     return f"\u201c{clip(reason, _REASON_WIDTH)}\u201d"
+
+
+def terms_in_words(terms: ReviewTerms) -> str:
+    """Returns whose approval the terms for one direction take, and of how many people."""
+    who = approvers_in_words(terms.approvers)
+    if terms.approvals == 1:
+        return who
+    return f"{terms.approvals} different people" + (
+        f", as {who}" if terms.approvers else " with write access"
+    )
 
 
 def approvers_in_words(approvers: Sequence[Approver]) -> str:

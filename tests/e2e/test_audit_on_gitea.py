@@ -16,7 +16,7 @@ from tests.support.releases import retag
 def logged(adopted):
     adopted.project.fetch()
     done = adopted.project.clone.cli("log", "finance@2", "--since", "yesterday", "--format", "csv")
-    return next(csv.DictReader(io.StringIO(done.stdout)))
+    return next(row for row in csv.DictReader(io.StringIO(done.stdout)) if row["kind"])
 
 
 def verdict(adopted):

@@ -8,7 +8,18 @@ import kernos_gitops
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.languages.guarantor import ClaimProof
 from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR
-from tests.support.gate import CORPUS, HOSTILE, NAMED, POLICY, SETTINGS, TOY, assert_inert, directory, limit
+from tests.support.gate import (
+    CORPUS,
+    HOSTILE,
+    NAMED,
+    POLICY,
+    SETTINGS,
+    TOY,
+    TWO_NEEDED,
+    assert_inert,
+    directory,
+    limit,
+)
 from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, NO_AMOUNT, guarantee, guarantees
 from tests.support.releases import booking, stay
 from tests.support.repos import FINANCE, Repo, jsonl, limit_policy, payment
@@ -251,7 +262,8 @@ def test_nobody_else_can_change_who_may_weaken_it(change, files):
     [
         ('{approver: role("director")}', []),
         ('{approver: [role("director"), role("admin")], approvals: 2}', []),
-        ('{approver: role("director"), approvals: 2}', [ADMIN]),
+        ('{approver: role("director"), approvals: 2}', []),
+        ('{approver: role("director"), approvals: 3}', [ADMIN]),
         ("{approvals: 20}", [ADMIN]),
         ('{approver: team("acme/tresury")}', [ADMIN]),
     ],
@@ -259,6 +271,16 @@ def test_nobody_else_can_change_who_may_weaken_it(change, files):
 def test_first_terms_need_a_review_only_if_perhaps_nobody_can_meet_them(change, review, approvers):
     report = change(guarantees(review=f"review: {review}\n"), NAMED)
     assert [item["approver"] for item in report["items"]] == approvers
+
+
+def test_an_inherited_count_can_make_first_terms_too_hard(change):
+    report = change(guarantees(review='review: {approver: role("directr")}\n'), TWO_NEEDED)
+    assert [item["approver"] for item in report["items"]] == [ADMIN]
+
+
+def test_the_way_out_names_the_count(change):
+    change(EXEMPT, TWO_NEEDED | guarantees(review=""))
+    assert "which takes the approval of 2 different people, as the role" in change.repo.cli("diff").stdout
 
 
 def test_a_new_row_that_breaks_one_is_a_warning(change):

@@ -89,11 +89,12 @@ def test_a_revert_around_a_new_guarantee_does_not_hide_its_removal(start, at_onc
     assert "The guarantees of finance are removed" in releases.last.log
 
 
-def test_a_revert_around_a_new_guarantee_that_stays_cancels_out(start):
+@pytest.mark.parametrize("amount", [20000, 15000], ids=["as it is", "made stronger"])
+def test_a_revert_around_a_new_guarantee_that_stays_cancels_out(start, amount):
     releases, hub = start(NAMED)
     hub.commit(directory(**{"u-9": {"role": "intern"}}))
     releases.land(guarantees())
-    hub.commit(directory())
+    hub.commit(directory() | guarantees(guarantee(amount)))
     releases.land(RAISE)
     assert releases.release() == ["finance/v2"]
 

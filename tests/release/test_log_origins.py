@@ -115,6 +115,15 @@ def test_an_untagged_change_of_who_may_weaken_guarantees_is_spelt_out(start):
     assert 'review.approver: role("director") becomes role("finance_admin")' in found["details"]
 
 
+def test_the_reviewers_of_new_guarantees_are_logged_beside_another_governance_item(start):
+    releases, _ = start(NAMED)
+    reviewed = {GUARANTEES: 'review: {approver: role("director")}\n' + BIG}
+    releases.land(reviewed | directory(**{"u-9": {"role": "intern"}}) | limit(6000))
+    releases.release()
+    (added,) = (each for each in logged(releases.clone())["events"] if each["kind"] == "guarantees")
+    assert 'review.approver: the default becomes role("director")' in added["details"]
+
+
 def test_added_guarantees_and_an_idle_new_policy_are_logged_as_what_they_are(start):
     releases, hub = start()
     hub.merge(hub.open_pull({GUARANTEES: BIG}))

@@ -92,11 +92,13 @@ def _hard_terms_items(new: GuaranteesFile, before: Side, after: Side) -> Iterato
 
 
 def _may_lock(terms: ReviewTerms, usual: Sequence[ReviewTerms], directory: Directory) -> bool:
-    """Whether the terms name a new team, or raise the count above that of the people whom they name."""
+    """Whether the terms name a new team, or take more people than the directory and one admin can give."""
+    if any((each.approvers, each.approvals) == (terms.approvers, terms.approvals) for each in usual):
+        return False
     known = {who for each in usual for who in each.approvers}
     logins = {login for who in terms.approvers for login in directory.logins(who)}
     has_new_team = any(who.type == "team" and who not in known for who in terms.approvers)
-    return has_new_team or terms.approvals > max(len(logins), *(each.approvals for each in usual))
+    return has_new_team or terms.approvals > len(logins) + 1
 
 
 def _said(file: GuaranteesFile) -> list[str]:
