@@ -8,17 +8,16 @@ from itertools import groupby
 from typing import Literal, get_args
 
 from kernos_gitops.core.approvers import Approver
-from kernos_gitops.core.text import counted, listed
-from kernos_gitops.impact.model import Impact, SetImpact
+from kernos_gitops.core.text import counted
+from kernos_gitops.impact.model import Impact
 from kernos_gitops.languages.interface import Direction
 from kernos_gitops.report.edit_block import EditBlock
-from kernos_gitops.report.guarantee_block import BrokenGuarantee, held_by_set, kinds_counted, way_out
+from kernos_gitops.report.guarantee_block import BrokenGuarantee, kinds_counted, way_out
 from kernos_gitops.report.item_block import ItemBlock, decision_word
 from kernos_gitops.report.review_lines import approvers_in_words, rejection_in_words
+from kernos_gitops.report.summary import MOST_NAMED, counts_in_words, first_few, notes_by_set, why_no_items
 from kernos_gitops.review.state import Lapse, Refusal, Rejection, ReviewState
 
-_NAMED = 5
-"""A sentence lists this many things, and counts the rest."""
 _HOLDS = (
     "A rejection whose id this change does not have holds all of it. Its writer ends it by approving that "
     "id, or every edit, in a new comment. If they are away, a repository admin who did not make the change "
@@ -26,14 +25,6 @@ _HOLDS = (
 )
 _HOW = "comment this line with your reason after it."
 _TO_REJECT = "To refuse, change approve to reject."
-_ASSURANCES = {
-    "equivalent": "The change is proved equivalent: no case can flip.",
-    "unchanged": "Its rules are unchanged.",
-}
-_CAVEATS = {
-    "unknown": "The prover could not decide, so cases that were not recorded may flip.",
-    "off": "The prover was off, so cases that were not recorded may flip.",
-}
 
 
 @dataclass(frozen=True)
@@ -158,23 +149,15 @@ class Report:
     @property
     def summary(self) -> str:
         """Returns the counts in words or, without items, the reason why there are none."""
-        if self.broken:
-            return " ".join([f"{self.broken[0].title}.", *self._counts()])
-        return " ".join(self._counts()) if self.blocks else self._why_no_items()
+        if not (self.broken or self.blocks):
+            return why_no_items(self.impact)
+        first_broken = [f"{each.title}." for each in self.broken[:1]]
+        return " ".join([*first_broken, *counts_in_words(self.impact, self.flips, self.cases)])
 
     @property
     def set_notes(self) -> list[tuple[str, str]]:
         """Returns each set's name, with a note on how far it was checked."""
-        unproven = {item.set for item in self.impact.items if item.kind == "unproven"}
-        held = held_by_set(self.impact.guarantees)
-        notes = [
-            (
-                each.name,
-                " ".join(filter(None, [*_notes_on(each, each.name in unproven), held.pop(each.name, "")])),
-            )
-            for each in self.impact.sets
-        ]
-        return [*notes, *held.items()]
+        return notes_by_set(self.impact)
 
     @property
     def refusals(self) -> list[Refusal]:
@@ -201,9 +184,9 @@ class Report:
     @property
     def alerts(self) -> list[str]:
         """Returns what a reader must see without unfolding anything: what blocks, and what does not count."""
-        alerts = [rejection_in_words(each) for each in self.holding[:_NAMED]]
-        if rest := self.holding[_NAMED:]:
-            writers = _some(dict.fromkeys(each.login for each in rest))
+        alerts = [rejection_in_words(each) for each in self.holding[:MOST_NAMED]]
+        if rest := self.holding[MOST_NAMED:]:
+            writers = first_few(dict.fromkeys(each.login for each in rest))
             alerts.append(
                 f"The JSON report has {counted(len(rest), 'more rejection')} like these, by {writers}."
             )
@@ -213,7 +196,7 @@ class Report:
             alerts += self._lapse_alerts()
         if dropped := dict.fromkeys(each.login for each in self.refusals if each.dropped_rejection):
             alerts.append(
-                f"Rejections by {_some(dropped)} do not count: the forge says that they cannot write, or the "
+                f"Rejections by {first_few(dropped)} do not count: the forge says that they cannot write, or the "
                 "base does not name them as approvers. Either may have changed since they wrote."
             )
         return alerts
@@ -272,48 +255,9 @@ class Report:
         )
         logins = [*(each.login for each in self.lapses), *(each.login for each in unanswered)]
         if logins:
-            yield f"Approvals by {_some(dict.fromkeys(logins))} have lapsed."
-        for each in [each for each in self.lapses if not each.successors][:_NAMED]:
+            yield f"Approvals by {first_few(dict.fromkeys(logins))} have lapsed."
+        for each in [each for each in self.lapses if not each.successors][:MOST_NAMED]:
             yield f"{each.login} had approved an edit that is no longer here. It was: {each.approved}"
-
-    def _counts(self) -> Iterator[str]:
-        items = self.impact.items
-        kinds = Counter(
-            "guards" if item.guards and item.kind == "governance" else item.kind for item in items
-        )
-        flips, cases = sum(self.flips.values()), counted(self.cases, "recorded case")
-        if flips:
-            ways = [f"{n:,} {way if n == 1 else way[:-1]}" for way, n in self.flips.items() if n]
-            yield f"{flips:,} of {cases} {'flips' if flips == 1 else 'flip'}: {listed(ways)}."
-        if kinds["unseen"]:
-            found = counted(kinds["unseen"], "more kind" if flips else "kind")
-            yield f"The prover found {found} of flip, which no recorded case shows."
-        if kinds["unproven"]:
-            yield f"{counted(kinds['unproven'], 'change is', 'changes are')} not proved harmless."
-        if kinds["governance"]:
-            yield f"{counted(kinds['governance'], 'item changes', 'items change')} how policies are reviewed."
-        if kinds["guards"]:
-            yield f"{counted(kinds['guards'], 'item')} may weaken what is guaranteed."
-
-    def _why_no_items(self) -> str:
-        if not self.impact.changed_files:
-            return "No policy, corpus, directory or settings file has changed."
-        proved = any(changed.proof == "equivalent" for changed in self.impact.sets)
-        why = "the new rules are proved equivalent to the old" if proved else "every rule says what it did"
-        return f"{_some(self.impact.changed_files)} changed, but no decision does: {why}."
-
-
-def _notes_on(changed: SetImpact, unproven: bool) -> Iterator[str]:
-    yield f"{counted(changed.cases, 'recorded case')}." if changed.cases else "No recorded cases to replay."
-    if changed.removed_cases:
-        yield f"The change removes {changed.removed_cases:,} of them, which still count here."
-    if changed.proof in _CAVEATS:
-        yield _CAVEATS[changed.proof]
-    elif changed.proof in _ASSURANCES and not unproven:  # a repaired policy has no edits either
-        yield _ASSURANCES[changed.proof]
-    clauses = [clause.label for edit in changed.unreached if (clause := edit.after or edit.before)]
-    if clauses and changed.cases:
-        yield f"No case reaches the changed {'rule' if len(clauses) == 1 else 'rules'} {_some(clauses)}."
 
 
 def _approval_of(ids: Iterable[str]) -> str:
@@ -327,14 +271,8 @@ def _numbers(edits: Sequence[EditBlock]) -> str:
     for _, pairs in runs:
         run = [str(number) for _, number in pairs]
         parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
-    return _some(parts)
+    return first_few(parts)
 
 
 def _share(part: int, total: int) -> str:
     return counted(total, "edit") if part == total else f"{part:,} of {total:,} edits"
-
-
-def _some(names: Iterable[str]) -> str:
-    names = list(names)
-    rest = len(names) - _NAMED
-    return listed([*names[:_NAMED], f"{rest:,} more"] if rest > 0 else names)
