@@ -196,8 +196,8 @@ class Report:
             alerts += self._lapse_alerts()
         if dropped := dict.fromkeys(each.login for each in self.refusals if each.dropped_rejection):
             alerts.append(
-                f"Rejections by {first_few(dropped)} do not count: the forge says that they cannot write, or the "
-                "base does not name them as approvers. Either may have changed since they wrote."
+                f"Rejections by {first_few(dropped)} do not count: the forge says that they cannot write, "
+                "or the base does not name them as approvers. Either may have changed since they wrote."
             )
         return alerts
 

@@ -101,7 +101,8 @@ def test_check_finds_an_absent_approver_anywhere_and_a_count_that_is_too_high(tm
     repo = Repo(tmp_path)
     repo.commit(FINANCE | directory() | {SETTINGS: settings})
     said = repo.cli("check").stdout
-    assert re.findall(r"kernos\.yml:(\d+:\d+)", said) == ["2:50", "4:16", "5:25"]
+    assert re.findall(r"kernos\.yml:(\d+:\d+)", said) == ["2:50", "4:16", "5:25", "5:73"]
+    assert said.count("[weak-loosening]") == 1
     assert "2 people must approve, but the directory has only 1 who may" in said
 
 
