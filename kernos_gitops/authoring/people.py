@@ -131,7 +131,7 @@ def _too_few(review: Node, terms: ReviewTerms, directory: Directory) -> Iterator
     stated, found = _children(review), {}
     for direction in DIRECTIONS:
         own, part = terms.for_direction(direction), _children(stated.get(direction))
-        logins = {login for who in own.approvers for login in directory.logins(who)}
+        logins = directory.logins(*own.approvers)
         if 0 < len(logins) < own.approvals and all(who.type != "team" for who in own.approvers):
             nodes = (each[key] for each in (part, stated) for key in ("approvals", "approver") if key in each)
             if node := next(nodes, None):

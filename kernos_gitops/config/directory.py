@@ -28,9 +28,10 @@ class Directory(msgspec.Struct, frozen=True):
             return [approver.value] if approver.value in self.users else []
         return [user for user, person in self.users.items() if person.role == approver.value]
 
-    def logins(self, approver: Approver) -> frozenset[str]:
-        """Returns the forge logins of those users, in lower case."""
-        return frozenset(login for user in self.members(approver) if (login := self.users[user].github))
+    def logins(self, *approvers: Approver) -> frozenset[str]:
+        """Returns the forge logins of the users whom any of these stands for, in lower case."""
+        users = (user for approver in approvers for user in self.members(approver))
+        return frozenset(login for user in users if (login := self.users[user].github))
 
     def escalation(self, approver: Approver, target: Escalation) -> Approver:
         """Returns who decides once an approval is overdue."""

@@ -55,6 +55,11 @@ class GuaranteesFile:
     """This says why it cannot be told what the file belongs to."""
 
     @property
+    def said(self) -> list[str]:
+        """Returns all that it says, in normal form and without names or order. Ids cover this."""
+        return sorted({each.says.canonical for each in self.entries})
+
+    @property
     def faults(self) -> tuple[Problem, ...]:
         return (self.misplaced, *self.problems) if self.misplaced else self.problems
 

@@ -1,7 +1,7 @@
 """This module makes the items for changes to who approves, and to what is compared."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import TypeAlias
 
 import msgspec
@@ -75,6 +75,12 @@ def canonical_directory(directory: Directory) -> Json:
     return {user: [person.role, person.manager, person.github] for user, person in directory.users.items()}
 
 
+def changed_values(old: Mapping[str, str], new: Mapping[str, str], absent: str = _UNSET) -> list[str]:
+    """Returns a line for each key whose value differs. ``absent`` is the word for a missing value."""
+    keys = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    return [f"{key}: {old.get(key, absent)} becomes {new.get(key, absent)}" for key in keys]
+
+
 def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
     for key, value in msgspec.structs.asdict(settings).items():
         if isinstance(value, ReviewTerms):
@@ -87,12 +93,7 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
 def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
     old, new = canonical_settings(before.settings), canonical_settings(after.settings)
     defaults = dict(_flattened(Settings())) | {"review.approvals": "1"}
-    was, becomes = defaults | old, defaults | new
-    details = [
-        f"{key}: {was.get(key, _UNSET)} becomes {becomes.get(key, _UNSET)}"
-        for key in sorted(old.keys() | new.keys())
-        if old.get(key) != new.get(key)
-    ]
+    details = changed_values(defaults | old, defaults | new)
     # A pattern can gain or lose a policy with no edit to the settings, when a file moves.
     lasting = before.policies.keys() & after.policies.keys()
     regrouped = {}
@@ -161,7 +162,7 @@ def reviewers_of(terms: ReviewTerms, directory: Directory) -> object:
     """Returns a value that differs between two directories if other people may approve by these terms."""
     return [
         (
-            {login for one in each.approvers for login in directory.logins(one)},
+            directory.logins(*each.approvers),
             [directory.logins(directory.escalation(one, each.escalate_to)) for one in each.approvers],
         )
         for each in terms.in_each_direction

@@ -1,14 +1,15 @@
 """Spells out from git what a commit did to the settings, the directory or a file of guarantees."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kernos_gitops.config.side import GuaranteesFile, Side
-from kernos_gitops.impact.governance import canonical_settings, canonical_terms
+from kernos_gitops.impact.governance import canonical_settings, canonical_terms, changed_values
 from kernos_gitops.release.directory_change import directory_change
 from kernos_gitops.release.evidence import DirectoryChange
 from kernos_gitops.release.outline import ChangedThing
 
+_DEFAULT = "the default"
 _THINGS = {
     "policy": "the policy {}",
     "members": "the policies in set {}",
@@ -40,7 +41,7 @@ def details_of(thing: ChangedThing, earlier: Iterable[Side], after: Side) -> Cha
             return ChangeDetails(lines, directory_change(before.directory, after.directory))
         elif kind == "settings":
             old, new = canonical_settings(before.settings), canonical_settings(after.settings)
-            return ChangeDetails((*lines, *_values(old, new)))
+            return ChangeDetails((*lines, *changed_values(old, new, _DEFAULT)))
         elif kind == "guarantees":
             return ChangeDetails((*lines, *_guarantees(file_at(before, name), file_at(after, name))))
         else:
@@ -70,7 +71,7 @@ def _guarantees(before: GuaranteesFile | None, after: GuaranteesFile | None) -> 
             f"{words} “{each.name}”: {each.says.words}" for key, each in own.items() if key not in other
         )
     if after and (after.states_review or (before and before.states_review)):
-        yield from _values(_review(before), _review(after))
+        yield from changed_values(_review(before), _review(after), _DEFAULT)
         if before and before.states_review != after.states_review:
             yield f"The file {'now has its' if after.states_review else 'no longer has its'} own `review`"
 
@@ -79,8 +80,3 @@ def _review(file: GuaranteesFile | None) -> dict[str, str]:
     terms = list(map(canonical_terms, file.review)) if file else []
     keys = {key for each in terms for key in each}
     return {key: " and ".join(sorted({each[key] for each in terms if key in each})) for key in keys}
-
-
-def _values(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
-    for key in sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key)):
-        yield f"{key}: {old.get(key, 'the default')} becomes {new.get(key, 'the default')}"

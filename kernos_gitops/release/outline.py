@@ -80,7 +80,7 @@ def parts(side: Side, subject: ChangedThing) -> set[object]:
     if kind == "directory":
         return {(user, *facts) for user, facts in canonical_directory(side.directory).items()}
     if kind == "guarantees":
-        return {e.says.canonical for each in side.guarantees if each.file.path == name for e in each.entries}
+        return {said for each in side.guarantees if each.file.path == name for said in each.said}
     member = side.policies.get(name) if kind == "policy" else None
     return set(member.policy.canonical.split("\n")) if member and member.policy else set()
 
@@ -102,8 +102,7 @@ def _extends(new: File, old: File) -> bool:
 def _guaranteed(file: GuaranteesFile) -> str:
     if file.faults:
         return file.file.digest
-    said = sorted({each.says.canonical for each in file.entries})
-    return content_id("guarantees", said, file.states_review and list(map(canonical_terms, file.review)))
+    return content_id("guarantees", file.said, file.states_review and list(map(canonical_terms, file.review)))
 
 
 def _meaning(member: PolicyFile) -> str:

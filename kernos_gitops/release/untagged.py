@@ -140,6 +140,4 @@ def _is_undone(
 def _needs_no_review(history: History, base: str, head: str) -> bool:
     """Whether the gate would pass it. A new guarantee that is broken or not proved holds a release."""
     found = history.assess(base, head)
-    return (
-        isinstance(found, Impact) and not found.items and all(g.state != "broken" for g in found.guarantees)
-    )
+    return isinstance(found, Impact) and not found.items and not found.broken_guarantees

@@ -37,8 +37,11 @@ def review_lines_of(item: Item, review: ItemReview | None) -> tuple[ReviewLine, 
     """Returns a line on who is awaited, then the rejections, then the approvals."""
     if review is None:
         terms = item.terms
-        is_special = terms.approvers or terms.approvals > 1
-        return (ReviewLine("open", f"Needs the approval of {terms_in_words(terms)}."),) if is_special else ()
+        return (
+            (ReviewLine("open", f"Needs the approval of {terms_in_words(terms)}."),)
+            if terms.is_guarded
+            else ()
+        )
     rulings = sorted(review.rulings, key=lambda ruling: ruling.decision != "rejected")
     lines = [_ruling(ruling, review) for ruling in rulings]
     if review.state == "open":

@@ -34,11 +34,7 @@ class Requirement:
 
     def members(self, approvers: Iterable[Approver]) -> frozenset[str]:
         """Returns the logins that the directory has for these approvers, in lower case."""
-        return (
-            frozenset()
-            if self.rules.broken
-            else frozenset().union(*map(self.rules.directory.logins, approvers))
-        )
+        return frozenset() if self.rules.broken else self.rules.directory.logins(*approvers)
 
     def allows(self, login: str, basis: Basis, teams: Collection[str] = ()) -> bool:
         """Whether a member of these teams may decide on this basis. Git cannot tell who is an admin."""

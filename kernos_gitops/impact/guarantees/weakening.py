@@ -13,7 +13,7 @@ from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import GuaranteesFile, Side
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
-from kernos_gitops.impact.governance import canonical_terms, directory_items_for, reviewers_of
+from kernos_gitops.impact.governance import canonical_terms, changed_values, directory_items_for, reviewers_of
 from kernos_gitops.impact.guarantees.warnings import titled
 from kernos_gitops.impact.model import Item
 from kernos_gitops.languages.author_names import quoted
@@ -55,7 +55,7 @@ def _weakenings(
             yield _unreadable(old, new)
     elif old.entries and new is None:
         details = [f"{quoted(each.name)} said: {each.says.words}" for each in old.entries]
-        yield _Weakening(f"The guarantees of {old.name} are removed", details, ["removed", _said(old)])
+        yield _Weakening(f"The guarantees of {old.name} are removed", details, ["removed", old.said])
     elif old.entries and new and not new.faults:
         yield from _lost_entries(old, new, before, after)
         yield from _other_policies(old, new, before, after)
@@ -68,13 +68,8 @@ def _other_terms(old: GuaranteesFile, new: GuaranteesFile, gains_self_review: bo
     if gains_self_review:
         was["self_review"], becomes["self_review"] = "false", "true"
     if (old.states_review or new.states_review) and (gains_self_review or set(old.review) != set(new.review)):
-        details = [
-            f"{key}: {was.get(key, 'not set')} becomes {becomes.get(key, 'not set')}"
-            for key in sorted(was.keys() | becomes.keys())
-            if was.get(key) != becomes.get(key)
-        ]
         sentence = f"The terms on which the guarantees of {old.name} can be weakened change"
-        yield _Weakening(sentence, details, ["review", becomes])
+        yield _Weakening(sentence, changed_values(was, becomes), ["review", becomes])
 
 
 def _hard_terms_items(new: GuaranteesFile, before: Side, after: Side) -> Iterator[Item]:
@@ -96,13 +91,9 @@ def _may_lock(terms: ReviewTerms, usual: Sequence[ReviewTerms], directory: Direc
     if any((each.approvers, each.approvals) == (terms.approvers, terms.approvals) for each in usual):
         return False
     known = {who for each in usual for who in each.approvers}
-    logins = {login for who in terms.approvers for login in directory.logins(who)}
+    logins = directory.logins(*terms.approvers)
     has_new_team = any(who.type == "team" and who not in known for who in terms.approvers)
     return has_new_team or terms.approvals > len(logins) + 1
-
-
-def _said(file: GuaranteesFile) -> list[str]:
-    return sorted({each.says.canonical for each in file.entries})
 
 
 def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
@@ -115,16 +106,14 @@ def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
 def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None) -> _Weakening:
     sentence = f"The base's {old.file.path} could not be read, so this change may weaken its guarantees"
     details = [f"On the base: {problem.headline}" for problem in old.faults]
-    return _Weakening(
-        sentence, details, ["mended", old.file.digest, new and [_said(new), _spelt(new.review)]]
-    )
+    return _Weakening(sentence, details, ["mended", old.file.digest, new and [new.said, _spelt(new.review)]])
 
 
 def _lost_entries(
     old: GuaranteesFile, new: GuaranteesFile, before: Side, after: Side
 ) -> Iterator[_Weakening]:
     """Yields each guarantee or example that the new file no longer says, under whatever name."""
-    said, says = set(_said(old)), set(_said(new))
+    said, says = set(old.said), set(new.said)
     fresh = [claim for claim in claims_of(new.entries) if claim.canonical not in said]
     language = before.sets[old.sets[0]].language
     is_comparable = fresh and language is after.sets[new.sets[0]].language

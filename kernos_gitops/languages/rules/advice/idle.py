@@ -7,8 +7,8 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.languages.advisor import Finding
 from kernos_gitops.languages.interface import Clause
 from kernos_gitops.languages.rules import fields, outcomes
-from kernos_gitops.languages.rules.advice.rewriting import with_paths
 from kernos_gitops.languages.rules.places import problem_in
+from kernos_gitops.languages.rules.rewriting import with_paths
 from kernos_gitops.languages.rules.syntax import Path, RulePolicy
 
 _MOST_NAMED = 4

@@ -7,7 +7,6 @@ from typing import TypeVar
 from kernos_gitops.core.values import FieldPath, Json
 from kernos_gitops.languages.rules import reference, syntax, values
 from kernos_gitops.languages.rules.advice.limits import RuleLimit, strict_allows, with_condition
-from kernos_gitops.languages.rules.advice.rewriting import with_paths
 from kernos_gitops.languages.rules.outcomes import Decider
 from kernos_gitops.languages.rules.proof import decisions
 from kernos_gitops.languages.rules.proof.budget import Inexact, OutOfBudget
@@ -18,6 +17,7 @@ from kernos_gitops.languages.rules.proof.scopes import EVERYTHING, Rulebook, Sco
 from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.solver import Engine
 from kernos_gitops.languages.rules.proof.stopping import stoppable
+from kernos_gitops.languages.rules.rewriting import with_paths
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 """This module describes the cases on which a guarantee is silent only because they lack a field."""
 
 from kernos_gitops.core.values import FieldPath
-from kernos_gitops.languages.rules.guarantees.rewriting import rewritten
+from kernos_gitops.languages.rules.rewriting import rewritten
 from kernos_gitops.languages.rules.syntax import Compare, Constant, Expr, Logic, Path, walk
 from kernos_gitops.languages.rules.values import ORDERINGS
 

@@ -10,13 +10,13 @@ from kernos_gitops.core.values import Json
 from kernos_gitops.languages.rules import bounds, normal
 from kernos_gitops.languages.rules.edits import APPROVAL
 from kernos_gitops.languages.rules.guarantees.claims import RuleClaim
-from kernos_gitops.languages.rules.guarantees.rewriting import rewritten
 from kernos_gitops.languages.rules.outcomes import FALLBACK_APPROVER
 from kernos_gitops.languages.rules.proof.budget import Inexact, OutOfBudget
 from kernos_gitops.languages.rules.proof.forms import Encoder
 from kernos_gitops.languages.rules.proof.search import Search
 from kernos_gitops.languages.rules.proof.solver import Engine
 from kernos_gitops.languages.rules.proof.stopping import stoppable
+from kernos_gitops.languages.rules.rewriting import rewritten
 from kernos_gitops.languages.rules.syntax import CALLS, Call, Compare, Constant, Expr, Path
 
 STEPS = 20_000_000

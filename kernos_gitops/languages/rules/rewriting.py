@@ -28,3 +28,8 @@ def rewritten(expr: Expr, instead: Callable[[Expr], Expr | None]) -> Expr:
             return replace(expr, first=parts[0], rest=tuple(zip(signs, parts[1:], strict=True)))
         case syntax.Constant() | syntax.Path():
             return expr
+
+
+def with_paths(expr: Expr, rewrite: Callable[[syntax.Path], Expr]) -> Expr:
+    """Returns the expression with each path replaced by what ``rewrite`` makes of it."""
+    return rewritten(expr, lambda node: rewrite(node) if isinstance(node, syntax.Path) else None)
