@@ -11,6 +11,7 @@ from kernos_gitops.git.listing import on_disk
 from kernos_gitops.languages.interface import Language, Policy, PolicyPair
 from kernos_gitops.languages.rules.objections import kernel_objections
 
+PIPE = "-"
 POLICY_HELP = "A policy file, or a released NAME@VERSION. Repeatable: the policies decide together."
 DIRECTORY_HELP = "The directory of users. [default: $KERNOS_DATA/directory.json]"
 _OTHER_HELP = "The policy to compare it with. Repeatable."
@@ -41,4 +42,13 @@ def read_pair(before: Sequence[str], after: Sequence[str]) -> tuple[Language, Po
 
 def read_corpora(paths: Sequence[str]) -> list[File]:
     """Returns the named corpora. One that is named twice counts once."""
-    return [on_disk(path) for path in dict.fromkeys(paths)]
+    return named_files(paths)
+
+
+def named_files(paths: Sequence[str]) -> list[File]:
+    return [
+        File("standard input", "", lambda: 0, lambda: open(0, "rb", closefd=False))
+        if path == PIPE
+        else on_disk(path)
+        for path in dict.fromkeys(paths)
+    ]

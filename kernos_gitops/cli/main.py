@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import keyword
 import os
 import sys
 from contextlib import suppress
@@ -17,7 +18,7 @@ from kernos_gitops.core.text import printable
 
 COMMANDS = (
     *("diff", "test", "eval", "prove"),
-    *("init", "check", "explain", "coverage", "demo"),
+    *("init", "import", "check", "explain", "coverage", "demo"),
     *("github", "release", "verify", "log", "apply", "serve"),
 )
 _INTERRUPTED = 130
@@ -42,7 +43,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"kernos_gitops.cli.{cmd_name}").command
+        module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = importlib.import_module(f"kernos_gitops.cli.{module}").command
         command.short_help = (command.help or "").partition("\n")[0]  # which click would cut, not wrap
         if _VERBOSE not in command.params:
             command.params.append(_VERBOSE)

@@ -47,9 +47,12 @@ def print_json(value: Json) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Progress | None]:
-    """Yields a function that shows a count of rows once the run is long, or None without a terminal."""
-    if not sys.stderr.isatty():
+def progress(verb: str = "Replayed", *, beside_output: bool = False) -> Iterator[Progress | None]:
+    """Yields a function that shows a count of rows once the run is long, or None without a terminal.
+
+    A command that prints as it goes says so with ``beside_output``, lest the count be drawn over its lines.
+    """
+    if not sys.stderr.isatty() or (beside_output and sys.stdout.isatty()):
         yield None
         return
     started, live = time.monotonic(), None
@@ -73,7 +76,7 @@ def progress() -> Iterator[Progress | None]:
             )
             stack.enter_context(live)
             console.show_cursor()  # a killed run could not bring it back
-        live.update(f"Replayed {rows:,} rows", refresh=True)
+        live.update(f"{verb} {rows:,} rows", refresh=True)
 
     with ExitStack() as stack:
         yield show

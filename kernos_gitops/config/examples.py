@@ -1,25 +1,15 @@
 """This module reads the ``case`` and the ``expect`` of an example."""
 
-import re
-
 from kernos_gitops.core.documents import Node, quoted
 from kernos_gitops.core.documents.keys import key_of
-from kernos_gitops.core.documents.problems import COMMA_HINT, ProblemCollector, kind_of
+from kernos_gitops.core.documents.plain_values import plain_value
+from kernos_gitops.core.documents.problems import ProblemCollector, kind_of
 from kernos_gitops.core.spelling import Speller
 from kernos_gitops.core.text import listed, nearest
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.cases import BadRow, encode_case
 from kernos_gitops.languages.guarantee_forms import GUARANTEE_FORMS, GuaranteeForm
 from kernos_gitops.languages.interface import Language
-
-_NULL_OR_ALIAS = re.compile(r"(&\S+\s+)?(null|Null|NULL|~)|\*")
-_NUMBER = r"[-\u2212]?[$€£]?([0-9]+|[0-9]{1,3}([,.'\u2019\s][0-9]{3})+)([,.][0-9]+)?,?(\s?[$€£])?"
-_SLIPS = (
-    (re.compile(_NUMBER), "is not a plain number", "write plain digits such as 1000"),
-    (re.compile(r"None|NaN|-?Infinity"), "is not a JSON value", "write null"),
-    (re.compile(r"[\u2018\u201c\u201e].*"), "starts with a curly quote", "use straight quotes"),
-)
-"""Without quotes, YAML takes these for text, though they were hardly meant so."""
 
 
 def read_case(node: Node, language: Language, found: ProblemCollector) -> tuple[Json, bytes] | None:
@@ -30,7 +20,7 @@ def read_case(node: Node, language: Language, found: ProblemCollector) -> tuple[
         hint = "paste JSON with no quotes around it, and no | or > before it" if pasted else form.case
         found.add(node, f"a case must be a mapping, not {kind_of(node)}", hint)
         return None
-    case = _plain(node, found)
+    case = plain_value(node, found)
     _check_action(node, form, found)
     try:
         row = encode_case(case)
@@ -58,24 +48,6 @@ def _check_action(case: Node, form: GuaranteeForm, found: ProblemCollector) -> N
     elif isinstance(action.value, dict) and "kind" not in action.value:
         for key in filter(Speller(["kind"]).meant, action.value):
             found.add(key_of(key, action.value[key]), "the action has no `kind`", "did you mean `kind`?")
-
-
-def _plain(node: Node, found: ProblemCollector) -> Json:
-    """Returns a node's JSON value. A case may have any field, so it looks for slips that YAML lets pass."""
-    value, source = node.value, found.source
-    if isinstance(value, list):
-        return [_plain(item, found) for item in value]
-    if isinstance(value, dict):
-        for key, member in value.items():
-            if member.value is None and not _NULL_OR_ALIAS.match(source.written_at(member)):
-                hint = COMMA_HINT if key[:1].isdigit() else "write `key: value` with a space, or `key: null`"
-                found.add(key_of(key, member), f"{quoted(key)} has no value", hint)
-        return {key: _plain(member, found) for key, member in value.items()}
-    if isinstance(value, str) and source.written_at(node, len(value)) == value:
-        for slip, cause, cure in _SLIPS:
-            if slip.fullmatch(value):
-                found.add(node, f"{quoted(value)} {cause}", f"{cure}, or put it in quotes if it is text")
-    return value
 
 
 def read_expect(node: Node, language: Language, found: ProblemCollector) -> str | None:

@@ -4,6 +4,8 @@ import re
 
 from kernos_gitops.core.errors import InputError
 
+STANDARD_INPUT = "standard input"
+"""This stands in the place of a file's name, for what is piped in."""
 START_BYTES = 512
 """This much of a file is enough to tell how it is packed."""
 
@@ -27,6 +29,8 @@ def refuse_packed_text(start: bytes, path: str) -> None:
 def refuse_misnamed_corpus(start: bytes, path: str, *, named_gzip: bool) -> None:
     """Raises ``InputError`` if a corpus is not packed as its name says. A pipe's start can be one byte."""
     found, name = _packing(start), path.rpartition("/")[2]
+    if found and path == STANDARD_INPUT:
+        raise InputError.at(path, f"this is {found}", hint="unpack it on the way, as `gunzip -c` does")
     if found == _GZIP and not named_gzip:
         cause = "the file is gzip data, but its name does not end in .gz"
         raise InputError.at(path, cause, hint=f"rename it to {name}.gz, or unpack it")

@@ -50,7 +50,7 @@ def decode_rows(decode: Callable[[bytes], T], rows: Rows) -> list[T]:
         decoded.extend(map(decode, rows))  # keeps what came before a failure, which gives its index
     except msgspec.DecodeError as error:
         index = len(decoded)
-        raise BadRow(index, *_explain(error, rows[index])) from None
+        raise BadRow(index, *explain_json_error(error, rows[index])) from None
     return decoded
 
 
@@ -92,17 +92,20 @@ def byte_offset(error: msgspec.DecodeError) -> int | None:
     return int(found[1]) if found else None
 
 
-def _explain(error: msgspec.DecodeError, row: bytes) -> tuple[str, int | None]:
+def explain_json_error(
+    error: msgspec.DecodeError, row: bytes, name: str = "the row"
+) -> tuple[str, int | None]:
+    """Returns why some text cannot be decoded, and the column of the fault if that is known."""
     message, offset = str(error), byte_offset(error)
     if message.startswith("Expected `object`"):
         return "a row must be a JSON object", None
     if _HALF_PAIR.search(_WHOLE_PAIRS.sub(b"", row)):
-        return "the row holds half of a surrogate pair, as when text is cut in the middle of an emoji", None
+        return f"{name} holds half of a surrogate pair, as when text is cut in the middle of an emoji", None
     if "truncated" in message or (offset or 0) > len(row.rstrip()):
-        return "the row is cut off: its JSON does not end on this line", None
+        return f"{name} is cut off: its JSON does not end on this line", None
     column = None if offset is None else len(row[:offset].decode(errors="ignore")) + 1
     cause = _BYTE.sub("", message).removeprefix("JSON is malformed: ")
-    return f"the row is not valid JSON: {cause}", column
+    return f"{name} is not valid JSON: {cause}", column
 
 
 def json_hint(line: str) -> str | None:

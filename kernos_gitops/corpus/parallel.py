@@ -8,7 +8,7 @@ from typing import Any
 
 from kernos_gitops.core.files import File
 from kernos_gitops.corpus.jobs import Job, Progress
-from kernos_gitops.corpus.reader import is_packed
+from kernos_gitops.corpus.unpacking import is_packed
 
 _WORTH_FORKING_BYTES = 8 << 20
 _USUAL_PACKING = 10

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import codecs
-import gzip
 import io
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import msgspec
 
-from kernos_gitops.core import limits, packing
+from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, Problem
-from kernos_gitops.core.files import File, not_utf8, refuse_lfs_pointer, too_large
+from kernos_gitops.core.files import File, not_utf8, too_large
+from kernos_gitops.core.packing import STANDARD_INPUT
 from kernos_gitops.core.trace import timed
 from kernos_gitops.corpus.cases import (
     TOO_DEEP,
@@ -26,6 +25,7 @@ from kernos_gitops.corpus.cases import (
     json_hint,
     row_excess,
 )
+from kernos_gitops.corpus.unpacking import check_packing_ratio, unpacked
 
 T = TypeVar("T")
 
@@ -59,12 +59,13 @@ class Batch:
         return Batch(self.file, [self.rows[i] for i in indexes], [self.lines[i] for i in indexes])
 
 
-def is_packed(path: str) -> bool:
-    return path.lower().endswith(".gz")
-
-
 def is_array(path: str) -> bool:
     return path.lower().removesuffix(".gz").endswith(".json")
+
+
+def size_limit(path: str) -> int:
+    """Returns how many bytes a corpus of this name may hold, unpacked."""
+    return limits.ARRAY_BYTES if is_array(path) else limits.CORPUS_BYTES
 
 
 def batches(file: File) -> Iterator[Batch]:
@@ -93,29 +94,16 @@ def scan(
 
 def _chunks(file: File) -> Iterator[bytes]:
     """Yields the unpacked bytes, cut at line ends unless a line is longer than any row may be."""
-    limit, size = limits.ARRAY_BYTES if is_array(file.path) else limits.CORPUS_BYTES, file.size()
-    if size > limit:
+    limit, total = size_limit(file.path), 0
+    if file.size() > limit:
         raise too_large(file.path, limit)
-    total, packed, ratio = 0, is_packed(file.path), limits.PACKING_RATIO
-    with file.open() as stream:
-        start = stream.peek(packing.START_BYTES)
-        refuse_lfs_pointer(start, file.path)
-        packing.refuse_misnamed_corpus(start, file.path, named_gzip=packed)
-        unpacked = gzip.GzipFile(fileobj=stream) if packed else stream
-        try:
-            while chunk := unpacked.read(_CHUNK_BYTES) + unpacked.readline(_LINE_BYTES):
-                if packed and not total:
-                    packing.refuse_packed_again(chunk, file.path)
-                yield chunk if total else chunk.removeprefix(codecs.BOM_UTF8)
-                total += len(chunk)
-                if total > limit:
-                    raise too_large(file.path, limit)
-                if packed and total > max(limits.PACKING_FLOOR, size * ratio):
-                    cause = f"the file unpacks to more than the limit of {ratio} times its size"
-                    raise InputError.at(file.path, cause, hint="remove repeated rows, or split it")
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            cause = f"the file is not whole gzip data: {error}"
-            raise InputError.at(file.path, cause, hint="pack it again") from None
+    with unpacked(file) as stream:
+        while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_LINE_BYTES):
+            yield chunk if total else chunk.removeprefix(codecs.BOM_UTF8)
+            total += len(chunk)
+            if total > limit:
+                raise too_large(file.path, limit)
+            check_packing_ratio(file, total)
 
 
 def _line_batches(path: str, chunks: Iterator[bytes]) -> Iterator[Batch]:
@@ -188,7 +176,8 @@ def _hint(row: bytes, path: str) -> str:
     if b"\0" in row:
         return "save the file as UTF-8"
     if row.lstrip().startswith(b"["):
-        return "name a file that holds one JSON array .json"
+        piped = "standard input takes one case a line; `jq -c '.[]'` makes that of an array"
+        return piped if path == STANDARD_INPUT else "name a file that holds one JSON array .json"
     if b"\r" in row.strip():
         return "save the file with LF or CRLF line ends"
     return json_hint(row.decode()) or "each line holds one whole case, as JSON; mend or delete this one"

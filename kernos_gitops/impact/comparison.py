@@ -11,7 +11,7 @@ from kernos_gitops.config.side import PolicyFile, PolicySet, Side
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.values import FieldPath
-from kernos_gitops.corpus import reader
+from kernos_gitops.corpus import reader, unpacking
 from kernos_gitops.languages.interface import Edit, Language, Policy, PolicyPair
 
 
@@ -117,7 +117,7 @@ def _difference(files: Sequence[File], others: Sequence[File]) -> tuple[File, ..
     """Returns the files that ``others`` lacks. Files with the same content are alike, wherever they lie."""
 
     def content(file: File) -> tuple[str, bool, bool]:
-        return file.digest, reader.is_array(file.path), reader.is_packed(file.path)
+        return file.digest, reader.is_array(file.path), unpacking.is_packed(file.path)
 
     spare, rest = Counter(map(content, others)), []
     for file in files:

@@ -1,0 +1,1 @@
+"""This package turns agents' logs and spreadsheets into the rows of a corpus. It starts in ``run.py``."""

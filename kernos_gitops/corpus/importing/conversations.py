@@ -1,0 +1,137 @@
+"""This module reads logs of conversations, and makes a record of each tool call."""
+
+import json
+import shlex
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+
+from kernos_gitops.core.documents import quoted
+from kernos_gitops.core.values import Json
+from kernos_gitops.corpus.importing.earlier import AnsweredCall, EarlierResults
+from kernos_gitops.corpus.importing.json_values import json_values
+from kernos_gitops.corpus.importing.logs import LogFile
+from kernos_gitops.corpus.importing.messages import BadMessage, MessageListener, result_text
+from kernos_gitops.corpus.importing.plan import ImportPlan
+from kernos_gitops.corpus.importing.records import LogPlace, LogRecord, result_value, tool_call
+
+KEYS = ("tool", "args", "results", "lookups", "conversation")
+"""A map's paths start with one of these."""
+_SEARCH_DEPTH = 4
+
+
+def records(
+    read_message: Callable[[dict[str, Json], MessageListener], None],
+    logs: Sequence[LogFile],
+    plan: ImportPlan,
+) -> Iterator[LogRecord]:
+    for log in logs:
+        for place, value in json_values(log, keeps_array_whole=_is_message):
+            messages = _messages(value, place, plan)
+            if plan.earlier.tools:
+                conversation: _CallList = _JoinedCalls(place, value, messages, plan.earlier)
+            else:
+                conversation = _CallList(place, value)
+            for number, message in enumerate(messages, start=1):
+                conversation.number = number
+                try:
+                    if type(message) is not dict:
+                        raise BadMessage("the message is not a JSON object", None)
+                    read_message(message, conversation)
+                except BadMessage as error:
+                    raise conversation.here().error(*error.args) from None
+            yield from conversation.records
+
+
+class _CallList:
+    """Collects the tool calls of one conversation, and ignores their results."""
+
+    def __init__(self, place: LogPlace, conversation: Json) -> None:
+        self._place, self._conversation = place, conversation
+        self.records: list[LogRecord] = []
+        self.number = 0
+        """This is the number of the message that is being read."""
+
+    def here(self) -> LogPlace:
+        return self._place.at("message", self.number)
+
+    def call(self, call_id: Json, tool: Json, arguments: Json) -> None:
+        record = tool_call(self.here(), tool, arguments)
+        record.values["conversation"] = self._conversation
+        self.records.append(record)
+
+    def result(self, call_id: Json, content: Json) -> None:
+        pass
+
+
+class _JoinedCalls(_CallList):
+    """Also gives each call the results that came before it.
+
+    A log may use one id for several calls. A result then answers the first unanswered call of that id in the
+    latest turn that has one.
+    """
+
+    def __init__(
+        self, place: LogPlace, conversation: Json, messages: list[Json], earlier: EarlierResults
+    ) -> None:
+        super().__init__(place, conversation)
+        self._messages, self._earlier = messages, earlier
+        self._latest: dict[str, AnsweredCall] = {}
+        self._unanswered: dict[str, tuple[int, deque[LogRecord]]] = {}
+        self._turn = self._last_number = 0
+
+    def call(self, call_id: Json, tool: Json, arguments: Json) -> None:
+        super().call(call_id, tool, arguments)
+        record = self.records[-1]
+        self._earlier.add_to(record, self._latest.get)
+        # A turn is one message, or in the Responses API several items without a role, one after the other.
+        self._turn += self.number > self._last_number + ("role" not in self._messages[self.number - 1])
+        self._last_number = self.number
+        turn, waiting = self._unanswered.get(str(call_id), (None, deque()))
+        if turn != self._turn:
+            waiting.clear()
+        waiting.append(record)
+        self._unanswered[str(call_id)] = self._turn, waiting
+
+    def result(self, call_id: Json, content: Json) -> None:
+        _, waiting = self._unanswered.get(str(call_id), (None, None))
+        record = waiting.popleft() if waiting else None  # A log that was trimmed may lack the call.
+        if record and record.tool and record.tool in self._earlier.tools:
+            answered = record.values["args"], result_value(result_text(content))
+            self._latest |= dict.fromkeys(self._earlier.keys(record.tool, answered[0]), answered)
+
+
+def _messages(conversation: Json, place: LogPlace, plan: ImportPlan) -> list[Json]:
+    if plan.within:
+        found = plan.within.find(conversation, place)
+    else:
+        found = conversation.get("messages") if type(conversation) is dict else conversation
+    if type(found) is list:
+        return found
+    if _is_message(found):
+        return [found]
+    name = quoted(plan.within.text if plan.within else "messages")
+    path = _path_to_messages(conversation, _SEARCH_DEPTH)
+    hint = f"pass --messages {shlex.quote(path)}" if path else "say where they sit with --messages PATH"
+    raise place.error(f"the conversation has no list of messages under {name}", hint)
+
+
+def _is_message(value: Json) -> bool:
+    if type(value) is not dict or "messages" in value:
+        return False
+    if "role" in value:
+        return not value.keys().isdisjoint(("content", "tool_calls", "function_call"))
+    return str(value.get("type")).endswith(("_call", "_call_output", "reasoning"))
+
+
+def _path_to_messages(value: Json, depth: int) -> str | None:
+    """Returns a JMESPath expression that leads to something like messages, for a hint."""
+    if _is_message(value) or (type(value) is list and value and _is_message(value[0])):
+        return "@"
+    if type(value) is list and value and depth:
+        inner = _path_to_messages(value[0], depth - 1)
+        return inner and ("[]" if inner == "@" else f"[].{inner}")
+    for key, member in value.items() if type(value) is dict and depth else ():
+        if inner := _path_to_messages(member, depth - 1):
+            name = key if key.isascii() and key.isidentifier() else json.dumps(key)
+            return name if inner == "@" else f"{name}{'' if inner[0] == '[' else '.'}{inner}"
+    return None

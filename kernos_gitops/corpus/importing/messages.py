@@ -1,0 +1,125 @@
+"""This module finds the tool calls and results in one message of OpenAI's or Anthropic's API.
+
+Each reader passes on what it finds to a ``MessageListener``, in the message's order.
+"""
+
+from typing import Protocol
+
+from kernos_gitops.core.values import Json
+
+_ANTHROPIC_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_TEXT_PARTS = ("text", "input_text", "output_text")
+_ITEM_BOOKKEEPING = ("type", "id", "call_id", "status", "result", "results", "output", "outputs")
+_BUILT_IN_ARGUMENTS = ("action", "operation", "arguments")
+
+
+class BadMessage(Exception):
+    """A message has not the shape of its API. The arguments are the cause and a hint."""
+
+
+class MessageListener(Protocol):
+    def call(self, call_id: Json, tool: Json, arguments: Json) -> None: ...
+
+    def result(self, call_id: Json, content: Json) -> None: ...
+
+
+def read_openai(message: dict[str, Json], listener: MessageListener) -> None:
+    """Reads a message of the Chat Completions API, or an item of the Responses API."""
+    role = message.get("role")
+    if role == "tool":
+        listener.result(message.get("tool_call_id"), message.get("content"))
+    elif role == "function":
+        listener.result(message.get("name"), message.get("content"))
+    elif role is None:
+        _read_item(message, listener)
+    else:
+        if calls := message.get("tool_calls"):
+            for call in _objects(calls, "tool_calls"):
+                if type(function := call.get("function")) is dict:
+                    listener.call(call.get("id"), function.get("name"), _arguments(function, "arguments"))
+                elif type(custom := call.get("custom")) is dict:
+                    listener.call(call.get("id"), custom.get("name"), {"input": custom.get("input")})
+                else:
+                    raise BadMessage("a tool call has no `function` object", None)
+        elif function := message.get("function_call"):
+            [function] = _objects([function], "function_call")
+            listener.call(function.get("name"), function.get("name"), _arguments(function, "arguments"))
+        if type(content := message.get("content")) is list:
+            _refuse_other_calls(content)
+
+
+def _read_item(item: dict[str, Json], listener: MessageListener) -> None:
+    kind, call_id = item.get("type"), item.get("call_id") or item.get("id")
+    if type(kind) is not str or "tool_calls" in item or kind in _ANTHROPIC_CALLS:
+        raise BadMessage("the message has no `role`", None)
+    if kind.endswith("_call_output"):
+        listener.result(call_id, item.get("output"))
+    elif kind == "custom_tool_call":
+        listener.call(call_id, item.get("name"), {"input": item.get("input")})
+    elif kind in ("function_call", "mcp_call"):
+        listener.call(call_id, item.get("name"), _arguments(item, "arguments"))
+        if kind == "mcp_call":  # The server made the call, so the item holds the result too.
+            listener.result(call_id, item.get("error") or item.get("output"))
+    elif kind.endswith("_call"):  # A built-in tool, such as `shell_call`, has no name but its type.
+        rest = {
+            key: value for key, value in item.items() if key not in _ITEM_BOOKKEEPING and value is not None
+        }
+        arguments = next((rest[key] for key in _BUILT_IN_ARGUMENTS if type(rest.get(key)) is dict), rest)
+        listener.call(call_id, kind.removesuffix("_call"), arguments)
+
+
+def _refuse_other_calls(parts: list[Json]) -> None:
+    """Refuses a call among a message's content, which would be lost in silence."""
+    for part in parts:
+        kind = part.get("type") if type(part) is dict else None
+        if kind in _ANTHROPIC_CALLS:
+            raise BadMessage("the message holds a tool call as Anthropic writes one", "use --from anthropic")
+        if kind in ("tool-call", "tool_call", "function_call"):
+            raise BadMessage(f"the content holds a `{kind}`, which OpenAI's messages do not have", None)
+
+
+def read_anthropic(message: dict[str, Json], listener: MessageListener) -> None:
+    """Reads a message of the Messages API."""
+    if message.get("tool_calls") or message.get("function_call") or message.get("type") == "function_call":
+        raise BadMessage("the message holds a tool call as OpenAI writes one", "use --from openai")
+    if "role" not in message:
+        raise BadMessage("the message has no `role`", None)
+    content = message.get("content")
+    if type(content) is str or content is None:
+        return
+    for block in _objects(content, "content"):
+        kind = block.get("type")
+        if kind in _ANTHROPIC_CALLS:
+            listener.call(block.get("id"), block.get("name"), _arguments(block, "input"))
+        elif type(kind) is not str:
+            raise BadMessage("a block of the content has no `type`", None)
+        elif kind.endswith("tool_result"):
+            listener.result(block.get("tool_use_id"), block.get("content"))
+        elif kind != "text":
+            _refuse_other_calls([block])
+
+
+def result_text(content: Json) -> Json:
+    """Returns the text of a result that is a list of parts, and any other result as it is."""
+    if type(content) is list and all(type(part) is dict for part in content):
+        texts = [part.get("text") for part in content if part.get("type") in _TEXT_PARTS]
+        if texts and all(type(text) is str for text in texts):
+            return "".join(texts)
+    return content
+
+
+def _arguments(call: dict[str, Json], key: str) -> Json:
+    """Returns a call's arguments. Under another key they would be lost, so a call without this one is bad."""
+    if key not in call and not call.keys() <= {"type", "id", "call_id", "name"}:
+        raise BadMessage(f"a tool call has no `{key}`", None)
+    return call.get(key)
+
+
+def _objects(value: Json, key: str) -> list[dict[str, Json]]:
+    if type(value) is list:
+        for each in value:
+            if type(each) is not dict:
+                break
+        else:
+            return value
+    raise BadMessage(f"`{key}` has not the shape that the API gives it", None)

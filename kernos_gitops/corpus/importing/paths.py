@@ -1,0 +1,109 @@
+"""This module compiles and runs the JMESPath expressions by which a map reads a record."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError, JMESPathTypeError, ParseError
+from jmespath.functions import Functions
+
+from kernos_gitops.core.documents import quoted
+from kernos_gitops.core.text import counted, nearest
+from kernos_gitops.core.values import FieldPath, Json, look_up
+from kernos_gitops.corpus.importing.records import LogPlace
+
+_CHAINS = {"subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection"}
+"""In these nodes only the first child reads the record. The others read what it gives."""
+_FUNCTIONS: dict[str, Any] = Functions.FUNCTION_TABLE
+
+
+class BadPath(Exception):
+    """An expression cannot be compiled. The arguments are the cause and a hint."""
+
+
+class RecordPath:
+    """A path is a compiled JMESPath expression. Raises ``BadPath`` for text that is none."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        try:
+            self._compiled = jmespath.compile(text)
+            tree = self._compiled.parsed
+            _check_functions(tree)
+            self.reads = list(_reads(tree))
+            """These are the keys that it follows from the top of the record, as far as they are plain."""
+        except (JMESPathError, RecursionError) as error:
+            at = error.lex_position if isinstance(error, ParseError) else len(text)
+            where = f", from {quoted(text[at:])} on" if 0 < at < len(text) else ""
+            raise BadPath(f"{quoted(text)} is not a JMESPath expression{where}", _syntax_hint(text)) from None
+        self.keys = _plain_keys(tree)
+        """It is None unless the expression is only keys with dots between them."""
+
+    def find(self, values: Json, place: LogPlace) -> Json:
+        """Returns the value, or None if it is missing. A function of a missing value is missing too."""
+        if self.keys:
+            return look_up(values, self.keys)
+        try:
+            return self._compiled.search(values)
+        except JMESPathTypeError as error:
+            if error.current_value is None:
+                return None
+            wanted = " or ".join(error.expected_types).replace("array-", "array of ")
+            cause = f"{error.function_name}() takes {wanted}, and was given {error.actual_type}"
+        except (ArithmeticError, TypeError, ValueError, RecursionError) as error:
+            cause = str(error)
+        raise place.error(f"the path {quoted(self.text)} fails here: {cause}")
+
+
+def key_path(*keys: str) -> RecordPath:
+    """Returns the path that follows these keys, whatever characters they hold."""
+    return RecordPath(".".join(map(json.dumps, keys)))
+
+
+def _syntax_hint(text: str) -> str:
+    if re.search(r"[<>=]\s*-?\d", text):
+        return "put a number in backticks, as in args.amount > `500`"
+    return 'put text in single quotes, and a key with spaces or marks in double quotes, as in args."due date"'
+
+
+def _check_functions(node: Json) -> None:
+    """Refuses a call that the library would refuse only once a record reaches it."""
+    if node["type"] == "function_expression":
+        name = node["value"]
+        if name not in _FUNCTIONS:
+            meant = nearest(name, _FUNCTIONS)
+            raise BadPath(f"JMESPath has no function {quoted(name)}", meant and f"did you mean `{meant}`?")
+        wanted, given = _FUNCTIONS[name]["signature"], len(node["children"])
+        if given < len(wanted) or (given > len(wanted) and not wanted[-1].get("variadic")):
+            raise BadPath(f"{name}() takes {counted(len(wanted), 'argument')}, and is given {given}", None)
+    for child in node["children"] if node["type"] != "slice" else ():
+        _check_functions(child)
+
+
+def _plain_keys(node: Json) -> FieldPath | None:
+    children = node["children"] if node["type"] == "subexpression" else [node]
+    if all(child["type"] == "field" for child in children):
+        return tuple(child["value"] for child in children)
+    return None
+
+
+def _reads(node: Json) -> Iterator[FieldPath]:
+    """Yields the keys by which an expression enters the record. No keys at all stand for the whole of it."""
+    if keys := _plain_keys(node):
+        yield keys
+    elif node["type"] in ("current", "identity"):
+        yield ()
+    elif node["type"] == "subexpression":
+        leading: FieldPath = ()
+        for child in node["children"]:
+            if child["type"] == "field":
+                leading += (child["value"],)
+            elif child["type"] != "current":
+                yield from (leading + keys for keys in _reads(child))
+                return
+        yield leading
+    elif node["type"] != "expref":
+        for child in node["children"][: 1 if node["type"] in _CHAINS else None]:
+            yield from _reads(child)
