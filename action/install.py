@@ -21,6 +21,7 @@ from pathlib import Path
 REQUIREMENTS = Path(__file__).resolve().parents[1] / "requirements" / "runtime.txt"
 UNSUPPORTED = "This Action does not run on Windows. Give the job a Linux runner: runs-on: ubuntu-latest"
 LARGEST = "z3-solver"
+UNNEEDED = ("jmespath==",)  # Only `import` uses it.
 OPTIONS = [
     *("--quiet", "--no-input", "--disable-pip-version-check", "--no-cache-dir"),
     *("--require-hashes", "--only-binary=:all:", "--no-deps"),
@@ -37,6 +38,7 @@ def fail(message):
 def shares(count):
     """Splits the requirements into ``count`` lists. One wheel is most of the download, and goes first."""
     entries = re.findall(r"^\w.*(?:\n[ \t].*)*", REQUIREMENTS.read_text(encoding="utf-8"), re.MULTILINE)
+    entries = [entry for entry in entries if not entry.startswith(UNNEEDED)]
     entries.sort(key=lambda entry: not entry.startswith(LARGEST))
     return ["\n".join(entries[n::count]) + "\n" for n in range(count)]
 

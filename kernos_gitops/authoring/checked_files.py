@@ -49,11 +49,13 @@ def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> Check
 
 
 def files_to_check(
-    names: Sequence[str], corpora: Sequence[str] = (), directory: str | None = None
+    names: Sequence[str], corpora: Sequence[File] = (), directory: str | None = None
 ) -> list[CheckedFiles]:
     """Returns the named files and folders, or else the whole working tree. A governed file keeps its set."""
-    for name in (*names, *corpora, *filter(None, [directory])):
+    for name in (*names, *filter(None, [directory])):
         os.stat(name)
+    for corpus in corpora:
+        corpus.size()  # A file that is missing fails here, before any work is done.
     found, plain = [], list(names)
     if repository := _repository() if names else Repository():
         tree = WorkingTree(repository)
@@ -104,7 +106,7 @@ def _expanded(name: str) -> list[str]:
     raise InputError.at(name, "no policy, corpus or directory is named here", hint=f"they end in {suffixes}")
 
 
-def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) -> list[CheckedFiles]:
+def _plain(names: Sequence[str], corpora: Sequence[File], directory: str | None) -> list[CheckedFiles]:
     """Returns files that are not governed. Each policy is a set, named by its path, with all the corpora."""
     if not names:
         return []
@@ -115,7 +117,7 @@ def _plain(names: Sequence[str], corpora: Sequence[str], directory: str | None) 
     side.guarantees = [_plain_guarantees(side, name) for name in names if owner_of(name)]
     others = [name for name in names if not (language_of(name) or owner_of(name))]
     directories = [name for name in others if Path(name).name.lower().endswith(_DIRECTORY)]
-    rows = [*corpora, *(name for name in others if name not in directories)]
+    rows = [*corpora, *(on_disk(name) for name in others if name not in directories)]
     usual = os.path.join(os.environ.get("KERNOS_DATA", ""), _DIRECTORY)
     if directory is None:
         directory = next(iter(directories), usual if usual != _DIRECTORY and os.path.exists(usual) else None)
@@ -140,14 +142,14 @@ def _plain_guarantees(side: Side, path: str) -> GuaranteesFile:
     return replace(found, misplaced=Problem(cause, path, hint="name its file too"))
 
 
-def _extended(checked: CheckedFiles, corpora: Sequence[str], directory: str | None) -> CheckedFiles:
+def _extended(checked: CheckedFiles, corpora: Sequence[File], directory: str | None) -> CheckedFiles:
     """Adds the corpora to every set, and puts the directory in place of the side's own."""
-    side, files = checked.side, [on_disk(name) for name in dict.fromkeys(corpora)]
+    side, files = checked.side, list(dict.fromkeys(corpora))
     side.corpora += files
     for name, each in side.sets.items():
         own = {file.path for file in each.corpora}
         side.sets[name] = replace(each, corpora=(*each.corpora, *(f for f in files if f.path not in own)))
-    checked.wanted |= set(corpora)
+    checked.wanted |= {file.path for file in files}
     if directory:
         file = on_disk(directory)
         try:

@@ -78,6 +78,11 @@ class Scaffold:
             f"Put your policies in {self.adopted or settings.policies}/ "
             f"and recorded actions in {settings.corpora}/, then run `kernos-gitops check`."
         )
+        yield (
+            "To make recorded actions of your agent's log, run "
+            f"`kernos-gitops import LOG --from openai -o {shlex.quote(f'{settings.corpora}/recent.jsonl')}`. "
+            "It also reads Anthropic's messages, OpenTelemetry traces, CSV and JSON."
+        )
         yield f"Commit these files and push them to {self._branch}: the gate runs from that branch."
         yield (
             f"Require the status `kernos/flips` on {self._branch}, a pull request for every change, and "

@@ -9,13 +9,14 @@ from kernos_gitops.authoring import formats
 from kernos_gitops.authoring.check import check, in_order
 from kernos_gitops.authoring.checked_files import files_to_check
 from kernos_gitops.cli import terminal
+from kernos_gitops.cli.inputs import CORPUS_HELP, read_corpora
 from kernos_gitops.corpus import parallel
 
 
 @click.command("check")
 @click.argument("names", nargs=-1, metavar="[FILE]...")
 @click.option("--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text")
-@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help="More cases to go by. Repeatable.")
+@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to go by. {CORPUS_HELP}")
 @click.option(
     "--directory",
     metavar="FILE",
@@ -38,7 +39,7 @@ def command(
     Example:
       kernos-gitops check policies/finance.policy
     """
-    checked = files_to_check(names, corpora, directory)
+    checked = files_to_check(names, read_corpora(corpora, again=True), directory)
     with terminal.progress() as progress:
         run = partial(parallel.run, progress=progress)
         findings = in_order(found for each in checked for found in check(each, prove=not no_prove, run=run))

@@ -9,6 +9,7 @@ import click
 from kernos_gitops.authoring.checked_files import files_to_check
 from kernos_gitops.authoring.coverage import Coverage, measure
 from kernos_gitops.cli import terminal
+from kernos_gitops.cli.inputs import CORPUS_HELP, read_corpora
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.corpus import parallel
 
@@ -16,7 +17,7 @@ from kernos_gitops.corpus import parallel
 @click.command("coverage")
 @click.argument("names", nargs=-1, metavar="[FILE]...")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help="More cases to count. Repeatable.")
+@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to count. {CORPUS_HELP}")
 @click.option(
     "--fail-under",
     type=click.FloatRange(0, 100),
@@ -35,9 +36,10 @@ def command(names: tuple[str, ...], form: str, corpora: tuple[str, ...], fail_un
     """
     if math.isnan(fail_under):
         raise click.BadParameter("give a number from 0 to 100", param_hint="--fail-under")
+    checked = files_to_check(names, read_corpora(corpora, again=True))
     with terminal.progress() as progress:
         run = partial(parallel.run, progress=progress)
-        sets = [found for each in files_to_check(names, corpora) for found in measure(each, run)]
+        sets = [found for each in checked for found in measure(each, run)]
     if not sets:
         hint = "name one, or see `kernos-gitops check`"
         raise InputError.at(None, "there is no policy to measure", hint=hint)

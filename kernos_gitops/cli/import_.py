@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from kernos_gitops.cli import inputs, terminal
+from kernos_gitops.cli import terminal
 from kernos_gitops.cli.corpus_output import print_corpus, write_corpus
 from kernos_gitops.core import limits
 from kernos_gitops.core.documents import quoted
@@ -24,6 +24,7 @@ from kernos_gitops.corpus.importing.paths import BadPath, RecordPath
 from kernos_gitops.corpus.importing.run import ImportOptions, ImportRun
 from kernos_gitops.corpus.importing.sources import SOURCES, fit_hint
 from kernos_gitops.corpus.jobs import Progress
+from kernos_gitops.corpus.piped import PIPE, piped_file
 from kernos_gitops.corpus.reader import SUFFIXES
 from kernos_gitops.git.listing import on_disk
 
@@ -76,14 +77,15 @@ def command(
     _check_output(output, [*names, *filter(None, [map_file])])
     within = _path("--messages", messages, source, ("openai", "anthropic"))
     within = _path("--rows", rows, source, ("json",)) or within
-    logs = [LogFile(file, encoding) for file in inputs.named_files(names)]
+    files = [piped_file() if name == PIPE else on_disk(name) for name in dict.fromkeys(names)]
+    logs = [LogFile(file, encoding) for file in files]
     field_map = _field_map(map_file, source, logs[0])
     key = _pseudonym_key(field_map) if field_map else b""
     run = ImportRun(logs, ImportOptions(source, field_map, within, decimal, skip_bad_arguments, key))
-    with terminal.progress("Imported", beside_output=output == inputs.PIPE) as progress:
+    with terminal.progress("Imported", beside_output=output == PIPE) as progress:
         made = _reported(run.rows(), progress) if progress else run.rows()
-        print_corpus(made) if output == inputs.PIPE else write_corpus(made, output)
-    target = "standard output" if output == inputs.PIPE else output
+        print_corpus(made) if output == PIPE else write_corpus(made, output)
+    target = "standard output" if output == PIPE else output
     terminal.say(f"Wrote {counted(run.summary.cases, 'case')} to {target}:", *run.summary.lines(), err=True)
     terminal.warn(run.warnings())
 
@@ -97,7 +99,7 @@ def _check_encoding(encoding: str) -> None:
 
 
 def _check_output(output: str, names: Iterable[str]) -> None:
-    if output == inputs.PIPE:
+    if output == PIPE:
         return
     if stem_of(output, SUFFIXES) is None:
         raise click.BadParameter(f"a corpus's name ends in {listed(SUFFIXES, 'or')}", param_hint="-o")
@@ -105,7 +107,7 @@ def _check_output(output: str, names: Iterable[str]) -> None:
         raise InputError.at(output, "this is not a regular file", hint="for standard output, write -o -")
     for name in names:
         with suppress(OSError):  # Either file may be missing.
-            if os.path.samestat(os.stat(0 if name == inputs.PIPE else name), os.stat(output)):
+            if os.path.samestat(os.stat(0 if name == PIPE else name), os.stat(output)):
                 raise InputError.at(output, "this is an input too, and would be lost", hint="write elsewhere")
 
 

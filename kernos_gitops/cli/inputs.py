@@ -1,4 +1,4 @@
-"""This module holds the options by which `eval`, `test` and `prove` are given policies and corpora."""
+"""This module holds the options by which commands are given policies and corpora."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,15 @@ import click
 
 from kernos_gitops.cli import terminal
 from kernos_gitops.core.files import File
+from kernos_gitops.corpus.piped import PIPE, held_file, piped_file
 from kernos_gitops.git import named
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.languages.interface import Language, Policy, PolicyPair
 from kernos_gitops.languages.rules.objections import kernel_objections
 
-PIPE = "-"
 POLICY_HELP = "A policy file, or a released NAME@VERSION. Repeatable: the policies decide together."
 DIRECTORY_HELP = "The directory of users. [default: $KERNOS_DATA/directory.json]"
+CORPUS_HELP = "A FILE of - is standard input. Repeatable."
 _OTHER_HELP = "The policy to compare it with. Repeatable."
 
 before_option = click.option(
@@ -21,7 +22,7 @@ before_option = click.option(
 )
 after_option = click.option("--b", "after", multiple=True, required=True, metavar="POLICY", help=_OTHER_HELP)
 corpus_option = click.option(
-    "--corpus", "corpora", multiple=True, required=True, metavar="FILE", help="The cases. Repeatable."
+    "--corpus", "corpora", multiple=True, required=True, metavar="FILE", help=f"The cases. {CORPUS_HELP}"
 )
 
 
@@ -40,15 +41,10 @@ def read_pair(before: Sequence[str], after: Sequence[str]) -> tuple[Language, Po
     return language, PolicyPair(*(tuple(filter(None, side)) for side in sides))
 
 
-def read_corpora(paths: Sequence[str]) -> list[File]:
-    """Returns the named corpora. One that is named twice counts once."""
-    return named_files(paths)
+def read_corpora(paths: Sequence[str], *, again: bool = False) -> list[File]:
+    """Returns the named corpora. One that is named twice counts once.
 
-
-def named_files(paths: Sequence[str]) -> list[File]:
-    return [
-        File("standard input", "", lambda: 0, lambda: open(0, "rb", closefd=False))
-        if path == PIPE
-        else on_disk(path)
-        for path in dict.fromkeys(paths)
-    ]
+    A command that reads a corpus more than once, or in another process, passes ``again``.
+    """
+    standard_input = held_file if again else piped_file
+    return [standard_input() if path == PIPE else on_disk(path) for path in dict.fromkeys(paths)]

@@ -22,6 +22,8 @@ CORPUS_PARTS = 10_000_000
 """This bounds a corpus's lines, or the commas of an array, because tiny rows cost more than their bytes."""
 ARRAY_BYTES = 256 * MIB
 """This bounds one corpus that is a JSON array, which has to be held whole."""
+HELD_BYTES = 256 * MIB
+"""This bounds a corpus that is piped into a command which reads it more than once."""
 PACKING_RATIO = 250
 """This bounds how many times its own size a gzip file may unpack to, once past ``PACKING_FLOOR``."""
 PACKING_FLOOR = 256 * MIB

@@ -71,10 +71,14 @@ def size_limit(path: str) -> int:
 def batches(file: File) -> Iterator[Batch]:
     """Yields every row but blank lines. A name that ends in none of ``SUFFIXES`` is read as JSON Lines."""
     split = _array_batches if is_array(file.path) else _line_batches
+    is_empty = True
     for batch in split(file.path, _chunks(file)):
         if batch.rows:
+            is_empty = False
             _check_sizes(batch)
             yield batch
+    if is_empty and file.path == STANDARD_INPUT:  # A pipeline hides that its first command failed.
+        raise InputError.at(file.path, "it holds no case", hint="see whether the command before it failed")
 
 
 def scan(
