@@ -1,9 +1,10 @@
-"""Guarantees, two approvers, the audit trail and ``check``, on a real agent's tool calls and a real Gitea.
+"""Import, guarantees, approvers, the audit and ``check``, on a real agent's calls and a real Gitea.
 
 The calls are those of tau-bench, which are not part of this repository. AIRLINE names their folder.
 """
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -13,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.gitea import Project, running_gitea
+from tests.support.importing import KEY
 from tests.support.releases import approval_in, evidence_in
-from tests.support.repos import Repo
+from tests.support.repos import ROOT, Repo
 from tests.support.runner import Runner
 
 AIRLINE = Path(os.environ["AIRLINE"])
@@ -77,6 +79,37 @@ def test_check_finds_a_misspelt_cabin_raw_calls_and_the_unguarded_amount(repo):
     repo.write({POLICY: FILES[POLICY], "corpora/airline/raw.jsonl": '{"name": "think", "arguments": "{}"}\n'})
     assert found() - notes == {("no-cases", "warning")}
     assert "corpora/airline/raw.jsonl" in {each["file"] for each in repo.report()["warnings"]}
+
+
+def test_the_manuals_map_joins_each_cancellation_with_its_booking(tmp_path):
+    page = (ROOT / "docs/import.md").read_text()
+    written = re.search(r"# bookings.yml\n(.*?)```", page, re.DOTALL)[1]
+    repo, log = Repo(tmp_path), AIRLINE.resolve() / "conversations.json.gz"
+    repo.write({"map.yml": written.replace("conversation.user_id", "conversation.info.task.user_id")})
+    options = "--from", "openai", "--messages", "traj", "--map", "map.yml", "-o", "corpora/airline.jsonl"
+    done = repo.cli("import", log, *options, env=KEY)
+    assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
+
+    expected = []
+    for conversation in json.loads(gzip.decompress(log.read_bytes())):
+        bookings = {}
+        for message in conversation["traj"]:
+            if message.get("name") == "get_reservation_details" and message["content"].startswith("{"):
+                booking = json.loads(message["content"])
+                paid = sum(each["amount"] for each in booking["payment_history"])
+                bookings[booking["reservation_id"]] = paid, booking["cabin"]
+            for call in (each["function"] for each in message.get("tool_calls") or []):
+                if call["name"] == "cancel_reservation":
+                    expected.append(bookings.get(json.loads(call["arguments"])["reservation_id"]))
+    rows = (repo.path / "corpora/airline.jsonl").read_text().splitlines()
+    actions = [json.loads(row)["action"] for row in rows]
+    cancelled = [each for each in actions if each["kind"] == "cancel_reservation"]
+    assert [(e["amount"], e["booking"]["cabin"]) if "booking" in e else None for e in cancelled] == expected
+    assert (len(actions), len(expected)) == (572, 35)
+
+    repo.commit({POLICY: FILES[POLICY]})
+    repo.write(edited(POLICY, LIMIT, "action.amount > 1000"))
+    assert repo.report()["counts"]["flips"] == sum(500 < each[0] <= 1000 for each in expected if each) > 0
 
 
 class Forge:

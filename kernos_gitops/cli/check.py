@@ -16,7 +16,9 @@ from kernos_gitops.corpus import parallel
 @click.command("check")
 @click.argument("names", nargs=-1, metavar="[FILE]...")
 @click.option("--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text")
-@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to go by. {CORPUS_HELP}")
+@click.option(
+    "--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to go by. {CORPUS_HELP}"
+)
 @click.option(
     "--directory",
     metavar="FILE",

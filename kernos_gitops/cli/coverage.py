@@ -17,7 +17,9 @@ from kernos_gitops.corpus import parallel
 @click.command("coverage")
 @click.argument("names", nargs=-1, metavar="[FILE]...")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-@click.option("--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to count. {CORPUS_HELP}")
+@click.option(
+    "--corpus", "corpora", multiple=True, metavar="FILE", help=f"More cases to count. {CORPUS_HELP}"
+)
 @click.option(
     "--fail-under",
     type=click.FloatRange(0, 100),

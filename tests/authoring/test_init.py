@@ -4,6 +4,7 @@ import re
 import pytest
 import yaml
 
+from tests.support.manual import EXAMPLES
 from tests.support.repos import FINANCE, ROOT, Repo, run_cli
 
 ACTION = ("--action", "example/kernos-gitops@v1")
@@ -138,6 +139,12 @@ def test_a_placeholder_that_was_pasted_as_the_address_is_left_to_replace(repo, r
     assert step in run("init", *ACTION).stdout
     repo.write({".github/workflows/policy-review.yml": None})
     assert step not in run("init", *ACTION).stdout
+
+
+def test_it_gives_a_command_that_imports_a_log(repo, run):
+    [command] = re.findall(r"`kernos-gitops (import .*?)`", run("init", *ACTION).stdout)
+    run(*(EXAMPLES / "agent.jsonl" if word == "LOG" else word for word in command.split()))
+    assert "starter: 27 cases" in run("coverage").stdout
 
 
 def test_it_says_before_the_push_that_the_default_workflow_does_not_start_in_public(repo, run):

@@ -6,26 +6,18 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 
 import pytest
 
 from kernos_gitops.cli import terminal
 from tests.support.repos import FINANCE, clean_env, jsonl, limit_policy, payment, run_cli
+from tests.support.terminals import read_all
 
 POLICY, CORPUS = FINANCE
 STYLE = re.compile(r"\x1b\[[0-9;]*m")
 MINUTE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC")
 MARKUP = "[red]a[/red] [/] :smile:"
 NARROW = {"TERM": "xterm", "COLUMNS": "20", "NO_COLOR": ""}
-
-
-def read_all(screen):
-    shown = b""
-    with open(screen, "rb", buffering=0) as file, suppress(OSError):  # which is how Linux ends a terminal
-        while chunk := file.read(4096):
-            shown += chunk
-    return shown.decode().replace("\r\n", "\n")
 
 
 def on_a_terminal(repo, *args, **env):

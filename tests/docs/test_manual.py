@@ -11,10 +11,10 @@ import yaml
 from kernos_gitops.cli.main import COMMANDS, cli
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.languages.rules.parser import parse
+from tests.support.manual import EXAMPLES, FENCE
 from tests.support.repos import ROOT, Repo, run_cli
 
 PAGES = [ROOT / "README.md", ROOT / "corpora/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 NEED_A_SERVER = ("github", "apply", "serve")
 """Their own tests run these. Here their arguments are parsed."""
 
@@ -28,7 +28,7 @@ def command(name):
 
 
 def examples():
-    pages = [page for page in PAGES if page.name != "tutorial.md"]  # test_tutorial.py runs that in order.
+    pages = [page for page in PAGES if page.name not in ("tutorial.md", "import.md")]  # These run in order.
     texts = [*blocks("sh", pages), cli.help, *(command(name).help for name in COMMANDS)]
     lines = re.findall(
         r"^\s*(?:\w+=\S+ )*kernos-gitops (.*)", "\n".join(texts).replace("\\\n", ""), re.MULTILINE
@@ -61,6 +61,8 @@ def test_an_example_runs(line, playground, tmp_path):
         command(name).make_context(name, arguments)
         return
     repo = Repo(shutil.copytree(playground.path, tmp_path / "repo"))
+    if name == "import":
+        shutil.copytree(EXAMPLES, repo.path, dirs_exist_ok=True)
     if name == "release":
         repo.git("checkout", "-q", "main")
     if "--baseline" in arguments:

@@ -12,10 +12,10 @@ import yaml
 from kernos_gitops.review.attempts import EXAMPLE_ID
 from tests.support.fake_github import FakeGitHub
 from tests.support.gate import Gate, is_acknowledged
+from tests.support.manual import FENCE
 from tests.support.releases import decisions, evidence_in
 from tests.support.repos import ROOT, clean_env, run_cli
 
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 REVIEWER, TAG = "example_finance_lead", "policy/payments/v2"
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.manual import follow, readme_section
 from tests.support.repos import FINANCE, ROOT, Repo, clean_env, limit_policy
 
 
@@ -26,12 +27,15 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_the_demo_diff_and_init(source, tmp_path):
+def test_an_installed_copy_runs_the_demo_import_diff_and_init(source, tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     run("venv/bin/pip", "install", "--quiet", source(tmp_path), cwd=tmp_path)
     program = tmp_path / "venv/bin/kernos-gitops"
 
     assert "kernos/flips: success" in run(program, "demo", cwd=tmp_path)
+
+    way = readme_section("From your agent's log to a report")
+    assert follow(way, tmp_path / "from-a-log", program.parent) == 1
 
     repo = Repo(tmp_path / "repo")
     repo.commit(FINANCE)

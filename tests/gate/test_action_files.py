@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -98,6 +99,14 @@ def test_a_windows_runner_gets_one_line(tmp_path):
     done = subprocess.run(command, env={"RUNNER_OS": "Windows"}, capture_output=True, text=True)
     (line,) = (done.stdout + done.stderr).splitlines()
     assert (done.returncode, "Windows" in line, "ubuntu-latest" in line) == (1, True, True)
+
+
+def test_the_action_installs_every_requirement_but_that_of_import():
+    def names(text):
+        return set(re.findall(r"^([\w-]+)==", text, re.MULTILINE))
+
+    installed = names("".join(runpy.run_path(ROOT / "action" / "install.py")["shares"](3)))
+    assert names((ROOT / "requirements/runtime.txt").read_text()) - installed == {"jmespath"}
 
 
 def workflows():
