@@ -3,12 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from kernos_gitops.corpus.importing.logs import LogFile
+from kernos_gitops.corpus.importing.otlp_joins import joined_records
+from kernos_gitops.corpus.importing.otlp_spans import TraceSpan, spans_of
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogRecord
 
-KEYS = ("tool", "args", "results", "lookups", "conversation")
+KEYS = ("tool", "args", "results", "lookups", "conversation", "attributes", "resource")
 """A map's paths start with one of these."""
 
 
 def records(logs: Sequence[LogFile], plan: ImportPlan) -> Iterator[LogRecord]:
-    raise NotImplementedError
+    spans = (span for log in logs for span in spans_of(log))
+    reads = plan.field_map.reads() if plan.field_map else ()
+    if plan.earlier.tools or any(keys[0] == "conversation" for keys in reads):
+        return joined_records(spans, plan.earlier)
+    return filter(None, map(TraceSpan.record, spans))

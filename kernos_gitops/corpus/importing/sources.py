@@ -42,7 +42,7 @@ SOURCES = {
         otlp.KEYS,
         "`execute_tool` span",
         "OpenTelemetry traces",
-        r'"(resource_?[sS]pans|gen_ai\.operation\.name)"',
+        r'"(resource_?[sS]pans|gen_ai\.operation\.name)"|"span_id": "0x',
     ),
     "anthropic": LogSource(
         partial(conversations.records, messages.read_anthropic),
