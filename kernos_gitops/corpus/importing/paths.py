@@ -8,6 +8,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError, ParseError
 from jmespath.functions import Functions
+from jmespath.visitor import TreeInterpreter
 
 from kernos_gitops.core.documents import quoted
 from kernos_gitops.core.text import counted, nearest
@@ -17,6 +18,8 @@ from kernos_gitops.corpus.importing.records import LogPlace
 _CHAINS = {"subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection"}
 """In these nodes only the first child reads the record. The others read what it gives."""
 _FUNCTIONS: dict[str, Any] = Functions.FUNCTION_TABLE
+_INTERPRETER: Any = TreeInterpreter()
+"""The library's own ``search`` makes one for each record, which is slow and leaves a cycle in memory."""
 
 
 class BadPath(Exception):
@@ -29,8 +32,7 @@ class RecordPath:
     def __init__(self, text: str) -> None:
         self.text = text
         try:
-            self._compiled = jmespath.compile(text)
-            tree = self._compiled.parsed
+            self._tree = tree = jmespath.compile(text).parsed
             _check_functions(tree)
             self.reads = list(_reads(tree))
             """These are the keys that it follows from the top of the record, as far as they are plain."""
@@ -46,7 +48,7 @@ class RecordPath:
         if self.keys:
             return look_up(values, self.keys)
         try:
-            return self._compiled.search(values)
+            return _INTERPRETER.visit(self._tree, values)
         except JMESPathTypeError as error:
             if error.current_value is None:
                 return None
