@@ -10,12 +10,12 @@ from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.importing.earlier import AnsweredCall, EarlierResults
 from kernos_gitops.corpus.importing.json_values import json_values
 from kernos_gitops.corpus.importing.logs import LogFile
-from kernos_gitops.corpus.importing.messages import BadMessage, MessageListener, result_text
+from kernos_gitops.corpus.importing.messages import BadMessage, MessageListener, is_message, result_text
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogPlace, LogRecord, result_value, tool_call
 
-KEYS = ("tool", "args", "results", "lookups", "conversation")
-"""A map's paths start with one of these."""
+KEYS = ("tool", "namespace", "args", "results", "lookups", "conversation")
+"""A map's paths start with one of these. ``namespace`` is a tool's namespace, toolset or MCP server."""
 _SEARCH_DEPTH = 4
 
 
@@ -25,7 +25,7 @@ def records(
     plan: ImportPlan,
 ) -> Iterator[LogRecord]:
     for log in logs:
-        for place, value in json_values(log, keeps_array_whole=_is_message):
+        for place, value in json_values(log, keeps_array_whole=is_message):
             messages = _messages(value, place, plan)
             if plan.earlier.tools:
                 conversation: _CallList = _JoinedCalls(place, value, messages, plan.earlier)
@@ -48,14 +48,16 @@ class _CallList:
     def __init__(self, place: LogPlace, conversation: Json) -> None:
         self._place, self._conversation = place, conversation
         self.records: list[LogRecord] = []
+        self.approval_requests: list[Json] = []
         self.number = 0
         """This is the number of the message that is being read."""
 
     def here(self) -> LogPlace:
         return self._place.at("message", self.number)
 
-    def call(self, call_id: Json, tool: Json, arguments: Json) -> None:
+    def call(self, call_id: Json, tool: Json, arguments: Json, namespace: Json = None) -> None:
         record = tool_call(self.here(), tool, arguments)
+        record.values["namespace"] = namespace
         record.values["conversation"] = self._conversation
         self.records.append(record)
 
@@ -79,8 +81,8 @@ class _JoinedCalls(_CallList):
         self._unanswered: dict[str, tuple[int, deque[LogRecord]]] = {}
         self._turn = self._last_number = 0
 
-    def call(self, call_id: Json, tool: Json, arguments: Json) -> None:
-        super().call(call_id, tool, arguments)
+    def call(self, call_id: Json, tool: Json, arguments: Json, namespace: Json = None) -> None:
+        super().call(call_id, tool, arguments, namespace)
         record = self.records[-1]
         self._earlier.add_to(record, self._latest.get)
         # A turn is one message, or in the Responses API several items without a role, one after the other.
@@ -107,31 +109,29 @@ def _messages(conversation: Json, place: LogPlace, plan: ImportPlan) -> list[Jso
         found = conversation.get("messages") if type(conversation) is dict else conversation
     if type(found) is list:
         return found
-    if _is_message(found):
+    if is_message(found):
         return [found]
     name = quoted(plan.within.text if plan.within else "messages")
-    path = _path_to_messages(conversation, _SEARCH_DEPTH)
+    # A request and its response each hold messages, and a hint at only one would lose calls.
+    paths = list(_paths_to_messages(conversation, _SEARCH_DEPTH))
+    path = f"[{', '.join(paths)}][]" if len(paths) > 1 else "".join(paths)
     hint = f"pass --messages {shlex.quote(path)}" if path else "say where they sit with --messages PATH"
     raise place.error(f"the conversation has no list of messages under {name}", hint)
 
 
-def _is_message(value: Json) -> bool:
-    if type(value) is not dict or "messages" in value:
-        return False
-    if "role" in value:
-        return not value.keys().isdisjoint(("content", "tool_calls", "function_call"))
-    return str(value.get("type")).endswith(("_call", "_call_output", "reasoning"))
-
-
-def _path_to_messages(value: Json, depth: int) -> str | None:
-    """Returns a JMESPath expression that leads to something like messages, for a hint."""
-    if _is_message(value) or (type(value) is list and value and _is_message(value[0])):
-        return "@"
-    if type(value) is list and value and depth:
-        inner = _path_to_messages(value[0], depth - 1)
-        return inner and ("[]" if inner == "@" else f"[].{inner}")
-    for key, member in value.items() if type(value) is dict and depth else ():
-        if inner := _path_to_messages(member, depth - 1):
+def _paths_to_messages(value: Json, depth: int) -> Iterator[str]:
+    """Yields the JMESPath expressions that lead to something like messages, for a hint."""
+    if is_message(value) or (type(value) is list and any(map(is_message, value))):
+        yield "@"
+    elif type(value) is list and value and depth:
+        for inner in _paths_to_messages(value[0], depth - 1):
+            yield "[]" if inner == "@" else f"[]{_step(inner)}" + ("" if inner.endswith("[]") else "[]")
+    elif type(value) is dict and depth:
+        for key, member in value.items():
             name = key if key.isascii() and key.isidentifier() else json.dumps(key)
-            return name if inner == "@" else f"{name}{'' if inner[0] == '[' else '.'}{inner}"
-    return None
+            yield from (name + _step(inner) for inner in _paths_to_messages(member, depth - 1))
+
+
+def _step(path: str) -> str:
+    """Returns a path as it is written after another."""
+    return "" if path == "@" else path if path.startswith("[") else f".{path}"

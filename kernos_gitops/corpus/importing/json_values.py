@@ -43,18 +43,19 @@ def json_values(
 
 
 def _texts(log: LogFile) -> Iterator[tuple[int, str]]:
-    """Yields the text of each value with its first line. The file's first two lines tell its layout."""
+    """Yields the text of each value with its first line. The file's first lines tell its layout."""
     lines = enumerate(log.lines(limits.ARRAY_BYTES), start=1)
     filled = ((number, text) for number, text in lines if text and not text.isspace())
-    head = list(islice(filled, 2))
-    if len(head) == 2 and _depth_change(head[0][1]) > 0 and not _are_both_objects(head[0][1], head[1][1]):
+    head = list(islice(filled, 3))
+    if len(head) > 1 and _depth_change(head[0][1]) > 0 and not _is_first_cut_off(*(t for _, t in head)):
         return _indented_texts(chain(head, filled), log.path)
     return chain(head, filled)
 
 
-def _are_both_objects(first: str, second: str) -> bool:
-    """Whether these look like JSON Lines, of which the first is cut off."""
-    return first.startswith("{") and second.startswith("{") and second.rstrip().endswith("}")
+def _is_first_cut_off(first: str, second: str, third: str = "") -> bool:
+    """Whether these look like JSON Lines: the second is a value like the first, and nothing continues it."""
+    is_whole = second.rstrip().endswith(("}", "]")) and _depth_change(second) == 0
+    return first[0] == second[0] != " " and is_whole and not third.lstrip().startswith((",", "]", "}"))
 
 
 def _indented_texts(lines: Iterator[tuple[int, str]], path: str) -> Iterator[tuple[int, str]]:

@@ -30,10 +30,10 @@ class LogFile:
             raise InputError.at(self.path, "a workbook cannot be read", hint="save its sheet as CSV")
         line, total = 1, 0
         for chunk in self._chunks(longest):
-            if not total:
-                self.start = chunk[:_CHUNK_CHARACTERS].removeprefix("\ufeff")
             if (at := chunk.find(_UNDECODED)) >= 0 or (at := chunk.find("\0")) >= 0:
                 raise self._not_text(line + chunk.count("\n", 0, at))
+            if not total:
+                self.start = chunk[:_CHUNK_CHARACTERS].removeprefix("\ufeff")
             total += len(chunk)
             check_packing_ratio(self._file, total)
             # Files that were joined with `cat` have a byte-order mark each.

@@ -56,7 +56,8 @@ SOURCES = {
         conversations.KEYS,
         "tool call",
         "OpenAI's messages",
-        r'"tool_calls"\s*:\s*\[|"function_call"(?!\s*:\s*null)',
+        r'"tool_calls"\s*:\s*\[\s*\{|"function_call"(?!\s*:\s*null)|"mcp_approval_request"'
+        r'|"type"\s*:\s*"(custom_tool|mcp|computer|apply_patch|code_interpreter|\w*shell|\w+_search)_call"',
     ),
     "json": LogSource(_json_rows, None, "row", "an export of JSON rows", r'\A\s*(\[\s*)?\{\s*"'),
     "csv": LogSource(tables.records, None, "row", "CSV", r"\A\s*+[^\[{](?s:.*)[,;\t]"),
