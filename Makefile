@@ -38,7 +38,8 @@ fuzz: | $(BIN)/python
 	$(PYTHON) -m venv .venv/fuzz
 	.venv/fuzz/bin/pip install --quiet --require-hashes -r requirements/runtime.txt
 	.venv/fuzz/bin/pip install --quiet atheris==3.0.0
-	for reader in rules prover yaml json settings guarantees within directory commands; do \
+	for reader in rules prover yaml json settings guarantees within directory commands \
+	    openai anthropic csv map columns; do \
 	  .venv/fuzz/bin/python -m fuzz.readers $$reader -max_total_time=90 || exit 1; done
 
 # Needs uv. Run it after a change to the dependencies in pyproject.toml.

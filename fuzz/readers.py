@@ -7,10 +7,12 @@ Further arguments go to libFuzzer. Keep each find in tests/fuzz/test_readers.py.
 Each reader imports the product itself, because atheris instruments only what is imported after it starts.
 """
 
+import io
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -92,6 +94,36 @@ def commands(source: str) -> None:
         assert not (isinstance(found, Command) and found.verb == "approve")
 
 
+@lru_cache(maxsize=1)
+def _field_map(text: str, source: str) -> object:
+    from kernos_gitops.corpus.importing.map_reader import read_map
+    from kernos_gitops.corpus.importing.sources import SOURCES
+
+    return read_map(text, "map.yml", SOURCES[source].call_keys)
+
+
+def _import(text: str, source: str, map_text: str | None) -> None:
+    from kernos_gitops.core.files import File
+    from kernos_gitops.corpus.importing.logs import LogFile
+    from kernos_gitops.corpus.importing.run import ImportOptions, ImportRun
+
+    data = text.encode()
+    log = LogFile(File("log", "", lambda: len(data), lambda: io.BufferedReader(io.BytesIO(data))))
+    field_map = None if map_text is None else _field_map(map_text, source)
+    run = ImportRun([log], ImportOptions(source, field_map, skip_bad_arguments=True, pseudonym_key=b"k" * 16))
+    rows = list(run.rows())
+    assert len(rows) == run.summary.cases > 0
+    for row in rows:
+        assert b"\n" not in row
+        assert isinstance(msgspec.json.decode(row), dict)
+    _write([*run.summary.lines(), *map(str, run.warnings())])
+
+
+def _log(text: str, source: str) -> None:
+    for map_text in None, _CALLS_MAP:
+        _import(text, source, map_text)
+
+
 def _write(value: object) -> None:
     """Checks that what was read can be written as UTF-8, as it is in ids and reports."""
     msgspec.json.encode(value)
@@ -158,6 +190,47 @@ _COMMENT = f"""/kernos approve {"a2" * 13}, {"b3" * 13} a reason
 **@a /kernos reject {"b3" * 13} [](c) &nbsp;**
 On 1 May, A wrote:
 """
+_OPENAI = r"""{"user": "u-1", "messages": [{"role": "user", "content": [{"type": "text", "text": "\u00e9"}]},
+{"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "look", "arguments": "{\"id\": 7}"}},
+{"id": "a", "custom": {"name": "sql", "input": "x"}}], "function_call": {"name": "f", "arguments": "{"}},
+{"role": "tool", "tool_call_id": "a", "content": "{\"tier\": \"gold\", \"legs\": [1, 2.5]}"},
+{"type": "function_call", "call_id": "b", "name": "pay", "arguments": {"id": 7, "amount": "1,234.50"}}]}
+[{"type": "mcp_approval_request", "id": "r", "name": "look", "arguments": "{}"},
+{"type": "mcp_call", "approval_request_id": "r", "name": "look", "arguments": "{}", "output": "1"},
+{"type": "shell_call", "id": "c", "action": {}}, {"type": "shell_call_output", "id": "c", "output": []}]
+"""
+_ANTHROPIC = r"""[{"user": 1, "messages": [
+{"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "look", "input": {"id": 7}}]},
+{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "status": "completed",
+"content": [{"type": "text", "text": "{\"tier\": \"gold\", \"legs\": []}"}]}]},
+{"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "pay", "input": {"id": "7"}}]}]}]
+"""
+_CALLS_MAP = """where: tool != 'sql'
+fields:
+  action.currency: {value: EUR}
+  run.requested_by.id: {path: conversation.user, as: pseudonym}
+lookups:
+  order: {tool: look, by: id}
+tools:
+  pay:
+    action.amount: {path: args.amount, as: number}
+    action.tier: results.look.tier
+    action.legs: length(lookups.order.legs[?@ > `1`])
+"""
+_CSV = """\ufeffPayments\r
+\r
+Supplier;Amount ;count;Urgent;Tags\r
+"A ""b""; c";1.234;007;yes;a, b\r
+\u00e9;-1.234,50;1 000;FALSE;\r
+"""
+_CSV_MAP = """fields:
+  action.kind: {value: pay}
+  action.target: {column: Supplier, as: pseudonym}
+  action.amount: {column: Amount, as: number}
+  action.count: {column: Count, as: integer}
+  action.urgent: {column: Urgent, as: boolean}
+  action.tags: {column: Tags, as: list, separator: ","}
+"""
 
 TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
     "rules": (rules, _RULE),
@@ -169,6 +242,11 @@ TARGETS: dict[str, tuple[Callable[[str], None], str]] = {
     "within": (lambda source: _guarantees(source, "p.constraints.yml"), _WITHIN),
     "directory": (directory, _DIRECTORY),
     "commands": (commands, _COMMENT),
+    "openai": (lambda source: _log(source, "openai"), _OPENAI),
+    "anthropic": (lambda source: _log(source, "anthropic"), _ANTHROPIC),
+    "csv": (lambda source: _import(source, "csv", _CSV_MAP), _CSV),
+    "map": (lambda source: _import(_OPENAI, "openai", source), _CALLS_MAP),
+    "columns": (lambda source: _import(_CSV, "csv", source), _CSV_MAP),
 }
 """This gives each reader, with a valid input to start from."""
 
