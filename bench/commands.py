@@ -24,7 +24,11 @@ def diff(folder: Path, *options: str, head: str = "change") -> Command:
 
 
 def json_loop(folder: Path) -> Command:
-    return Command([sys.executable, "-c", _LOOP, *sorted((folder / "corpora").iterdir())])
+    return loop_over(sorted((folder / "corpora").iterdir()))
+
+
+def loop_over(files: Iterable[Path]) -> Command:
+    return Command([sys.executable, "-c", _LOOP, *files])
 
 
 def opa_eval(rego: str, rows: Iterable[bytes]) -> Command:

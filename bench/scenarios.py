@@ -13,6 +13,7 @@ from pathlib import Path
 import kernos_gitops
 from bench import overlap, rego, workload
 from bench.commands import OURS, diff, flipped_lines, json_loop, opa_eval, opa_lines, report
+from bench.import_scenario import import_bare_calls, import_calls, import_csv
 from bench.measure import Command, Result, in_turns, seconds_per_call
 from bench.repositories import ROOT, ROWS, WORK, Files, repository
 
@@ -216,5 +217,6 @@ SCENARIOS = {
     for each in (
         *(two_rules, opa, rolling_corpus, every_rule, gzip_files, many_policies, twelve_rows, more_rules),
         *(every_rule_proved, named_sets, constraints, proofs, decide, install),
+        *(import_calls, import_bare_calls, import_csv),
     )
 }
