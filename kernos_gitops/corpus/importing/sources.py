@@ -80,4 +80,5 @@ def _fitting_source(start: str) -> str | None:
     found = next((name for name in names if re.search(SOURCES[name].sign, start)), None)
     if found == "json" and re.search(r'"role"\s*:\s*"(user|assistant|system)"', start):
         return None  # Before their first tool call, both makers' messages look the same.
-    return None if found == "csv" and re.search(r'^\{\s*"', start, re.MULTILINE) else found
+    # JSON after a comment or a time stamp is no CSV. In a cell of CSV, its quotes would be doubled.
+    return None if found == "csv" and re.search(r'\{\s*"[^"\n]+"\s*:', start) else found

@@ -125,6 +125,18 @@ def test_a_fault_in_an_array_names_its_entry(tmp_path, indent, line):
     assert "entry 4, message 2: the message is not a JSON object" in done.said
 
 
+@pytest.mark.parametrize(
+    "text",
+    [f"// note\n{INDENTED}", f"```json\n{INDENTED}\n```", f"12:00:01,5 INFO {A}"],
+    ids=["comment", "fence", "time"],
+)
+def test_json_after_other_text_is_not_taken_for_csv(tmp_path, text):
+    done = run_import(tmp_path, text, "openai")
+    assert "log.jsonl:1" in done.said
+    assert "not valid JSON" in done.said
+    assert "CSV" not in done.said
+
+
 def test_gzip_data_that_is_cut_off_gives_no_corpus(tmp_path):
     done = run_import(tmp_path, gzip.compress(LINES.encode())[:-9], "openai", name="log.jsonl.gz")
     assert done.code == 2
