@@ -62,7 +62,7 @@ def import_calls(rounds: int) -> Iterator[Result]:
 
 
 def import_bare_calls(rounds: int) -> Iterator[Result]:
-    """Shows a harder case: with no prose in the log, the loop has less to read for each call."""
+    """Measures a log without prose, in which the loop has less to read for each call."""
     log = _file("bare-calls.jsonl", agent_logs.conversations(ROWS, with_prose=False))
     ours, loop = _import(log, "openai"), loop_over([log])
     in_turns([ours, loop], min(rounds, _MOST_ROUNDS))
