@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import runpy
 import shutil
 import statistics
 import subprocess
@@ -206,7 +207,10 @@ def install(rounds: int) -> Iterator[Result]:
         subprocess.run([sys.executable, "-m", "venv", target], check=True)
 
     ours = Command([sys.executable, "-I", ROOT / "action/install.py", target], prepare=empty)
-    pip = (target / "bin/pip", "install", "-qqq", "--no-cache-dir", "-r", ROOT / "requirements/runtime.txt")
+    wheels = WORK / "action-requirements.txt"
+    WORK.mkdir(exist_ok=True)
+    wheels.write_text(runpy.run_path(str(ROOT / "action/install.py"))["shares"](1)[0])
+    pip = (target / "bin/pip", "install", "-qqq", "--no-cache-dir", "-r", wheels)
     plain = Command(pip, prepare=new_environment)
     in_turns([ours, plain], rounds)
     yield Result("the Action's cold install", ours.seconds, "`pip install`", plain.seconds, 0.5)

@@ -1,32 +1,31 @@
 """This module reads logs of conversations, and makes a record of each tool call."""
 
-import json
-import shlex
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeAlias
 
-from kernos_gitops.core.documents import quoted
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.importing.earlier import AnsweredCall, EarlierResults
 from kernos_gitops.corpus.importing.json_values import json_values
 from kernos_gitops.corpus.importing.logs import LogFile
+from kernos_gitops.corpus.importing.message_lists import messages_of, refuse_calls_beside_messages
 from kernos_gitops.corpus.importing.messages import BadMessage, MessageListener, is_message, result_text
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogPlace, LogRecord, result_value, tool_call
 
 KEYS = ("tool", "namespace", "args", "results", "lookups", "conversation")
 """A map's paths start with one of these. ``namespace`` is a tool's namespace, toolset or MCP server."""
-_SEARCH_DEPTH = 4
+_MessageReader: TypeAlias = Callable[[dict[str, Json], MessageListener], None]
 
 
-def records(
-    read_message: Callable[[dict[str, Json], MessageListener], None],
-    logs: Sequence[LogFile],
-    plan: ImportPlan,
-) -> Iterator[LogRecord]:
+def records(read_message: _MessageReader, logs: Sequence[LogFile], plan: ImportPlan) -> Iterator[LogRecord]:
     for log in logs:
         for place, value in json_values(log, keeps_array_whole=is_message):
-            messages = _messages(value, place, plan)
+            messages = messages_of(value, place, plan.within)
+            if not plan.within and type(value) is dict and len(value) > 1:
+                refuse_calls_beside_messages(value, place, partial(_has_call, read_message, place))
             if plan.earlier.tools:
                 conversation: _CallList = _JoinedCalls(place, value, messages, plan.earlier)
             else:
@@ -40,6 +39,16 @@ def records(
                 except BadMessage as error:
                     raise conversation.here().error(*error.args) from None
             yield from conversation.records
+
+
+def _has_call(read_message: _MessageReader, place: LogPlace, message: Json) -> bool:
+    found = _CallList(place, None)
+    try:
+        if type(message) is dict:
+            read_message(message, found)
+    except (BadMessage, InputError):  # Nobody said that this is a message.
+        return False
+    return bool(found.records)
 
 
 class _CallList:
@@ -100,38 +109,3 @@ class _JoinedCalls(_CallList):
         if record and record.tool and record.tool in self._earlier.tools:
             answered = record.values["args"], result_value(result_text(content))
             self._latest |= dict.fromkeys(self._earlier.keys(record.tool, answered[0]), answered)
-
-
-def _messages(conversation: Json, place: LogPlace, plan: ImportPlan) -> list[Json]:
-    if plan.within:
-        found = plan.within.find(conversation, place)
-    else:
-        found = conversation.get("messages") if type(conversation) is dict else conversation
-    if type(found) is list:
-        return found
-    if is_message(found):
-        return [found]
-    name = quoted(plan.within.text if plan.within else "messages")
-    # A request and its response each hold messages, and a hint at only one would lose calls.
-    paths = list(_paths_to_messages(conversation, _SEARCH_DEPTH))
-    path = f"[{', '.join(paths)}][]" if len(paths) > 1 else "".join(paths)
-    hint = f"pass --messages {shlex.quote(path)}" if path else "say where they sit with --messages PATH"
-    raise place.error(f"the conversation has no list of messages under {name}", hint)
-
-
-def _paths_to_messages(value: Json, depth: int) -> Iterator[str]:
-    """Yields the JMESPath expressions that lead to something like messages, for a hint."""
-    if is_message(value) or (type(value) is list and any(map(is_message, value))):
-        yield "@"
-    elif type(value) is list and value and depth:
-        for inner in _paths_to_messages(value[0], depth - 1):
-            yield "[]" if inner == "@" else f"[]{_step(inner)}" + ("" if inner.endswith("[]") else "[]")
-    elif type(value) is dict and depth:
-        for key, member in value.items():
-            name = key if key.isascii() and key.isidentifier() else json.dumps(key)
-            yield from (name + _step(inner) for inner in _paths_to_messages(member, depth - 1))
-
-
-def _step(path: str) -> str:
-    """Returns a path as it is written after another."""
-    return "" if path == "@" else path if path.startswith("[") else f".{path}"

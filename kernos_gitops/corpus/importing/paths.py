@@ -34,9 +34,10 @@ class RecordPath:
         try:
             self._tree = tree = jmespath.compile(text).parsed
             _check_functions(tree)
+            json.dumps(tree, ensure_ascii=False).encode()  # No corpus can hold half of a surrogate pair.
             self.reads = list(_reads(tree))
             """These are the keys that it follows from the top of the record, as far as they are plain."""
-        except (JMESPathError, RecursionError) as error:
+        except (JMESPathError, ValueError, RecursionError) as error:
             at = error.lex_position if isinstance(error, ParseError) else len(text)
             where = f", from {quoted(text[at:])} on" if 0 < at < len(text) else ""
             raise BadPath(f"{quoted(text)} is not a JMESPath expression{where}", _syntax_hint(text)) from None
@@ -70,8 +71,11 @@ def _syntax_hint(text: str) -> str:
     return 'put text in single quotes, and a key with spaces or marks in double quotes, as in args."due date"'
 
 
-def _check_functions(node: Json) -> None:
+def _check_functions(node: Json, takes_expression: bool = False) -> None:
     """Refuses a call that the library would refuse only once a record reaches it."""
+    if node["type"] == "expref" and not takes_expression:
+        raise BadPath("`&` only marks the expression of a function such as sort_by()", "for `and`, write &&")
+    wanted = []
     if node["type"] == "function_expression":
         name = node["value"]
         if name not in _FUNCTIONS:
@@ -80,8 +84,8 @@ def _check_functions(node: Json) -> None:
         wanted, given = _FUNCTIONS[name]["signature"], len(node["children"])
         if given < len(wanted) or (given > len(wanted) and not wanted[-1].get("variadic")):
             raise BadPath(f"{name}() takes {counted(len(wanted), 'argument')}, and is given {given}", None)
-    for child in node["children"] if node["type"] != "slice" else ():
-        _check_functions(child)
+    for at, child in enumerate(node["children"] if node["type"] != "slice" else ()):
+        _check_functions(child, at < len(wanted) and "expref" in wanted[at]["types"])
 
 
 def _plain_keys(node: Json) -> FieldPath | None:

@@ -175,6 +175,8 @@ def test_a_pseudonym_without_its_key_is_an_error(tmp_path, key, state):
         ("fields:\n  a: {column: A}", "a tool call has no columns"),
         ("fields:\n  a: args.a > 5", "put a number in backticks"),
         ("fields:\n  a: summ(args.a)", "did you mean `sum`?"),
+        ("fields:\n  a: not_null(&tool)", "`&` only marks the expression of a function"),
+        ("""fields:\n  a: '`"\\ud83d"`'""", "is not a JMESPath expression"),
         ("fields:\n  a: lookups.x.y", "there is no lookup `x`"),
         ("fields:\n  a: '@'", "does not say which part it reads"),
         ("lookups: {x: {tool: t}}\nfields:\n  a: lookups.x", "a lookup needs `by`"),
@@ -183,6 +185,11 @@ def test_a_pseudonym_without_its_key_is_an_error(tmp_path, key, state):
 def test_a_bad_map_is_refused_with_its_place_and_cure(tmp_path, text, words):
     done = run_import(tmp_path, PAY, "openai", map=text)
     assert (done.code, done.said.startswith("map.yml:"), words in done.said) == (2, True, True), done.said
+
+
+def test_a_function_may_take_an_expression(tmp_path):
+    done = run_import(tmp_path, [{"n": [{"a": 1}, {"a": 3}]}], "json", map="fields:\n  a: max_by(n, &a).a")
+    assert done.cases == [{"a": 3}]
 
 
 def test_a_path_that_fails_on_a_record_names_that_record(tmp_path):

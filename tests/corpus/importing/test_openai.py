@@ -1,6 +1,7 @@
 """`import --from openai`, on what the `openai` library's own types write."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -239,6 +240,16 @@ def test_the_hint_for_messages_elsewhere_finds_every_call(tmp_path, line, path):
     assert f"pass --messages {shlex.quote(path)}\n" in refused.said
     done = run_import(tmp_path, [line], "openai", "--messages", path)
     assert [case["action"]["kind"] for case in done.cases] == ["first", "second"]
+
+
+def test_the_calls_of_a_response_beside_the_messages_are_not_lost_in_silence(tmp_path):
+    log = [{"messages": [FIRST], "response": completion(SECOND).to_dict()}]
+    refused = run_import(tmp_path, log, "openai")
+    assert "log.jsonl:1: there are tool calls under `response.choices[].message[]` too" in refused.said
+    both, only = re.search(r"--messages '(.*)'; .* --messages (.*)", refused.said).groups()
+    assert [len(run_import(tmp_path, log, "openai", "--messages", p).cases) for p in (both, only)] == [2, 1]
+    log[0]["response"] = {"role": "assistant", "content": "Done."}
+    assert len(run_import(tmp_path, log, "openai").cases) == 1
 
 
 def test_a_conversation_without_the_named_messages_is_an_error(tmp_path):
