@@ -46,7 +46,7 @@ def _peak_mib(command: Command, cases: int) -> float:
 def _tenfold(case: str, many: Command, mib: float, few: Command) -> Result:
     small = _peak_mib(few, ROWS // 10)
     against = f"a tenth of them ({small:.0f} MiB)"
-    return Result(case, many.seconds, against, few.seconds, 12.0, mib, math.ceil(small * _MOST_GROWTH))
+    return Result(case, many.seconds, against, few.seconds, 11.0, mib, math.ceil(small * _MOST_GROWTH))
 
 
 def import_calls(rounds: int) -> Iterator[Result]:

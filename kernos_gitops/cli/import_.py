@@ -3,9 +3,9 @@
 import io
 import os
 import signal
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 import click
 
@@ -23,17 +23,14 @@ from kernos_gitops.corpus.importing.numbers import MARKS
 from kernos_gitops.corpus.importing.paths import BadPath, RecordPath
 from kernos_gitops.corpus.importing.run import ImportOptions, ImportRun
 from kernos_gitops.corpus.importing.sources import SOURCES, fit_hint
-from kernos_gitops.corpus.jobs import Progress
 from kernos_gitops.corpus.piped import PIPE, piped_file
 from kernos_gitops.corpus.reader import SUFFIXES
 from kernos_gitops.git.listing import on_disk
 
-T = TypeVar("T")
-
 _KEY_VARIABLE = "KERNOS_PSEUDONYM_KEY"
 _SHORTEST_KEY = 16
 _SOURCE_NAMES = ("openai", "anthropic", "otlp", "csv", "json")
-_ROWS_BETWEEN_REPORTS = 2000
+_SECONDS_BETWEEN_REPORTS = 0.1
 
 
 @click.command("import")
@@ -82,8 +79,8 @@ def command(
     field_map = _field_map(map_file, source, logs[0])
     key = _pseudonym_key(field_map) if field_map else b""
     run = ImportRun(logs, ImportOptions(source, field_map, within, decimal, skip_bad_arguments, key))
-    with terminal.progress("Imported", beside_output=output == PIPE) as progress:
-        made = _reported(run.rows(), progress) if progress else run.rows()
+    with terminal.status_line(beside_output=output == PIPE) as show:
+        made = _with_progress(run, logs, show) if show else run.rows()
         print_corpus(made) if output == PIPE else write_corpus(made, output)
     target = "standard output" if output == PIPE else output
     terminal.say(f"Wrote {counted(run.summary.cases, 'case')} to {target}:", *run.summary.lines(), err=True)
@@ -146,8 +143,19 @@ def _pseudonym_key(field_map: FieldMap) -> bytes:
     return key
 
 
-def _reported(rows: Iterable[T], progress: Progress) -> Iterator[T]:
-    for count, row in enumerate(rows, start=1):
-        if count % _ROWS_BETWEEN_REPORTS == 0:
-            progress(count)
+def _with_progress(run: ImportRun, logs: Sequence[LogFile], show: Callable[[str], None]) -> Iterator[bytes]:
+    """Yields the rows. It counts lines too, because a long stretch of a log may give no case."""
+    lines, due = 0, 0.0
+
+    def report(more_lines: int) -> None:
+        nonlocal lines, due
+        lines += more_lines
+        if time.monotonic() >= due:
+            show(f"Read {counted(lines, 'line')}, and made {counted(run.summary.cases, 'case')}")
+            due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+
+    for log in logs:
+        log.on_lines = report
+    for row in run.rows():
+        report(0)
         yield row

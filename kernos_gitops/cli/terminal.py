@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import click
@@ -47,17 +47,24 @@ def print_json(value: Json) -> None:
 
 
 @contextmanager
-def progress(verb: str = "Replayed", *, beside_output: bool = False) -> Iterator[Progress | None]:
-    """Yields a function that shows a count of rows once the run is long, or None without a terminal.
+def progress() -> Iterator[Progress | None]:
+    """Yields a function that shows a count of rows once the run is long, or None without a terminal."""
+    with status_line() as show:
+        yield show and (lambda rows: show(f"Replayed {rows:,} rows"))
 
-    A command that prints as it goes says so with ``beside_output``, lest the count be drawn over its lines.
+
+@contextmanager
+def status_line(*, beside_output: bool = False) -> Iterator[Callable[[str], None] | None]:
+    """Yields a function that shows a passing line once the run is long, or None without a terminal.
+
+    A command that prints as it goes says so with ``beside_output``, lest that line be drawn over its own.
     """
     if not sys.stderr.isatty() or (beside_output and sys.stdout.isatty()):
         yield None
         return
     started, live = time.monotonic(), None
 
-    def show(rows: int) -> None:
+    def show(text: str) -> None:
         nonlocal live
         if time.monotonic() - started <= _PATIENCE_SECONDS:
             return
@@ -76,7 +83,7 @@ def progress(verb: str = "Replayed", *, beside_output: bool = False) -> Iterator
             )
             stack.enter_context(live)
             console.show_cursor()  # a killed run could not bring it back
-        live.update(f"{verb} {rows:,} rows", refresh=True)
+        live.update(text, refresh=True)
 
     with ExitStack() as stack:
         yield show

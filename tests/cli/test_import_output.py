@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -94,5 +95,5 @@ def test_a_terminal_shows_progress(tmp_path):
         process.stdin.write(ONE.encode() * 2000)
         process.stdin.close()
         shown = read_all(screen)
-    assert "Imported 8,000 rows" in shown
+    assert re.search(r"Read [\d,]+ lines, and made [\d,]+ cases", shown)
     assert "Wrote 8,000 cases" in shown

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
@@ -23,6 +23,8 @@ class LogFile:
         self._file, self._encoding, self.path = file, encoding, file.path
         self.start = ""
         """This is the first piece of text, once that has been read."""
+        self.on_lines: Callable[[int], None] = lambda count: None
+        """It is told how many lines each piece had."""
 
     def lines(self, longest: int) -> Iterator[str]:
         """Yields each line without its end. Raises ``InputError`` at one of over ``longest`` characters."""
@@ -42,6 +44,7 @@ class LogFile:
                 cause = f"the line is longer than the limit of {limits.size_in_words(longest)}"
                 raise InputError.at(self.path, cause, line=line + len(lines) - 1)
             line += len(lines)
+            self.on_lines(len(lines))
             yield from lines
 
     def _chunks(self, longest: int) -> Iterator[str]:
