@@ -11,12 +11,12 @@ from pathlib import Path
 
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.corpus.piped import CUT_SHORT
 from kernos_gitops.corpus.reader import is_array, size_limit
 from kernos_gitops.corpus.unpacking import is_packed
 
 _PIECE_BYTES = 1 << 16
 _GZIP_LEVEL = 6
-_CUT_SHORT = b"The import that wrote these rows failed, so they are not a whole corpus.\n"
 
 
 def print_corpus(rows: Iterable[bytes]) -> None:
@@ -33,21 +33,21 @@ def print_corpus(rows: Iterable[bytes]) -> None:
     except BaseException:
         if has_begun:
             with suppress(OSError):
-                sys.stdout.buffer.write(_CUT_SHORT)
+                sys.stdout.buffer.write(CUT_SHORT)
         raise
     sys.stdout.buffer.flush()
 
 
 def write_corpus(rows: Iterable[bytes], path: str) -> None:
     """Writes the rows beside the file, and puts them in its place once all are there."""
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".import-{secrets.token_hex(8)}.tmp")
     new_folders = [folder for folder in target.parents if not folder.exists()]
     try:
         with ExitStack() as stack:
             target.parent.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context(draft.open("xb"))
-            if target.exists():
+            if os.path.lexists(target):
                 shutil.copymode(target, draft)
             # A name and a time in the gzip header would make every export differ.
             packed = (

@@ -69,12 +69,15 @@ def command(
     Example:
       kernos-gitops import agent.jsonl --from openai -o corpora/support.jsonl.gz
     """
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled run leaves no draft
+    for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():  # A cancelled run then leaves no draft.
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     _check_encoding(encoding)
     _check_output(output, [*names, *filter(None, [map_file])])
     within = _path("--messages", messages, source, ("openai", "anthropic"))
     within = _path("--rows", rows, source, ("json",)) or within
-    files = [piped_file() if name == PIPE else on_disk(name) for name in dict.fromkeys(names)]
+    each_once = {name if name == PIPE else os.path.realpath(name): name for name in names}.values()
+    files = [piped_file() if name == PIPE else on_disk(name) for name in each_once]
     logs = [LogFile(file, encoding) for file in files]
     field_map = _field_map(map_file, source, logs[0])
     key = _pseudonym_key(field_map) if field_map else b""

@@ -8,6 +8,8 @@ from kernos_gitops.core.files import File
 from kernos_gitops.core.packing import STANDARD_INPUT
 
 PIPE = "-"
+CUT_SHORT = b"The import that wrote these rows failed, so they are not a whole corpus.\n"
+"""This line ends the output of an import that failed, so that the next command fails too."""
 
 
 def piped_file() -> File:

@@ -25,6 +25,7 @@ from kernos_gitops.corpus.cases import (
     json_hint,
     row_excess,
 )
+from kernos_gitops.corpus.piped import CUT_SHORT
 from kernos_gitops.corpus.unpacking import check_packing_ratio, unpacked
 
 T = TypeVar("T")
@@ -177,6 +178,8 @@ def _too_many(path: str, parts: str) -> InputError:
 def _hint(row: bytes, path: str) -> str:
     if is_array(path):
         return "the number is the row's place in the array"
+    if row == CUT_SHORT:
+        return "the import that wrote these rows failed, so they are not whole; see its own error"
     if b"\0" in row:
         return "save the file as UTF-8"
     if row.lstrip().startswith(b"["):

@@ -44,7 +44,7 @@ def test_the_same_input_gives_the_same_bytes_and_a_corpus_that_can_be_read(tmp_p
 def test_several_files_keep_their_order_and_one_without_calls_is_named(tmp_path):
     (tmp_path / "later.jsonl.gz").write_bytes(gzip.compress(ONE.replace("pay", "buy").encode()))
     (tmp_path / "quiet.jsonl").write_text(jsonl([conversation()]))
-    done = imported(tmp_path, ONE, "-", "quiet.jsonl", "later.jsonl.gz")
+    done = imported(tmp_path, ONE, "-", "quiet.jsonl", "later.jsonl.gz", "./log.jsonl")
     assert done.stdout == ROWS + ROWS.replace("pay", "buy")
     assert done.stderr.startswith("Wrote 4 cases to standard output:\n  2  read\n  1  buy\n  1  pay\n")
     assert "warning: quiet.jsonl: it has no tool call" in done.stderr
@@ -73,14 +73,18 @@ def test_it_refuses_an_output_that_is_an_input_or_no_corpus(tmp_path):
     assert (tmp_path / "log.jsonl").read_text() == ONE
     assert "a corpus's name ends in" in imported(tmp_path, ONE, "out.csv").stderr
     assert imported(tmp_path, ONE, "out.jsonl", "missing.jsonl").returncode == 2
-    assert os.listdir(tmp_path) == ["log.jsonl"]
+    (tmp_path / "loop.jsonl").symlink_to("loop.jsonl")
+    assert imported(tmp_path, ONE, "loop.jsonl").returncode in (2, 3)
+    assert sorted(os.listdir(tmp_path)) == ["log.jsonl", "loop.jsonl"]
 
 
-def test_a_cancelled_import_leaves_nothing_behind(tmp_path):
-    with subprocess.Popen(PIPED, cwd=tmp_path, env=clean_env(), stdin=subprocess.PIPE) as process:
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGHUP])
+def test_a_cancelled_import_leaves_nothing_behind(tmp_path, sent):
+    options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(sent, signal.SIG_DFL)}
+    with subprocess.Popen(PIPED, cwd=tmp_path, env=clean_env(), **options) as process:
         process.stdin.write(ONE.encode() * 10_000)  # This is more than a pipe holds, so it has begun.
         assert len(os.listdir(tmp_path)) == 1
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(sent)
         assert process.wait() == 130
     assert os.listdir(tmp_path) == []
 

@@ -74,4 +74,5 @@ def test_a_log_is_piped_into_test_which_fails_if_the_import_does(files, ending, 
     options = {"cwd": files.path, "env": clean_env(), "capture_output": True, "text": True}
     done = subprocess.run(["sh", "-c", pipeline, sys.executable], input=log, **options)
     assert (done.returncode, "10,000 flips in 10,000 cases" in done.stdout) == (code, code == 0)
+    assert ("the import that wrote these rows failed" in done.stderr) == (code == 2)
     assert files.git("status", "--porcelain") == before

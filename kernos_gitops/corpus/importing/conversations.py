@@ -1,6 +1,5 @@
 """This module reads logs of conversations, and makes a record of each tool call."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
@@ -12,8 +11,10 @@ from kernos_gitops.corpus.importing.json_values import json_values
 from kernos_gitops.corpus.importing.logs import LogFile
 from kernos_gitops.corpus.importing.message_lists import messages_of, refuse_calls_beside_messages
 from kernos_gitops.corpus.importing.messages import BadMessage, MessageListener, is_message, result_text
+from kernos_gitops.corpus.importing.pairing import ResultPairing
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogPlace, LogRecord, result_value, tool_call
+from kernos_gitops.corpus.importing.repeats import RepeatedCalls
 
 KEYS = ("tool", "namespace", "args", "results", "lookups", "conversation")
 """A map's paths start with one of these. ``namespace`` is a tool's namespace, toolset or MCP server."""
@@ -21,6 +22,7 @@ _MessageReader: TypeAlias = Callable[[dict[str, Json], MessageListener], None]
 
 
 def records(read_message: _MessageReader, logs: Sequence[LogFile], plan: ImportPlan) -> Iterator[LogRecord]:
+    repeated = RepeatedCalls()
     for log in logs:
         for place, value in json_values(log, keeps_array_whole=is_message):
             messages = messages_of(value, place, plan.within)
@@ -38,7 +40,10 @@ def records(read_message: _MessageReader, logs: Sequence[LogFile], plan: ImportP
                     read_message(message, conversation)
                 except BadMessage as error:
                     raise conversation.here().error(*error.args) from None
-            yield from conversation.records
+            if conversation.calls:
+                for record in conversation.records[: repeated.in_history(messages, conversation.calls)]:
+                    record.is_repeat = True
+                yield from conversation.records
 
 
 def _has_call(read_message: _MessageReader, place: LogPlace, message: Json) -> bool:
@@ -57,7 +62,9 @@ class _CallList:
     def __init__(self, place: LogPlace, conversation: Json) -> None:
         self._place, self._conversation = place, conversation
         self.records: list[LogRecord] = []
-        self.approval_requests: list[Json] = []
+        self.calls: list[Json] = []
+        """These are the id, the tool and the arguments of each record."""
+        self.approval_requests: set[str] = set()
         self.number = 0
         """This is the number of the message that is being read."""
 
@@ -69,17 +76,14 @@ class _CallList:
         record.values["namespace"] = namespace
         record.values["conversation"] = self._conversation
         self.records.append(record)
+        self.calls.append((call_id, tool, arguments))
 
-    def result(self, call_id: Json, content: Json) -> None:
+    def result(self, call_id: Json, content: Json, tool: Json = None) -> None:
         pass
 
 
 class _JoinedCalls(_CallList):
-    """Also gives each call the results that came before it.
-
-    A log may use one id for several calls. A result then answers the first unanswered call of that id in the
-    latest turn that has one.
-    """
+    """Also gives each call the results that came before it."""
 
     def __init__(
         self, place: LogPlace, conversation: Json, messages: list[Json], earlier: EarlierResults
@@ -87,25 +91,20 @@ class _JoinedCalls(_CallList):
         super().__init__(place, conversation)
         self._messages, self._earlier = messages, earlier
         self._latest: dict[str, AnsweredCall] = {}
-        self._unanswered: dict[str, tuple[int, deque[LogRecord]]] = {}
+        self._pairing = ResultPairing()
         self._turn = self._last_number = 0
 
     def call(self, call_id: Json, tool: Json, arguments: Json, namespace: Json = None) -> None:
+        for earlier, content in self._pairing.take_pairs():
+            if earlier.tool and earlier.tool in self._earlier.tools:
+                answered = earlier.values["args"], result_value(result_text(content))
+                self._latest |= dict.fromkeys(self._earlier.keys(earlier.tool, answered[0]), answered)
         super().call(call_id, tool, arguments, namespace)
-        record = self.records[-1]
-        self._earlier.add_to(record, self._latest.get)
+        self._earlier.add_to(self.records[-1], self._latest.get)
         # A turn is one message, or in the Responses API several items without a role, one after the other.
         self._turn += self.number > self._last_number + ("role" not in self._messages[self.number - 1])
         self._last_number = self.number
-        turn, waiting = self._unanswered.get(str(call_id), (None, deque()))
-        if turn != self._turn:
-            waiting.clear()
-        waiting.append(record)
-        self._unanswered[str(call_id)] = self._turn, waiting
+        self._pairing.add_call(call_id, self._turn, self.records[-1])
 
-    def result(self, call_id: Json, content: Json) -> None:
-        _, waiting = self._unanswered.get(str(call_id), (None, None))
-        record = waiting.popleft() if waiting else None  # A log that was trimmed may lack the call.
-        if record and record.tool and record.tool in self._earlier.tools:
-            answered = record.values["args"], result_value(result_text(content))
-            self._latest |= dict.fromkeys(self._earlier.keys(record.tool, answered[0]), answered)
+    def result(self, call_id: Json, content: Json, tool: Json = None) -> None:
+        self._pairing.add_result(call_id, tool, content)

@@ -74,6 +74,10 @@ class _MapReader:
             if not all(map(_SEGMENT.fullmatch, name)) or len(name) > limits.NESTING:
                 hint = "write the case's field on the left, with dots between its parts, as in action.amount"
                 self._found.add(key, f"{quoted(dotted)} is not the name of a field", hint)
+            elif dotted in ("as", "separator"):
+                self._found.add(
+                    key, f"`{dotted}` belongs to a field", "indent it below one, beside its `path`"
+                )
             elif other:
                 cause = f"{quoted(dotted)} overlaps {quoted('.'.join(other))}, on line {fields[other].line}"
                 self._found.add(key, cause, "map either the whole object or its parts")

@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from kernos_gitops.core import limits
-from kernos_gitops.core.values import Json
+from kernos_gitops.core.values import Json, look_up
 from kernos_gitops.corpus.importing.conversions import converted, whole_if_wanted
 from kernos_gitops.corpus.importing.maps import FieldMap
 from kernos_gitops.corpus.importing.numbers import DecimalMarks, EitherNumber
@@ -42,12 +42,18 @@ class CaseMaker:
                 marks.require_settled()
 
     def _is_wanted(self, record: LogRecord) -> bool:
-        if self._map.where is None:
-            return True
-        answer = self._map.where.find(record.values, record.place)
-        if answer is None or answer is False or answer in ("", [], {}):  # What JMESPath takes for false.
-            self._summary.filtered += 1
-            return False
+        where, summary = self._map.where, self._summary
+        if where:
+            summary.where_found.update(
+                keys for keys in where.reads if look_up(record.values, keys) is not None
+            )
+            answer = where.find(record.values, record.place)
+            if answer is None or answer is False or answer in ("", [], {}):  # What JMESPath takes for false.
+                summary.filtered += 1
+                return False
+        if record.is_doubtful:
+            summary.doubtful += 1
+            summary.first_doubtful = summary.first_doubtful or record.place
         return True
 
     def _values(self, record: LogRecord, marks: DecimalMarks) -> list[Json]:
@@ -57,7 +63,10 @@ class CaseMaker:
             if value is not None and field.conversion:
                 value = converted(value, field, record.place, marks, self._key)
             summary.sought[field] += 1
-            summary.found[field] += value is not None
+            if value is not None:
+                summary.found[field] += 1
+                if value or value is False:
+                    summary.filled.add(field)
             values.append(value)
         return values
 

@@ -24,6 +24,9 @@ def messages_of(conversation: Json, place: LogPlace, within: RecordPath | None) 
         return [found]
     name = quoted(within.text if within else "messages")
     hint = _option_for_all(conversation) or "say where they sit with --messages PATH"
+    if type(conversation) is dict and place.line > 1:
+        passing = f"{within.text if within else 'messages'} || `[]`"
+        hint += f"; or, to pass over such lines, --messages {shlex.quote(passing)}"
     raise place.error(f"the conversation has no list of messages under {name}", hint)
 
 

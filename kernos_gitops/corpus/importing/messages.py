@@ -9,6 +9,7 @@ from typing import Protocol
 from kernos_gitops.core.values import Json
 
 _ANTHROPIC_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_OTHER_CALLS = ("tool-call", "tool_call", "function_call", "functionCall", "toolUse")
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _ITEM_TYPES = re.compile(
     r"\w+_call(_output)?|(mcp_|reasoning|compaction|program|tool_search_)\w*"
@@ -25,12 +26,12 @@ class BadMessage(Exception):
 
 
 class MessageListener(Protocol):
-    approval_requests: list[Json]
+    approval_requests: set[str]
     """The reader keeps here the ids of the conversation's calls that were put up for approval."""
 
     def call(self, call_id: Json, tool: Json, arguments: Json, namespace: Json = None) -> None: ...
 
-    def result(self, call_id: Json, content: Json) -> None: ...
+    def result(self, call_id: Json, content: Json, tool: Json = None) -> None: ...
 
 
 def is_message(value: Json) -> bool:
@@ -47,7 +48,7 @@ def read_openai(message: dict[str, Json], listener: MessageListener) -> None:
     """Reads a message of the Chat Completions API, or an item of the Responses API."""
     role = message.get("role")
     if role == "tool":
-        listener.result(message.get("tool_call_id"), message.get("content"))
+        listener.result(message.get("tool_call_id"), message.get("content"), message.get("name"))
     elif role == "function":
         listener.result(message.get("name"), message.get("content"))
     elif role is None:
@@ -65,7 +66,7 @@ def read_openai(message: dict[str, Json], listener: MessageListener) -> None:
         if (older := message.get("function_call")) and all(c.get("function") != older for c in calls or ()):
             [older] = _objects([older], "function_call")
             listener.call(older.get("name"), older.get("name"), _arguments(older, "arguments"))
-        if type(content := message.get("content")) is list:
+        if type(content := message.get("content") or message.get("parts")) is list:
             _refuse_other_calls(content)
 
 
@@ -94,15 +95,15 @@ def _read_item(item: dict[str, Json], listener: MessageListener) -> None:
 def _read_mcp_item(item: dict[str, Json], listener: MessageListener) -> None:
     """Reads a call to an MCP server. One that needed approval counts once, whether or not it was made."""
     call_id = item.get("approval_request_id")
-    if call_id in listener.approval_requests:
+    if type(call_id) is str and call_id in listener.approval_requests:
         listener.approval_requests.remove(call_id)
     else:
         call_id = item.get("id")
         listener.call(call_id, item.get("name"), _arguments(item, "arguments"), item.get("server_label"))
     if item["type"] == "mcp_call":
         listener.result(call_id, _item_result(item))
-    elif call_id is not None:
-        listener.approval_requests.append(call_id)
+    elif type(call_id) is str:
+        listener.approval_requests.add(call_id)
 
 
 def _item_result(item: dict[str, Json]) -> Json:
@@ -115,11 +116,13 @@ def _item_result(item: dict[str, Json]) -> Json:
 def _refuse_other_calls(parts: list[Json]) -> None:
     """Refuses a call among a message's content, which would be lost in silence."""
     for part in parts:
-        kind = part.get("type") if type(part) is dict else None
+        if type(part) is not dict:
+            continue
+        kind = part.get("type") or next((key for key in _OTHER_CALLS if part.get(key)), None)
         if kind in _ANTHROPIC_CALLS:
             raise BadMessage("the message holds a tool call as Anthropic writes one", "use --from anthropic")
-        if kind in ("tool-call", "tool_call", "function_call"):
-            raise BadMessage(f"the content holds a `{kind}`, which OpenAI's messages do not have", None)
+        if kind in _OTHER_CALLS:
+            raise BadMessage(f"the message holds a `{kind}`, as another API than this one writes it", None)
 
 
 def read_anthropic(message: dict[str, Json], listener: MessageListener) -> None:
@@ -128,6 +131,8 @@ def read_anthropic(message: dict[str, Json], listener: MessageListener) -> None:
         raise BadMessage("the message holds a tool call as OpenAI writes one", "use --from openai")
     if "role" not in message:
         raise BadMessage("the message has no `role`", None)
+    if type(parts := message.get("parts")) is list:
+        _refuse_other_calls(parts)
     content = message.get("content")
     if type(content) is str or content is None:
         return

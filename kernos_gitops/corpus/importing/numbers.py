@@ -11,6 +11,7 @@ from kernos_gitops.corpus.importing.records import LogPlace
 
 MARKS = ("point", "comma")
 _LONGEST = 100
+_NOT_A_NUMBER = "a cell may hold a number with a currency's sign but no words, or be empty"
 _SIGNED = re.compile(r"\+?([^-(]+)|-(.+)|(.+)-|\((.+)\)")
 """Its first group is a positive number. The others are the ways in which accounts write a negative one."""
 
@@ -36,6 +37,8 @@ def _readings(text: str) -> dict[str, int | float]:
     bare = text.replace("\u2212", "-")
     if sign := next((c for c in bare if unicodedata.category(c) == "Sc"), None):
         bare = re.sub(rf"(?<![0-9.,]){re.escape(sign)}\s*|\s*{re.escape(sign)}(?![0-9.,])", "", bare, count=1)
+        if bare.strip() == "-":  # The accounting format writes zero so.
+            bare = "0"
     signed = _SIGNED.fullmatch(bare.strip())
     digits = signed[signed.lastindex or 1].strip() if signed else bare.strip()
     readings: dict[str, int | float] = {}
@@ -47,6 +50,10 @@ def _readings(text: str) -> dict[str, int | float]:
             if math.isfinite(value := float(exact)):
                 readings[mark] = int(exact) if exact == exact.to_integral_value() else value
     return readings
+
+
+def is_number(text: str) -> bool:
+    return bool(_readings(text))
 
 
 class EitherNumber(NamedTuple):
@@ -71,7 +78,7 @@ class DecimalMarks:
             return int(text)
         readings = _readings(text)
         if not readings:
-            raise place.error(f"{quoted(text)} in {quoted(origin)} is not a number")
+            raise place.error(f"{quoted(text)} in {quoted(origin)} is not a number", _NOT_A_NUMBER)
         shown = self._shown.get(origin)
         if mark := self._given or (shown and shown[0]):
             if mark in readings:

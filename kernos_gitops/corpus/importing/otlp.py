@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from kernos_gitops.corpus.importing.logs import LogFile
 from kernos_gitops.corpus.importing.otlp_joins import joined_records
-from kernos_gitops.corpus.importing.otlp_spans import TraceSpan, spans_of
+from kernos_gitops.corpus.importing.otlp_spans import spans_of
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogRecord
+from kernos_gitops.corpus.importing.repeats import RepeatedCalls
 
 KEYS = ("tool", "args", "results", "lookups", "conversation", "attributes", "resource")
 """A map's paths start with one of these."""
@@ -16,5 +17,10 @@ def records(logs: Sequence[LogFile], plan: ImportPlan) -> Iterator[LogRecord]:
     spans = (span for log in logs for span in spans_of(log))
     reads = plan.field_map.reads() if plan.field_map else ()
     if plan.earlier.tools or any(keys[0] == "conversation" for keys in reads):
-        return joined_records(spans, plan.earlier)
-    return filter(None, map(TraceSpan.record, spans))
+        calls = joined_records(spans, plan.earlier)
+    else:
+        calls = ((span, record) for span in spans if (record := span.record()))
+    repeated = RepeatedCalls()
+    for span, record in calls:
+        record.is_repeat = repeated.is_in_trace(span.written_ids, (record.tool, record.values["args"]))
+        yield record

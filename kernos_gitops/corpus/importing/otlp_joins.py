@@ -58,8 +58,10 @@ SELECT span FROM calls WHERE number = (
 _SPAN = msgspec.json.Decoder(TraceSpan).decode
 
 
-def joined_records(spans: Iterable[TraceSpan], earlier: EarlierResults) -> Iterator[LogRecord]:
-    """Yields the tool calls in the order of their spans."""
+def joined_records(
+    spans: Iterable[TraceSpan], earlier: EarlierResults
+) -> Iterator[tuple[TraceSpan, LogRecord]]:
+    """Yields the spans of tool calls in their order, each with its record."""
     try:
         # A database without a name is a temporary file that SQLite itself removes.
         with closing(sqlite3.connect("")) as spool:
@@ -69,11 +71,12 @@ def joined_records(spans: Iterable[TraceSpan], earlier: EarlierResults) -> Itera
             spool.executescript(_JOIN)
             calls = spool.execute("SELECT span, conversation, started, ended FROM placed ORDER BY number")
             for stored, conversation, started, ended in calls:
-                record = _SPAN(stored).record()
+                span = _SPAN(stored)
+                record = span.record()
                 assert record
                 record.values["conversation"] = conversation
                 earlier.add_to(record, partial(_latest, spool, conversation, started, ended))
-                yield record
+                yield span, record
     except sqlite3.OperationalError as error:
         cause = f"the spans could not be kept in a temporary file: {error}"
         raise InputError.at(None, cause, hint="set TMPDIR to a folder that has room for them") from None

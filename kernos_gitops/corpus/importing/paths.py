@@ -7,18 +7,31 @@ from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError, ParseError
-from jmespath.functions import Functions
-from jmespath.visitor import TreeInterpreter
+from jmespath.functions import Functions, signature
+from jmespath.visitor import Options, TreeInterpreter
 
 from kernos_gitops.core.documents import quoted
 from kernos_gitops.core.text import counted, nearest
 from kernos_gitops.core.values import FieldPath, Json, look_up
+from kernos_gitops.corpus.importing.numbers import is_number
 from kernos_gitops.corpus.importing.records import LogPlace
 
 _CHAINS = {"subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection"}
 """In these nodes only the first child reads the record. The others read what it gives."""
 _FUNCTIONS: dict[str, Any] = Functions.FUNCTION_TABLE
-_INTERPRETER: Any = TreeInterpreter()
+
+
+class _CarefulFunctions(Functions):
+    @signature({"types": []})
+    def _func_to_number(self, arg: Json) -> Json:
+        """Refuses a number such as 1,500.00, for which JMESPath's null would drop a row in silence."""
+        number = _FUNCTIONS["to_number"]["function"](self, arg)
+        if number is None and type(arg) is str and is_number(arg):
+            raise ValueError(f"to_number() cannot read {quoted(arg)}; only a field's `as: number` can")
+        return number
+
+
+_INTERPRETER: Any = TreeInterpreter(Options(custom_functions=_CarefulFunctions()))
 """The library's own ``search`` makes one for each record, which is slow and leaves a cycle in memory."""
 
 
@@ -57,6 +70,8 @@ class RecordPath:
             cause = f"{error.function_name}() takes {wanted}, and was given {error.actual_type}"
         except (ArithmeticError, TypeError, ValueError, RecursionError) as error:
             cause = str(error)
+            if "not supported between" in cause:
+                cause = "text is compared with a number; put to_number() around the text"
         raise place.error(f"the path {quoted(self.text)} fails here: {cause}")
 
 
@@ -75,6 +90,10 @@ def _check_functions(node: Json, takes_expression: bool = False) -> None:
     """Refuses a call that the library would refuse only once a record reaches it."""
     if node["type"] == "expref" and not takes_expression:
         raise BadPath("`&` only marks the expression of a function such as sort_by()", "for `and`, write &&")
+    for side in node["children"] if node["type"] == "comparator" else ():
+        if side["type"] == "field" and side["value"].lower() in ("true", "false", "null"):
+            cause = f"{side['value']} would be read as the name of a key"
+            raise BadPath(cause, f"put it in backticks, as `{side['value'].lower()}`")
     wanted = []
     if node["type"] == "function_expression":
         name = node["value"]

@@ -42,6 +42,10 @@ class LogRecord(msgspec.Struct, gc=False):
     """It is None for a row."""
     bad_arguments: str | None = None
     """It says what is wrong with arguments that are no JSON object, in words that follow "the arguments"."""
+    is_repeat: bool = False
+    """It is true for a call that an earlier record stands for already."""
+    is_doubtful: bool = False
+    """It is true for a row that looks like a total or a title."""
 
 
 def tool_call(place: LogPlace, tool: Json, arguments: Json) -> LogRecord:

@@ -94,10 +94,13 @@ class ImportRun:
             yield row
 
     def _usable(self, records: Iterable[LogRecord]) -> Iterator[LogRecord]:
-        """Leaves out and counts the calls whose arguments are bad."""
+        """Leaves out and counts the calls that are repeats, or whose arguments are bad."""
         summary = self.summary
         for record in records:
             summary.files.add(record.place.file)
+            if record.is_repeat:
+                summary.repeats += 1
+                continue
             if record.tool is not None:
                 if len(summary.tools) < MOST_NAMES:
                     summary.tools.add(record.tool)
@@ -124,7 +127,8 @@ class ImportRun:
         if not summary.cases:
             why = "the map's `where`" if summary.filtered else "--skip-bad-arguments"
             cause = f"{why} left out every record, so there is no case"
-            raise InputError.at(only_file, cause, hint=self._fit_hint(self._logs[0]))
+            reasons = summary.where_warnings(field_map) if field_map and summary.filtered else ()
+            raise InputError(Problem(cause, only_file, hint=self._fit_hint(self._logs[0])), *reasons)
         read = [each for each in summary.sought if each.path]
         if field_map and not self._source.call_keys and read and not any(summary.found[f] for f in read):
             hint = "if the rows sit in a list inside the JSON, say where with --rows PATH"

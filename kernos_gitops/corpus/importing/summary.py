@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from kernos_gitops.core.documents import quoted
 from kernos_gitops.core.errors import Problem
 from kernos_gitops.core.text import clip, counted, nearest
+from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus.importing.earlier import EarlierResults
 from kernos_gitops.corpus.importing.maps import FieldMap, MappedField
+from kernos_gitops.corpus.importing.records import LogPlace
 
 MOST_NAMES = 10_000
 """No more kinds or tools than this are told apart, so that a column of ids cannot fill the memory."""
@@ -28,6 +30,12 @@ class ImportSummary:
     """This many records were left out by the map's ``where``."""
     sought: Counter[MappedField] = field(default_factory=Counter)
     found: Counter[MappedField] = field(default_factory=Counter)
+    filled: set[MappedField] = field(default_factory=set)
+    """These fields had a value other than 0 or an empty one."""
+    where_found: set[FieldPath] = field(default_factory=set)
+    repeats: int = 0
+    doubtful: int = 0
+    first_doubtful: LogPlace | None = None
     unrecorded_arguments: int = 0
     bad_arguments: int = 0
     first_bad_arguments: list[Problem] = field(default_factory=list)
@@ -40,6 +48,8 @@ class ImportSummary:
         for words, count in [*shown, ("(of other kinds)", others), ("(without a kind)", self.without_kind)]:
             if count:
                 yield f"{count:>{width},}  {clip(words, 100)}"
+        if self.repeats:
+            yield f"Left out {counted(self.repeats, 'repeat')} of a call that the log had recorded already."
         if self.filtered:
             yield f"The map's `where` left out {counted(self.filtered, 'record')}."
         partly = sorted((f for f in self.sought if 0 < self.found[f] < self.sought[f]), key=lambda f: f.line)
@@ -60,6 +70,14 @@ class ImportSummary:
                 hint = next(filter(None, (self._meant(t) for t in tools if t not in self.tools)), None)
                 cause = f"{quoted(each.dotted)} was never found: no record has {quoted(each.origin)}"
                 yield field_map.problem(each.line, cause, hint)
+            elif each.path and not each.path.keys and self.found[each] and each not in self.filled:
+                cause = f"{quoted(each.dotted)} is 0 or empty in every case"
+                yield field_map.problem(each.line, cause, "a sum or a list of a misspelt key gives that")
+        yield from self.where_warnings(field_map)
+        if self.first_doubtful:
+            more = f", and so do {self.doubtful - 1:,} more" if self.doubtful > 1 else ""
+            hint = "it became a case; if it is no action, delete it or leave it out with the map's `where`"
+            yield self.first_doubtful.problem(f"this row looks like a total or a title{more}", hint)
         for (tool, earlier_tool, argument), count in sorted(earlier.mismatches.items()):
             cause = (
                 f"for {counted(count, 'call')} of {quoted(tool)}, the latest result of "
@@ -67,6 +85,12 @@ class ImportSummary:
             )
             hint = f"to get the one that matches, use a lookup: {{tool: {earlier_tool}, by: {argument}}}"
             yield Problem(cause, field_map.file, hint=hint)
+
+    def where_warnings(self, field_map: FieldMap) -> Iterator[Problem]:
+        for keys in dict.fromkeys(field_map.where.reads if field_map.where else ()):
+            if keys not in self.where_found:
+                cause = f"`where` reads {quoted('.'.join(keys))}, which no record has"
+                yield Problem(cause, field_map.file, hint="if that is meant as text, put it in single quotes")
 
     def _meant(self, tool: str) -> str | None:
         meant = nearest(tool, self.tools)

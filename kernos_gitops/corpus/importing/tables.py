@@ -3,7 +3,7 @@
 import csv
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from kernos_gitops.core import limits
@@ -11,18 +11,18 @@ from kernos_gitops.core.documents import quoted
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import counted, nearest, some_listed
 from kernos_gitops.corpus.importing.logs import LogFile
+from kernos_gitops.corpus.importing.numbers import is_number
 from kernos_gitops.corpus.importing.plan import ImportPlan
 from kernos_gitops.corpus.importing.records import LogPlace, LogRecord
 
 HEADER_LINES = 100
 """The header must be among this many lines at the top of a file."""
+_TITLE_ROWS = 5
 _DELIMITERS = ",;\t|"
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "gesamtergebnis", "totale"}
 
 
 class _TableHeader(NamedTuple):
-    found: int
-    """This many of the map's columns are in it. The best of the rows that might be the header is taken."""
     names: list[str]
     delimiter: str
     last_line: int
@@ -40,7 +40,7 @@ def records(logs: Sequence[LogFile], plan: ImportPlan) -> Iterator[LogRecord]:
 
 
 def _header(top: list[str], columns: list[str]) -> _TableHeader | None:
-    """Returns the first row with most of the map's columns and then most cells, which a title has not."""
+    """Returns the first row that has all the map's columns, or else the likeliest one, for the error."""
     wanted, candidates = set(map(_folded, columns)), []
     for delimiter in _DELIMITERS:
         reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
@@ -48,31 +48,74 @@ def _header(top: list[str], columns: list[str]) -> _TableHeader | None:
             for cells in reader:
                 if any(names := [cell.strip() for cell in cells]):
                     found = len(wanted.intersection(map(_folded, names)))
-                    candidates.append(_TableHeader(found, names, delimiter, reader.line_num))
+                    earliness = -reader.line_num if found == len(wanted) > 0 else 0
+                    rank = found, earliness, sum(map(bool, names))
+                    candidates.append((rank, _TableHeader(names, delimiter, reader.line_num)))
         except csv.Error:
             continue  # With the right delimiter, reading the rows reports it.
-    return max(candidates, key=lambda each: (each.found, sum(map(bool, each.names))), default=None)
+    return max(candidates, key=lambda each: each[0])[1] if candidates else None
+
+
+class _Table:
+    """Makes records of the rows below one header."""
+
+    def __init__(self, header: _TableHeader, columns: list[str], path: str) -> None:
+        self._positions = {name: _position(name, header, path) for name in columns}
+        self._width = max(at for at, name in enumerate(header.names, start=1) if name)
+        self._names = {_folded(name) for name in header.names if name}
+        self._wanted = set(map(_folded, columns))
+        self._delimiter, self._path = header.delimiter, path
+
+    def is_header(self, cells: list[str]) -> bool:
+        """Whether a row is another header, as joined exports have. Its columns may differ from this one's."""
+        shared = self._names.intersection(map(_folded, cells))
+        if len(shared) < min(2, len(self._names)):
+            return False
+        return shared >= self._wanted or 2 * len(shared) >= len(self._names)
+
+    def may_be_title(self, cells: list[str]) -> bool:
+        return len(self._names) > 2 and len(cells) - cells.count("") == 1
+
+    def is_total(self, cells: list[str]) -> bool:
+        """Whether a row is surely a total. A supplier may be named Total too, but its row is filled."""
+        return _first_words(cells) in _TOTALS and not all(cells[: self._width])
+
+    def record(self, line: int, cells: list[str]) -> LogRecord:
+        place, width = LogPlace(self._path, line), self._width
+        if len(cells) < width or any(cells[width:]):
+            cause = f"the row has {counted(len(cells), 'cell')}, and the header has {width}"
+            cure = f"put a cell that holds {quoted(self._delimiter)} in double quotes, or name every column"
+            raise place.error(cause, cure if len(cells) > width else "complete the row, or delete it")
+        is_doubtful = self.may_be_title(cells) or _first_words(cells).rpartition(" ")[2] in _TOTALS
+        values = {name: cells[at] or None for name, at in self._positions.items()}
+        return LogRecord(place, values, is_doubtful=is_doubtful)
 
 
 def _rows(lines: Iterable[str], header: _TableHeader, columns: list[str], path: str) -> Iterator[LogRecord]:
-    positions = {name: _position(name, header, path) for name in columns}
-    width = max(at for at, name in enumerate(header.names, start=1) if name)
-    folded_header = list(map(_folded, header.names[:width]))
-    total_line = None
+    table, total_line = _Table(header, columns, path), None
+    titles: list[tuple[int, list[str]]] = []  # These are rows after all, unless a header follows them.
     for line, cells in _cells(lines, header, path):
-        if not any(cells) or (_folded(cells[0]) == folded_header[0] and _is_header(cells, folded_header)):
-            continue  # Joined exports repeat their header.
-        place = LogPlace(path, line)
-        if len(cells) < width or any(cells[len(header.names) :]):
-            cause = f"the row has {counted(len(cells), 'cell')}, and the header has {width}"
-            cure = f"put a cell that holds {quoted(header.delimiter)} in double quotes"
-            raise place.error(cause, cure if len(cells) > width else "complete the row, or delete it")
-        is_total = next(filter(None, cells)).lower().rstrip(": ") in _TOTALS and not all(cells[:width])
-        total_line = line if is_total else None
-        yield LogRecord(place, {name: cells[at] or None for name, at in positions.items()})
+        if not any(cells):
+            continue
+        if table.is_header(cells):
+            table, titles = _Table(_TableHeader(cells, header.delimiter, line), columns, path), []
+        elif (
+            table.may_be_title(cells)
+            and not any(map(is_number, filter(None, cells)))
+            and len(titles) < _TITLE_ROWS
+        ):
+            titles.append((line, cells))
+        else:
+            yield from starmap(table.record, [*titles, (line, cells)])
+            titles, total_line = [], line if table.is_total(cells) else None
     if total_line:
         hint = "delete it, or it would be imported as an action"
         raise InputError.at(path, "the last row looks like a total", line=total_line, hint=hint)
+    yield from starmap(table.record, titles)
+
+
+def _first_words(cells: list[str]) -> str:
+    return next(filter(None, cells)).lower().rstrip(": ")
 
 
 def _cells(lines: Iterable[str], header: _TableHeader, path: str) -> Iterator[tuple[int, list[str]]]:
@@ -93,10 +136,6 @@ def _cells(lines: Iterable[str], header: _TableHeader, path: str) -> Iterator[tu
         raise InputError.at(path, cause, line=line, hint=hint) from None
 
 
-def _is_header(cells: list[str], folded_header: list[str]) -> bool:
-    return list(map(_folded, cells[: len(folded_header)])) == folded_header
-
-
 def _position(column: str, header: _TableHeader, path: str) -> int:
     """Returns where a column is. Its exact name goes before one that differs in letter case or spaces."""
     exact = [at for at, name in enumerate(header.names) if name == column]
@@ -108,7 +147,7 @@ def _position(column: str, header: _TableHeader, path: str) -> int:
         raise InputError.at(path, cause, line=header.last_line, hint="rename all but one")
     names = {_folded(name): name for name in header.names if name}
     meant = nearest(_folded(column), names)
-    hint = f"it has {some_listed([*map(quoted, names.values())], 12)}"
+    hint = f"it has {some_listed([*map(quoted, names.values())], 12)}; text in a path goes in single quotes"
     cause = f"the header has no column {quoted(column)}"
     raise InputError.at(
         path, cause, line=header.last_line, hint=f"did you mean {quoted(names[meant])}?" if meant else hint

@@ -51,6 +51,9 @@ SAVED = {
     "a header on two lines": CLEAN.replace("Supplier Name", '"Supplier\nName"'),
     "empty columns around": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "two exports joined": CLEAN.replace("008", "\ufeffInvoice,Supplier Name,Amount\n008"),
+    "a second export with a title and other columns": CLEAN.replace(
+        "008,Acme,96", "April\n\nAmount,Note,invoice,Supplier Name\n96,late,008,Acme"
+    ),
 }
 
 
@@ -83,7 +86,7 @@ def test_an_unknown_encoding_is_refused(tmp_path):
         (["1.234", "1.234.567"], [1234, 1234567]),
         (["1 234,5", "1\u202f000"], [1234.5, 1000]),
         (["1'234.50", "12,34,567.00"], [1234.5, 1234567]),
-        (["$1,200.00", "-$5", "(7.5)", "8-", "\u22129", "3 €", "+4"], [1200, -5, -7.5, -8, -9, 3, 4]),
+        (["$1,200.00", "-$5", "(7.5)", "8-", "\u22129", "3 €", "$ -"], [1200, -5, -7.5, -8, -9, 3, 0]),
         (["0.125", "1.5E+3", ".5", "007"], [0.125, 1500, 0.5, 7]),
         (["9007199254740993"], [9007199254740993]),
     ],
@@ -120,6 +123,9 @@ def test_a_column_with_both_decimal_marks_is_refused(tmp_path):
     ("text", "words"),
     [
         (CLEAN + "009,Acme,1,250\n", ":4: the row has 4 cells, and the header has 3"),
+        (CLEAN.replace("Amount", "Amount,") + "009,Acme,1,250\n", ":4: the row has 4 cells"),
+        (CLEAN + "Invoice,Supplier Name,Sum\n", ":4: the header has no column `Amount`"),
+        (CLEAN + "Total,,1346.5\nExported today,,\n", ":4: the last row looks like a total"),
         (CLEAN + "009,Acme\n", ":4: the row has 2 cells, and the header has 3"),
         (CLEAN + '009,"Acme,5\n010,B,6\n', ":4: a quoted cell is never closed"),
         (CLEAN + '009,"Ac"me,5\n', ":4: a quoted cell goes on after its closing quote"),
@@ -136,6 +142,21 @@ def test_a_column_with_both_decimal_marks_is_refused(tmp_path):
 def test_a_bad_file_is_refused_with_its_line(tmp_path, text, words):
     done = read(tmp_path, text)
     assert (done.code, f"export.csv{words}" in done.said) == (2, True), done.said
+
+
+@pytest.mark.parametrize("row", [",,1346.5", "Subtotal,,5", ",Acme Total,96", "Total,2,1346.5", "Pending,,"])
+def test_a_row_that_looks_like_no_action_gets_a_warning_unless_the_map_leaves_it_out(tmp_path, row):
+    text = CLEAN.replace("008", f"{row}\n008")
+    assert "export.csv:3: this row looks like a total or a title" in read(tmp_path, text).said
+    done = read(tmp_path, text, map=MAP + "where: starts_with(Invoice, '0')")
+    assert (done.cases, "warning" in done.said) == (CASES, False)
+
+
+def test_a_filter_does_not_drop_a_number_that_it_cannot_read(tmp_path):
+    text, over = CLEAN.replace("1250.5", '"1,250.50"'), MAP + "where: to_number(Amount) > `100`"
+    assert read(tmp_path, CLEAN, map=over).cases == CASES[:1]
+    assert "to_number() cannot read `1,250.50`" in read(tmp_path, text, map=over).said
+    assert "text is compared with a number" in read(tmp_path, text, map=MAP + "where: Amount > `100`").said
 
 
 def test_an_export_needs_a_map_and_a_workbook_is_not_csv(tmp_path):

@@ -177,6 +177,8 @@ def test_a_pseudonym_without_its_key_is_an_error(tmp_path, key, state):
         ("fields:\n  a: summ(args.a)", "did you mean `sum`?"),
         ("fields:\n  a: not_null(&tool)", "`&` only marks the expression of a function"),
         ("""fields:\n  a: '`"\\ud83d"`'""", "is not a JMESPath expression"),
+        ("fields:\n  a:\n    path: args.a\n  as: pseudonym", "`as` belongs to a field"),
+        ("fields:\n  a: args.a == false", "put it in backticks, as `false`"),
         ("fields:\n  a: lookups.x.y", "there is no lookup `x`"),
         ("fields:\n  a: '@'", "does not say which part it reads"),
         ("lookups: {x: {tool: t}}\nfields:\n  a: lookups.x", "a lookup needs `by`"),
@@ -185,6 +187,15 @@ def test_a_pseudonym_without_its_key_is_an_error(tmp_path, key, state):
 def test_a_bad_map_is_refused_with_its_place_and_cure(tmp_path, text, words):
     done = run_import(tmp_path, PAY, "openai", map=text)
     assert (done.code, done.said.startswith("map.yml:"), words in done.said) == (2, True, True), done.said
+
+
+def test_a_misspelt_key_in_a_sum_or_text_in_double_quotes_gets_a_warning(tmp_path):
+    rows = [{"paid": [{"amount": 5}], "status": "void"}]
+    text = 'where: status != "void"\nfields:\n  a: sum(paid[].amout)'
+    said = run_import(tmp_path, rows, "json", map=text).said
+    assert "map.yml:3: `a` is 0 or empty in every case" in said
+    assert "`where` reads `void`, which no record has" in said
+    assert "single quotes" in run_import(tmp_path, rows, "json", map=text.replace("!=", "==")).said
 
 
 def test_a_function_may_take_an_expression(tmp_path):

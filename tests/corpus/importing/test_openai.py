@@ -137,6 +137,35 @@ def test_an_id_used_again_in_a_later_turn_belongs_to_that_turn(tmp_path):
     assert seen(tmp_path, *messages) == [None, None, 1, 1, 1, 1]
 
 
+def test_results_of_one_id_answer_calls_in_a_row_and_are_never_guessed(tmp_path):
+    look, other, pay = (assistant(("x", name, {})).to_dict() for name in ("look", "other", "pay"))
+    assert seen(tmp_path, look, other, tool("x", "1"), tool("x", "2"), pay)[-1] == 1
+    both = assistant(("x", "look", {}), ("x", "other", {})).to_dict()
+    assert seen(tmp_path, look, tool("x", "1"), both, tool("x", "2"), pay) == [None, 1, 1, None]
+    named = tool("x", "1") | {"name": "other"}, tool("x", "2") | {"name": "look"}
+    assert seen(tmp_path, both, *named, pay)[-1] == 2
+
+
+def test_a_log_of_requests_gives_each_call_once_with_its_earlier_results(tmp_path):
+    def requests(words):
+        look, pay = (assistant(("x", name, {})).to_dict() for name in ("look", "pay"))
+        history = [{"role": "user", "content": words}, look, tool("x", "1"), pay, tool("x", "2")]
+        return [{"messages": history[:length]} for length in (1, 3, 5)]
+
+    log = [line for pair in zip(requests("Hello"), requests("Good day"), strict=True) for line in pair]
+    done = run_import(tmp_path, log, "openai", map=SEEN)
+    assert [case.get("seen") for case in done.cases] == [None, None, 1, 1]
+    assert "Left out 2 repeats" in done.said
+    others = [requests("Hello")[1], requests("Good day")[2], requests("Good day")[2]]
+    assert len(run_import(tmp_path, others, "openai").cases) == 5
+
+
+def test_a_line_without_messages_is_told_how_to_pass_over_it(tmp_path):
+    log = [conversation(FIRST), {"error": "overloaded"}]
+    [path] = re.findall(r"such lines, --messages '(.*)'", run_import(tmp_path, log, "openai").said)
+    assert len(run_import(tmp_path, log, "openai", "--messages", path).cases) == 1
+
+
 def test_built_in_tools_are_named_by_their_type(tmp_path, dump):
     patch, typed = {"type": "delete_file", "path": "a.tf"}, {"type": "type", "text": "hi"}
     items = [
@@ -311,7 +340,9 @@ def with_call(call):
         (with_call({"function": {"name": "pay", "parameters": {}}}), "a tool call has no `arguments`"),
         (with_call({"custom": {"name": "sql", "text": "x"}}), "a tool call has no `input`"),
         (with_call({"function": {"arguments": "{}"}}), "the tool call has no name"),
-        ({"role": "assistant", "content": [{"type": "tool-call"}]}, "the content holds a `tool-call`"),
+        ({"role": "assistant", "content": [{"type": "tool-call"}]}, "the message holds a `tool-call`"),
+        ({"role": "assistant", "content": [{"toolUse": {"name": "pay"}}]}, "the message holds a `toolUse`"),
+        ({"role": "model", "parts": [{"functionCall": {"name": "p"}}]}, "the message holds a `functionCall`"),
     ],
 )
 def test_a_message_of_another_shape_is_an_error_and_not_a_lost_call(tmp_path, message, cause):

@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProces
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import StatusCode, set_span_in_context
 
-from kernos_gitops.corpus.importing import otlp
+from kernos_gitops.corpus.importing import otlp, repeats
 from kernos_gitops.corpus.importing.logs import LogFile
 from kernos_gitops.corpus.importing.map_reader import read_map
 from kernos_gitops.corpus.importing.run import ImportOptions, ImportRun
@@ -184,7 +184,19 @@ def test_a_result_is_earlier_if_its_span_ended_before_the_call_started(tmp_path,
 @pytest.mark.parametrize("at", [(1, 1), (2, 1)])
 def test_a_call_never_gets_its_own_result(tmp_path, agent, at):
     agent.call("look", "{}", "own", at=at)
-    assert joined(tmp_path, lines(agent.spans * 2), "fields: {latest: results.look}") == [{}, {}]
+    assert joined(tmp_path, lines(agent.spans * 2), "fields: {latest: results.look}") == [{}]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_call_with_a_second_span_counts_once_and_one_that_was_made_twice_does_not(tmp_path, agent, order):
+    turn = agent.turn()
+    outer = agent.call("cancel", '{"id": 1}', parent=turn)
+    agent.call("cancel", '{"id": 1}', parent=outer)
+    agent.call("refund", '{"id": 1}', parent=outer)
+    agent.call("cancel", '{"id": 1}', parent=turn)
+    done = run_import(tmp_path, lines([*agent.spans[::order], outer]), "otlp")
+    assert sorted(case["action"]["kind"] for case in done.cases) == ["cancel", "cancel", "refund"]
+    assert "Left out 2 repeats" in done.said
 
 
 @every_writer
@@ -228,7 +240,7 @@ def test_a_span_that_is_its_own_parent_does_not_stall_the_import(tmp_path, agent
     turn = agent.turn("c-1")
     call = agent.call("pay", parent=turn)
     looped = lines([call]).replace(f"{turn.context.span_id:016x}", f"{call.context.span_id:016x}")
-    assert joined(tmp_path, lines([turn, call]) + looped, "fields: {id: conversation}") == [{"id": "c-1"}] * 2
+    assert joined(tmp_path, lines([turn, call]) + looped, "fields: {id: conversation}") == [{"id": "c-1"}]
 
 
 def value(typed):
@@ -308,14 +320,17 @@ def test_a_join_leaves_no_temporary_file_even_if_the_disk_is_full(tmp_path, agen
 
 
 @pytest.mark.parametrize("map_text", [None, JOIN], ids=["plain", "joined"])
-def test_five_times_the_input_takes_the_same_memory(tmp_path, agent, map_text):
+def test_five_times_the_input_takes_the_same_memory(tmp_path, agent, map_text, monkeypatch):
+    monkeypatch.setattr(repeats, "_REMEMBERED", 100)
     turn = agent.turn("c-1")
     agent.call("look", {"id": "A"}, "large " * 500, parent=turn, at=(1, 2))
     agent.call("cancel", {"id": "A"}, parent=turn, at=(3, 4))
     options = ImportOptions("otlp", map_text and read_map(map_text, "map.yml", otlp.KEYS))
 
     def peak(copies):
-        (path := tmp_path / "log.jsonl").write_text(batch(agent.spans) * copies)
+        one, trace = batch(agent.spans), f"{turn.context.trace_id:032x}"
+        traces = (one.replace(trace, f"{number + 1:032x}") for number in range(copies))
+        (path := tmp_path / "log.jsonl").write_text("".join(traces))
         tracemalloc.start()
         try:
             assert sum(1 for _ in ImportRun([LogFile(on_disk(str(path)))], options).rows()) >= copies
