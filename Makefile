@@ -18,7 +18,7 @@ test: .venv/dev
 	$(BIN)/pytest -q -n auto --ignore tests/e2e
 
 e2e: .venv/dev
-	scripts/install-tools gitea act chromium github-schemas
+	scripts/install-tools gitea git-lfs act chromium github-schemas
 	$(BIN)/pytest -q tests/e2e
 
 lint: static

@@ -8,10 +8,10 @@ import io
 import json
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import msgspec
@@ -21,6 +21,7 @@ from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.files import File
 from kernos_gitops.core.trace import timed
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus import parallel
@@ -150,14 +151,6 @@ class Analysis:
         corpora += change.after.with_role("corpus")
         change.repository.prepare_corpora(file for file in corpora if file.path in changed)
 
-        def run(jobs: Sequence[Job]) -> list[Any]:
-            change.repository.prepare_corpora(file for job in jobs for file in job.files)
-            return parallel.run(jobs, progress, fork=fork)
-
-        def aside(job: Job) -> AbstractContextManager[Callable[[], Any]]:
-            change.repository.prepare_corpora(job.files)
-            return parallel.aside(job, fork=fork)
-
         commits = change.base, change.head
         return assess(
             before,
@@ -165,10 +158,11 @@ class Analysis:
             *commits,
             change.changed_files,
             prove=prove,
-            run=run,
-            aside=aside,
+            run=partial(_run, change.repository, progress, fork),
+            aside=partial(parallel.aside, fork=fork),
             show=show,
             guarantees=guarantees,
+            prepare=partial(_prepare, change.repository),
         )
 
     def assess_for_gate(self) -> Impact:
@@ -190,8 +184,20 @@ def guarantees_of_set(repository: Repository, side: Side, name: str) -> list[Gua
     policy_set, files = side.sets[name], [each for each in side.guarantees if name in each.sets]
     if problems := [problem for each in files for problem in each.problems]:
         raise InputError(*problems)
-    repository.prepare_corpora(policy_set.corpora)
-    return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(parallel.run)]
+    run = partial(_run, repository, None, True)
+    return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(run)]
+
+
+def _run(repository: Repository, progress: Progress | None, fork: bool, jobs: Sequence[Job]) -> list[Any]:
+    _prepare(repository, (file for job in jobs for file in job.files))
+    return parallel.run(jobs, progress, fork=fork)
+
+
+def _prepare(repository: Repository, corpora: Iterable[File]) -> None:
+    """Fetches corpora that are about to be read: first their blobs, then the objects that those point to."""
+    files = list(corpora)
+    repository.prepare_corpora(files)
+    repository.lfs.prepare(files)
 
 
 def _field(name: str) -> FieldPath:

@@ -8,7 +8,6 @@ from kernos_gitops.cli import terminal
 from kernos_gitops.core.files import File
 from kernos_gitops.corpus.piped import PIPE, held_file, piped_file
 from kernos_gitops.git import named
-from kernos_gitops.git.listing import on_disk
 from kernos_gitops.languages.interface import Language, Policy, PolicyPair
 from kernos_gitops.languages.rules.objections import kernel_objections
 
@@ -47,4 +46,4 @@ def read_corpora(paths: Sequence[str], *, again: bool = False) -> list[File]:
     A command that reads a corpus more than once, or in another process, passes ``again``.
     """
     standard_input = held_file if again else piped_file
-    return [standard_input() if path == PIPE else on_disk(path) for path in dict.fromkeys(paths)]
+    return [standard_input() if path == PIPE else named.named_corpus(path) for path in dict.fromkeys(paths)]

@@ -1,19 +1,26 @@
 """This module reads a file from git or from disk, and has the errors for one that cannot be read."""
 
+import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import Literal
 
-from kernos_gitops.core import limits, packing
+from kernos_gitops.core import lfs, limits, packing
 from kernos_gitops.core.errors import InputError
+
+_ONLY_A_POINTER = "this is a Git LFS pointer, not the file's content"
 
 
 @dataclass(frozen=True)
 class File:
     path: str
     digest: str
-    """It is the id of the git blob, so equal digests mean equal bytes. It is empty outside git."""
+    """It is the id of the git blob, so equal digests mean equal bytes. It is empty outside git.
+
+    For a corpus in Git LFS, that blob is the pointer.
+    """
     size: Callable[[], int] = field(compare=False)
     open: Callable[[], BufferedReader] = field(compare=False)
     kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
@@ -30,13 +37,29 @@ class File:
         """Returns the text of a UTF-8 file of at most ``limit`` bytes, without its byte-order mark."""
         data = self.read(limit)
         packing.refuse_packed_text(data, self.path)
-        refuse_lfs_pointer(data, self.path)
+        if data.startswith(lfs.FIRST_LINE):
+            hint = (
+                "only a corpus may be kept in Git LFS; take this file out of `filter=lfs` in .gitattributes, "
+                "and commit its content with `git add --renormalize`"
+            )
+            raise InputError.at(self.path, _ONLY_A_POINTER, hint=hint)
         if b"\0" in data[:2]:  # UTF-16 without a mark is valid UTF-8
             raise not_utf8(self.path, 1)
         try:
             return data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise not_utf8(self.path, data.count(b"\n", 0, error.start) + 1) from None
+
+
+def blob_id(corpus: File) -> str:
+    """Returns the digest that a corpus has when its content is committed, also if it is kept in Git LFS.
+
+    This reads the corpus. One that is too large to be read keeps its own digest.
+    """
+    if (size := corpus.size()) <= limits.CORPUS_BYTES:
+        with suppress(InputError), corpus.open() as stream:
+            return hashlib.file_digest(stream, lambda: hashlib.sha1(b"blob %d\0" % size)).hexdigest()
+    return corpus.digest
 
 
 def stem_of(file: str, suffixes: Sequence[str]) -> str | None:
@@ -55,6 +78,10 @@ def too_large(file: str, limit: int) -> InputError:
 
 
 def refuse_lfs_pointer(start: bytes, file: str) -> None:
-    if start.startswith(b"version https://git-lfs.github.com/spec/v1"):
-        hint = "commit the file itself; a large corpus can be split and gzipped"
-        raise InputError.at(file, "this is a Git LFS pointer, not the file's content", hint=hint)
+    """Refuses a corpus that still reads as a pointer, because that is damaged or has no store to go with."""
+    if lfs.parse_pointer(start):
+        raise InputError.at(file, _ONLY_A_POINTER, hint="get the content with `git lfs pull` in its clone")
+    if start.startswith(lfs.FIRST_LINE):
+        cause = "this is a Git LFS pointer that is damaged, or that needs an extension of git-lfs"
+        hint = "commit the corpus again; its pointer must have just the lines `version`, `oid` and `size`"
+        raise InputError.at(file, cause, hint=hint)

@@ -14,11 +14,13 @@ from kernos_gitops import __version__
 from kernos_gitops.core.trace import timed
 from kernos_gitops.core.values import Json
 from kernos_gitops.forges.environment import Environment, same_origin
-from kernos_gitops.forges.errors import ForgeError, RateLimitError
+from kernos_gitops.forges.errors import ForgeError, Outage, RateLimitError
 
 T = TypeVar("T")
 
 API_VERSION = "2022-11-28"
+USER_AGENT = f"kernos-gitops/{__version__}"
+TIMEOUT = httpx.Timeout(30, connect=10)
 ATTEMPTS = 4
 LONGEST_WAIT = 300
 _SECONDARY_WAIT = 60
@@ -28,36 +30,32 @@ _READ_ONLY = (
 )
 
 
-class _Outage(ForgeError):
-    """There was no answer, or a server's error, so the request may or may not have taken effect."""
-
-
 class Client:
     """Sends requests with the token, which it keeps out of every message."""
 
     def __init__(self, env: Environment, now: Callable[[], datetime], sleep: Callable[[float], None]) -> None:
-        self._env, self._now, self._sleep = env, now, sleep
+        self._env, self.now, self._sleep = env, now, sleep
         self._http = httpx.Client(
             headers={
                 "Accept": "application/vnd.github+json",
                 "Authorization": f"Bearer {env.token}",
-                "User-Agent": f"kernos-gitops/{__version__}",
+                "User-Agent": USER_AGENT,
                 "X-GitHub-Api-Version": API_VERSION,
             },
-            timeout=httpx.Timeout(30, connect=10),
+            timeout=TIMEOUT,
             follow_redirects=False,
         )
 
     def another(self, env: Environment) -> "Client":
         """Returns a client with the same clock for another token. The caller closes it."""
-        return Client(env, self._now, self._sleep)
+        return Client(env, self.now, self._sleep)
 
     def close(self) -> None:
         self._http.close()
 
     def send(self, method: str, url: str, body: Json = None) -> httpx.Response:
         """Sends a request that is safe to repeat. ``url`` may be a path under the API's address."""
-        return self._retrying()(self._attempt, method, url, body)
+        return self.retrying()(self._attempt, method, url, body)
 
     def create(self, url: str, body: Json, shape: type[T], find: Callable[[], T | None]) -> T:
         """Sends a POST that must take effect once. After an outage, ``find`` looks for it before a retry."""
@@ -69,11 +67,11 @@ class Client:
                 return found
             try:
                 return read(self._attempt("POST", url, body), shape)
-            except _Outage:
+            except Outage:
                 maybe_sent = True
                 raise
 
-        return self._retrying()(attempt)
+        return self.retrying()(attempt)
 
     def graphql(self, query: str, variables: Mapping[str, Json], shape: type[T]) -> T:
         """Runs a query. A node that is not found is null; any other error fails, even with status 200."""
@@ -84,18 +82,19 @@ class Client:
             reply = read(response, _GraphReply)
             errors = [error for error in reply.errors if error.type != "NOT_FOUND"]
             if errors or reply.data is None:
-                message = self._clean("GraphQL: " + "; ".join(error.message for error in errors))
+                message = self.clean("GraphQL: " + "; ".join(error.message for error in errors))
                 if any((error.type or "").startswith("RATE_LIMIT") for error in errors):
                     raise RateLimitError(message, self._stated_wait(response))
-                raise ForgeError(message) if any(error.type for error in errors) else _Outage(message)
+                raise ForgeError(message) if any(error.type for error in errors) else Outage(message)
             try:
                 return msgspec.convert(reply.data, shape)
             except msgspec.ValidationError as error:
                 raise ForgeError(f"GraphQL: the reply has an unexpected shape: {error}") from None
 
-        return self._retrying()(attempt)
+        return self.retrying()(attempt)
 
-    def _retrying(self) -> tenacity.Retrying:
+    def retrying(self) -> tenacity.Retrying:
+        """Returns what calls a function, and calls it again after an outage or a short rate limit."""
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception(_worth_retrying),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -114,20 +113,20 @@ class Client:
             headers = {"Content-Type": "application/json"} if content else None
             request = self._http.build_request(method, url, content=content, headers=headers)
         except httpx.InvalidURL as error:
-            raise ForgeError(self._clean(f"not a usable address: {error}")) from None
+            raise ForgeError(self.clean(f"not a usable address: {error}")) from None
         name = f"{method} {request.url.path}"
-        with timed(self._clean(name)):
+        with timed(self.clean(name)):
             try:
                 response = self._http.send(request)
             except httpx.HTTPError as error:
-                raise _Outage(self._clean(f"{name} got no answer: {error or type(error).__name__}")) from None
+                raise Outage(self.clean(f"{name} got no answer: {error or type(error).__name__}")) from None
             if not response.is_success:
                 raise self._failure(name, response)
         return response
 
     def _failure(self, name: str, response: httpx.Response) -> ForgeError:
-        status, said = response.status_code, _message_of(response)
-        message = self._clean(f"{name} answered {status}: {said}")
+        status, said = response.status_code, message_of(response)
+        message = self.clean(f"{name} answered {status}: {said}")
         if status in (403, 429):
             wait = self._stated_wait(response)
             if wait is not None:
@@ -136,7 +135,7 @@ class Client:
                 return RateLimitError(message, None)
             if not name.startswith("GET"):
                 message += _READ_ONLY
-        return _Outage(message, status) if status >= 500 else ForgeError(message, status)
+        return Outage(message, status) if status >= 500 else ForgeError(message, status)
 
     def _stated_wait(self, response: httpx.Response) -> float | None:
         headers = response.headers
@@ -144,10 +143,11 @@ class Client:
             return float(after)
         reset = headers.get("x-ratelimit-reset", "")
         if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-            return max(0, float(reset) - self._now().timestamp()) + 1
+            return max(0, float(reset) - self.now().timestamp()) + 1
         return None
 
-    def _clean(self, message: str) -> str:
+    def clean(self, message: str) -> str:
+        """Returns the message as one short line, without the token."""
         return " ".join(message.replace(self._env.token, "***").split())[:400]
 
 
@@ -170,7 +170,7 @@ class _GraphReply(msgspec.Struct):
     errors: list[_GraphError] = []
 
 
-def _message_of(response: httpx.Response) -> str:
+def message_of(response: httpx.Response) -> str:
     try:
         return read(response, _GraphError).message or response.reason_phrase
     except ForgeError:
@@ -188,7 +188,7 @@ def _without_retry(find: Callable[[], T]) -> T:
 
 
 def _worth_retrying(error: BaseException) -> bool:
-    return isinstance(error, _Outage) or (
+    return isinstance(error, Outage) or (
         isinstance(error, RateLimitError) and (error.wait or 0) <= LONGEST_WAIT
     )
 

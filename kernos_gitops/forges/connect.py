@@ -7,6 +7,7 @@ from datetime import datetime
 from kernos_gitops.forges.bulk import BulkApi
 from kernos_gitops.forges.client import Client
 from kernos_gitops.forges.environment import Environment
+from kernos_gitops.forges.lfs import LfsApi
 from kernos_gitops.forges.permissions import PermissionsApi
 from kernos_gitops.forges.posts import PostsApi
 from kernos_gitops.forges.protocol import Forge
@@ -15,7 +16,7 @@ from kernos_gitops.forges.teams import TeamsApi
 from kernos_gitops.forges.timeline import TimelineApi
 
 
-class _HttpForge(BulkApi, PermissionsApi, PostsApi, RepositoryApi, TeamsApi, TimelineApi):
+class _HttpForge(BulkApi, LfsApi, PermissionsApi, PostsApi, RepositoryApi, TeamsApi, TimelineApi):
     """Each base class holds one group of the protocol's methods."""
 
     def assume_reader(self, default_branch: str | None) -> None:

@@ -39,6 +39,8 @@ class Dialect:
     pulls_shape: type[list[MergedPull]] | type[MergedPull]
     ties_every_commit: bool
     merge_lag: tuple[int, ...]
+    forks_share_lfs: bool
+    """Whether a repository serves the Git LFS objects of its forks. If not, a merge copies them over."""
     issues_by: str
     pushes_path: str
     """This path lists the pushes, newest first."""
@@ -97,6 +99,7 @@ GITHUB = Dialect(
     pulls_shape=list[MergedPull],
     ties_every_commit=True,
     merge_lag=(2, 4, 8, 16, 30),
+    forks_share_lfs=True,
     issues_by="creator",
     pushes_path="/activity?ref={ref}",
     push=lambda entry, _ref: msgspec.convert(entry, Push),
@@ -120,6 +123,7 @@ GITEA = Dialect(
     pulls_shape=MergedPull,
     ties_every_commit=False,
     merge_lag=(1, 2),
+    forks_share_lfs=False,
     issues_by="type=issues&created_by",
     pushes_path="/activities/feeds",
     push=_feed_push,

@@ -12,6 +12,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.forges.dialect import GITHUB, dialect_of
 
 RUN_PATH = "/actions/runs/"
+REPOSITORY_NAME = r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+"
 _DUTIES = ("review", "release")
 _HINT = "this command runs inside a workflow; on your own machine, use `kernos-gitops diff`"
 
@@ -39,7 +40,7 @@ class Environment:
             raise InputError.at(None, "GITHUB_API_URL must be an http or https address without a user name")
         api_url, server_url = api_url.rstrip("/"), required(variables, "GITHUB_SERVER_URL").rstrip("/")
         repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
-        if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", repository, re.ASCII):
+        if not re.fullmatch(REPOSITORY_NAME, repository, re.ASCII):
             raise InputError.at(None, f"GITHUB_REPOSITORY must be OWNER/NAME, not {repository!r}")
         team_token = variables.get("GITHUB_TOKEN_FOR_TEAMS", "").strip()
         for name, value in ("GITHUB_TOKEN", token), ("team-token (GITHUB_TOKEN_FOR_TEAMS)", team_token):

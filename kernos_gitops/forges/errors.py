@@ -14,6 +14,10 @@ class ForgeError(OutsideError):
         self.status = status
 
 
+class Outage(ForgeError):
+    """There was no answer, or a server's error, so the request may or may not have taken effect."""
+
+
 class RateLimitError(ForgeError):
     """A request was over a rate limit and took no effect. ``wait`` is the seconds that the forge asks for."""
 

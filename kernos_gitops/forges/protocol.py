@@ -1,8 +1,9 @@
 """This protocol is all that the gate asks of a forge. ``connect.py`` gives the one for GitHub and Gitea."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
+from kernos_gitops.core.lfs import KeepObject, LfsPointer
 from kernos_gitops.forges import shapes
 from kernos_gitops.forges.environment import Environment
 from kernos_gitops.forges.shapes import BulkReading, Commit, Issue, MergedPull, Post, Pull, Status
@@ -75,6 +76,14 @@ class Forge(Protocol):
 
     def files_url(self, sha: str) -> str:
         """Returns the web address under which a commit's files are shown."""
+
+    def download_lfs(
+        self, pointers: Collection[LfsPointer], keep: KeepObject, pull: int | None
+    ) -> dict[LfsPointer, str]:
+        """Hands Git LFS objects to ``keep``, and returns the forge's words for each that it does not have.
+
+        With ``pull``, it asks only that pull request's fork, and nobody if there is no such store.
+        """
 
     def comments(self, number: int) -> list[Post]: ...
     def reviews(self, number: int) -> list[Post]: ...

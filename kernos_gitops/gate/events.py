@@ -45,7 +45,9 @@ def handle(
     runner = ActionRunner(variables, folder, out or sys.stdout)
     with connect(env, now, sleep) as forge, ExitStack() as stack:
         stack.callback(shutil.rmtree, folder / "scratch.git", ignore_errors=True)
-        fetched_repo = FetchedRepository(env.web_url, env.token, variables, folder / "scratch.git", sleep)
+        fetched_repo = FetchedRepository(
+            env.web_url, env.token, variables, folder / "scratch.git", sleep, forge.download_lfs
+        )
         run = Run(forge, fetched_repo, now, sleep, runner)
         reviewed = False
         try:

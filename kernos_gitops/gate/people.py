@@ -10,6 +10,7 @@ import pygit2
 
 from kernos_gitops.api import Analysis
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.shapes import Commit, Pull
 from kernos_gitops.gate.earlier_terms import earlier_terms
@@ -18,6 +19,7 @@ from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import between, merged
 from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.own_commits import governing_commits
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.review.inputs import People
 
 _EARLIER_HEADS = 10
@@ -68,13 +70,14 @@ def people_of(
         found: dict[str, frozenset[str]] = {}
         suspected = frozenset[str]()
         earlier_edits: list[object] = []
+        repository = fetched_repo.repository(pull.head.sha)
         for head, made in by_head.items():
-            fork = fetched_repo.repository().merge_base(base, head)
+            fork = repository.merge_base(base, head)
             edits = _edits(fetched_repo, fork, head)
-            items = _items(fetched_repo, base, head)
+            items = _items(repository, base, head)
             if items is None:
                 # It no longer merges, or never could be read. So its people may have made any later item.
-                items = _items(fetched_repo, fork, head) or []
+                items = _items(repository, fork, head) or []
                 only_rebased = edits in earlier_edits and found.keys() >= set(items)
                 suspected |= made.writers if only_rebased else made.everyone
             earlier_edits.append(edits)
@@ -120,10 +123,10 @@ def _edits(fetched_repo: FetchedRepository, fork: str, head: str) -> dict[str, o
     return {path: change.after.files.get(path) for path in change.changed_files}
 
 
-def _items(fetched_repo: FetchedRepository, base: str, head: str) -> list[str] | None:
+def _items(repository: Repository, base: str, head: str) -> list[str] | None:
     try:
-        impact = Analysis(merged(fetched_repo.repository(), base, head)).assess_for_gate()
-    except InputError:
+        impact = Analysis(merged(repository, base, head)).assess_for_gate()
+    except (InputError, LfsObjectError):  # A head that was replaced may never have had its object.
         return None
     return [item.id for item in impact.items]
 

@@ -87,7 +87,7 @@ class Gate:
             from kernos_gitops.authoring.annotations import annotate
 
             with timed("annotating the changed files"):
-                repository = run.fetched_repo.repository()
+                repository = run.fetched_repo.repository(verdict.pull.head.sha)
                 annotate(run.runner.annotate, repository, verdict.base, verdict.pull.head.sha, said)
         except Exception as error:
             run.runner.log(f"The changed files got no advice: {error!r}")

@@ -55,7 +55,7 @@ class Run(Connection):
         if (base, head) not in self._assessed:
             self._assessed.clear()
             try:
-                change = merged(self.fetched_repo.repository(), base, head)
+                change = merged(self.fetched_repo.repository(head), base, head)
                 self._assessed[base, head] = Analysis(change).assess_for_gate()
             except InputError as error:
                 self._assessed[base, head] = error

@@ -14,6 +14,7 @@ import tenacity
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.git import runner
+from kernos_gitops.git.lfs_downloads import LfsDownload, LfsSource
 from kernos_gitops.git.partial import BlobSource, PartialRepository
 from kernos_gitops.git.repository import Repository
 
@@ -45,21 +46,30 @@ class PullHead(NamedTuple):
 
 class FetchedRepository:
     def __init__(
-        self, url: str, token: str, variables: Mapping[str, str], path: Path, sleep: Callable[[float], None]
+        self,
+        url: str,
+        token: str,
+        variables: Mapping[str, str],
+        path: Path,
+        sleep: Callable[[float], None],
+        download_lfs: LfsDownload | None = None,
     ) -> None:
         self._token, self._environment, self._path, self._sleep = token, variables, path, sleep
         # In a folder, git itself tries the name with and without the suffix.
         self.url = f"{url}.git" if url.startswith("http") else url
         self._secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         self._source = BlobSource(self._fetch_blobs)
+        self._lfs = LfsSource(download_lfs, path / "lfs") if download_lfs else None
+        self._pull_numbers: dict[str, int] = {}
 
     @cached_property
     def path(self) -> Path:
         self._run([], ["init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(self._path)])
         return self._path
 
-    def repository(self) -> Repository:
-        return PartialRepository(self.path, self._source)
+    def repository(self, head: str = "") -> Repository:
+        """Opens the repository. Given a pull request's head, it also finds that fork's Git LFS objects."""
+        return PartialRepository(self.path, self._source, self._lfs, self._pull_numbers.get(head))
 
     def fetch(
         self, branches: Iterable[str] = (), pulls: Sequence[PullHead] = (), refs: Iterable[str] = ()
@@ -70,6 +80,7 @@ class FetchedRepository:
         wanted = {"refs/tags/policy/*", *(f"refs/heads/{name}" for name in branches), *heads, *refs}
         self._fetch([f"+{ref}:{ref}" for ref in sorted(wanted)])
         self._source.pull_requests |= {pull.commit: f"refs/heads/{pull.trunk}" for pull in pulls}
+        self._pull_numbers |= {pull.commit: pull.number for pull in pulls}
 
     def require(self, sha: str) -> None:
         """Fetches a commit by its id, unless it is here."""

@@ -1,5 +1,6 @@
 """This module lists the files of the working tree, and has the helpers that a merge's listing shares."""
 
+import io
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -10,10 +11,12 @@ from pygit2.enums import FileMode, FileStatus
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
+from kernos_gitops.core.lfs import POINTER_BYTES, LfsPointer
 from kernos_gitops.core.trace import timed
 from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
-from kernos_gitops.git.leftovers import is_lock_link
+from kernos_gitops.git.leftovers import is_leftover, is_lock_link
+from kernos_gitops.git.lfs_store import pointer_in
 from kernos_gitops.git.repository import Repository, git_errors
 
 
@@ -66,6 +69,9 @@ class WorkingTree:
                 files[name] = file
         return reachable(with_conflicts(files, self._conflicts), path)
 
+    def corpus(self, file: File) -> File:
+        return self._repository.lfs.corpus(file, "HEAD")
+
     def _on_disk(self, name: str) -> File | None:
         place = self.top / name
         if name in self._untracked:
@@ -74,7 +80,28 @@ class WorkingTree:
             return self._repository.file(name, pygit2.hash(os.fsencode(place.readlink())), FileMode.LINK)
         if (place / ".git").exists():
             return self._repository.file(name, pygit2.hash(b""), FileMode.COMMIT)
-        return on_disk(place, name, str(pygit2.hashfile(str(place)))) if place.is_file() else None
+        if not place.is_file():
+            return None
+        return self._as_pointer(name) or on_disk(place, name, str(pygit2.hashfile(str(place))))
+
+    def _as_pointer(self, name: str) -> File | None:
+        """Returns the pointer that git would commit for a file in Git LFS. libgit2 runs no such filter."""
+        git, place = self._repository.git, self.top / name
+        with git_errors(f"read {name}"):
+            entry = git.index[name] if name in git.index and name not in self._conflicts else None
+            staged = (
+                self._repository.file(name, entry.id, FileMode.BLOB)
+                if entry and git.odb.exists(entry.id)
+                else None
+            )
+            is_tracked = git.get_attr(name, "filter") == "lfs"
+        staged_pointer = staged and pointer_in(staged)
+        if not (is_tracked or staged_pointer) or not place.stat().st_size or is_leftover(on_disk(place)):
+            return None
+        pointer = pointer_in(on_disk(place)) or self._repository.lfs.pointer_for(place)
+        if pointer == staged_pointer:
+            return staged
+        return _pointer_file(name, pointer) if is_tracked else None
 
     def write_tree(self, paths: list[str]) -> pygit2.Oid:
         """Returns HEAD's tree with what is uncommitted under these paths. It writes only objects."""
@@ -90,5 +117,12 @@ class WorkingTree:
                     index.add(pygit2.IndexEntry(name.rstrip("/"), head.id, FileMode.COMMIT))
                 elif file:
                     mode = FileMode.BLOB if file.kind == "file" else FileMode.LINK
-                    index.add(pygit2.IndexEntry(name, git.create_blob_fromworkdir(name), mode))
+                    pointer = self._as_pointer(name) if file.kind == "file" else None
+                    blob = git.create_blob(pointer.read(POINTER_BYTES)) if pointer else None
+                    index.add(pygit2.IndexEntry(name, blob or git.create_blob_fromworkdir(name), mode))
             return index.write_tree(git)
+
+
+def _pointer_file(name: str, pointer: LfsPointer) -> File:
+    text = pointer.text
+    return File(name, str(pygit2.hash(text)), lambda: len(text), lambda: io.BufferedReader(io.BytesIO(text)))

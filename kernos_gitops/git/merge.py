@@ -17,7 +17,7 @@ from kernos_gitops.git.repository import Repository, Tree, git_errors
 
 class Merge:
     def __init__(self, repository: Repository, fork: str, base: str, head: str) -> None:
-        self._repository = repository
+        self._repository, self._commits = repository, f"{base} {head}"
         load_index(repository)  # libgit2 looks there for attributes.
         # The whole tree is merged, because git follows a file that is moved into a governed folder.
         with git_errors("merge the head into the base"):
@@ -35,6 +35,9 @@ class Merge:
             if files.get(name) != theirs.get(name):
                 files[name] = replace(file, kind="ambiguous")
         return with_conflicts(files, self._conflicts)
+
+    def corpus(self, file: File) -> File:
+        return self._repository.lfs.corpus(file, self._commits)
 
 
 def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | None:

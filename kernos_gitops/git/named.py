@@ -1,8 +1,9 @@
-"""This module finds the policies and the directory that a user names, in files or in version tags."""
+"""This module finds the policies, corpora and directory that a user names, in files or in version tags."""
 
 import os
 import re
 from collections.abc import Container, Sequence
+from contextlib import suppress
 
 from kernos_gitops.config.directory import Directory, parse_directory
 from kernos_gitops.core import limits
@@ -10,6 +11,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.text import listed
 from kernos_gitops.core.trace import timed
+from kernos_gitops.git.lfs_store import pointer_in
 from kernos_gitops.git.listing import on_disk
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.versions import Versions, tag_name
@@ -17,6 +19,15 @@ from kernos_gitops.languages.interface import DRAFT, Language, Policy
 from kernos_gitops.languages.registry import LANGUAGES, language_of
 
 _VERSION = re.compile(r"(?:refs/tags/)?policy/(.+)/v([0-9]{1,18})|(.+)@v?([0-9]{1,18})")
+
+
+def named_corpus(path: str) -> File:
+    """Returns a corpus that a user names. A Git LFS pointer is read from the store of the clone it is in."""
+    file = on_disk(path)
+    if os.path.isfile(path) and pointer_in(file):  # A pipe could be read only once.
+        with suppress(InputError):  # Outside a clone, reading the file says that it is a pointer.
+            return Repository(os.path.dirname(os.path.realpath(path))).lfs.corpus(file, "HEAD")
+    return file
 
 
 def version_named(argument: str, released: Container[str]) -> tuple[str, int | None]:

@@ -20,6 +20,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File, stem_of
 from kernos_gitops.corpus import reader
 from kernos_gitops.git.leftovers import is_told_by_content
+from kernos_gitops.git.lfs_downloads import DownloadingStore, LfsSource
 from kernos_gitops.git.merge_inputs import changes, merge_inputs
 from kernos_gitops.git.repository import Listing, Repository, Tree, git_errors
 from kernos_gitops.git.snapshot import snapshot
@@ -43,9 +44,14 @@ class BlobSource:
 
 
 class PartialRepository(Repository):
-    def __init__(self, path: str | os.PathLike[str], source: BlobSource) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], source: BlobSource, lfs: LfsSource | None, pull: int | None
+    ) -> None:
+        """Git LFS objects come from ``lfs``, which may also look in the fork of the pull request ``pull``."""
         super().__init__(path)
         self._source = source
+        if lfs:
+            self.lfs = DownloadingStore(self.git, lfs, pull)
 
     def prepare_file(self, path: str, oid: str, origin: Listing | None) -> None:
         if not self._missing([oid]):

@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -17,6 +17,7 @@ from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.trace import timed
 from kernos_gitops.git.default_branch import find_default, no_default
+from kernos_gitops.git.lfs_store import LfsStore
 from kernos_gitops.git.names import refuse_ambiguity
 
 # Git hashes an object when it receives it, not on every read; doing so here would cost more than the replay.
@@ -39,6 +40,9 @@ def git_errors(doing: str) -> Iterator[None]:
 class Listing(Protocol):
     def under(self, path: str) -> dict[str, File]:
         """Returns the file at a path, or all below a folder, or the link or submodule in the way."""
+
+    def corpus(self, file: File) -> File:
+        """Returns one of its files as a corpus, which is the only kind that is read from Git LFS."""
 
 
 class Repository:
@@ -63,6 +67,10 @@ class Repository:
                 f"cannot open the git repository: {error}; it must be a full SHA-1 clone that you own, "
                 "or that `safe.directory` in ~/.gitconfig names"
             ) from None
+
+    @cached_property
+    def lfs(self) -> LfsStore:
+        return LfsStore(self.git)
 
     def resolve(self, revision: str) -> str:
         """Returns the id of the commit that a revision names. A name with several meanings is an error."""
@@ -167,6 +175,9 @@ class Tree:
                 entry = entry[segment]
                 walked.append(segment)
             return {file.path: file for file in self._files(path, entry)}
+
+    def corpus(self, file: File) -> File:
+        return self._repository.lfs.corpus(file, self.commit)
 
     def paths(self) -> Iterator[str]:
         """Yields the path of every file in the commit."""

@@ -44,7 +44,7 @@ def snapshot(listing: Listing, fallback: Settings | None = None) -> Snapshot:
     for path in (settings.policies, settings.corpora, *_MISNAMED):
         for name, file in listing.under(path).items():
             if name not in roles and (role := _role(file, settings)):
-                found[name], roles[name] = file, role
+                found[name], roles[name] = listing.corpus(file) if role == "corpus" else file, role
     return Snapshot(settings, problems, dict(sorted(found.items())), roles)
 
 

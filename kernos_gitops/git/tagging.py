@@ -1,14 +1,13 @@
 """This module makes a release's tags, all or none. Only the ``git`` program can lock several refs at once."""
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import pygit2
 
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.git import runner
+from kernos_gitops.git.common_folder import common_folder
 from kernos_gitops.git.repository import Repository, git_errors
 
 NO_TAG = "no tag was made"
@@ -78,9 +77,7 @@ def _take_back(repository: Repository, tags: Mapping[str, str]) -> None:
 
 
 def _locks(repository: Repository, names: Collection[str]) -> Iterator[str]:
-    folder = Path(repository.git.path)
-    if (link := folder / "commondir").is_file():  # A linked working tree shares the tags of its repository.
-        folder = (folder / os.fsdecode(link.read_bytes().rstrip(b"\n"))).resolve()
+    folder = common_folder(repository.git)
     for name in names:
         if (lock := folder / "refs" / "tags" / f"{name}.lock").exists():
             yield f"the lock file {lock} is in the way of {name}; if no git command is running, delete it"

@@ -1,13 +1,14 @@
 """This module takes two sides through replay and proof, and collects everything that needs review."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError, Problem
+from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import counted
 from kernos_gitops.core.trace import timed
@@ -47,18 +48,21 @@ def assess(
     aside: Aside,
     show: tuple[FieldPath, ...] = (),
     guarantees: bool = True,
+    prepare: Callable[[Iterable[File]], None] = lambda corpora: None,
 ) -> Impact:
     """Returns what the change does. Raises ``InputError`` if the side after it cannot be read.
 
     A report may show the fields in ``show`` besides those that the settings list. ``guarantees`` is false
-    only for the tags of the first release, which did not read such files.
+    only for the tags of the first release, which did not read such files. ``prepare`` is told of corpora
+    that are about to be read, so that it can download them together.
     """
     if not guarantees:
         before, after = replace(before, guarantees=[]), replace(after, guarantees=[])
-    _refuse_invalid(after, set(changed_files))
+    _refuse_invalid(after, set(changed_files), prepare)
     compared = comparisons(before, after, show)
     to_prove = [each for each in compared if each.edits and prove and each.prove]
     guarded = ChangeGuarantees(before, after)
+    prepare(file for each in compared for file in (*each.corpora, *each.dropped))
     watchers = guarded.watchers(compared)
     corpora = [file for each in compared for file in each.corpora] if to_prove or watchers else []
     with aside(Job(corpora, lambda _: (list(map(_prove, to_prove)), guarded.proofs()))) as proved:
@@ -147,17 +151,18 @@ def _with_items(
     return replace(bare, sets=tuple(sets), items=tuple(items))
 
 
-def _refuse_invalid(after: Side, changed: set[str]) -> None:
+def _refuse_invalid(after: Side, changed: set[str], prepare: Callable[[Iterable[File]], None]) -> None:
     broken = [
         problem for each in after.policies.values() if each.file.path in changed for problem in each.problems
     ]
     if after.faults or broken:
         raise InputError(*after.faults, *broken)
     replayed = {file for each in after.sets.values() for file in each.corpora}
-    for file in after.corpora:
-        if file.path in changed and file not in replayed:
-            for _ in scan(file, require_json):
-                pass
+    others = [file for file in after.corpora if file.path in changed and file not in replayed]
+    prepare(others)
+    for file in others:
+        for _ in scan(file, require_json):
+            pass
 
 
 def _set_impact(

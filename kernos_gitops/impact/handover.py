@@ -13,6 +13,7 @@ from kernos_gitops.config.directory import Directory
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import PolicySet, Side
 from kernos_gitops.core.approvers import REPORTING_LINE
+from kernos_gitops.core.files import blob_id
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
 from kernos_gitops.impact.governance import approvers_of, canonical_terms, directory_items_for
@@ -131,8 +132,11 @@ def _other_policies(old: PolicySet, new: PolicySet, compares_edits: bool) -> Ite
 
 def _lost_rows(old: PolicySet, new: PolicySet) -> Iterator[Item]:
     """Without the prover, cases are all that guards a policy, also in the set that takes it over."""
-    had, has = (sorted(file.digest for file in each.corpora) for each in (old, new))
-    if lost := [file for file in old.corpora if file.digest not in has]:
+    if {file.digest for file in old.corpora} <= {file.digest for file in new.corpora}:
+        return
+    digests = {file: blob_id(file) for file in {*old.corpora, *new.corpora}}
+    had, has = (sorted(digests[file] for file in each.corpora) for each in (old, new))
+    if lost := [file for file in old.corpora if digests[file] not in has]:
         sentence = f"Set {new.name} takes over from {old.name} with other cases, and the prover is off"
         details = (f"{file.path} was changed or left out." for file in lost)
         yield _item(old.review, sentence, details, "successor rows", old.name, new.name, had, has)

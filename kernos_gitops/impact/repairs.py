@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.files import blob_id
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.text import listed
 from kernos_gitops.impact.comparison import SetComparison, content_of
@@ -19,7 +20,7 @@ def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Itera
     # A broken file has no canonical form, so its bytes stand in.
     broken = {member.file: member.problems[0] for member in comparison.repaired_files} | replayed.unreadable
     if broken:
-        digests = sorted(file.digest for file in broken)
+        digests = sorted(blob_id(file) if file in replayed.unreadable else file.digest for file in broken)
         item_id = content_id("mended", comparison.name, content_of(comparison.pair), digests)
         sentence, details = _sentence([file.path for file in broken]), _details(broken.values())
         yield Item(item_id, "unproven", comparison.name, sentence, comparison.review, details)

@@ -1,6 +1,7 @@
 """This module answers a release's questions about commits and version tags from a real repository."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 
@@ -86,6 +87,9 @@ class GitHistory:
 
     def assess(self, base: str, head: str, *, guarantees: bool = True) -> Impact | InputError:
         return self._assessed(base, head, guarantees)
+
+    def without_downloads(self) -> AbstractContextManager[None]:
+        return self.repository.lfs.without_downloads()
 
     def write_tag(self, evidence: Evidence, now: datetime) -> str:
         """Writes the tag's object, without a ref, and gives its id."""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from kernos_gitops.config.side import GuaranteesFile, PolicyFile, Side
+from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import content_id
+from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 
 ChangedThing: TypeAlias = tuple[str, str]
@@ -90,13 +93,15 @@ def _extends(new: File, old: File) -> bool:
         return True
     if not old.path.endswith(".jsonl"):
         return False
-    with old.open() as before, new.open() as after:
+    # If one cannot be read, the step is assessed in full, and that says why.
+    with suppress(InputError, LfsObjectError), old.open() as before, new.open() as after:
         last = b"\n"
         while chunk := before.read(1 << 20):
             if after.read(len(chunk)) != chunk:
                 return False
             last = chunk
         return last.endswith(b"\n")
+    return False
 
 
 def _guaranteed(file: GuaranteesFile) -> str:

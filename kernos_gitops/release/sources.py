@@ -1,6 +1,7 @@
 """Defines what a release reads: the history, from git, and who said what about it, from the forge."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -93,6 +94,9 @@ class History(Protocol):
 
     def assess_merge(self, base: str, head: str) -> Impact | InputError:
         """Returns what a merge of ``head`` would change in ``base``, as the gate sees a pull request."""
+
+    def without_downloads(self) -> AbstractContextManager[None]:
+        """Makes a Git LFS object that is not at hand count as missing."""
 
 
 @dataclass(frozen=True)

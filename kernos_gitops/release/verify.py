@@ -1,9 +1,11 @@
 """Recomputes a tag's evidence from git alone. That shows consistency, not who made the tag."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 
-from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.release import message
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.directory_change import directory_change
@@ -17,17 +19,40 @@ from kernos_gitops.release.step_review import as_shown, bearing_on
 from kernos_gitops.release.steps import PolicyHistory
 
 
+class UncheckedTag(OutsideError):
+    """Nothing is wrong with a tag as far as it could be checked, but a Git LFS object is missing or wrong."""
+
+    def __init__(self, tag: Tag, unchecked: Sequence[str]) -> None:
+        super().__init__(f"{tag.name}: {'; '.join(unchecked)}")
+        self.unchecked = unchecked
+
+
 def mismatches(history: History, tag: Tag) -> list[str]:
-    """Returns what is wrong with the tag, which is nothing if it verifies."""
+    """Returns what is wrong with the tag, which is nothing if it verifies. May raise ``UncheckedTag``."""
     try:
         evidence = message.read(tag)
     except message.Unreadable as error:
         return [str(error)]
     # Each stage leans on the one before.
-    for stage in _content, _lineage, _coverage, _steps, _people, guarantee_mismatches:
+    for stage in _content, _lineage, _coverage:
         if found := list(stage(history, evidence)):
             return found
-    return []
+    unchecked: list[str] = []
+    if found := [*_steps(history, evidence, unchecked)] or [*_people(history, evidence)]:
+        return found
+    with _noting_unchecked("its guarantees", unchecked):
+        found = list(guarantee_mismatches(history, evidence))
+    if unchecked and not found:
+        raise UncheckedTag(tag, unchecked)
+    return found
+
+
+@contextmanager
+def _noting_unchecked(what: str, unchecked: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except LfsObjectError as error:
+        unchecked.append(f"{what} could not be checked: {error}")
 
 
 def find_tag(history: History, name: str) -> Tag | None:
@@ -101,15 +126,20 @@ def _gaps(
             yield f"no step accounts for what changed between {base[:12]} and {head[:12]}"
 
 
-def _steps(history: History, evidence: Evidence) -> Iterator[str]:
+def _steps(history: History, evidence: Evidence, unchecked: list[str]) -> Iterator[str]:
     for step in evidence.steps:
-        found = history.assess(step.base, step.head, guarantees=not step.is_first_format)
-        if isinstance(found, InputError):
-            yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
-        else:
-            own = bearing_on(evidence.policy, as_shown(step, found), history)
-            for cause in recheck_approvals(step, own, history.side(step.base)):
-                yield f"{step.label}: {cause}"
+        with _noting_unchecked(f"the items and approvals of {step.label}", unchecked):
+            yield from _step(history, evidence.policy, step)
+
+
+def _step(history: History, policy: str, step: StepEntry) -> Iterator[str]:
+    found = history.assess(step.base, step.head, guarantees=not step.is_first_format)
+    if isinstance(found, InputError):
+        yield f"{step.label} cannot be evaluated: {found.problems[0].headline}"
+    else:
+        own = bearing_on(policy, as_shown(step, found), history)
+        for cause in recheck_approvals(step, own, history.side(step.base)):
+            yield f"{step.label}: {cause}"
 
 
 def _people(history: History, evidence: Evidence) -> Iterator[str]:

@@ -34,6 +34,9 @@ class Listing:
     def under(self, path):
         return {name: self._file(name, text) for name, text in self._texts.items() if name.startswith(path)}
 
+    def corpus(self, file):
+        return file
+
     @staticmethod
     def _file(path, text):
         return File(path, text, text.__len__, lambda: io.BufferedReader(io.BytesIO(text.encode())))

@@ -27,6 +27,7 @@ HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -87,7 +88,7 @@ def running_gitea():
                 base_url=f"http://127.0.0.1:{port}/api/v1", trust_env=False, timeout=60
             ) as http:
                 eventually(lambda: _answers(http, process, log), "Gitea answers")
-                yield Gitea(f"http://127.0.0.1:{port}", http)
+                yield Gitea(f"http://127.0.0.1:{port}", http, Path(folder))
         finally:
             process.kill()
             process.wait()
@@ -102,7 +103,8 @@ def _answers(http, process, log):
 
 
 class Gitea:
-    def __init__(self, url, http):
+    def __init__(self, url, http, folder):
+        self.folder = folder
         self.url, self.http, self.names = url, http, itertools.count(1)
         self.tokens = {"owner": self.new_token("owner")}
         for login in PEOPLE:

@@ -104,7 +104,7 @@ def connected(variables: Mapping[str, str], warn: Callable[[str], None]) -> Iter
     env, now = Environment.read(variables, guess_graphql=True), partial(datetime.now, UTC)
     with tempfile.TemporaryDirectory(prefix="kernos-gitops-") as folder, connect(env, now, sleep) as forge:
         path = Path(folder, "scratch.git")
-        fetched_repo = FetchedRepository(env.web_url, env.token, variables, path, sleep)
+        fetched_repo = FetchedRepository(env.web_url, env.token, variables, path, sleep, forge.download_lfs)
         yield Publisher(Connection(forge, fetched_repo, now, sleep), warn)
 
 

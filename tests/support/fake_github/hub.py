@@ -8,6 +8,7 @@ import pygit2
 
 from tests.support.fake_github.events import Events
 from tests.support.fake_github.history import WEB_FLOW, History
+from tests.support.fake_github.lfs import Lfs
 from tests.support.fake_github.model import ACTIONS, SCOPES, Comment, Issue, MergeGroup, Pull, Status, Token
 from tests.support.fake_github.server import Server
 from tests.support.fake_github.traffic import Traffic
@@ -40,6 +41,7 @@ class FakeGitHub:
         self.commit(files, by="owner", message="Start")
         self.traffic, self.events = Traffic(), Events(self)
         self.server = Server(self, Path(folder), enterprise)
+        self.lfs = Lfs(self)
         self.url = f"{self.server.url}/{self.full_name}"
 
     def __enter__(self):
@@ -48,6 +50,7 @@ class FakeGitHub:
 
     def __exit__(self, *_):
         self.server.stop()
+        self.lfs.stop()
         assert not self.traffic.violations, "\n".join(self.traffic.violations)
 
     def tick(self):

@@ -98,6 +98,8 @@ class Server(ThreadingHTTPServer):
     def _answer(self, request, url, query):
         if not request.token:
             return failure(401, "Bad credentials", {"www-authenticate": 'Basic realm="GitHub"'})
+        if request.path == f"/{self.hub.full_name}.git/info/lfs/objects/batch":
+            return self.hub.lfs.batch(request)
         if request.is_git:
             return self._git(request, query)
         assert request.headers.get("user-agent"), "GitHub demands a User-Agent"
