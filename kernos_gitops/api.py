@@ -29,6 +29,7 @@ from kernos_gitops.corpus.cases import BadRow, encode_case
 from kernos_gitops.corpus.jobs import Job, Progress
 from kernos_gitops.git.base import Proposal, proposed
 from kernos_gitops.git.change import Change
+from kernos_gitops.git.lost_objects import given_up
 from kernos_gitops.git.named import read_directory, read_policies
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.ungoverned import ungoverned_edits
@@ -150,6 +151,16 @@ class Analysis:
         changed, corpora = set(change.changed_files), change.before.with_role("corpus")
         corpora += change.after.with_role("corpus")
         change.repository.prepare_corpora(file for file in corpora if file.path in changed)
+        if lost := given_up(change):
+            snapshot = replace(change.before, files=change.before.files | lost)
+            before = read_side(snapshot, Versions(change.repository).version_of)
+
+        def prepare(files: Iterable[File]) -> None:
+            _prepare(change.repository, (file for file in files if lost.get(file.path) != file))
+
+        def run(jobs: Sequence[Job]) -> list[Any]:
+            prepare(file for job in jobs for file in job.files)
+            return parallel.run(jobs, progress, fork=fork)
 
         commits = change.base, change.head
         return assess(
@@ -158,11 +169,11 @@ class Analysis:
             *commits,
             change.changed_files,
             prove=prove,
-            run=partial(_run, change.repository, progress, fork),
+            run=run,
             aside=partial(parallel.aside, fork=fork),
             show=show,
             guarantees=guarantees,
-            prepare=partial(_prepare, change.repository),
+            prepare=prepare,
         )
 
     def assess_for_gate(self) -> Impact:
@@ -184,13 +195,13 @@ def guarantees_of_set(repository: Repository, side: Side, name: str) -> list[Gua
     policy_set, files = side.sets[name], [each for each in side.guarantees if name in each.sets]
     if problems := [problem for each in files for problem in each.problems]:
         raise InputError(*problems)
-    run = partial(_run, repository, None, True)
+    repository.prepare_corpora(policy_set.corpora)
+
+    def run(jobs: Sequence[Job]) -> list[Any]:
+        repository.lfs.prepare(file for job in jobs for file in job.files)
+        return parallel.run(jobs)
+
     return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(run)]
-
-
-def _run(repository: Repository, progress: Progress | None, fork: bool, jobs: Sequence[Job]) -> list[Any]:
-    _prepare(repository, (file for job in jobs for file in job.files))
-    return parallel.run(jobs, progress, fork=fork)
 
 
 def _prepare(repository: Repository, corpora: Iterable[File]) -> None:

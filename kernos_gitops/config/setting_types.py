@@ -20,6 +20,7 @@ _TEAM = re.compile(rf"""team\s*\(\s*(?:"({_TEAM_NAME})"|'({_TEAM_NAME})'|({_TEAM
 _REVIEWER_FORMS = 'role("name"), user("id") or team("org/slug")'
 _MOST_APPROVALS = 100
 _DURATION = re.compile(r"[0-9]+(\.[0-9]+)?[smhd]")
+_OBJECT_ID = re.compile(r"(?:sha256:)?([0-9a-f]{64})")
 _LONGEST_SLA = 366 * 86400
 
 
@@ -110,6 +111,13 @@ def _fields(node: Node) -> tuple[FieldPath, ...]:
     return tuple(tuple(name.split(".")) for name in sorted(names))
 
 
+def _object_id(node: Node) -> str:
+    if not (found := _OBJECT_ID.fullmatch(node.value) if isinstance(node.value, str) else None):
+        hint = "copy all 64 characters from the line `oid` of the corpus's pointer"
+        raise SettingError(node, "expected the id of a Git LFS object", hint)
+    return found[1]
+
+
 def _role_or_user(node: Node, what: str, hint_for_a_team: str) -> Approver:
     text = _text(node, what)
     if found := _APPROVER.fullmatch(text):
@@ -175,6 +183,10 @@ FOLDER = SettingType(_path, _string(r"^(?!\s*([/\\]|\.\.[/\\]|\.{0,2}[/\\]*\s*$)
 ORDERED_PATTERNS = SettingType(_patterns, _strings(FOLDER.schema, fewest=1))
 PATTERNS = SettingType(lambda node: tuple(sorted(set(_patterns(node)))), _strings(FOLDER.schema))
 FIELDS = SettingType(_fields, _strings(_string(r"\S")))
+OBJECT_IDS = SettingType(
+    lambda node: tuple(sorted(set(map(_object_id, one_or_many(node))))),
+    _strings(_string(f"^{_OBJECT_ID.pattern}$")),
+)
 APPROVERS = SettingType(
     _approvers, _strings(_string(rf"^\s*(?:{_APPROVER.pattern}|{_TEAM.pattern})\s*$"), fewest=1)
 )

@@ -103,6 +103,10 @@ class Settings(msgspec.Struct, frozen=True):
         dict[str, SetSettings],
         Setting(types.by_name(_SET), "Named sets of policies, which are replayed and approved together."),
     ] = {}
+    lost_objects: Annotated[
+        tuple[str, ...],
+        Setting(types.OBJECT_IDS, "Git LFS objects that are gone for good, so that their corpora can go."),
+    ] = ()
 
     @property
     def directory_file(self) -> str:

@@ -10,11 +10,13 @@ from typing import TypeAlias
 
 import pygit2
 
+from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.lfs import KeepObject, LfsObjectError, LfsPointer
 from kernos_gitops.core.text import some_listed
-from kernos_gitops.git.lfs_store import LfsStore, pointer_in, size_limit
+from kernos_gitops.corpus.reader import size_limit
+from kernos_gitops.git.lfs_store import LfsStore
 
 LfsDownload: TypeAlias = Callable[[Collection[LfsPointer], KeepObject, int | None], Mapping[LfsPointer, str]]
 """It asks the repository or, given a pull request's number, its fork. It returns the refusals, in words."""
@@ -42,12 +44,7 @@ class DownloadingStore(LfsStore):
     def __init__(self, git: pygit2.Repository, source: LfsSource, pull: int | None) -> None:
         super().__init__(git)
         self._source, self._owners = source, (None, pull) if pull else (None,)
-        self._stored: dict[str, File] = {}
         self._downloads = True
-
-    def corpus(self, stored: File, commits: str) -> File:
-        self._stored.setdefault(stored.digest, stored)
-        return super().corpus(stored, commits)
 
     def prepare(self, corpora: Iterable[File]) -> None:
         wanted = {pointer: file.path for file in corpora if (pointer := self._lacking(file))}
@@ -72,7 +69,7 @@ class DownloadingStore(LfsStore):
 
     def _lacking(self, corpus: File) -> LfsPointer | None:
         """Returns the pointer of a corpus whose object is not here, unless it is too large to be read."""
-        pointer = pointer_in(self._stored[corpus.digest])
+        pointer = self.pointer_of(corpus)
         is_wanted = pointer and pointer.size <= size_limit(corpus.path) and not self._kept(pointer)
         return pointer if is_wanted else None
 
@@ -93,7 +90,8 @@ class DownloadingStore(LfsStore):
                 raise LfsObjectError(
                     f"{path}: the forge did not give its Git LFS object ({'; '.join(filter(None, causes))}). "
                     f"In a clone that has it, run `git lfs push --object-id origin {pointer.oid}`, "
-                    "and then run this again"
+                    "and then run this again. If it is gone for good, replace or delete the corpus, and add "
+                    f"`lost_objects: [{pointer.oid}]` to {SETTINGS_FILE}"
                 )
 
     def _keep(self, owner: int | None, pointer: LfsPointer, chunks: Iterable[bytes]) -> None:

@@ -2,20 +2,18 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import pygit2
 
-from kernos_gitops.core import limits
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File, too_large
 from kernos_gitops.core.lfs import POINTER_BYTES, LfsObjectError, LfsPointer, parse_pointer
 from kernos_gitops.core.trace import timed
-from kernos_gitops.corpus.reader import is_array
+from kernos_gitops.corpus.reader import size_limit
 from kernos_gitops.git.common_folder import common_folder
 
 
@@ -25,14 +23,20 @@ class LfsStore:
     def __init__(self, git: pygit2.Repository) -> None:
         self._git = git
         self._hashed: dict[Path, LfsPointer] = {}
+        self._stored: dict[str, File] = {}
 
     def corpus(self, stored: File, commits: str) -> File:
         """Returns a file that reads as its object if ``stored`` is a pointer. This reads nothing yet.
 
         It keeps the pointer's digest. ``commits`` are those for which git-lfs would fetch the object.
         """
+        self._stored.setdefault(stored.digest, stored)
         size, opened = partial(_size, stored), partial(self._open, stored, commits)
         return File(stored.path, stored.digest, size, opened, stored.kind)
+
+    def pointer_of(self, corpus: File) -> LfsPointer | None:
+        """Returns the pointer behind a file that ``corpus`` returned, if it has one."""
+        return pointer_in(self._stored[corpus.digest])
 
     def prepare(self, corpora: Iterable[File]) -> None:
         """Downloads the objects of corpora that are all about to be read."""
@@ -56,16 +60,12 @@ class LfsStore:
     def _open(self, stored: File, commits: str) -> io.BufferedReader:
         if (pointer := pointer_in(stored)) is None:
             return stored.open()
-
-        def find() -> Path:
-            if pointer.size > size_limit(stored.path):
-                raise too_large(stored.path, size_limit(stored.path))
-            try:
-                return self._find(pointer, stored.path, commits)
-            except OSError as error:
-                raise OutsideError(f"{stored.path}: cannot read its Git LFS object: {error}") from None
-
-        return io.BufferedReader(_ObjectStream(find))
+        if pointer.size > size_limit(stored.path):
+            raise too_large(stored.path, size_limit(stored.path))
+        try:
+            return self._find(pointer, stored.path, commits).open("rb")
+        except OSError as error:
+            raise OutsideError(f"{stored.path}: cannot read its Git LFS object: {error}") from None
 
     def _find(self, pointer: LfsPointer, path: str, commits: str) -> Path:
         """Returns a file that has the pointer's size and digest, or raises ``LfsObjectError``."""
@@ -102,30 +102,6 @@ def pointer_in(stored: File) -> LfsPointer | None:
         return parse_pointer(stream.read(POINTER_BYTES))
 
 
-def size_limit(corpus: str) -> int:
-    return limits.ARRAY_BYTES if is_array(corpus) else limits.CORPUS_BYTES
-
-
 def _size(stored: File) -> int:
     pointer = pointer_in(stored)
     return pointer.size if pointer else stored.size()
-
-
-class _ObjectStream(io.RawIOBase):
-    """Opens an object at the first read, since a replay keeps every changed corpus open before it starts."""
-
-    def __init__(self, find: Callable[[], Path]) -> None:
-        self._find = find
-        self._file: io.FileIO | None = None
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._file = self._file or io.FileIO(self._find())
-        return self._file.readinto(buffer) or 0
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-        super().close()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import Literal, TypeAlias
 
-from kernos_gitops.core.errors import Problem
+from kernos_gitops.core.errors import InputError, Problem
 from kernos_gitops.core.files import File
 from kernos_gitops.corpus.cases import Rows
 from kernos_gitops.corpus.jobs import Job, JobRunner
@@ -99,7 +99,8 @@ def _kept_open(files: Collection[File]) -> Iterator[None]:
     """Keeps changed corpora open. Each is read twice, and git unpacks an open file only once."""
     with ExitStack() as stack:
         for file in files if sum(file.size() for file in files) <= _MOST_KEPT_BYTES else ():
-            stack.enter_context(file.open())
+            with suppress(InputError):  # The replay says so, or makes a repair of it.
+                stack.enter_context(file.open())
         yield
 
 

@@ -14,7 +14,7 @@ from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.release import message
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.sources import Tag
-from kernos_gitops.release.verify import find_tag, mismatches
+from kernos_gitops.release.verify import find_tag, mismatches, mismatches_at_hand
 
 NOTHING_SENT = "Nothing was sent."
 
@@ -52,6 +52,7 @@ def vet(
     that a comment deleted long after does not stop every other policy.
     """
     verify = cache(partial(mismatches, history))
+    verify_start = cache(partial(mismatches_at_hand, history))
     check = cache(lambda tag: verify(tag) or confirm(tag))
     wanted: dict[Tag, ReleasedRules] = {}
     constraints: list[Tag] = []
@@ -73,11 +74,11 @@ def vet(
             causes.append(f"{label(tag)}: the kernel holds version {held}, and runs would go on using that")
         elif held < tag.version:
             running = find_tag(history, tag_name(tag.policy, held))
-            if running and (verify(running) or not _runs(kernel, versions, running)):
+            if running and (verify_start(running) or not _runs(kernel, versions, running)):
                 running = None
             causes += [f"{label(tag)}: {cause}" for cause in _failing_tags(history, tag, running, check)]
             first = next(each for each in history.tags[tag.policy] if each.version >= held)
-            if not verify(first) and (start := released(versions, first.policy, first.version)):
+            if not verify_start(first) and (start := released(versions, first.policy, first.version)):
                 reviewed_from[tag.policy] = start
     if causes:
         raise ApplyRefused(*causes, NOTHING_SENT)

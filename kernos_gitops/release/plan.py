@@ -1,21 +1,21 @@
 """Plans which policies get a version at a commit, which are held back, and why."""
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 from itertools import groupby, pairwise
 
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
 from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
-from kernos_gitops.release.steps import PolicyHistory
-from kernos_gitops.release.verify import UncheckedTag, mismatches
+from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
+from kernos_gitops.release.verify import mismatches_at_hand
 
 
 @dataclass
@@ -106,14 +106,8 @@ class _Planner:
         return evidence_of(tag) is not None or self._is_sound(tag)
 
     def _check(self, tag: Tag) -> bool:
-        """Whether the tag verifies. To build on one made by hand would hide all that came before it.
-
-        What takes its Git LFS objects is left to `verify`. Else each push would download the corpora of the
-        last release, and one that is gone would stop all later releases.
-        """
-        found: list[str] = []
-        with self._history.without_downloads(), suppress(UncheckedTag):
-            found = mismatches(self._history, tag)
+        """Whether the tag verifies. To build on one made by hand would hide all that came before it."""
+        found = mismatches_at_hand(self._history, tag)
         self._plan.problems += [f"{tag.name}: {cause}. Have an admin delete the tag" for cause in found[:1]]
         return not found
 
@@ -180,7 +174,14 @@ class _Planner:
         peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(partial(self._judge, name=name, peers=peers))
-        steps = policy_history.steps(chain, self._archive, lambda step: judged(step).step_state)
+
+        def state_of(step: ReleaseStep) -> StepState:
+            try:
+                return judged(step).step_state
+            except LfsObjectError:  # A later step may replace that corpus. If none does, it is raised below.
+                return "invalid"
+
+        steps = policy_history.steps(chain, self._archive, state_of)
         step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
-from kernos_gitops.release.sources import History, MergeArchive
+from kernos_gitops.release.sources import History, MergeArchive, if_at_hand
 
 StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
 
@@ -134,7 +134,7 @@ class PolicyHistory:
         return bool(settled & self.changes(*ends)) and self._may_weaken(*ends)
 
     def _may_weaken(self, base: str, head: str) -> bool:
-        found = self.history.assess(base, head)
+        found = if_at_hand(self.history.assess, base, head)
         return isinstance(found, InputError) or any(item.guards for item in found.items)
 
     def is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:

@@ -14,7 +14,6 @@ _WORDS = {
     "verified": "verified",
     "confirmed": "verified, and confirmed on the forge",
     "partly_confirmed": "verified, but only partly confirmed on the forge",
-    "unchecked": "NOT FULLY CHECKED",
     "failed": "FAILED",
 }
 
@@ -29,7 +28,7 @@ class OpenPoint(NamedTuple):
 @dataclass(frozen=True)
 class TagVerdict:
     tag: Tag
-    verdict: Literal["verified", "confirmed", "partly_confirmed", "unchecked", "failed"]
+    verdict: Literal["verified", "confirmed", "partly_confirmed", "failed"]
     problems: Sequence[str] = ()
     unconfirmed: Sequence[OpenPoint] = ()
     warnings: Sequence[str] = ()

@@ -1,7 +1,7 @@
 """Recomputes a tag's evidence from git alone. That shows consistency, not who made the tag."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 from kernos_gitops.core.errors import InputError, OutsideError
@@ -19,16 +19,15 @@ from kernos_gitops.release.step_review import as_shown, bearing_on
 from kernos_gitops.release.steps import PolicyHistory
 
 
-class UncheckedTag(OutsideError):
+class _UncheckedTag(OutsideError):
     """Nothing is wrong with a tag as far as it could be checked, but a Git LFS object is missing or wrong."""
-
-    def __init__(self, tag: Tag, unchecked: Sequence[str]) -> None:
-        super().__init__(f"{tag.name}: {'; '.join(unchecked)}")
-        self.unchecked = unchecked
 
 
 def mismatches(history: History, tag: Tag) -> list[str]:
-    """Returns what is wrong with the tag, which is nothing if it verifies. May raise ``UncheckedTag``."""
+    """Returns what is wrong with the tag, which is nothing if it verifies.
+
+    Raises ``OutsideError`` if it finds nothing wrong, but lacks a Git LFS object to check the rest.
+    """
     try:
         evidence = message.read(tag)
     except message.Unreadable as error:
@@ -43,8 +42,18 @@ def mismatches(history: History, tag: Tag) -> list[str]:
     with _noting_unchecked("its guarantees", unchecked):
         found = list(guarantee_mismatches(history, evidence))
     if unchecked and not found:
-        raise UncheckedTag(tag, unchecked)
+        raise _UncheckedTag(f"{tag.name}: {'; '.join(unchecked)}")
     return found
+
+
+def mismatches_at_hand(history: History, tag: Tag) -> list[str]:
+    """Checks a tag that is only built on, and leaves out what takes a Git LFS object that is not here.
+
+    Else every push would download the last release's corpora, and a lost one would stop all later versions.
+    """
+    with history.without_downloads(), suppress(_UncheckedTag):
+        return mismatches(history, tag)
+    return []
 
 
 @contextmanager

@@ -16,6 +16,7 @@ VALUES = [
     *(None, True, False, 0, 24, [], {}, [[]], [None], [1], {"unknown": 1}, "", " ", "yes"),
     *("p", "p/q/", "./p", ".p", "..p", "p\\q", " p ", "**/*.policy", "/p", "\\p", ".", "./", "..", "../p"),
     *(["p", "q"], ["p", ""], ["p", "../q"], "action.summary"),
+    *("a" * 64, ["sha256:" + "a" * 64], "a" * 63, "A" * 64),
     *('role("a b")', "user('u-1')", " role ( a.b@c ) ", "role(préposé)", "role()", 'role("")', "role(a b)"),
     *('team("a")', 'role("a") or user("b")', "role(\u201ca\u201d)", "reporting_line", " reporting_line"),
     *("0s", "90m", "1.5h", "366d", "24", "24H", "24 h", "-1h", "1h30m", ".5h"),

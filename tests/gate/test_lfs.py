@@ -14,7 +14,8 @@ from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 from tests.support.fake_github.traffic import DROP, Reply, failure
 from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS
-from tests.support.lfs import oid_of, pointer_to
+from tests.support.kernel import stand_in
+from tests.support.lfs import Store, oid_of, pointer_to
 from tests.support.releases import Releases, retag
 from tests.support.repos import FINANCE, jsonl, payment
 
@@ -276,19 +277,59 @@ def test_a_move_into_lfs_is_released_without_review(start, tmp_path, prove):
     assert releases.release() == ["finance/v2"]
 
 
-def test_the_way_out_when_an_object_is_gone_for_good(start, tmp_path):
-    """The prover is turned on first, so that the release has no need to count the rows that are lost."""
-    gate, hub = start(IN_LFS | {SETTINGS: "prove: false\n"})
+def giving_up(content, prove="true"):
+    return {SETTINGS: f"prove: {prove}\nlost_objects: [{oid_of(content)}]\n"}
+
+
+@pytest.mark.parametrize(("prove", "replacement"), [("true", pointer_to(MORE)), ("false", None)])
+def test_a_lost_object_is_given_up_in_a_reviewed_change(start, tmp_path, prove, replacement):
+    gate, hub = start(IN_LFS | {SETTINGS: f"prove: {prove}\n"})
     releases = Releases(hub, tmp_path)
     releases.adopt()
-    proving = hub.open_pull({SETTINGS: "prove: true\n"})
-    assert (gate.judge(proving), gate.approve(proving)) == ("pending", "success")
-    hub.merge(proving)
-    export = hub.open_pull({CORPUS: hub.lfs.put(MORE)})
-    failed(gate, export)
-    hub.merge(export, by="owner")
+    hub.lfs.put(MORE)
+    assert f"lost_objects: [{oid_of(ROWS)}]" in failed(gate, hub.open_pull({CORPUS: replacement}))
+    failed(gate, hub.open_pull(giving_up(ROWS, prove) | RAISE))
+    cure = hub.open_pull(giving_up(ROWS, prove) | {CORPUS: replacement})
+    assert gate.judge(cure) == "pending"
+    assert "could not be read" in gate.report(cure)
+    assert gate.approve(cure) == "success"
+    hub.merge(cure)
     releases.land(RAISE)
     assert releases.release() == ["finance/v2"]
+
+
+@pytest.mark.parametrize("pushed", [False, True], ids=["the released object", "one that was never pushed"])
+def test_a_release_that_waits_for_a_lost_object_goes_on_once_it_is_given_up(releases, hub, pushed):
+    if pushed:
+        hub.commit(RAISE | {CORPUS: pointer_to(MORE)})
+    else:
+        releases.land(RAISE)
+        hub.lfs.lose(ROWS)
+    assert releases.release(code=3) == []
+    export = {CORPUS: hub.lfs.put(MORE + OTHER_ROWS)}
+    cure = releases.land(giving_up(MORE if pushed else ROWS) | export)
+    assert releases.refused() == []
+    assert releases.approve_late(cure) == ["finance/v2"]
+    clone = releases.clone()
+    clone.git("config", "lfs.storage", str(hub.lfs.folder))
+    assert clone.cli("verify", env=hub.runner_env).returncode == 0
+    assert "finance@2" in clone.cli("log").stdout
+
+
+def test_apply_needs_the_objects_only_of_versions_that_are_new_to_the_kernel(releases, hub):
+    releases.land(RAISE)
+    releases.release()
+    hub.commit({CORPUS: hub.lfs.put(MORE)})
+    releases.land({POLICY: FINANCE[POLICY]})
+    releases.release()
+    clone = releases.clone()
+    with stand_in() as kernel:
+        kernel.policies["finance", 2] = RAISE[POLICY]
+        assert clone.cli("apply", env=kernel.env).returncode == 3
+        assert ("finance", 3) not in kernel.policies
+        Store(clone.path / ".git" / "lfs").put(MORE)
+        assert clone.cli("apply", env=kernel.env).returncode == 0
+        assert kernel.policies["finance", 3] == FINANCE[POLICY]
 
 
 def test_verify_says_what_it_could_not_check_and_log_needs_no_object(releases, hub):

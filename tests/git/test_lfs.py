@@ -167,6 +167,30 @@ def test_an_object_that_the_base_lacks_is_no_file_to_mend(repo, replacement):
         diff(repo)
 
 
+def test_giving_up_an_object_takes_the_same_review_whether_or_not_it_is_here(repo, store):
+    change = {SETTINGS: f"lost_objects: sha256:{oid_of(ROWS)}\n", CORPUS: MORE}
+    items = items_of(repo.path, FINANCE | {CORPUS: pointer_to(ROWS)}, change)
+    assert sorted(item["kind"] for item in items) == ["governance", "unproven"]
+    store.put(ROWS)
+    assert diff(repo)["items"] == items
+
+
+def test_a_part_of_an_objects_id_is_an_error(tracked):
+    tracked.write({SETTINGS: f"lost_objects: [{oid_of(ROWS)[:12]}]\n"})
+    with pytest.raises(InputError, match="1:16: expected the id of a Git LFS object"):
+        diff(tracked)
+
+
+def test_large_objects_are_read_and_missed_in_worker_processes_too(tracked, store):
+    exports = [jsonl([payment(n, note="x" * 100_000)] * 90) for n in (1, 2)]
+    tracked.commit({f"corpora/finance/{n}.jsonl": store.put(rows) for n, rows in enumerate(exports)})
+    assert tracked.report()["sets"][0]["cases"] == 187
+    store.lose(exports[1])
+    done = tracked.cli("diff")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "1.jsonl: this clone lacks its Git LFS object" in done.stderr
+
+
 def test_a_missing_object_that_the_change_does_not_need_is_not_missed(repo, expected):
     others = {"policies/other.policy": "deny when x", "corpora/other.jsonl": pointer_to(MORE)}
     assert items_of(repo.path, FINANCE | others, RAISE) == expected
@@ -238,10 +262,15 @@ def rows_of(file):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_named_pointer_is_read_from_the_clone_that_it_is_in(tracked, end):
-    tracked.write({"exports/old.jsonl": pointer_to(ROWS).replace("\n", end)})
+    tracked.write({"exports/old.jsonl": pointer_to(ROWS).replace("\n", end), "exports/plain.jsonl": ROWS})
     assert rows_of(named_corpus(str(tracked.path / "exports/old.jsonl"))) == ROWS
     done = tracked.cli("check", "--corpus", "exports/old.jsonl", POLICY)
     assert "LFS" not in done.stdout + done.stderr
+    named, plain = (
+        tracked.cli("test", "--a", POLICY, "--b", POLICY, "--corpus", path)
+        for path in ("exports/old.jsonl", "exports/plain.jsonl")
+    )
+    assert (named.returncode, named.stdout) == (0, plain.stdout)
 
 
 def test_a_named_pointer_outside_a_clone_is_an_error(tmp_path):

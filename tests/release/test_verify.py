@@ -208,7 +208,7 @@ def test_a_prover_that_gives_up_sooner_is_excused_only_where_the_doubt_was_appro
     releases.release()
     give_up(monkeypatch, keeps_witnesses=True)
     releases.land(limit(11000))
-    monkeypatch.setattr("kernos_gitops.release.plan.mismatches", lambda *_: [])
+    monkeypatch.setattr("kernos_gitops.release.plan.mismatches_at_hand", lambda *_: [])
     assert releases.release() == ["finance/v3"]
     give_up(monkeypatch)
     assert list(failures(hub.history.path)) == [V2]

@@ -1,5 +1,6 @@
 """A real Gitea on loopback, and repositories on it that several people work in."""
 
+import base64
 import itertools
 import os
 import shutil
@@ -149,7 +150,8 @@ class Project:
 
     def git(self, *args, by="owner"):
         """Runs git in the local clone, as someone who may use ``clone_url``."""
-        header = f"Authorization: token {self.gitea.tokens[by]}"
+        secret = base64.b64encode(f"{by}:{self.gitea.tokens[by]}".encode()).decode()
+        header = f"Authorization: Basic {secret}"  # Gitea's Git LFS takes no other form of a token.
         config = {
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": "http.extraHeader",
