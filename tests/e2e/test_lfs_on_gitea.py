@@ -47,6 +47,7 @@ def export(project):
 def test_from_a_push_to_a_verified_tag(adopted, tmp_path):
     project, plain = adopted.project, Repo(tmp_path / "plain")
     plain.commit(NAMED)
+    assert plain.cli("release", "--baseline").returncode == 0  # Decisions name the version.
     plain.write(RAISE)
     expected = plain.report()
     number = project.open_pull(RAISE)
@@ -56,7 +57,7 @@ def test_from_a_push_to_a_verified_tag(adopted, tmp_path):
 
     adopted.run(project.pull_event(number))
     (report,) = project.said_by_gate(number)
-    assert expected["sets"][0]["id"] in report
+    assert [item["id"] for item in expected["items"] if item["id"] not in report] == []
     assert not project.merge(number)
     adopted.run(adopted.approve(number, report))
     assert project.merge(number)
