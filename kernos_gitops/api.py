@@ -8,10 +8,10 @@ import io
 import json
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import msgspec
@@ -21,6 +21,7 @@ from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
 from kernos_gitops.config.side_reader import read_side
 from kernos_gitops.core.errors import InputError, OutsideError
+from kernos_gitops.core.files import File
 from kernos_gitops.core.trace import timed
 from kernos_gitops.core.values import FieldPath
 from kernos_gitops.corpus import parallel
@@ -28,6 +29,7 @@ from kernos_gitops.corpus.cases import BadRow, encode_case
 from kernos_gitops.corpus.jobs import Job, Progress
 from kernos_gitops.git.base import Proposal, proposed
 from kernos_gitops.git.change import Change
+from kernos_gitops.git.lost_objects import given_up
 from kernos_gitops.git.named import read_directory, read_policies
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.ungoverned import ungoverned_edits
@@ -149,14 +151,16 @@ class Analysis:
         changed, corpora = set(change.changed_files), change.before.with_role("corpus")
         corpora += change.after.with_role("corpus")
         change.repository.prepare_corpora(file for file in corpora if file.path in changed)
+        if lost := given_up(change):
+            snapshot = replace(change.before, files=change.before.files | lost)
+            before = read_side(snapshot, Versions(change.repository).version_of)
+
+        def prepare(files: Iterable[File]) -> None:
+            _prepare(change.repository, (file for file in files if lost.get(file.path) != file))
 
         def run(jobs: Sequence[Job]) -> list[Any]:
-            change.repository.prepare_corpora(file for job in jobs for file in job.files)
+            prepare(file for job in jobs for file in job.files)
             return parallel.run(jobs, progress, fork=fork)
-
-        def aside(job: Job) -> AbstractContextManager[Callable[[], Any]]:
-            change.repository.prepare_corpora(job.files)
-            return parallel.aside(job, fork=fork)
 
         commits = change.base, change.head
         return assess(
@@ -166,9 +170,10 @@ class Analysis:
             change.changed_files,
             prove=prove,
             run=run,
-            aside=aside,
+            aside=partial(parallel.aside, fork=fork),
             show=show,
             guarantees=guarantees,
+            prepare=prepare,
         )
 
     def assess_for_gate(self) -> Impact:
@@ -191,7 +196,19 @@ def guarantees_of_set(repository: Repository, side: Side, name: str) -> list[Gua
     if problems := [problem for each in files for problem in each.problems]:
         raise InputError(*problems)
     repository.prepare_corpora(policy_set.corpora)
-    return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(parallel.run)]
+
+    def run(jobs: Sequence[Job]) -> list[Any]:
+        repository.lfs.prepare(file for job in jobs for file in job.files)
+        return parallel.run(jobs)
+
+    return [found for each in files for found in GuaranteeCheck(policy_set, each.entries).run(run)]
+
+
+def _prepare(repository: Repository, corpora: Iterable[File]) -> None:
+    """Fetches corpora that are about to be read: first their blobs, then the objects that those point to."""
+    files = list(corpora)
+    repository.prepare_corpora(files)
+    repository.lfs.prepare(files)
 
 
 def _field(name: str) -> FieldPath:

@@ -1,12 +1,14 @@
 """Defines what a release reads: the history, from git, and who said what about it, from the forge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
+from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import MergedStep
@@ -93,6 +95,19 @@ class History(Protocol):
 
     def assess_merge(self, base: str, head: str) -> Impact | InputError:
         """Returns what a merge of ``head`` would change in ``base``, as the gate sees a pull request."""
+
+    def without_downloads(self) -> AbstractContextManager[None]:
+        """Makes a Git LFS object that is not at hand count as missing."""
+
+
+def if_at_hand(
+    assess: Callable[[str, str], Impact | InputError], base: str, head: str
+) -> Impact | InputError:
+    """Assesses a part of a step. One that lacks a Git LFS object counts as one that cannot be read."""
+    try:
+        return assess(base, head)
+    except LfsObjectError as error:
+        return InputError.at(None, str(error))
 
 
 @dataclass(frozen=True)

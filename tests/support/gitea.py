@@ -1,5 +1,6 @@
 """A real Gitea on loopback, and repositories on it that several people work in."""
 
+import base64
 import itertools
 import os
 import shutil
@@ -27,6 +28,7 @@ HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -87,7 +89,7 @@ def running_gitea():
                 base_url=f"http://127.0.0.1:{port}/api/v1", trust_env=False, timeout=60
             ) as http:
                 eventually(lambda: _answers(http, process, log), "Gitea answers")
-                yield Gitea(f"http://127.0.0.1:{port}", http)
+                yield Gitea(f"http://127.0.0.1:{port}", http, Path(folder))
         finally:
             process.kill()
             process.wait()
@@ -102,7 +104,8 @@ def _answers(http, process, log):
 
 
 class Gitea:
-    def __init__(self, url, http):
+    def __init__(self, url, http, folder):
+        self.folder = folder
         self.url, self.http, self.names = url, http, itertools.count(1)
         self.tokens = {"owner": self.new_token("owner")}
         for login in PEOPLE:
@@ -147,7 +150,8 @@ class Project:
 
     def git(self, *args, by="owner"):
         """Runs git in the local clone, as someone who may use ``clone_url``."""
-        header = f"Authorization: token {self.gitea.tokens[by]}"
+        secret = base64.b64encode(f"{by}:{self.gitea.tokens[by]}".encode()).decode()
+        header = f"Authorization: Basic {secret}"  # Gitea's Git LFS takes no other form of a token.
         config = {
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": "http.extraHeader",
