@@ -41,8 +41,9 @@ def records(read_message: _MessageReader, logs: Sequence[LogFile], plan: ImportP
                 except BadMessage as error:
                     raise conversation.here().error(*error.args) from None
             if conversation.calls:
-                for record in conversation.records[: repeated.in_history(messages, conversation.calls)]:
-                    record.is_repeat = True
+                repeats = repeated.in_history(messages, conversation.calls)
+                for record, is_repeat in zip(conversation.records, repeats, strict=True):
+                    record.is_repeat = is_repeat
                 yield from conversation.records
 
 
@@ -62,7 +63,7 @@ class _CallList:
     def __init__(self, place: LogPlace, conversation: Json) -> None:
         self._place, self._conversation = place, conversation
         self.records: list[LogRecord] = []
-        self.calls: list[Json] = []
+        self.calls: list[tuple[Json, Json, Json]] = []
         """These are the id, the tool and the arguments of each record."""
         self.approval_requests: set[str] = set()
         self.number = 0
@@ -76,7 +77,7 @@ class _CallList:
         record.values["namespace"] = namespace
         record.values["conversation"] = self._conversation
         self.records.append(record)
-        self.calls.append((call_id, tool, arguments))
+        self.calls.append((call_id, tool, record.values["args"]))
 
     def result(self, call_id: Json, content: Json, tool: Json = None) -> None:
         pass

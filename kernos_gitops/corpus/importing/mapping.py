@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from kernos_gitops.core import limits
-from kernos_gitops.core.values import Json, look_up
+from kernos_gitops.core.values import FieldPath, Json, look_up
 from kernos_gitops.corpus.importing.conversions import converted, whole_if_wanted
 from kernos_gitops.corpus.importing.maps import FieldMap
 from kernos_gitops.corpus.importing.numbers import DecimalMarks, EitherNumber
@@ -43,23 +43,26 @@ class CaseMaker:
 
     def _is_wanted(self, record: LogRecord) -> bool:
         where, summary = self._map.where, self._summary
+        if record.looks_like == "title":
+            summary.titles.add(record.place)
+            return False
         if where:
-            summary.where_found.update(
-                keys for keys in where.reads if look_up(record.values, keys) is not None
-            )
-            answer = where.find(record.values, record.place)
+            summary.where_found.update(keys for keys in where.reads if _has(record.values, keys))
+            answer = where.find(record.values, record.place, self._decimal)
             if answer is None or answer is False or answer in ("", [], {}):  # What JMESPath takes for false.
                 summary.filtered += 1
                 return False
-        if record.is_doubtful:
-            summary.doubtful += 1
-            summary.first_doubtful = summary.first_doubtful or record.place
+        elif record.looks_like == "total":
+            hint = "delete it, or say with the map's `where` which rows are actions"
+            raise record.place.error("the row looks like a total", hint)
+        if record.looks_like:
+            summary.doubtful.add(record.place)
         return True
 
     def _values(self, record: LogRecord, marks: DecimalMarks) -> list[Json]:
         values, summary = [], self._summary
         for field in self._map.fields_for(record.tool):
-            value = field.path.find(record.values, record.place) if field.path else field.value
+            value = field.path.find(record.values, record.place, self._decimal) if field.path else field.value
             if value is not None and field.conversion:
                 value = converted(value, field, record.place, marks, self._key)
             summary.sought[field] += 1
@@ -83,6 +86,12 @@ class CaseMaker:
                     parent = parent.setdefault(segment, {})
                 parent[field.name[-1]] = value
         return place, case
+
+
+def _has(values: Json, keys: FieldPath) -> bool:
+    """Whether a record has a key, if only with null or an empty cell."""
+    parent = look_up(values, keys[:-1])
+    return not keys or (type(parent) is dict and keys[-1] in parent)
 
 
 def _emptied(held: IO[bytes]) -> Iterator[tuple[LogPlace, str | None, list[Json]]]:

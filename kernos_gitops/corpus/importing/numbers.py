@@ -56,6 +56,16 @@ def is_number(text: str) -> bool:
     return bool(_readings(text))
 
 
+def lone_number(text: str, mark: str | None) -> int | float | None:
+    """Returns a number without a column to go by, or None for other text. Raises ``ValueError`` in doubt."""
+    readings = _readings(text)
+    if mark and readings and mark not in readings:
+        raise ValueError(f"{quoted(text)} is not a number with a decimal {mark}, which --decimal asks for")
+    if not mark and len(set(readings.values())) > 1:
+        raise ValueError(f"{quoted(text)} can be read two ways; pass --decimal point or --decimal comma")
+    return readings.get(mark or next(iter(readings), ""))
+
+
 class EitherNumber(NamedTuple):
     """This is a number such as 1,234, whose value depends on a decimal mark that is not known yet."""
 

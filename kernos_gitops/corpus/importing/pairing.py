@@ -32,8 +32,7 @@ class ResultPairing:
         self, call_id: str, results: list[tuple[int, Json, Json]]
     ) -> Iterator[tuple[int, LogRecord, Json]]:
         calls = self._unanswered.pop(call_id, [])  # A log that was trimmed may lack the call.
-        tools = {record.tool for _, record in calls}
-        if not all(type(tool) is str and tool in tools for _, tool, _ in results):
+        if not all(type(tool) is str and tool for _, tool, _ in results):
             yield from _in_order(calls, results)
             return
         by_tool: dict[Json, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import jmespath
@@ -13,7 +14,7 @@ from jmespath.visitor import Options, TreeInterpreter
 from kernos_gitops.core.documents import quoted
 from kernos_gitops.core.text import counted, nearest
 from kernos_gitops.core.values import FieldPath, Json, look_up
-from kernos_gitops.corpus.importing.numbers import is_number
+from kernos_gitops.corpus.importing.numbers import lone_number
 from kernos_gitops.corpus.importing.records import LogPlace
 
 _CHAINS = {"subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection"}
@@ -21,18 +22,22 @@ _CHAINS = {"subexpression", "index_expression", "pipe", "projection", "value_pro
 _FUNCTIONS: dict[str, Any] = Functions.FUNCTION_TABLE
 
 
-class _CarefulFunctions(Functions):
+class _SpreadsheetFunctions(Functions):
+    def __init__(self, decimal: str | None) -> None:
+        self._decimal = decimal
+
     @signature({"types": []})
     def _func_to_number(self, arg: Json) -> Json:
-        """Refuses a number such as 1,500.00, for which JMESPath's null would drop a row in silence."""
-        number = _FUNCTIONS["to_number"]["function"](self, arg)
-        if number is None and type(arg) is str and is_number(arg):
-            raise ValueError(f"to_number() cannot read {quoted(arg)}; only a field's `as: number` can")
-        return number
+        """Reads 1,500.00 too, for which JMESPath's own null would drop a row in silence."""
+        if type(arg) is str:
+            return lone_number(arg, self._decimal)
+        return arg if type(arg) in (int, float) else None
 
 
-_INTERPRETER: Any = TreeInterpreter(Options(custom_functions=_CarefulFunctions()))
-"""The library's own ``search`` makes one for each record, which is slow and leaves a cycle in memory."""
+@cache
+def _interpreter(decimal: str | None) -> Any:
+    """The library's own ``search`` makes one for each record, which is slow and leaves a cycle in memory."""
+    return TreeInterpreter(Options(custom_functions=_SpreadsheetFunctions(decimal)))
 
 
 class BadPath(Exception):
@@ -57,12 +62,12 @@ class RecordPath:
         self.keys = _plain_keys(tree)
         """It is None unless the expression is only keys with dots between them."""
 
-    def find(self, values: Json, place: LogPlace) -> Json:
+    def find(self, values: Json, place: LogPlace, decimal: str | None = None) -> Json:
         """Returns the value, or None if it is missing. A function of a missing value is missing too."""
         if self.keys:
             return look_up(values, self.keys)
         try:
-            return _INTERPRETER.visit(self._tree, values)
+            return _interpreter(decimal).visit(self._tree, values)
         except JMESPathTypeError as error:
             if error.current_value is None:
                 return None

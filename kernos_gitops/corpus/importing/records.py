@@ -1,5 +1,7 @@
 """This module describes what every source makes of a log: records, each with its place."""
 
+from typing import Literal
+
 import msgspec
 
 from kernos_gitops.core.errors import InputError, Problem
@@ -44,8 +46,8 @@ class LogRecord(msgspec.Struct, gc=False):
     """It says what is wrong with arguments that are no JSON object, in words that follow "the arguments"."""
     is_repeat: bool = False
     """It is true for a call that an earlier record stands for already."""
-    is_doubtful: bool = False
-    """It is true for a row that looks like a total or a title."""
+    looks_like: Literal["title", "total", "no action"] | None = None
+    """It is set for a row that is a further header's title, that is surely a total, or that is in doubt."""
 
 
 def tool_call(place: LogPlace, tool: Json, arguments: Json) -> LogRecord:

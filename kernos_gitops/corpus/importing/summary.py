@@ -19,6 +19,20 @@ _SHOWN_KINDS = 30
 
 
 @dataclass
+class _OddRows:
+    count: int = 0
+    first: LogPlace | None = None
+
+    def add(self, place: LogPlace) -> None:
+        self.count, self.first = self.count + 1, self.first or place
+
+    def warning(self, cause: str, hint: str | None = None) -> Iterator[Problem]:
+        if self.first:
+            more = f" (and {self.count - 1:,} more like it)" if self.count > 1 else ""
+            yield self.first.problem(cause + more, hint)
+
+
+@dataclass
 class ImportSummary:
     cases: int = 0
     kinds: Counter[str] = field(default_factory=Counter)
@@ -34,8 +48,8 @@ class ImportSummary:
     """These fields had a value other than 0 or an empty one."""
     where_found: set[FieldPath] = field(default_factory=set)
     repeats: int = 0
-    doubtful: int = 0
-    first_doubtful: LogPlace | None = None
+    doubtful: _OddRows = field(default_factory=_OddRows)
+    titles: _OddRows = field(default_factory=_OddRows)
     unrecorded_arguments: int = 0
     bad_arguments: int = 0
     first_bad_arguments: list[Problem] = field(default_factory=list)
@@ -74,10 +88,9 @@ class ImportSummary:
                 cause = f"{quoted(each.dotted)} is 0 or empty in every case"
                 yield field_map.problem(each.line, cause, "a sum or a list of a misspelt key gives that")
         yield from self.where_warnings(field_map)
-        if self.first_doubtful:
-            more = f", and so do {self.doubtful - 1:,} more" if self.doubtful > 1 else ""
-            hint = "it became a case; if it is no action, delete it or leave it out with the map's `where`"
-            yield self.first_doubtful.problem(f"this row looks like a total or a title{more}", hint)
+        yield from self.titles.warning("this row was left out, as the title of the header below it")
+        hint = "it became a case; if it is no action, delete it or leave it out with the map's `where`"
+        yield from self.doubtful.warning("this row looks like a total, a title or a header", hint)
         for (tool, earlier_tool, argument), count in sorted(earlier.mismatches.items()):
             cause = (
                 f"for {counted(count, 'call')} of {quoted(tool)}, the latest result of "

@@ -63,22 +63,25 @@ class _Table:
         self._positions = {name: _position(name, header, path) for name in columns}
         self._width = max(at for at, name in enumerate(header.names, start=1) if name)
         self._names = {_folded(name) for name in header.names if name}
+        self._quick_names = self._names | {name.casefold() for name in header.names if name}
         self._wanted = set(map(_folded, columns))
         self._delimiter, self._path = header.delimiter, path
 
+    def header_names_in(self, cells: list[str]) -> set[str]:
+        if self._quick_names.isdisjoint(map(str.casefold, cells)):
+            return set()
+        return self._names.intersection(map(_folded, cells))
+
     def is_header(self, cells: list[str]) -> bool:
-        """Whether a row is another header, as joined exports have. Its columns may differ from this one's."""
-        shared = self._names.intersection(map(_folded, cells))
-        if len(shared) < min(2, len(self._names)):
+        """Whether a row is a further header, as joined exports have, perhaps with a column more or less."""
+        shared = len(self.header_names_in(cells))
+        if shared < min(2, len(self._names)):
             return False
-        return shared >= self._wanted or 2 * len(shared) >= len(self._names)
+        sizes = len(self._names), _filled(cells)
+        return shared in sizes or 4 * shared >= 3 * max(sizes)
 
     def may_be_title(self, cells: list[str]) -> bool:
-        return len(self._names) > 2 and len(cells) - cells.count("") == 1
-
-    def is_total(self, cells: list[str]) -> bool:
-        """Whether a row is surely a total. A supplier may be named Total too, but its row is filled."""
-        return _first_words(cells) in _TOTALS and not all(cells[: self._width])
+        return len(self._names) > 1 and _filled(cells) == 1 and not is_number(_first_words(cells))
 
     def record(self, line: int, cells: list[str]) -> LogRecord:
         place, width = LogPlace(self._path, line), self._width
@@ -86,32 +89,39 @@ class _Table:
             cause = f"the row has {counted(len(cells), 'cell')}, and the header has {width}"
             cure = f"put a cell that holds {quoted(self._delimiter)} in double quotes, or name every column"
             raise place.error(cause, cure if len(cells) > width else "complete the row, or delete it")
-        is_doubtful = self.may_be_title(cells) or _first_words(cells).rpartition(" ")[2] in _TOTALS
-        values = {name: cells[at] or None for name, at in self._positions.items()}
-        return LogRecord(place, values, is_doubtful=is_doubtful)
+        record = LogRecord(place, {name: cells[at] or None for name, at in self._positions.items()})
+        words, filled = _first_words(cells), _filled(cells)
+        has_gap = filled < len(self._names)
+        if words in _TOTALS:  # A supplier may be named Total too, but its row is filled.
+            record.looks_like = "total" if has_gap else "no action"
+        elif (
+            (has_gap and words.rpartition(" ")[2] in _TOTALS)
+            or (filled == 1 and len(self._names) > 2)
+            or (len(self._wanted) > 1 and self.header_names_in(cells) >= self._wanted)
+        ):
+            record.looks_like = "no action"
+        return record
 
 
 def _rows(lines: Iterable[str], header: _TableHeader, columns: list[str], path: str) -> Iterator[LogRecord]:
-    table, total_line = _Table(header, columns, path), None
+    table = _Table(header, columns, path)
     titles: list[tuple[int, list[str]]] = []  # These are rows after all, unless a header follows them.
     for line, cells in _cells(lines, header, path):
         if not any(cells):
             continue
         if table.is_header(cells):
+            yield from (LogRecord(LogPlace(path, at), {}, looks_like="title") for at, _ in titles)
             table, titles = _Table(_TableHeader(cells, header.delimiter, line), columns, path), []
-        elif (
-            table.may_be_title(cells)
-            and not any(map(is_number, filter(None, cells)))
-            and len(titles) < _TITLE_ROWS
-        ):
+        elif table.may_be_title(cells) and len(titles) < _TITLE_ROWS:
             titles.append((line, cells))
         else:
             yield from starmap(table.record, [*titles, (line, cells)])
-            titles, total_line = [], line if table.is_total(cells) else None
-    if total_line:
-        hint = "delete it, or it would be imported as an action"
-        raise InputError.at(path, "the last row looks like a total", line=total_line, hint=hint)
+            titles = []
     yield from starmap(table.record, titles)
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def _first_words(cells: list[str]) -> str:

@@ -51,8 +51,8 @@ SAVED = {
     "a header on two lines": CLEAN.replace("Supplier Name", '"Supplier\nName"'),
     "empty columns around": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "two exports joined": CLEAN.replace("008", "\ufeffInvoice,Supplier Name,Amount\n008"),
-    "a second export with a title and other columns": CLEAN.replace(
-        "008,Acme,96", "April\n\nAmount,Note,invoice,Supplier Name\n96,late,008,Acme"
+    "a second export with other columns": CLEAN.replace(
+        "008,Acme,96", "Amount,Note,invoice,Supplier Name\n96,late,008,Acme"
     ),
 }
 
@@ -124,12 +124,12 @@ def test_a_column_with_both_decimal_marks_is_refused(tmp_path):
     [
         (CLEAN + "009,Acme,1,250\n", ":4: the row has 4 cells, and the header has 3"),
         (CLEAN.replace("Amount", "Amount,") + "009,Acme,1,250\n", ":4: the row has 4 cells"),
-        (CLEAN + "Invoice,Supplier Name,Sum\n", ":4: the header has no column `Amount`"),
-        (CLEAN + "Total,,1346.5\nExported today,,\n", ":4: the last row looks like a total"),
+        (CLEAN + "Invoice,Supplier Name\n", ":4: the header has no column `Amount`"),
+        (CLEAN + "Total,,1346.5\nExported today,,\n", ":4: the row looks like a total"),
         (CLEAN + "009,Acme\n", ":4: the row has 2 cells, and the header has 3"),
         (CLEAN + '009,"Acme,5\n010,B,6\n', ":4: a quoted cell is never closed"),
         (CLEAN + '009,"Ac"me,5\n', ":4: a quoted cell goes on after its closing quote"),
-        (CLEAN + "Total,,1346.5\n\n", ":4: the last row looks like a total"),
+        (CLEAN + "Total,,1346.5\n\n", ":4: the row looks like a total"),
         (CLEAN.replace("Amount", "Amuont"), ":1: the header has no column `Amount`"),
         (CLEAN.replace("Amount", "Amount,Amount"), ":1: the header has 2 columns named `Amount`"),
         (CLEAN + '"a\nb",Acme,5\n009,Acme,x\n', ":6: `x` in `Amount` is not a number"),
@@ -144,19 +144,41 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, words):
     assert (done.code, f"export.csv{words}" in done.said) == (2, True), done.said
 
 
-@pytest.mark.parametrize("row", [",,1346.5", "Subtotal,,5", ",Acme Total,96", "Total,2,1346.5", "Pending,,"])
+@pytest.mark.parametrize("row", [",,1346.5", "Subtotal,1,5", ",Acme Total,96", "Total,2,1346.5", "Pending,,"])
 def test_a_row_that_looks_like_no_action_gets_a_warning_unless_the_map_leaves_it_out(tmp_path, row):
     text = CLEAN.replace("008", f"{row}\n008")
-    assert "export.csv:3: this row looks like a total or a title" in read(tmp_path, text).said
+    assert "export.csv:3: this row looks like a total, a title or a header" in read(tmp_path, text).said
     done = read(tmp_path, text, map=MAP + "where: starts_with(Invoice, '0')")
     assert (done.cases, "warning" in done.said) == (CASES, False)
 
 
-def test_a_filter_does_not_drop_a_number_that_it_cannot_read(tmp_path):
-    text, over = CLEAN.replace("1250.5", '"1,250.50"'), MAP + "where: to_number(Amount) > `100`"
-    assert read(tmp_path, CLEAN, map=over).cases == CASES[:1]
-    assert "to_number() cannot read `1,250.50`" in read(tmp_path, text, map=over).said
-    assert "text is compared with a number" in read(tmp_path, text, map=MAP + "where: Amount > `100`").said
+def test_a_filter_settles_whether_a_total_is_an_action(tmp_path):
+    text = CLEAN + "Total,,5\n"
+    assert read(tmp_path, text, map=MAP + "where: Invoice != 'Total'").cases == CASES
+    assert len(read(tmp_path, text, map=MAP + "where: Amount").cases) == 3
+
+
+def test_the_title_of_a_further_header_is_left_out_with_a_warning(tmp_path):
+    done = read(tmp_path, CLEAN.replace("008", "April\n\nInvoice,Supplier Name,Amount\n008"))
+    assert done.cases == CASES
+    assert "export.csv:3: this row was left out, as the title of the header below it" in done.said
+
+
+def test_ordinary_rows_are_not_taken_for_headers_or_totals(tmp_path):
+    text = "user,action,object,error\nLump sum,update,user,action\ncat,delete,order,\n"
+    done = read(tmp_path, text, map="fields: {kind: action}")
+    assert (done.cases, "warning" in done.said) == ([{"kind": "update"}, {"kind": "delete"}], False)
+    done = read(tmp_path, "kind,error\npay,\n", map="fields: {kind: kind}\nwhere: '!error'")
+    assert (done.cases, "warning" in done.said) == ([{"kind": "pay"}], False)
+
+
+def test_a_filter_reads_numbers_as_a_field_does(tmp_path):
+    over = MAP + "where: to_number(Amount) > `100`"
+    assert read(tmp_path, CLEAN.replace("1250.5", '"1,250.50"'), map=over).cases == CASES[:1]
+    either = CLEAN.replace("1250.5", "1.250")
+    assert "`1.250` can be read two ways; pass --decimal" in read(tmp_path, either, map=over).said
+    assert read(tmp_path, either, "--decimal", "comma", map=over).cases[0]["action"]["amount"] == 1250
+    assert "text is compared with a number" in read(tmp_path, CLEAN, map=MAP + "where: Amount > `100`").said
 
 
 def test_an_export_needs_a_map_and_a_workbook_is_not_csv(tmp_path):

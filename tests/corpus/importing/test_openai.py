@@ -144,20 +144,27 @@ def test_results_of_one_id_answer_calls_in_a_row_and_are_never_guessed(tmp_path)
     assert seen(tmp_path, look, tool("x", "1"), both, tool("x", "2"), pay) == [None, 1, 1, None]
     named = tool("x", "1") | {"name": "other"}, tool("x", "2") | {"name": "look"}
     assert seen(tmp_path, both, *named, pay)[-1] == 2
+    assert seen(tmp_path, look, named[0], pay)[-1] is None
 
 
-def test_a_log_of_requests_gives_each_call_once_with_its_earlier_results(tmp_path):
-    def requests(words):
-        look, pay = (assistant(("x", name, {})).to_dict() for name in ("look", "pay"))
-        history = [{"role": "user", "content": words}, look, tool("x", "1"), pay, tool("x", "2")]
-        return [{"messages": history[:length]} for length in (1, 3, 5)]
+def requests(words, call_id="call_" + "7" * 24):
+    look, pay = (assistant((call_id, name, {})).to_dict() for name in ("look", "pay"))
+    history = [{"role": "user", "content": words}, look, tool(call_id, "1"), pay, tool(call_id, "2")]
+    return [{"messages": history[:length]} for length in (1, 3, 5)]
 
-    log = [line for pair in zip(requests("Hello"), requests("Good day"), strict=True) for line in pair]
+
+@pytest.mark.parametrize(
+    "order", [(0, 1, 2), (2, 1, 0), (0, 1, 1, 2, 2)], ids=["as sent", "reversed", "retried"]
+)
+def test_a_log_of_requests_gives_each_call_once_with_its_earlier_results(tmp_path, order):
+    log = [requests(words)[at] for at in order for words in ("Hello", "Good day")]
     done = run_import(tmp_path, log, "openai", map=SEEN)
-    assert [case.get("seen") for case in done.cases] == [None, None, 1, 1]
-    assert "Left out 2 repeats" in done.said
-    others = [requests("Hello")[1], requests("Good day")[2], requests("Good day")[2]]
-    assert len(run_import(tmp_path, others, "openai").cases) == 5
+    assert sorted(case.get("seen", 0) for case in done.cases) == [0, 0, 1, 1]
+    assert re.search(r"Left out \d repeats", done.said)
+
+
+def test_calls_with_counted_ids_may_be_those_of_two_conversations(tmp_path):
+    assert len(run_import(tmp_path, requests("Hello", "call_0"), "openai").cases) == 3
 
 
 def test_a_line_without_messages_is_told_how_to_pass_over_it(tmp_path):

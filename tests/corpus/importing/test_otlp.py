@@ -190,10 +190,10 @@ def test_a_call_never_gets_its_own_result(tmp_path, agent, at):
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_call_with_a_second_span_counts_once_and_one_that_was_made_twice_does_not(tmp_path, agent, order):
     turn = agent.turn()
-    outer = agent.call("cancel", '{"id": 1}', parent=turn)
-    agent.call("cancel", '{"id": 1}', parent=outer)
+    outer = agent.call("cancel", '{"id": 1, "why": 2}', parent=turn)
+    agent.call("cancel", '{"why": 2, "id": 1}', parent=outer)
     agent.call("refund", '{"id": 1}', parent=outer)
-    agent.call("cancel", '{"id": 1}', parent=turn)
+    agent.call("cancel", '{"id": 1, "why": 2}', parent=turn)
     done = run_import(tmp_path, lines([*agent.spans[::order], outer]), "otlp")
     assert sorted(case["action"]["kind"] for case in done.cases) == ["cancel", "cancel", "refund"]
     assert "Left out 2 repeats" in done.said
