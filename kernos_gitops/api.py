@@ -29,7 +29,7 @@ from kernos_gitops.corpus.cases import BadRow, encode_case
 from kernos_gitops.corpus.jobs import Job, Progress
 from kernos_gitops.git.base import Proposal, proposed
 from kernos_gitops.git.change import Change
-from kernos_gitops.git.lost_objects import given_up
+from kernos_gitops.git.lost_objects import without_lfs, without_lost_objects
 from kernos_gitops.git.named import read_directory, read_policies
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.ungoverned import ungoverned_edits
@@ -144,19 +144,22 @@ class Analysis:
         fork: bool = True,
         show: tuple[FieldPath, ...] = (),
         guarantees: bool = True,
+        lost_objects: tuple[str, ...] = (),
     ) -> Impact:
-        """Returns what the change does. Raises ``InputError`` if it leaves a file invalid or in conflict."""
+        """Returns what the change does. Raises ``InputError`` if it leaves a file invalid or in conflict.
+
+        ``guarantees`` is false for the steps of the first release, which read neither those nor Git LFS.
+        ``lost_objects`` are the ids of objects that a later commit gave up.
+        """
         change, (before, after) = self._change, self.sides
         # The Action fetches files on demand. Asking for the corpora ahead lets it fetch them together.
         changed, corpora = set(change.changed_files), change.before.with_role("corpus")
         corpora += change.after.with_role("corpus")
         change.repository.prepare_corpora(file for file in corpora if file.path in changed)
-        if lost := given_up(change):
-            snapshot = replace(change.before, files=change.before.files | lost)
-            before = read_side(snapshot, Versions(change.repository).version_of)
-
-        def prepare(files: Iterable[File]) -> None:
-            _prepare(change.repository, (file for file in files if lost.get(file.path) != file))
+        readable = without_lost_objects(change, lost_objects) if guarantees else without_lfs(change)
+        if readable is not change:
+            before, after = Analysis(readable).sides
+        prepare = partial(_prepare, change.repository)
 
         def run(jobs: Sequence[Job]) -> list[Any]:
             prepare(file for job in jobs for file in job.files)
@@ -206,7 +209,7 @@ def guarantees_of_set(repository: Repository, side: Side, name: str) -> list[Gua
 
 def _prepare(repository: Repository, corpora: Iterable[File]) -> None:
     """Fetches corpora that are about to be read: first their blobs, then the objects that those point to."""
-    files = list(corpora)
+    files = [file for file in corpora if file.digest]  # The stand-in for a lost one has no blob.
     repository.prepare_corpora(files)
     repository.lfs.prepare(files)
 

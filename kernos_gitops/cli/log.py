@@ -82,7 +82,7 @@ def _untagged(history: GitHistory, names: Collection[str] | None, period: Period
     tip = repository.resolve(next(ref for ref in refs if ref in repository.git.references))
     if not history.contains(tip, first.commit):
         raise InputError.at(None, f"the default branch, {branch}, does not hold {first.name}")
-    return list(untagged_commits(history, first.commit, tip, names, period))
+    return list(untagged_commits(history.as_of(tip), first.commit, tip, names, period))
 
 
 def _warnings(trail: log.AuditTrail, form: str) -> Iterator[str]:

@@ -24,6 +24,10 @@ class File:
     size: Callable[[], int] = field(compare=False)
     open: Callable[[], BufferedReader] = field(compare=False)
     kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
+    pointer: Callable[[], lfs.LfsPointer | None] = field(default=lambda: None, compare=False)
+    """It gives the pointer of a corpus that is in Git LFS, and downloads no object."""
+    is_lost: bool = field(default=False, compare=False)
+    """Whether it stands in for a corpus whose object is gone for good."""
 
     def read(self, limit: int) -> bytes:
         if self.size() <= limit:

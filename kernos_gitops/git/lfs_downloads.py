@@ -69,7 +69,7 @@ class DownloadingStore(LfsStore):
 
     def _lacking(self, corpus: File) -> LfsPointer | None:
         """Returns the pointer of a corpus whose object is not here, unless it is too large to be read."""
-        pointer = self.pointer_of(corpus)
+        pointer = corpus.pointer()
         is_wanted = pointer and pointer.size <= size_limit(corpus.path) and not self._kept(pointer)
         return pointer if is_wanted else None
 

@@ -23,20 +23,14 @@ class LfsStore:
     def __init__(self, git: pygit2.Repository) -> None:
         self._git = git
         self._hashed: dict[Path, LfsPointer] = {}
-        self._stored: dict[str, File] = {}
 
     def corpus(self, stored: File, commits: str) -> File:
         """Returns a file that reads as its object if ``stored`` is a pointer. This reads nothing yet.
 
         It keeps the pointer's digest. ``commits`` are those for which git-lfs would fetch the object.
         """
-        self._stored.setdefault(stored.digest, stored)
         size, opened = partial(_size, stored), partial(self._open, stored, commits)
-        return File(stored.path, stored.digest, size, opened, stored.kind)
-
-    def pointer_of(self, corpus: File) -> LfsPointer | None:
-        """Returns the pointer behind a file that ``corpus`` returned, if it has one."""
-        return pointer_in(self._stored[corpus.digest])
+        return File(stored.path, stored.digest, size, opened, stored.kind, partial(pointer_in, stored))
 
     def prepare(self, corpora: Iterable[File]) -> None:
         """Downloads the objects of corpora that are all about to be read."""

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -87,6 +88,8 @@ class WorkingTree:
     def _as_pointer(self, name: str) -> File | None:
         """Returns the pointer that git would commit for a file in Git LFS. libgit2 runs no such filter."""
         git, place = self._repository.git, self.top / name
+        if name != name.encode(errors="replace").decode():
+            return None  # The name is not UTF-8, which is reported elsewhere.
         with git_errors(f"read {name}"):
             entry = git.index[name] if name in git.index and name not in self._conflicts else None
             staged = (
@@ -94,8 +97,10 @@ class WorkingTree:
                 if entry and git.odb.exists(entry.id)
                 else None
             )
-            is_tracked = git.get_attr(name, "filter") == "lfs"
-        staged_pointer = staged and pointer_in(staged)
+            staged_pointer, is_tracked = staged and pointer_in(staged), False
+            with suppress(UnicodeDecodeError):  # Without the filter's set-up, git commits the content.
+                has_filter = staged_pointer or "filter.lfs.clean" in git.config
+                is_tracked = bool(has_filter) and git.get_attr(name, "filter") == "lfs"
         if not (is_tracked or staged_pointer) or not place.stat().st_size or is_leftover(on_disk(place)):
             return None
         pointer = pointer_in(on_disk(place)) or self._repository.lfs.pointer_for(place)

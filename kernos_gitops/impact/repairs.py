@@ -21,6 +21,8 @@ def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Itera
     broken = {member.file: member.problems[0] for member in comparison.repaired_files} | replayed.unreadable
     if broken:
         digests = sorted(blob_id(file) if file in replayed.unreadable else file.digest for file in broken)
+        if not comparison.prove and any(file.is_lost for file in broken):
+            digests += sorted(map(blob_id, comparison.added))  # Only these cases guard the set from now on.
         item_id = content_id("mended", comparison.name, content_of(comparison.pair), digests)
         sentence, details = _sentence([file.path for file in broken]), _details(broken.values())
         yield Item(item_id, "unproven", comparison.name, sentence, comparison.review, details)

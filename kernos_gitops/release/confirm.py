@@ -62,7 +62,7 @@ class UnconfirmedApprover(NamedTuple):
 
 def confirm(history: History, forge: ForgeRecords, evidence: Evidence, now: datetime) -> Confirmation:
     """Confirms a tag's approvals and rejections."""
-    result = Confirmation([])
+    result, history = Confirmation([]), history.as_of(evidence.commit)
     for step in (step for step in evidence.steps if step.items):
         places = [_places(history, forge, evidence, each) for each in step.merged_steps]
         if strange := [each for each, found in zip(step.merged_steps, places, strict=True) if not found]:
@@ -139,6 +139,7 @@ def unconfirmed_members(
     former: Collection[str],
 ) -> Iterator[UnconfirmedApprover]:
     """Yields the approvers whom the forge lists today in none of the teams that the tag records for them."""
+    history = history.as_of(evidence.commit)
     for step in evidence.steps:
         for login, teams in sorted({(each.login, each.teams) for each in _by_a_team_alone(history, step)}):
             if login.lower() in former:

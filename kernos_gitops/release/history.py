@@ -1,5 +1,6 @@
 """This module answers a release's questions about commits and version tags from a real repository."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
@@ -42,7 +43,8 @@ class GitHistory:
         self.guarantees = lru_cache(_KEPT)(
             lambda commit, name: guarantees_of_set(repository, self.side(commit), name)
         )
-        self.assess_merge = lru_cache(_KEPT)(self._assess_merge)
+        self._assessed_merge = lru_cache(_KEPT)(self._assess_merge)
+        self._lost: tuple[str, ...] = ()
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
         self.chain = cache(self._chain)
@@ -86,7 +88,22 @@ class GitHistory:
         return self._snapshot(base).files != self._snapshot(head).files
 
     def assess(self, base: str, head: str, *, guarantees: bool = True) -> Impact | InputError:
-        return self._assessed(base, head, guarantees)
+        return self._assessed(base, head, guarantees, self._lost)
+
+    def assess_merge(self, base: str, head: str) -> Impact | InputError:
+        return self._assessed_merge(base, head, self._lost)
+
+    def as_of(self, commit: str) -> "GitHistory":
+        lost = self._snapshot(commit).settings.lost_objects
+        if lost == self._lost:
+            return self
+        view = copy.copy(self)  # It shares every cache.
+        view.tags, view._lost = self.tags, lost
+        return view
+
+    def has_lost_object(self, commit: str) -> bool:
+        corpora = self._snapshot(commit).with_role("corpus") if self._lost else ()
+        return any((pointer := file.pointer()) and pointer.oid in self._lost for file in corpora)
 
     def without_downloads(self) -> AbstractContextManager[None]:
         return self.repository.lfs.without_downloads()
@@ -127,7 +144,7 @@ class GitHistory:
             self._outlines[key] = Outline.of(self.side(commit))
         return self._outlines[key]
 
-    def _assess(self, base: str, head: str, guarantees: bool) -> Impact | InputError:
+    def _assess(self, base: str, head: str, guarantees: bool, lost: tuple[str, ...]) -> Impact | InputError:
         """Assesses a step. Steps share their sides, since naming a side's versions goes through every tag."""
         change = between(self.repository, base, head)
         before, after = (
@@ -135,13 +152,13 @@ class GitHistory:
             for commit, found in ((base, change.before), (head, change.after))
         )
         try:
-            return Analysis(change, (before, after)).assess(guarantees=guarantees)
+            return Analysis(change, (before, after)).assess(guarantees=guarantees, lost_objects=lost)
         except InputError as error:
             return error
 
-    def _assess_merge(self, base: str, head: str) -> Impact | InputError:
+    def _assess_merge(self, base: str, head: str, lost: tuple[str, ...]) -> Impact | InputError:
         try:
-            return Analysis(merged(self.repository, base, head)).assess()
+            return Analysis(merged(self.repository, base, head)).assess(lost_objects=lost)
         except InputError as error:
             return error
 

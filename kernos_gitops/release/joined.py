@@ -10,7 +10,7 @@ from collections.abc import Callable
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import Side
 from kernos_gitops.impact.model import ApprovalRules, Impact, Item
-from kernos_gitops.release.sources import History, if_at_hand
+from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 from kernos_gitops.review.requirement import Requirement
 
@@ -33,7 +33,7 @@ def later_requirements(
         commits = [part.head] if is_reviewed(part) else []
         if not all(policy_history.is_restored(each, part, step.head) for each in changes):
             commits.append(step.head)
-        so_far = (if_at_hand(history.assess, each.base, each.head) for each in parts[:count] if commits)
+        so_far = (history.assess(each.base, each.head) for each in parts[:count] if commits)
         landed = {item.id for each in so_far if isinstance(each, Impact) for item in each.items}
         before, after = history.side(step.base), history.side(step.head)
         for side in map(history.side, commits):

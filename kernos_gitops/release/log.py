@@ -103,9 +103,8 @@ def _events(history: History, tag: Tag, step: StepEntry, period: Period) -> list
         return []
     ends = [step.base, step.head, *(end for each in step.merged_steps for end in (each.base, each.head))]
     try:
-        found = list(
-            StepEvents(StepOrigins(history, step, all(map(history.commit_facts, ends))), tag, landings)
-        )
+        origins = StepOrigins(history.as_of(tag.commit), step, all(map(history.commit_facts, ends)))
+        found = list(StepEvents(origins, tag, landings))
     except OutsideError:  # A partial clone lacks old files.
         found = list(StepEvents(StepOrigins(history, step, is_in_clone=False), tag, landings))
     return [each for each in found if within.intersection(each.landings)]

@@ -7,14 +7,13 @@ from functools import cache, partial
 from itertools import groupby, pairwise
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
 from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
-from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
+from kernos_gitops.release.steps import PolicyHistory
 from kernos_gitops.release.verify import mismatches_at_hand
 
 
@@ -37,7 +36,7 @@ class ReleasePlan:
 def plan(history: History, archive: MergeArchive, commit: str, now: datetime) -> ReleasePlan:
     if not history.tags:
         return ReleasePlan(commit, adopted=False)
-    return _Planner(history, archive, commit, now).run()
+    return _Planner(history.as_of(commit), archive, commit, now).run()
 
 
 class _Planner:
@@ -174,14 +173,7 @@ class _Planner:
         peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(partial(self._judge, name=name, peers=peers))
-
-        def state_of(step: ReleaseStep) -> StepState:
-            try:
-                return judged(step).step_state
-            except LfsObjectError:  # A later step may replace that corpus. If none does, it is raised below.
-                return "invalid"
-
-        steps = policy_history.steps(chain, self._archive, state_of)
+        steps = policy_history.steps(chain, self._archive, lambda step: judged(step).step_state)
         step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:

@@ -1,6 +1,6 @@
 """Defines what a release reads: the history, from git, and who said what about it, from the forge."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.impact.guarantees.results import GuaranteeResult
 from kernos_gitops.impact.model import Impact
 from kernos_gitops.release.evidence import MergedStep
@@ -99,15 +98,11 @@ class History(Protocol):
     def without_downloads(self) -> AbstractContextManager[None]:
         """Makes a Git LFS object that is not at hand count as missing."""
 
+    def as_of(self, commit: str) -> "History":
+        """Returns the history as a release at this commit sees it: without the objects that it calls lost."""
 
-def if_at_hand(
-    assess: Callable[[str, str], Impact | InputError], base: str, head: str
-) -> Impact | InputError:
-    """Assesses a part of a step. One that lacks a Git LFS object counts as one that cannot be read."""
-    try:
-        return assess(base, head)
-    except LfsObjectError as error:
-        return InputError.at(None, str(error))
+    def has_lost_object(self, commit: str) -> bool:
+        """Whether one of the commit's corpora is among those."""
 
 
 @dataclass(frozen=True)

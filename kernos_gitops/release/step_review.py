@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from msgspec import UNSET
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.lfs import LfsObjectError
 from kernos_gitops.core.text import clip
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.directory_change import directory_change, is_about_directory
@@ -23,7 +22,7 @@ from kernos_gitops.release.evidence import (
 )
 from kernos_gitops.release.joined import later_requirements
 from kernos_gitops.release.provenance import with_provenance
-from kernos_gitops.release.sources import History, MergeArchive, if_at_hand
+from kernos_gitops.release.sources import History, MergeArchive
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
@@ -132,10 +131,9 @@ class StepJudge:
         return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)
 
     def _is_reviewed(self, step: ReleaseStep) -> bool:
-        try:
-            return self.judge(step).step_state == "reviewed"
-        except LfsObjectError:
-            return True  # It may have been, and that asks more of an approval.
+        """A step with a lost object may have been reviewed, and that asks more of a later approval."""
+        has_lost = any(map(self.history.has_lost_object, (step.base, step.head)))
+        return has_lost or self.judge(step).step_state == "reviewed"
 
     def _lower_pulls(
         self, name: str | None, whole: StepReview, makers: Iterable[MergedStep]
@@ -147,10 +145,10 @@ class StepJudge:
         left = {item.id for item in whole.policy_impact.items} if whole.policy_impact else set()
         for merged in makers:
             if left and (lower := self.archive.below(merged)):
-                stack = if_at_hand(self.history.assess, merged.base, merged.head)
+                stack = self.history.assess(merged.base, merged.head)
                 lasts = isinstance(stack, InputError) or any(item.id in left for item in stack.items)
                 for each in lower:
-                    impact = if_at_hand(self.history.assess_merge, each.base, each.head)
+                    impact = self.history.assess_merge(each.base, each.head)
                     # One that cannot be read was mended by a higher one, and is reviewed with it.
                     has_items = isinstance(impact, Impact) and bool(impact.items)
                     if lasts and has_items:

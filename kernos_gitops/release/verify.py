@@ -36,6 +36,7 @@ def mismatches(history: History, tag: Tag) -> list[str]:
     for stage in _content, _lineage, _coverage:
         if found := list(stage(history, evidence)):
             return found
+    history = history.as_of(evidence.commit)
     unchecked: list[str] = []
     if found := [*_steps(history, evidence, unchecked)] or [*_people(history, evidence)]:
         return found

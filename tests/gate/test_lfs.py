@@ -13,7 +13,7 @@ from kernos_gitops.git.lfs_downloads import DownloadingStore, LfsSource
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 from tests.support.fake_github.traffic import DROP, Reply, failure
-from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS
+from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, directory, terms
 from tests.support.kernel import stand_in
 from tests.support.lfs import Store, oid_of, pointer_to
 from tests.support.releases import Releases, retag
@@ -24,6 +24,11 @@ MORE = ROWS + jsonl([payment(6000)])
 OTHER_ROWS = jsonl([payment(1)])
 OTHER = {"policies/other.policy": 'deny when action.kind == "toy"\n'}
 IN_LFS = FINANCE | OTHER | {CORPUS: pointer_to(ROWS), "corpora/other.jsonl": pointer_to(OTHER_ROWS)}
+GUARANTEES = "policies/finance.guarantees.yml"
+NEVER = """\
+guarantees:
+  - {name: Large, when: action.kind == "payment.issue" and action.amount >= 9000, never: allow}
+"""
 BATCH = "POST .*/objects/batch"
 
 
@@ -303,17 +308,68 @@ def test_a_release_that_waits_for_a_lost_object_goes_on_once_it_is_given_up(rele
     if pushed:
         hub.commit(RAISE | {CORPUS: pointer_to(MORE)})
     else:
-        releases.land(RAISE)
+        raised = releases.land(RAISE)
         hub.lfs.lose(ROWS)
     assert releases.release(code=3) == []
     export = {CORPUS: hub.lfs.put(MORE + OTHER_ROWS)}
-    cure = releases.land(giving_up(MORE if pushed else ROWS) | export)
+    releases.land(giving_up(MORE if pushed else ROWS) | export)
     assert releases.refused() == []
-    assert releases.approve_late(cure) == ["finance/v2"]
+    assert releases.approve_late(releases.issues[0] if pushed else raised) == ["finance/v2"]
     clone = releases.clone()
     clone.git("config", "lfs.storage", str(hub.lfs.folder))
     assert clone.cli("verify", env=hub.runner_env).returncode == 0
     assert "finance@2" in clone.cli("log").stdout
+
+
+def test_a_lost_object_does_not_let_a_push_take_a_guarantee_away(releases, hub):
+    hub.merge(hub.open_pull({GUARANTEES: NEVER}))
+    hub.commit({CORPUS: hub.lfs.put(MORE)})
+    hub.lfs.lose(ROWS)
+    hub.commit({GUARANTEES: None})
+    releases.land(RAISE)
+    assert releases.release(code=3) == []
+    releases.land(giving_up(ROWS))
+    assert releases.refused() == []
+    assert "The guarantees of finance are removed" in "".join(map(releases.notice, releases.issues))
+
+
+def test_a_lost_object_does_not_let_a_removed_approver_push_themselves_back(start, tmp_path):
+    both = directory(**{"u-4": {"role": "finance_admin", "github": "colleague"}})
+    _, hub = start(IN_LFS | terms() | both)
+    releases = Releases(hub, tmp_path)
+    releases.adopt()
+    hub.lfs.put(ROWS)
+    releases.land(directory() | {CORPUS: hub.lfs.put(MORE)})
+    hub.lfs.lose(MORE)
+    hub.commit(both | {CORPUS: pointer_to(ROWS)})
+    releases.land(RAISE, by="colleague")
+    assert releases.release(code=3) == []
+    releases.land({SETTINGS: terms()[SETTINGS] + f"lost_objects: [{oid_of(MORE)}]\n"})
+    assert releases.refused() == []
+    assert "u-4" in "".join(map(releases.notice, releases.issues))
+
+
+def test_without_the_prover_an_approval_to_give_up_covers_the_replacement(start):
+    gate, hub = start(IN_LFS | {SETTINGS: "prove: false\n"})
+    cure = hub.open_pull(giving_up(ROWS, "false") | {CORPUS: hub.lfs.put(MORE)})
+    gate.judge(cure)
+    assert gate.approve(cure) == "success"
+    hub.set_head(cure, hub.history.commit([cure.head], {CORPUS: None}, "author"))
+    assert gate.judge(cure) == "pending"
+
+
+def test_without_the_prover_a_run_of_exports_downloads_few_and_still_may_lose_no_case(start, tmp_path):
+    _, hub = start(IN_LFS | {SETTINGS: "prove: false\n"})
+    releases, rows = Releases(hub, tmp_path), ROWS
+    releases.adopt()
+    hub.lfs.put(ROWS)
+    for night in range(8):
+        hub.commit({CORPUS: hub.lfs.put(rows := rows + jsonl([payment(night + 2)]))})
+    assert releases.release() == []
+    assert len(hub.lfs.downloads) == 3
+    for content in OTHER_ROWS, OTHER_ROWS * 2:
+        hub.commit({CORPUS: hub.lfs.put(content)})
+    assert releases.refused() == []
 
 
 def test_apply_needs_the_objects_only_of_versions_that_are_new_to_the_kernel(releases, hub):

@@ -10,6 +10,8 @@ import kernos_gitops
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.corpus.reader import batches
 from kernos_gitops.git.named import named_corpus
+from kernos_gitops.git.repository import Repository
+from kernos_gitops.release.history import GitHistory
 from tests.support.gate import CORPUS, DIRECTORY, POLICY, RAISE, SETTINGS, directory
 from tests.support.lfs import TRACKED, Store, oid_of, pointer_to
 from tests.support.repos import FINANCE, Repo, jsonl, payment
@@ -82,8 +84,34 @@ def test_an_uncommitted_export_is_replayed_and_not_written_into_git(tracked, pat
     tracked.commit({"README.md": "Later"})
     tracked.git("checkout", "-q", "change")
     tracked.write({path: MORE})
+    tracked.git("config", "filter.lfs.clean", "cat")  # This stands for what `git lfs install` sets.
     assert len(diff(tracked)["items"][0]["flips"]) == (5 if path == CORPUS else 9)
     assert not has_blob(tracked, path)
+
+
+def test_without_the_filters_set_up_a_tracked_name_is_a_plain_file(repo):
+    repo.commit(FINANCE | {".gitattributes": "*.json filter=lfs\n"})
+    repo.write(directory())
+    assert diff(repo)["changed_files"] == [DIRECTORY]
+
+
+def test_a_name_or_an_attribute_that_is_not_utf8_gives_no_traceback(repo):
+    repo.commit(FINANCE | {".gitattributes": b"*.policy filter=caf\xe9\n"})
+    repo.git("config", "filter.lfs.clean", "cat")
+    repo.write(RAISE)
+    assert repo.cli("diff").returncode == 0
+    (repo.path / "corpora" / os.fsdecode(b"caf\xe9.txt")).write_text("x")
+    assert "not UTF-8" in repo.cli("diff").stderr
+
+
+def test_to_a_tag_of_the_first_format_a_pointer_stays_a_corpus_that_was_mended(repo, store):
+    def mended(repo, broken, **options):
+        base = repo.commit(FINANCE | {CORPUS: broken})
+        found = GitHistory(Repository(repo.path)).assess(base, repo.commit(FINANCE), **options)
+        return [item.kind for item in found.items]
+
+    assert mended(repo, store.put(ROWS), guarantees=False) == ["unproven"]
+    assert mended(repo, store.put(ROWS)) == []
 
 
 def test_a_checked_out_file_that_is_no_corpus_is_no_change(repo, store):
