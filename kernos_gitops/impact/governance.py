@@ -37,7 +37,9 @@ def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
     item_id = content_id("removal", comparison.name, replayed.removed_digest)
     sentence = f"The change removes {counted(replayed.removed, 'case')} from a set whose prover is off"
     details = tuple(f"{file.path} was changed or left out." for file in comparison.dropped)
-    return Item(item_id, "governance", comparison.name, sentence, comparison.review, details)
+    return Item(
+        item_id, "governance", comparison.name, sentence, comparison.review, details, removes_cases=True
+    )
 
 
 def canonical_settings(settings: Settings) -> dict[str, str]:

@@ -139,7 +139,8 @@ def _lost_rows(old: PolicySet, new: PolicySet) -> Iterator[Item]:
     if lost := [file for file in old.corpora if digests[file] not in has]:
         sentence = f"Set {new.name} takes over from {old.name} with other cases, and the prover is off"
         details = (f"{file.path} was changed or left out." for file in lost)
-        yield _item(old.review, sentence, details, "successor rows", old.name, new.name, had, has)
+        item = _item(old.review, sentence, details, "successor rows", old.name, new.name, had, has)
+        yield replace(item, removes_cases=True)
 
 
 def _new_role_items(before: Side, after: Side) -> Iterator[Item]:

@@ -109,6 +109,8 @@ class Item:
     """The item of one edit says here what that does, a line each. Its sentence joins them to the title."""
     guards: str | None = None
     """If its terms of review are those of a file of guarantees, this is that file's set or policy."""
+    removes_cases: bool = False
+    """Whether it is the ``governance`` item for cases that a set without the prover loses."""
 
     @property
     def title(self) -> str:

@@ -62,18 +62,13 @@ class Outline:
         """Returns the policies that share a set with this one."""
         return {peer for members in self.sets.values() if name in members for peer in members}
 
-    def keeps_cases_of(self, earlier: Outline, subject: ChangedThing, *, guess: bool = False) -> bool:
-        """Whether the subject is a set's cases, and its files were only added to.
-
-        With ``guess``, a file in Git LFS is taken to be, and is not read.
-        """
+    def keeps_cases_of(self, earlier: Outline, subject: ChangedThing) -> bool:
+        """Whether the subject is a set's cases, and its files were only added to."""
         kind, name = subject
         if kind != "cases" or name not in earlier.corpora or name not in self.corpora:
             return False
         files = {file.path: file for file in self.corpora[name]}
-        return all(
-            (new := files.get(old.path)) and _extends(new, old, guess) for old in earlier.corpora[name]
-        )
+        return all(old.path in files and _extends(files[old.path], old) for old in earlier.corpora[name])
 
 
 def differing(before: OutlineView, after: OutlineView) -> set[ChangedThing]:
@@ -93,8 +88,8 @@ def parts(side: Side, subject: ChangedThing) -> set[object]:
     return set(member.policy.canonical.split("\n")) if member and member.policy else set()
 
 
-def _extends(new: File, old: File, guess: bool) -> bool:
-    if new.digest == old.digest or (guess and old.pointer() and new.pointer()):
+def _extends(new: File, old: File) -> bool:
+    if new.digest == old.digest:
         return True
     if not old.path.endswith(".jsonl"):
         return False

@@ -23,7 +23,7 @@ from kernos_gitops.release.evidence import (
 from kernos_gitops.release.joined import later_requirements
 from kernos_gitops.release.provenance import with_provenance
 from kernos_gitops.release.sources import History, MergeArchive
-from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
+from kernos_gitops.release.steps import SETTLED, PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
 from kernos_gitops.review.state import ItemReview, Rejection, ReviewState
@@ -47,6 +47,8 @@ class StepReview:
     """These lower pull requests of a stack in it are not approved on their own pages."""
     rejections_below: tuple[Rejection, ...] = ()
     """These were written on the lower pull requests of a stack in it."""
+    governs_without_cases: bool = False
+    """Whether it changes the governance, and one of its corpora has since been given up as lost."""
 
     @property
     def unreviewed(self) -> list[Item]:
@@ -64,7 +66,11 @@ class StepReview:
     def step_state(self) -> StepState:
         if isinstance(self.impact, InputError):
             return "invalid"
-        return "unreviewed" if self.unreviewed or self.below else "reviewed"
+        if not self.unreviewed and not self.below:
+            return "reviewed"
+        lacking = (item for each in (self, *self.below) for item in each.unreviewed)
+        is_settled = not any(item.kind == "governance" and not item.removes_cases for item in lacking)
+        return "lost" if self.governs_without_cases and is_settled else "unreviewed"
 
     @property
     def refusals(self) -> list[StepReview]:
@@ -116,7 +122,15 @@ class StepJudge:
         below = list(self._lower_pulls(name, whole, makers))
         rejections = tuple(rejection for each in below for rejection in each.rejections)
         return replace(
-            whole, below=tuple(each for each in below if each.unreviewed), rejections_below=rejections
+            whole,
+            below=tuple(each for each in below if each.unreviewed),
+            rejections_below=rejections,
+            governs_without_cases=self._governs_without_cases(step),
+        )
+
+    def _governs_without_cases(self, step: ReleaseStep) -> bool:
+        return any(map(self.history.has_lost_object, (step.base, step.head))) and any(
+            kind != "cases" for kind, _ in PolicyHistory(self.history, ()).changes(step.base, step.head)
         )
 
     def _with_review(self, name: str | None, bare: StepReview) -> StepReview:
@@ -131,9 +145,7 @@ class StepJudge:
         return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)
 
     def _is_reviewed(self, step: ReleaseStep) -> bool:
-        """A step with a lost object may have been reviewed, and that asks more of a later approval."""
-        has_lost = any(map(self.history.has_lost_object, (step.base, step.head)))
-        return has_lost or self.judge(step).step_state == "reviewed"
+        return self.judge(step).step_state in SETTLED
 
     def _lower_pulls(
         self, name: str | None, whole: StepReview, makers: Iterable[MergedStep]

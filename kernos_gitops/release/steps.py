@@ -9,7 +9,10 @@ from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
 from kernos_gitops.release.sources import History, MergeArchive
 
-StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid"]
+StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid", "lost"]
+"""A ``lost`` step changed the governance as it may, and lacks only approvals that rest on a lost corpus."""
+SETTLED: tuple[StepState, ...] = ("reviewed", "lost")
+"""What such a step did to the governance holds, so to take it back needs a review."""
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,13 @@ class PolicyHistory:
         """Returns the last of the commits from ``index`` on that only add cases, which takes no review.
 
         Where the prover is off, each nightly export would otherwise cost a request and a replay on every
-        push, and a step in the next tag. An export in Git LFS is not downloaded to tell, because the run is
-        then judged as a whole.
+        push, and a step in the next tag.
         """
         last = index
         for later in range(index, len(chain)):
             changes = self.changes(chain[later - 1], chain[later])
             before, after = self.history.outline(chain[later - 1]), self.history.outline(chain[later])
-            if not all(after.keeps_cases_of(before, each, guess=True) for each in changes) or (
+            if not all(after.keeps_cases_of(before, each) for each in changes) or (
                 later == index and not changes
             ):
                 break
@@ -110,18 +112,12 @@ class PolicyHistory:
         """
         changed = self.changes(merged.base, merged.head)
         for index, step in enumerate(kept):
-            if not self._may_be_reviewed(step, state_of):
+            if state_of(step) not in SETTLED:
                 subjects = changed & self.changes(step.base, step.head)
                 is_undone = any(self.is_restored(subject, step, merged.head) for subject in subjects)
                 if is_undone and not self._hides_a_guarantee(kept[index:], merged, state_of):
                     return index
         return len(kept)
-
-    def _may_be_reviewed(self, step: ReleaseStep, state_of: Callable[[ReleaseStep], StepState]) -> bool:
-        """A step may have been reviewed in its time if it now lacks an approval only for a lost object."""
-        state = state_of(step)
-        ends = (step.base, step.head) if state == "unreviewed" else ()
-        return state == "reviewed" or any(map(self.history.has_lost_object, ends))
 
     def _hides_a_guarantee(
         self, steps: Sequence[ReleaseStep], merged: MergedStep, state_of: Callable[[ReleaseStep], StepState]
@@ -133,7 +129,7 @@ class PolicyHistory:
         settled: set[ChangedThing] = set()
         for step in steps:
             own = {each for each in self.changes(step.base, step.head) if each[0] == "guarantees"}
-            if own and self._may_be_reviewed(step, state_of):
+            if own and state_of(step) in SETTLED:
                 settled |= own
             elif own & settled and self._may_weaken(step.base, step.head):
                 return True

@@ -13,7 +13,7 @@ from kernos_gitops.git.lfs_downloads import DownloadingStore, LfsSource
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.git.snapshot import snapshot
 from tests.support.fake_github.traffic import DROP, Reply, failure
-from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, directory, terms
+from tests.support.gate import CORPUS, POLICY, RAISE, SETTINGS, directory, limit, terms
 from tests.support.kernel import stand_in
 from tests.support.lfs import Store, oid_of, pointer_to
 from tests.support.releases import Releases, retag
@@ -358,18 +358,59 @@ def test_without_the_prover_an_approval_to_give_up_covers_the_replacement(start)
     assert gate.judge(cure) == "pending"
 
 
-def test_without_the_prover_a_run_of_exports_downloads_few_and_still_may_lose_no_case(start, tmp_path):
+def test_without_the_prover_a_removal_between_two_exports_holds_the_release(start, tmp_path):
     _, hub = start(IN_LFS | {SETTINGS: "prove: false\n"})
-    releases, rows = Releases(hub, tmp_path), ROWS
+    releases = Releases(hub, tmp_path)
     releases.adopt()
-    hub.lfs.put(ROWS)
-    for night in range(8):
-        hub.commit({CORPUS: hub.lfs.put(rows := rows + jsonl([payment(night + 2)]))})
-    assert releases.release() == []
-    assert len(hub.lfs.downloads) == 3
-    for content in OTHER_ROWS, OTHER_ROWS * 2:
+    for content in ROWS, MORE, ROWS + OTHER_ROWS, ROWS + OTHER_ROWS * 2:
         hub.commit({CORPUS: hub.lfs.put(content)})
     assert releases.refused() == []
+    assert "removes 1 case" in releases.issues[0].body
+
+
+def test_a_lost_object_does_not_make_an_approver_of_one_who_was_pushed_in_and_out(start, tmp_path):
+    _, hub = start(IN_LFS | terms() | directory())
+    releases = Releases(hub, tmp_path)
+    releases.adopt()
+    hub.lfs.put(ROWS)
+    hub.commit(directory(**{"u-4": {"role": "finance_admin", "github": "colleague"}}))
+    raised = releases.land(RAISE, by="colleague")
+    hub.commit(directory())
+    listed = terms()[SETTINGS] + f"lost_objects: [{oid_of(OTHER_ROWS)}]\n"
+    releases.land({SETTINGS: listed, "corpora/other.jsonl": None})
+    assert (releases.refused(), releases.issues) == ([], [])
+    assert releases.approve_late(raised) == ["finance/v2"]
+
+
+def test_a_push_that_had_a_lost_object_can_still_be_reverted(releases, hub):
+    hub.commit(RAISE)
+    hub.lfs.lose(ROWS)
+    cure = releases.land(giving_up(ROWS) | {CORPUS: hub.lfs.put(MORE)})
+    hub.commit({POLICY: FINANCE[POLICY]})
+    releases.land(limit(200))
+    assert (releases.refused(), releases.issues) == ([], [])
+    assert "10,000" not in releases.notice(cure)
+    assert releases.approve_late(cure) == ["finance/v2"]
+
+
+def test_a_tag_whose_object_is_lost_is_applied_once_it_is_made_again(releases, hub):
+    raised = releases.land(RAISE)
+    releases.release()
+    hub.lfs.lose(ROWS)
+    releases.land(giving_up(ROWS) | {CORPUS: hub.lfs.put(MORE)})
+    with stand_in() as kernel:
+
+        def apply():
+            clone = releases.clone()
+            clone.git("config", "lfs.storage", str(hub.lfs.folder))
+            return clone.cli("apply", "finance", env=kernel.env).returncode
+
+        kernel.policies["finance", 1] = FINANCE[POLICY]
+        assert apply() == 3
+        hub.history.git.references.delete("refs/tags/policy/finance/v2")
+        assert releases.refused() == []
+        assert releases.approve_late(raised) == ["finance/v2"]
+        assert (apply(), kernel.policies["finance", 2]) == (0, RAISE[POLICY])
 
 
 def test_apply_needs_the_objects_only_of_versions_that_are_new_to_the_kernel(releases, hub):
