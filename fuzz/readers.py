@@ -7,7 +7,6 @@ Further arguments go to libFuzzer. Keep each find in tests/fuzz/test_readers.py.
 Each reader imports the product itself, because atheris instruments only what is imported after it starts.
 """
 
-import io
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -103,12 +102,11 @@ def _field_map(text: str, source: str) -> object:
 
 
 def _import(text: str, source: str, map_text: str | None) -> None:
-    from kernos_gitops.core.files import File
+    from kernos_gitops.core.files import in_memory
     from kernos_gitops.corpus.importing.logs import LogFile
     from kernos_gitops.corpus.importing.run import ImportOptions, ImportRun
 
-    data = text.encode()
-    log = LogFile(File("log", "", lambda: len(data), lambda: io.BufferedReader(io.BytesIO(data))))
+    log = LogFile(in_memory("log", text.encode()))
     field_map = None if map_text is None else _field_map(map_text, source)
     run = ImportRun([log], ImportOptions(source, field_map, skip_bad_arguments=True, pseudonym_key=b"k" * 16))
     rows = list(run.rows())

@@ -13,7 +13,8 @@ from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.corpus.piped import CUT_SHORT
 from kernos_gitops.corpus.reader import is_array, size_limit
-from kernos_gitops.corpus.unpacking import is_packed
+from kernos_gitops.corpus.unpacking import is_packed, unpacks_too_far
+from kernos_gitops.git.listing import on_disk
 
 _PIECE_BYTES = 1 << 16
 _GZIP_LEVEL = 6
@@ -56,7 +57,7 @@ def write_corpus(rows: Iterable[bytes], path: str) -> None:
                 else None
             )
             size = sum(map((packed or file).write, _pieces(rows, path)))
-        if size > max(limits.PACKING_FLOOR, draft.stat().st_size * limits.PACKING_RATIO):
+        if unpacks_too_far(on_disk(draft), size):
             cause = f"the corpus would unpack to more than the limit of {limits.PACKING_RATIO} times its size"
             raise InputError.at(path, cause, hint="import less at a time, or leave out the .gz")
         draft.replace(target)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from typing import Literal
 
 from kernos_gitops.core import lfs, limits, packing
@@ -53,6 +53,11 @@ class File:
             return data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise not_utf8(self.path, data.count(b"\n", 0, error.start) + 1) from None
+
+
+def in_memory(path: str, data: bytes, digest: str = "") -> File:
+    """Returns a file that holds these bytes, and can be read any number of times."""
+    return File(path, digest, lambda: len(data), lambda: BufferedReader(BytesIO(data)))
 
 
 def blob_id(corpus: File) -> str:

@@ -4,7 +4,7 @@ import io
 
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.files import File
+from kernos_gitops.core.files import File, in_memory
 from kernos_gitops.core.packing import STANDARD_INPUT
 
 PIPE = "-"
@@ -25,7 +25,7 @@ def held_file() -> File:
         cause = f"it is larger than the limit of {limits.size_in_words(limits.HELD_BYTES)}"
         hint = "this command has to hold it in memory; pipe in less, or name a file"
         raise InputError.at(STANDARD_INPUT, cause, hint=hint)
-    return File(STANDARD_INPUT, "", lambda: len(data), lambda: io.BufferedReader(io.BytesIO(data)))
+    return in_memory(STANDARD_INPUT, data)
 
 
 def _open() -> io.BufferedReader:

@@ -33,9 +33,13 @@ def unpacked(file: File) -> Iterator[io.BufferedReader | gzip.GzipFile]:
             raise InputError.at(file.path, cause, hint="pack it again") from None
 
 
+def unpacks_too_far(file: File, unpacked_size: int) -> bool:
+    """Whether that is more than a file of its size may unpack to."""
+    return unpacked_size > limits.PACKING_FLOOR and unpacked_size > file.size() * limits.PACKING_RATIO
+
+
 def check_packing_ratio(file: File, unpacked_size: int) -> None:
     """Raises ``InputError`` once a gzip file has unpacked to too many times its size."""
-    ratio = limits.PACKING_RATIO
-    if unpacked_size > limits.PACKING_FLOOR and is_packed(file.path) and unpacked_size > file.size() * ratio:
-        cause = f"the file unpacks to more than the limit of {ratio} times its size"
+    if is_packed(file.path) and unpacks_too_far(file, unpacked_size):
+        cause = f"the file unpacks to more than the limit of {limits.PACKING_RATIO} times its size"
         raise InputError.at(file.path, cause, hint="remove repeated rows, or split it")

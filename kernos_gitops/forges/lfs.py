@@ -4,7 +4,6 @@ The API's address is made from the runner's variables, and never from a ``.lfsco
 address for each object, often on another host, with the headers to send there.
 """
 
-import base64
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import timedelta
@@ -14,6 +13,7 @@ from typing import Annotated, TypeAlias
 import httpx
 import msgspec
 
+from kernos_gitops.core.credentials import basic_secret
 from kernos_gitops.core.lfs import KeepObject, LfsPointer
 from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.base import BaseApi
@@ -171,7 +171,7 @@ class LfsApi(BaseApi):
 
     @property
     def _secret(self) -> str:
-        return base64.b64encode(f"x-access-token:{self.env.token}".encode()).decode()
+        return basic_secret(self.env.token)
 
 
 def _failure(message: str, status: int) -> ForgeError:

@@ -4,7 +4,6 @@ It fetches commits and trees. The contents of files are fetched when something r
 ``repository()``, so a command of ``git()`` must not need any.
 """
 
-import base64
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import tenacity
 
+from kernos_gitops.core.credentials import basic_secret
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.git import runner
 from kernos_gitops.git.lfs_downloads import LfsDownload, LfsSource
@@ -57,7 +57,7 @@ class FetchedRepository:
         self._token, self._environment, self._path, self._sleep = token, variables, path, sleep
         # In a folder, git itself tries the name with and without the suffix.
         self.url = f"{url}.git" if url.startswith("http") else url
-        self._secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        self._secret = basic_secret(token)
         self._source = BlobSource(self._fetch_blobs)
         self._lfs = LfsSource(download_lfs, path / "lfs") if download_lfs else None
         self._pull_numbers: dict[str, int] = {}

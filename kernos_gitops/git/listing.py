@@ -1,6 +1,5 @@
 """This module lists the files of the working tree, and has the helpers that a merge's listing shares."""
 
-import io
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -11,8 +10,8 @@ import pygit2
 from pygit2.enums import FileMode, FileStatus
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.files import File
-from kernos_gitops.core.lfs import POINTER_BYTES, LfsPointer
+from kernos_gitops.core.files import File, in_memory
+from kernos_gitops.core.lfs import POINTER_BYTES
 from kernos_gitops.core.trace import timed
 from kernos_gitops.git import runner
 from kernos_gitops.git.index import load_index
@@ -106,7 +105,7 @@ class WorkingTree:
         pointer = pointer_in(on_disk(place)) or self._repository.lfs.pointer_for(place)
         if pointer == staged_pointer:
             return staged
-        return _pointer_file(name, pointer) if is_tracked else None
+        return in_memory(name, pointer.text, str(pygit2.hash(pointer.text))) if is_tracked else None
 
     def write_tree(self, paths: list[str]) -> pygit2.Oid:
         """Returns HEAD's tree with what is uncommitted under these paths. It writes only objects."""
@@ -126,8 +125,3 @@ class WorkingTree:
                     blob = git.create_blob(pointer.read(POINTER_BYTES)) if pointer else None
                     index.add(pygit2.IndexEntry(name, blob or git.create_blob_fromworkdir(name), mode))
             return index.write_tree(git)
-
-
-def _pointer_file(name: str, pointer: LfsPointer) -> File:
-    text = pointer.text
-    return File(name, str(pygit2.hash(text)), lambda: len(text), lambda: io.BufferedReader(io.BytesIO(text)))

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.files import File
+from kernos_gitops.core.files import File, in_memory
 from kernos_gitops.git.change import Change
 
 
@@ -34,9 +34,7 @@ def without_lost_objects(change: Change, lost_later: Collection[str]) -> Change:
         if is_lost(file, lost_later) or (file.path in changed and is_lost(file, own))
     ]
     after = [
-        File(file.path, "", lambda: 0, lambda: io.BufferedReader(io.BytesIO()))
-        for file in change.after.with_role("corpus")
-        if is_lost(file, lost_later)
+        in_memory(file.path, b"") for file in change.after.with_role("corpus") if is_lost(file, lost_later)
     ]
     return _with_files(change, before, after) if before or after else change
 

@@ -1,12 +1,10 @@
 """This module works out the answers of ``serve`` from the version tags. It knows no HTTP server."""
 
-import io
-
 import msgspec
 
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.core.files import File
+from kernos_gitops.core.files import in_memory
 from kernos_gitops.core.values import Json
 from kernos_gitops.corpus.reader import batches
 from kernos_gitops.git.repository import Repository
@@ -62,7 +60,7 @@ class Answers:
             raise ApiError(400, "invalid_json", f"the body is not the expected JSON: {error}") from None
         before, after = self._select(request.policy_a, "policy_a"), self._select(request.policy_b, "policy_b")
         rows = b"[" + b",".join(request.corpus) + b"]"
-        corpus = File("corpus.json", "", lambda: len(rows), lambda: io.BufferedReader(io.BytesIO(rows)))
+        corpus = in_memory("corpus.json", rows)
         try:
             return run_trial(RULES, PolicyPair((before,), (after,)), batches(corpus)).as_json()
         except InputError as error:
