@@ -12,6 +12,9 @@ import time
 
 import pytest
 
+from kernos_gitops.cli.corpus_output import write_corpus
+from kernos_gitops.core import limits
+from kernos_gitops.core.errors import InputError
 from tests.support.importing import calls, conversation
 from tests.support.repos import clean_env, jsonl, run_cli
 from tests.support.terminals import read_all
@@ -101,3 +104,13 @@ def test_a_terminal_shows_progress(tmp_path):
         shown = read_all(screen)
     assert re.search(r"Read [\d,]+ lines, and made [\d,]+ cases", shown)
     assert "Wrote 8,000 cases" in shown
+
+
+def test_a_corpus_that_would_unpack_too_far_to_be_read_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PACKING_FLOOR", limits.MIB)
+    rows = [json.dumps({"note": "x" * 10_000}).encode()] * 300
+    with pytest.raises(InputError, match="250 times its size"):
+        write_corpus(rows, str(tmp_path / "out.jsonl.gz"))
+    assert os.listdir(tmp_path) == []
+    write_corpus(rows, str(tmp_path / "out.jsonl"))
+    assert (tmp_path / "out.jsonl").read_bytes().splitlines() == rows
