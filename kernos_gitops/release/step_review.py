@@ -68,9 +68,11 @@ class StepReview:
             return "invalid"
         if not self.unreviewed and not self.below:
             return "reviewed"
+        if not self.governs_without_cases:
+            return "unreviewed"
         lacking = (item for each in (self, *self.below) for item in each.unreviewed)
         is_settled = not any(item.kind == "governance" and not item.removes_cases for item in lacking)
-        return "lost" if self.governs_without_cases and is_settled else "unreviewed"
+        return "lost" if is_settled else "unreviewed"
 
     @property
     def refusals(self) -> list[StepReview]:

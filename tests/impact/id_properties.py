@@ -1,13 +1,12 @@
 """Checks of items and their ids against brute force. Each takes a seed, and returns how much it compared."""
 
-import io
 import random
 import re
 from collections import Counter
 from functools import cache, partial
 
 from kernos_gitops.config.side_reader import read_side
-from kernos_gitops.core.files import File
+from kernos_gitops.core.files import in_memory
 from kernos_gitops.corpus import parallel
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.impact.assess import assess
@@ -39,7 +38,7 @@ class Listing:
 
     @staticmethod
     def _file(path, text):
-        return File(path, text, text.__len__, lambda: io.BufferedReader(io.BytesIO(text.encode())))
+        return in_memory(path, text.encode(), text)
 
 
 @cache
