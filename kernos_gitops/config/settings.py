@@ -18,6 +18,7 @@ from kernos_gitops.core.values import FieldPath
 from kernos_gitops.languages.interface import Direction
 
 SETTINGS_FILE = ".github/kernos.yml"
+DIRECTORY_FILE = "directory.json"
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
 _APPROVERS = Setting(
@@ -62,6 +63,11 @@ class ReviewTerms(msgspec.Struct, frozen=True):
     @property
     def in_each_direction(self) -> list["ReviewTerms"]:
         return [self.for_direction(direction) for direction in DIRECTIONS]
+
+    @property
+    def differs_by_direction(self) -> bool:
+        """Whether an item's direction bears on who must approve it, or how many."""
+        return len(set(self.in_each_direction)) > 1
 
     @property
     def is_guarded(self) -> bool:
@@ -110,7 +116,7 @@ class Settings(msgspec.Struct, frozen=True):
 
     @property
     def directory_file(self) -> str:
-        return f"{self.policies}/directory.json"
+        return f"{self.policies}/{DIRECTORY_FILE}"
 
     @property
     def proves_every_set(self) -> bool:

@@ -108,7 +108,8 @@ def assess(
 
 def _prove(comparison: SetComparison) -> list[EditProof]:
     with timed(f"proving set {comparison.name}"):
-        return comparison.language.prove_edits(comparison.pair)
+        looser_alone = comparison.review.differs_by_direction
+        return comparison.language.prove_edits(comparison.pair, looser_alone=looser_alone)
 
 
 def _items(

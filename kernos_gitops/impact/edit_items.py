@@ -29,7 +29,7 @@ def items_by_edit(
         own = list(maker.by_direction(number, recorded[number], proof.witnesses if proof else ()))
         if proof and proof.doubt and len(own) == _DIRECTIONS:  # Whatever else it flips is in one of these.
             own = [replace(item, details=(f"It may cover more: {proof.doubt}.",)) for item in own]
-        elif item := maker.unproven(number, proof, has_items=bool(own)):
+        elif item := maker.unproven(number, proof, own):
             unproven[item.id].append(item)
         items += own
     differs = bool(items) or any(proof.alone for proof in proofs or ())
@@ -99,26 +99,33 @@ class _ItemMaker:
             effects=effects,
         )
 
-    def unproven(self, number: int, proof: EditProof | None, *, has_items: bool) -> Item | None:
-        """Returns the edit's own item if nothing else accounts for it. ``_as_one`` words that of a move."""
-        edit, witness = self._comparison.edits[number], None
+    def unproven(self, number: int, proof: EditProof | None, own: Sequence[Item]) -> Item | None:
+        """Returns the edit's own item if nothing else accounts for it. ``_as_one`` words that of a move.
+
+        Its items by direction, ``own``, account for it only if one takes what a loosening does. Otherwise
+        a small tightening could carry in a loosening that they do not show.
+        """
+        edit, witness, has_items = self._comparison.edits[number], None, bool(own)
         if proof and proof.doubt:
             sentence = f"The prover could not tell whether {'other ' * has_items}cases flip"
             details = [proof.doubt]
-        elif has_items:
+        elif any(item.terms == item.review.for_direction("loosens") for item in own):
             return None
+        elif proof is None and has_items:
+            sentence = "It may also loosen cases that the corpus lacks, and the prover is off"
+            details = ["A loosening takes other approvals than the recorded flips do."]
         elif proof is None:
             sentence = "No recorded case flips, and the prover is off"
             details = ["Cases that the corpus lacks may flip."]
         elif witness := proof.alone:
             sentence = "A change that flips nothing in this set can flip decisions beside other policies"
+            if has_items:
+                sentence = "It also loosens its policy where the rest of this set is not in use"
             was, becomes = _outcome(witness.before.decision), _outcome(witness.after.decision)
             details = [f"Taken alone, {edit.policies[0]} gives some cases {becomes} where it gave {was}."]
         elif len(edit.policies) > 1:
-            sentence, details = (
-                "A rule moves",
-                ["No case flips while the policies of this set decide together."],
-            )
+            sentence = "A rule moves"
+            details = [] if has_items else ["No case flips while the policies of this set decide together."]
         else:
             return None
         return Item(

@@ -16,7 +16,7 @@ edit. For rules, that is the following, all in the normal form of ``languages/ru
   edit's own rules are marked among them.
 - For approval rules, their order, and for each old one, which cases it still matches afterwards. Denies and
   allows are a set, in which those are marked that would be blamed before the edit's own.
-- The policy of each neighbour that comes or goes in another policy of the set.
+- The policy of each neighbour that comes or goes, if another policy of the set has or had that rule.
 
 In a change of thousands of edits, each id covers every rule instead, and so has only the first property.
 

@@ -127,7 +127,7 @@ class EditProof(msgspec.Struct, frozen=True):
     shown_by: int | None = None
     """For an edit without witnesses, this is the edit that is blamed for a flip in which it has a part."""
     alone: Witness | None = None
-    """For an edit without witnesses, this is a case that it flips only in its policy taken alone."""
+    """This is a case that it flips only in its policy taken alone. Beside witnesses, it is a loosening."""
     doubt: str | None = None
     """This says why there may be more. Without it, there is none."""
 
@@ -209,8 +209,12 @@ class Language(Protocol):
         If its second argument is true, that also covers the edit's policy taken alone. Ids cover the result.
         """
 
-    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
-        """Returns what each edit does to all possible cases. A doubt is always safe."""
+    def prove_edits(self, pair: PolicyPair, *, looser_alone: bool = False) -> list[EditProof]:
+        """Returns what each edit does to all possible cases. A doubt is always safe.
+
+        With ``looser_alone``, it also asks of an edit that does not loosen its set whether it loosens its
+        policy taken alone.
+        """
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         """Returns a function that gives one result for each pair. It validates every row, edits or not."""

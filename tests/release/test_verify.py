@@ -155,10 +155,10 @@ PROVE_EDITS = Rules.prove_edits
 def give_up(monkeypatch, *, keeps_witnesses=False, on=(0,)):
     """Makes the prover leave these edits undecided."""
 
-    def prove_edits(self, pair):
+    def prove_edits(self, pair, **options):
         return [
             EditProof(proof.witnesses if keeps_witnesses else (), doubt="too hard") if number in on else proof
-            for number, proof in enumerate(PROVE_EDITS(self, pair))
+            for number, proof in enumerate(PROVE_EDITS(self, pair, **options))
         ]
 
     monkeypatch.setattr(Rules, "prove_edits", prove_edits)

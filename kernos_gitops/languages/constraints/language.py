@@ -53,7 +53,8 @@ class ConstraintLanguage:
     def edit_contents(self, pair: PolicyPair) -> Callable[[int, bool], Json]:
         return _change(pair).content
 
-    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
+    def prove_edits(self, pair: PolicyPair, *, looser_alone: bool = False) -> list[EditProof]:
+        """Ignores ``looser_alone``, because a constraint policy always stands alone."""
         return proof.prove_edits(_change(pair))
 
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:

@@ -69,10 +69,10 @@ class Rules:
     def replayer(self, pairs: Sequence[PolicyPair]) -> Callable[[Rows], list[ReplayResult]]:
         return RuleReplayer(list(map(_aligned, pairs)))
 
-    def prove_edits(self, pair: PolicyPair) -> list[EditProof]:
+    def prove_edits(self, pair: PolicyPair, *, looser_alone: bool = False) -> list[EditProof]:
         from kernos_gitops.languages.rules import proof  # put off, because it loads z3
 
-        return proof.prove_edits(_aligned(pair))
+        return proof.prove_edits(_aligned(pair), looser_alone=looser_alone)
 
     def prove(self, pair: PolicyPair, *, alone: bool = False) -> Proof:
         from kernos_gitops.languages.rules import proof  # put off, because it loads z3

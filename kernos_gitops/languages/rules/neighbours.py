@@ -57,7 +57,9 @@ class Neighbourhood:
         rules = [self._side(sides, side) for sides in views for side in (0, 1)]
         # The item may show an edit of another policy in place of a review, so it fixes which policy that is.
         old, new = ({(n.entry.policy, n.entry.answer, n.form.text) for n in side} for side in self.sides)
-        elsewhere = sorted((*rule, rule in old) for rule in old ^ new if rule[0] not in policies)
+        # In the rules above, a copy of another policy's deny or allow would come and go unseen.
+        theirs = {rule[1:] for rule in old | new if rule[0] not in policies}
+        elsewhere = sorted((*rule, rule in old) for rule in old ^ new if rule[1:] in theirs)
         return [policies, bounds.as_form(self.bounds).text, rules, *elsewhere]
 
     def _side(self, sides: list[list[Neighbour]], side: int) -> Json:

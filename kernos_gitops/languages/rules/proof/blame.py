@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import combinations, groupby
 
 from kernos_gitops.languages.interface import Decision
 from kernos_gitops.languages.rules import bounds
@@ -13,6 +13,7 @@ from kernos_gitops.languages.rules.proof import decisions
 from kernos_gitops.languages.rules.proof.circuit import FALSE, TRUE, Formula
 from kernos_gitops.languages.rules.proof.forms import Encoder
 from kernos_gitops.languages.rules.proof.formulas import Formulas
+from kernos_gitops.languages.rules.syntax import PRECEDENCE
 
 
 class _SideFormulas:
@@ -84,6 +85,16 @@ class EditFormulas:
         before, after = self._sides(self._near.own_sides)
         differs = decisions.flip(self._f, before.choices, after.choices, alone=True)
         return [self.inside, self._counts(before, after), differs, -self._f.all(self.has_a_part())]
+
+    def loosens_alone(self) -> list[Formula]:
+        """Returns the formulas for a case that it loosens in its policy alone, but not in the set."""
+        before, after = self._sides(self._near.own_sides)
+        in_the_set = self._loosens(self.before, self.after)
+        return [self.inside, self._counts(before, after), self._loosens(before, after), -in_the_set]
+
+    def _loosens(self, before: _SideFormulas, after: _SideFormulas) -> Formula:
+        f, steps_down = self._f, combinations(PRECEDENCE, 2)
+        return f.any(f.all((before.gives(stricter), after.gives(looser))) for stricter, looser in steps_down)
 
     def _sides(self, sides: Sequence[Sequence[Neighbour]]) -> list[_SideFormulas]:
         return [_SideFormulas(self._f, self._encode, *each) for each in zip(sides, self._own, strict=True)]

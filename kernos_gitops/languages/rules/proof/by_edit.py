@@ -8,7 +8,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from kernos_gitops.core.values import Json, look_up
-from kernos_gitops.languages.interface import EditProof, Outcome, Witness
+from kernos_gitops.languages.interface import EditProof, Outcome, Witness, direction_of
 from kernos_gitops.languages.rules import bounds, normal, outcomes, reference
 from kernos_gitops.languages.rules.edits import APPROVAL, Alignment
 from kernos_gitops.languages.rules.fields import KIND
@@ -43,17 +43,17 @@ _WORDS = {"deny": "deny", APPROVAL: "approval", "allow": "allow"}
 _Shows = Callable[[Json], bool]
 
 
-def prove_edits(alignment: Alignment) -> list[EditProof]:
+def prove_edits(alignment: Alignment, *, looser_alone: bool = False) -> list[EditProof]:
     """Returns what was proved of each edit. Every witness has been through the reference evaluator."""
     engine = Engine(0)
-    return stoppable(engine, _SetProver(alignment, engine).run)
+    return stoppable(engine, _SetProver(alignment, engine, looser_alone).run)
 
 
 class _SetProver:
     """Shares out the budgets of one set. Running out of those for tidying and describing costs no flip."""
 
-    def __init__(self, alignment: Alignment, engine: Engine) -> None:
-        self.alignment, self.engine = alignment, engine
+    def __init__(self, alignment: Alignment, engine: Engine, looser_alone: bool) -> None:
+        self.alignment, self.engine, self.asks_looser_alone = alignment, engine, looser_alone
         self.books = [Rulebook(policies) for policies in alignment.policies]
         self.tidying, self.describing = Budget(STEPS_TO_TIDY), Budget(STEPS_TO_DESCRIBE)
         self.bounding = Budget(STEPS_TO_BOUND_AMOUNTS)
@@ -90,11 +90,12 @@ class _EditProver:
             formulas = EditFormulas(self._search.formulas, self._near)
             for before, after in self._possible_pairs():
                 found += self._witnesses(formulas, before, after)
-            if not (found or self._doubts):
-                return self._without_flips(formulas)
+            proof = EditProof(tuple(found)) if found or self._doubts else self._without_flips(formulas)
+            if self._whole.asks_looser_alone and not (proof.alone or self._doubts):
+                proof = replace(proof, alone=self._looser_alone(formulas, found))
         except OutOfBudget:
             return EditProof(tuple(found), doubt=_OUT_OF_STEPS)
-        return EditProof(tuple(found), doubt=self._doubt())
+        return replace(proof, doubt=self._doubt())
 
     def _doubt(self) -> str | None:
         return f"{_NOT_SETTLED} {' or '.join(self._doubts)}" if self._doubts else None
@@ -158,20 +159,36 @@ class _EditProver:
             one_unmatched = (old.decision.clause.file is None) != (new.decision.clause.file is None)
             return self._may_show(case) and (one_unmatched or outcomes.flips(old, new))
 
-        shown_by = alone = None
+        shown_by = None
         if (
             case := self._find(formulas.has_a_part(), flips_in_the_set, "a flip that it decides")
         ) is not None:
             shown_by = self._blamed(case, self._decided(case, near.sides))
         if near.edit.changes_policy:
-            return EditProof(shown_by=shown_by, doubt=self._doubt())
-        goal = formulas.flips_alone()
-        if (case := self._find(goal, flips_alone, "a flip in its policy alone")) is not None:
-            case, name = self._tidied(case, flips_alone), near.edit.rules[0].policy
-            own = ([each for each in side if each.name == name] for side in self._whole.alignment.policies)
-            old, new = (reference.decide(policies, case) for policies in own)
-            alone = Witness(witnesses.as_written(case), old, new, self._region(goal, case))
-        return EditProof(shown_by=shown_by, alone=alone, doubt=self._doubt())
+            return EditProof(shown_by=shown_by)
+        alone = self._alone(formulas.flips_alone(), flips_alone, "a flip in its policy alone")
+        return EditProof(shown_by=shown_by, alone=alone)
+
+    def _looser_alone(self, formulas: EditFormulas, found: Sequence[Witness]) -> Witness | None:
+        """Returns a case that the edit loosens only in its own policy, unless it loosens the set anyway."""
+        near = self._near
+
+        def shows(case: Json) -> bool:
+            alone, together = (self._decided(case, sides) for sides in (near.own_sides, near.sides))
+            return self._may_show(case) and _loosens(*alone) and not _loosens(*together)
+
+        if near.edit.changes_policy or any(_loosens(each.before, each.after) for each in found):
+            return None
+        return self._alone(formulas.loosens_alone(), shows, "a loosening of its policy alone")
+
+    def _alone(self, goal: Sequence[Formula], shows: _Shows, what: str) -> Witness | None:
+        """Returns a case that meets the goal, with what the edit's own policy decides on each side."""
+        if (case := self._find(goal, shows, what)) is None:
+            return None
+        case, name = self._tidied(case, shows), self._near.edit.rules[0].policy
+        own = ([each for each in side if each.name == name] for side in self._whole.alignment.policies)
+        old, new = (reference.decide(policies, case) for policies in own)
+        return Witness(witnesses.as_written(case), old, new, self._region(goal, case))
 
     def _find(self, goal: Sequence[Formula], shows: _Shows, what: str) -> Json | None:
         try:
@@ -236,3 +253,7 @@ class _EditProver:
 
 def _terms(before: Outcome, after: Outcome) -> object:
     return before.decision.terms, after.decision.terms
+
+
+def _loosens(before: Outcome, after: Outcome) -> bool:
+    return direction_of(before.decision, after.decision) == "loosens"

@@ -10,9 +10,10 @@ import pytest
 
 from bench import overlap, workload
 from kernos_gitops.core import limits
-from kernos_gitops.languages.interface import EditProof, PolicyPair
+from kernos_gitops.languages.interface import EditProof, PolicyPair, direction_of
 from kernos_gitops.languages.rules import normal, reference
 from kernos_gitops.languages.rules.language import RULES
+from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.proof import by_edit, formulas, long_lists
 from tests.languages.rules import random_policies
 from tests.languages.rules.proof.checks import SEEDS, cause_shown, is_typed, read_region, side
@@ -102,6 +103,24 @@ def pairs_of(proof):
 def test_an_everyday_change_has_every_pair_of_decisions_found_and_no_doubt(seed):
     author = Author(Random(seed))
     assert not any(each.doubt for each in hold_against(*author.change(), author.cases(400)))
+
+
+def loosens(before, after, case):
+    return direction_of(*(reference.decide(each, case).decision for each in (before, after))) == "loosens"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_policy_that_gets_looser_by_itself_is_found_beside_any_other_flips(seed):
+    author = Author(Random(seed))
+    a, b = author.change()
+    others = (parse(a if seed % 2 else author.change()[0], "other.policy"),)
+    before, after = pair_of(a, b).before, pair_of(a, b).after
+    proofs = RULES.prove_edits(PolicyPair(before + others, after + others), looser_alone=True)
+    witnesses = [witness for each in proofs for witness in each.witnesses]
+    if any(loosens(before, after, case) for case in author.cases(400)):
+        in_the_set = any(loosens(before + others, after + others, each.case) for each in witnesses)
+        assert in_the_set or any(each.alone or each.doubt for each in proofs)
+    assert all(loosens(before, after, each.alone.case) for each in proofs if each.alone and each.witnesses)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
