@@ -1,6 +1,8 @@
 """A broken guarantee fails the gate and the merge queue, whatever is approved."""
 
-from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, limit
+import pytest
+
+from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, directory, limit
 from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
 
 
@@ -89,3 +91,44 @@ def test_one_that_is_broken_on_the_base_holds_up_no_other_change(start):
     assert gate.judge(hub.open_pull({"README.md": "Agents\n"})) == "success"
     assert gate.judge(hub.open_pull({"policies/toy.policy": f"# Toys.\n{TOY}"})) == "success"
     assert gate.judge(hub.open_pull({POLICY: f"# Payments.\n{EXEMPT[POLICY]}"})) == "failure"
+
+
+@pytest.mark.parametrize("had", [{GUARANTEES: None}, guarantees(guarantee(90000))], ids=["new", "stronger"])
+@pytest.mark.parametrize("stacked", [False, True])
+def test_only_its_own_stack_may_take_back_a_guarantee_that_is_ahead_in_the_queue(start, had, stacked):
+    gate, hub = start(NAMED | (had if had[GUARANTEES] else {}))
+    adds, change = hub.open_pull(guarantees(), by="colleague"), had | limit(50000)
+    if stacked:
+        drops = hub.stack(adds, change)
+    else:
+        drops = hub.open_pull(head=hub.history.commit([adds.head], change, "author"))
+    assert (gate.judge(adds), gate.judge(drops), gate.approve(drops)) == ("success", "pending", "success")
+    assert queued(gate, drops, behind=hub.enqueue(adds)) == ("success" if stacked else "failure")
+
+
+def test_a_push_cannot_fill_the_role_that_a_guarantee_is_handed_to(start):
+    cfo = {"u-5": {"role": "cfo", "github": "cfo"}}
+    gate, hub = start(GUARDED | directory(**cfo))
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(guarantees(review='review: {approver: role("cfo")}\n'))
+    assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
+    hub.push(pull, directory(**cfo, **{"u-6": {"role": "cfo", "github": "colleague"}}))
+    assert (gate.judge(pull), gate.approve(pull, "colleague")) == ("pending", "pending")
+    assert gate.approve(pull, "director") == "success"
+
+
+def test_a_typo_in_the_file_does_not_shed_its_reviewer_from_a_change_of_terms(start):
+    gate, hub = start(GUARDED | {GUARANTEES: GUARDED[GUARANTEES].replace("never", "nevr")})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull({SETTINGS: "self_review: true\n" + NAMED[SETTINGS]})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+    assert gate.approve(pull, "director") == "success"
+
+
+def test_an_approved_mend_does_not_cover_self_review_that_is_pushed_later(start):
+    gate, hub = start(GUARDED | {GUARANTEES: GUARDED[GUARANTEES].replace("never", "nevr")})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(guarantees())
+    assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
+    hub.push(pull, {SETTINGS: "self_review: true\n" + NAMED[SETTINGS]})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")

@@ -34,32 +34,38 @@ def weakening_items(before: Side, after: Side, raised: Container[str]) -> tuple[
     items, waived = list[Item](), list[Item]()
     successors = {each.name: each for each in after.guarantees}
     for old in before.guarantees:
-        for each in _weakenings(old, successors.get(old.name), before, after):
+        new = successors.get(old.name)
+        for each in _weakenings(old, new, before, after):
             for terms in old.review:
                 item_id = content_id("guarantees", old.name, each.content, canonical_terms(terms))
                 item = Item(item_id, "governance", None, each.sentence, terms, tuple(each.details))
                 (waived if each.is_disproved else items).append(replace(item, guards=old.name))
-        items += (item for item in _directory_items(old, before, after) if item.id not in raised)
+        items += (item for item in _directory_items(old, new, before, after) if item.id not in raised)
     reviewed = {each.name for each in before.guarantees if each.entries or each.faults}
-    for new in after.guarantees:
-        if new.entries and new.name not in reviewed:
-            items += _hard_terms_items(new, before, after)
+    for file in after.guarantees:
+        if file.entries and file.name not in reviewed:
+            items += _hard_terms_items(file, before, after)
     return items, waived
 
 
 def _weakenings(
     old: GuaranteesFile, new: GuaranteesFile | None, before: Side, after: Side
 ) -> Iterator[_Weakening]:
+    gains_self_review = after.settings.self_review and not before.settings.self_review
     if old.faults:
-        if new is None or new.file.digest != old.file.digest or old.file.path != new.file.path:
+        is_same = new and (new.file.digest, new.file.path) == (old.file.digest, old.file.path)
+        if not is_same:
             yield _unreadable(old, new)
+        # The item for a mend covers the new terms, but not who may review their own work.
+        if new and (is_same or gains_self_review):
+            yield from _other_terms(old, new, gains_self_review)
     elif old.entries and new is None:
         details = [f"{quoted(each.name)} said: {each.says.words}" for each in old.entries]
         yield _Weakening(f"The guarantees of {old.name} are removed", details, ["removed", old.said])
     elif old.entries and new and not new.faults:
         yield from _lost_entries(old, new, before, after)
         yield from _other_policies(old, new, before, after)
-        yield from _other_terms(old, new, after.settings.self_review and not before.settings.self_review)
+        yield from _other_terms(old, new, gains_self_review)
 
 
 def _other_terms(old: GuaranteesFile, new: GuaranteesFile, gains_self_review: bool) -> Iterator[_Weakening]:
@@ -98,9 +104,10 @@ def _may_lock(terms: ReviewTerms, usual: Sequence[ReviewTerms], directory: Direc
 
 def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
     """Returns each key of the terms with its value, or its values where several sets give other terms."""
-    terms = list(map(canonical_terms, review))
-    keys = {key for each in terms for key in each}
-    return {key: listed(sorted({each.get(key, "not set") for each in terms})) for key in keys}
+    terms = sorted(map(canonical_terms, review), key=lambda each: sorted(each.items()))
+    # Each key lists its values in one order, so that it shows which of them go together.
+    values = {key: [each.get(key, "not set") for each in terms] for one in terms for key in one}
+    return {key: listed(found if len(set(found)) > 1 else found[:1]) for key, found in values.items()}
 
 
 def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None) -> _Weakening:
@@ -163,10 +170,19 @@ def _stands_alone(file: GuaranteesFile, side: Side) -> bool:
     return any([member.name for member in side.sets[name].members] == [file.name] for name in file.sets)
 
 
-def _directory_items(old: GuaranteesFile, before: Side, after: Side) -> Iterator[Item]:
-    """Yields a change of the directory, where it changes who may weaken these guarantees."""
-    for terms in old.review if old.states_review and (old.entries or old.faults) else ():
-        if reviewers_of(terms, before.directory) != reviewers_of(terms, after.directory):
+def _directory_items(
+    old: GuaranteesFile, new: GuaranteesFile | None, before: Side, after: Side
+) -> Iterator[Item]:
+    """Yields a change of the directory, where it changes who may weaken them by the old or new terms."""
+
+    def has_other_people(terms: ReviewTerms) -> bool:
+        return reviewers_of(terms, before.directory) != reviewers_of(terms, after.directory)
+
+    if not (old.entries or old.faults) or not (old.states_review or (new and new.states_review)):
+        return
+    new_terms = [terms for terms in new.review if terms not in old.review] if new else []
+    for terms in old.review:
+        if any(map(has_other_people, (terms, *new_terms))):
             for item in directory_items_for({terms: []}, before.directory, after.directory):
                 sentence = f"{item.sentence}, which bears on the guarantees of {old.name}"
                 yield replace(item, sentence=sentence, guards=old.name)
