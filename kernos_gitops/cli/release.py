@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import click
@@ -72,13 +73,21 @@ def _head(history: GitHistory) -> str:
     """Returns HEAD if it is on the default branch with no uncommitted edits, since a tag is for ever."""
     repository = history.repository
     head, branch = repository.resolve("HEAD"), repository.default_branch().removeprefix("origin/")
-    names = (name for name in (branch, f"origin/{branch}") if name in repository.git.branches)
-    if not any(history.contains(str(repository.git.branches[name].target), head) for name in names):
+    branches = repository.git.branches
+    tips = [str(branches[name].target) for name in (branch, f"origin/{branch}") if name in branches]
+    if not any(head in _first_parents(repository, tip) for tip in tips):
         raise InputError.at(None, f"HEAD is not on the default branch, {branch}", hint="switch to it")
     if not repository.git.is_bare and (dirty := merged(repository, head, None).changed_files):
         cause = "this file has changes that are not committed"
         raise InputError.at(dirty[0], cause, hint="commit or undo them")
     return head
+
+
+def _first_parents(repository: Repository, tip: str) -> Iterator[str]:
+    """Yields the commits that a branch has stood on. It also contains those inside merged pull requests."""
+    walker = repository.git.walk(tip)
+    walker.simplify_first_parent()
+    return (str(commit.id) for commit in walker)
 
 
 def _parsed(arguments: tuple[str, ...]) -> dict[str, int]:

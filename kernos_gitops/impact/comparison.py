@@ -113,15 +113,16 @@ def _policies(members: Sequence[PolicyFile], after: Side) -> tuple[Policy, ...]:
     )
 
 
+def corpus_content(file: File) -> tuple[str, bool, bool]:
+    """Returns all that fixes a corpus's cases: its bytes, and how its name says to read them."""
+    return file.digest, reader.is_array(file.path), unpacking.is_packed(file.path)
+
+
 def _difference(files: Sequence[File], others: Sequence[File]) -> tuple[File, ...]:
     """Returns the files that ``others`` lacks. Files with the same content are alike, wherever they lie."""
-
-    def content(file: File) -> tuple[str, bool, bool]:
-        return file.digest, reader.is_array(file.path), unpacking.is_packed(file.path)
-
-    spare, rest = Counter(map(content, others)), []
+    spare, rest = Counter(map(corpus_content, others)), []
     for file in files:
-        spare[content(file)] -= 1
-        if spare[content(file)] < 0:
+        spare[corpus_content(file)] -= 1
+        if spare[corpus_content(file)] < 0:
             rest.append(file)
     return tuple(rest)

@@ -110,7 +110,7 @@ class Item:
     guards: str | None = None
     """If its terms of review are those of a file of guarantees, this is that file's set or policy."""
     removes_cases: bool = False
-    """Whether it is the ``governance`` item for cases that a set without the prover loses."""
+    """Whether it is for cases that a set without the prover loses, or may lose in the mend of a corpus."""
 
     @property
     def title(self) -> str:

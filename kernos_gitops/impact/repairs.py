@@ -1,6 +1,7 @@
 """This module makes items for repairs of broken files, since nothing can show what such a repair changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.side import Side
@@ -25,7 +26,8 @@ def repair_items_in_set(comparison: SetComparison, replayed: SetReplay) -> Itera
             digests += sorted(map(blob_id, comparison.added))  # Only these cases guard the set from now on.
         item_id = content_id("mended", comparison.name, content_of(comparison.pair), digests)
         sentence, details = _sentence([file.path for file in broken]), _details(broken.values())
-        yield Item(item_id, "unproven", comparison.name, sentence, comparison.review, details)
+        item = Item(item_id, "unproven", comparison.name, sentence, comparison.review, details)
+        yield replace(item, removes_cases=bool(replayed.unreadable) and not comparison.prove)
 
 
 def layout_repair_items(before: Side, after: Side) -> list[Item]:

@@ -12,6 +12,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.files import File
 from kernos_gitops.core.ids import content_id
 from kernos_gitops.core.lfs import LfsObjectError
+from kernos_gitops.impact.comparison import corpus_content
 from kernos_gitops.impact.governance import canonical_directory, canonical_settings, canonical_terms
 
 ChangedThing: TypeAlias = tuple[str, str]
@@ -43,7 +44,7 @@ class Outline:
             if name in side.settings.sets:
                 governance["members", name] = sets[name]
             if not each.prove:
-                governance["cases", name] = content_id("cases", sorted(file.digest for file in each.corpora))
+                governance["cases", name] = content_id("cases", sorted(map(corpus_content, each.corpora)))
         for file in side.guarantees:
             governance["guarantees", file.file.path] = _guaranteed(file)
         return cls(

@@ -22,7 +22,7 @@ from kernos_gitops.release.evidence import (
 )
 from kernos_gitops.release.joined import later_requirements
 from kernos_gitops.release.provenance import with_provenance
-from kernos_gitops.release.sources import History, MergeArchive
+from kernos_gitops.release.sources import History, MergeArchive, NoForge
 from kernos_gitops.release.steps import SETTLED, PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
 from kernos_gitops.review.records import records
@@ -49,6 +49,8 @@ class StepReview:
     """These were written on the lower pull requests of a stack in it."""
     governs_without_cases: bool = False
     """Whether it changes the governance, and one of its corpora has since been given up as lost."""
+    sees_approvals: bool = True
+    """Whether a forge was asked. A clone alone cannot tell a reviewed step from an unreviewed one."""
 
     @property
     def unreviewed(self) -> list[Item]:
@@ -68,6 +70,8 @@ class StepReview:
             return "invalid"
         if not self.unreviewed and not self.below:
             return "reviewed"
+        if not self.sees_approvals and any(item.kind == "governance" for item in self.unreviewed):
+            return "unknown"
         if not self.governs_without_cases:
             return "unreviewed"
         lacking = (item for each in (self, *self.below) for item in each.unreviewed)
@@ -128,6 +132,7 @@ class StepJudge:
             below=tuple(each for each in below if each.unreviewed),
             rejections_below=rejections,
             governs_without_cases=self._governs_without_cases(step),
+            sees_approvals=not isinstance(self.archive, NoForge),
         )
 
     def _governs_without_cases(self, step: ReleaseStep) -> bool:
@@ -184,7 +189,9 @@ def _rejections_alone(state: ReviewState, *, hold: bool) -> ReviewState:
 def as_shown(step: StepEntry, impact: Impact) -> Impact:
     """Returns the impact with its first format's ids, or with the recorded items that a proof now waives."""
     if step.is_first_format:
-        return impact.former().impact
+        first = impact.former().impact
+        # That release recorded the mend of a corpus only in the tags of its own set.
+        return replace(first, items=tuple(replace(item, removes_cases=False) for item in first.items))
     recorded = {entry.id for entry in step.items} - {item.id for item in impact.items}
     waived = {item.id: item for item in impact.waived_items if item.id in recorded}
     return replace(impact, items=(*waived.values(), *impact.items))
@@ -195,7 +202,11 @@ def bearing_on(name: str | None, impact: Impact, history: History) -> Impact:
     assert impact.head is not None
     outlines = history.outline(impact.base), history.outline(impact.head)
     own = {key for outline in outlines for key, members in outline.sets.items() if name in members}
-    items = tuple(item for item in impact.items if item.kind == "governance" or item.set in (None, *own))
+    items = tuple(
+        item
+        for item in impact.items
+        if item.kind == "governance" or item.removes_cases or item.set in (None, *own)
+    )
     named = own | {item.set for item in items}
     return replace(impact, items=items, sets=tuple(each for each in impact.sets if each.name in named))
 

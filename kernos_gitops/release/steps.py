@@ -4,14 +4,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from kernos_gitops.config.guarded_sets import owner_of
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
 from kernos_gitops.release.sources import History, MergeArchive
 
-StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid", "lost"]
-"""A ``lost`` step changed the governance as it may, and lacks only approvals that rest on a lost corpus."""
-SETTLED: tuple[StepState, ...] = ("reviewed", "lost")
+StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid", "lost", "unknown"]
+"""A ``lost`` step changed the governance as it may, and lacks only approvals that rest on a lost corpus.
+
+An ``unknown`` one changed the governance, and there is no forge to say whether that was approved.
+"""
+SETTLED: tuple[StepState, ...] = ("reviewed", "lost", "unknown")
 """What such a step did to the governance holds, so to take it back needs a review."""
 
 
@@ -122,23 +126,19 @@ class PolicyHistory:
     def _hides_a_guarantee(
         self, steps: Sequence[ReleaseStep], merged: MergedStep, state_of: Callable[[ReleaseStep], StepState]
     ) -> bool:
-        """Whether guarantees that one step settled are weakened by one that may be unreviewed.
+        """Whether guarantees that were settled along the way may be weaker once ``merged`` has landed.
 
-        If all were compared as one, a guarantee could come and go there, and nobody would be asked.
+        If all were compared as one, a guarantee could come and go there, and nobody would be asked. The
+        steps may themselves be joined ones, so each of their parts is looked at.
         """
-        settled: set[ChangedThing] = set()
-        for step in steps:
-            own = {each for each in self.changes(step.base, step.head) if each[0] == "guarantees"}
-            if own and state_of(step) in SETTLED:
-                settled |= own
-            elif own & settled and self._may_weaken(step.base, step.head):
-                return True
-        ends = merged.base, merged.head
-        return bool(settled & self.changes(*ends)) and self._may_weaken(*ends)
-
-    def _may_weaken(self, base: str, head: str) -> bool:
-        found = self.history.assess(base, head)
-        return isinstance(found, InputError) or any(item.guards for item in found.items)
+        for part in (ReleaseStep((each,)) for step in steps for each in step.merged_steps):
+            changes = self.changes(part.base, part.head)
+            owners = {owner_of(path) for kind, path in changes if kind == "guarantees"}
+            if owners and state_of(part) in SETTLED:
+                since = self.history.assess(part.head, merged.head)
+                if isinstance(since, InputError) or any(item.guards in owners for item in since.items):
+                    return True
+        return False
 
     def is_restored(self, subject: ChangedThing, step: ReleaseStep, commit: str) -> bool:
         """Whether nothing is left of what the step did to the subject. Later edits to it may remain."""

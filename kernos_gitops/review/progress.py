@@ -23,7 +23,7 @@ class ItemProgress:
 
     def is_escalated(self, at: datetime) -> bool:
         """Whether it was open when it fell due. The first call after that sees just the earlier votes."""
-        if self._escalated is None and at >= self.started + sla_of(self.reviewers.requirement.terms):
+        if self._escalated is None and at >= self.started + self._sla:
             self._escalated = self.votes.count().state == "open"
         return bool(self._escalated)
 
@@ -33,8 +33,7 @@ class ItemProgress:
         return self.votes
 
     def result(self, now: datetime) -> ItemReview:
-        reviewers, escalated = self.reviewers, self.is_escalated(now)
-        sla = sla_of(reviewers.requirement.terms)
+        reviewers, escalated, sla = self.reviewers, self.is_escalated(now), self._sla
         due = self.started + sla
         state, rulings, approved_flips, approved_by = self.votes.count()
         escalation_logins = reviewers.escalation_logins if escalated else ()
@@ -53,6 +52,11 @@ class ItemProgress:
             needed=reviewers.needed,
             approved_by=approved_by,
         )
+
+    @property
+    def _sla(self) -> timedelta:
+        """Returns the longest SLA, since an escalation must hold under each of the requirements."""
+        return max(sla_of(each.terms) for each in (self.reviewers.requirement, *self.reviewers.later))
 
 
 def sla_of(terms: ReviewTerms) -> timedelta:

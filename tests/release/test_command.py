@@ -94,3 +94,15 @@ def test_a_dry_run_on_the_forge_writes_nothing(start):
 def test_there_is_no_default_forge(repo):
     done = repo.cli("release", env={"GITHUB_TOKEN": "secret", "GITHUB_REPOSITORY": "acme/agents"})
     assert (done.returncode, "GITHUB_API_URL" in done.stderr) == (2, True)
+
+
+def test_no_tag_is_made_on_a_commit_inside_a_merged_branch(repo):
+    repo.commit(FINANCE)
+    repo.branch("topic")
+    inside = repo.commit(RAISE)
+    repo.commit(FINANCE)
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "topic", "-m", "Merge")
+    repo.git("checkout", "-q", inside)
+    done = repo.cli("release", "--baseline")
+    assert (done.returncode, "not on the default branch" in done.stderr) == (2, True)

@@ -9,7 +9,7 @@ from kernos_gitops.languages.guarantor import ClaimProof
 from kernos_gitops.languages.rules.guarantees import RULE_GUARANTOR
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory, limit
 from tests.support.guarantees import EXEMPT, GUARANTEES, GUARDED, NAME, guarantee, guarantees
-from tests.support.releases import decisions, failures, retag
+from tests.support.releases import approval_in, decisions, failures, retag
 
 V2 = "policy/finance/v2"
 
@@ -179,3 +179,56 @@ def test_a_file_that_cannot_be_read_holds_its_policy(start):
     hub.commit({GUARANTEES: "guarantees: [{name: A}]\n", POLICY: f"# Payments.\n{NAMED[POLICY]}"})
     assert releases.refused() == []
     assert GUARANTEES in releases.last.log
+
+
+INTERN = directory(**{"u-9": {"role": "intern"}})
+RENAMED = GUARANTEES.replace(".yml", ".yaml")
+
+
+def showing(field):
+    return {SETTINGS: f"show: [{field}]\n{NAMED[SETTINGS]}"}
+
+
+@pytest.mark.parametrize(
+    ("between", "path"),
+    [
+        (directory(), GUARANTEES),
+        (showing("action.target"), GUARANTEES),
+        (showing("action.target") | {GUARANTEES: None} | guarantees(path=RENAMED), RENAMED),
+    ],
+    ids=["half the revert", "the same key again", "the file is renamed"],
+)
+def test_a_revert_in_two_pushes_does_not_hide_the_removal_of_a_new_guarantee(start, between, path):
+    releases, hub = start(NAMED)
+    hub.commit(INTERN | showing("action.summary"))
+    releases.land(guarantees())
+    hub.commit(between)
+    hub.commit(NAMED | {path: None})
+    releases.land(EXEMPT)
+    assert releases.refused() == []
+    assert "The guarantees of finance are removed" in releases.last.log
+
+
+SHIELD = "policies/shield.policy"
+
+
+@pytest.mark.parametrize(
+    ("change", "approver"),
+    [
+        ({SETTINGS: NAMED[SETTINGS].replace(f"[{POLICY}]", f"[{POLICY}, {SHIELD}]")}, "reviewer"),
+        (directory(**{"u-6": {"role": "director", "github": "colleague"}}), "colleague"),
+    ],
+    ids=["regroups the policy", "adds a director"],
+)
+def test_a_revert_that_weakens_a_new_guarantee_from_outside_its_file_asks_its_reviewer(
+    start, change, approver
+):
+    releases, hub = start(NAMED | {SHIELD: "deny when action.amount >= 20000\n"})
+    hub.commit(INTERN if SETTINGS in change else showing("action.summary"), by="author")
+    releases.land(guarantees())
+    pushed = hub.commit(NAMED | change, by="author")
+    assert releases.refused() == []
+    issue = next(each for each in releases.issues if f"push {pushed}" in each.body)
+    hub.comment(issue, approval_in(issue.body), approver)
+    assert releases.refused() == []
+    assert "guarantees of finance" in releases.last.log

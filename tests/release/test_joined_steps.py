@@ -1,9 +1,11 @@
 """Steps that are compared as one change do not bring back the reviewers from before them."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, directory, limit, terms
-from tests.support.releases import decisions, denial
+from tests.support.releases import approval_in, decisions, denial
 from tests.support.repos import FINANCE
 
 COLLEAGUE = directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
@@ -92,3 +94,29 @@ def test_a_revert_leaves_standing_what_an_approver_approved_before_leaving(start
     releases.land(terms('user("u-2")'))
     hub.commit({POLICY: "# Reverted.\n" + FINANCE[POLICY]}, by="author")
     assert releases.release() == ["finance/v2"]
+
+
+def test_an_sla_that_was_lengthened_along_the_way_holds(start):
+    def with_sla(text):
+        return terms(more=f'      sla: {text}\n      escalate_to: role("director")\n')
+
+    releases, hub = start(NAMED | with_sla("1h"))
+    hub.permissions["director"] = "write"
+    hub.commit(EDIT, by="author")
+    releases.land(with_sla("30d"))
+    issue = refused_push(releases)
+    hub.now += timedelta(hours=2)
+    hub.comment(issue, approval_in(issue.body), "director")
+    assert releases.refused() == []
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_a_clone_alone_does_not_let_a_push_undo_the_reviewed_removal_of_an_approver(start):
+    releases, hub = start(NAMED | COLLEAGUE)
+    releases.land(directory())
+    hub.commit(COLLEAGUE, by="colleague")
+    hub.merge(hub.open_pull({POLICY: "# A comment.\n" + FINANCE[POLICY]}))
+    clone = releases.clone()
+    done = clone.cli("release")
+    assert (done.returncode, clone.git("tag").split()) == (1, ["policy/finance/v1"])
+    assert "approvals are on the forge" in done.stderr
