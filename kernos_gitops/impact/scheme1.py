@@ -87,7 +87,9 @@ def parts_of(present: Impact, former: Impact) -> Mapping[str, tuple[str, ...]]:
 def _covering(item: Item, present: Impact, former: Impact) -> list[str]:
     """Returns the former items that may hold a flip of this one's, or else all that were asked of its set."""
     if item.language is None:
-        return [old.id for old in former.items if old.language or old.review == item.review]
+        # A change to the settings can have gone to other reviewers then, under an id that no item has today.
+        today = {each.id for each in present.items}
+        return [o.id for o in former.items if o.language or o.review == item.review or o.id not in today]
     alike = [old for old in former.items if (old.set, old.language) == (item.set, item.language)]
     changed = next(each for each in present.sets if (each.name, each.language) == (item.set, item.language))
     number = changed.edits.index(item.edits[0])

@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from kernos_gitops.api import Analysis
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from kernos_gitops.impact import scheme1
 from tests.support.first_release import BASE, CHANGE, START, first_ids, released
-from tests.support.gate import POLICY, limit
+from tests.support.gate import POLICY, SETTINGS, directory, limit
 from tests.support.releases import failures, retag, to_first_format
 
 V2 = "policy/finance/v2"
@@ -130,3 +133,18 @@ def test_a_tag_cannot_claim_the_other_format(start):
     assert "is left out" in failures(path)[V2]
     retag(path, "policy/finance/v3", to_first_format)
     assert "it has the first format" in failures(path)["policy/finance/v3"]
+
+
+def test_an_old_approval_does_not_cover_settings_that_are_pushed_later(start):
+    settings = (
+        'sets:\n  money:\n    policies: [policies/money]\n    review: {approver: role("finance_admin")}\n'
+    )
+    policy = "policies/money/finance.policy"
+    releases, hub = start(directory() | {SETTINGS: settings, policy: limit(5000)[POLICY]})
+    pull = hub.open_pull({policy: limit(10000)[POLICY], "policies/money/later.policy": "# Rules to come.\n"})
+    (old,) = (
+        Analysis(merged(Repository(hub.history.path), hub.tip(), pull.head)).assess().former().impact.sets
+    )
+    assert releases.say(pull, f"/kernos approve {old.id} agreed with treasury") == "success"
+    hub.push(pull, {SETTINGS: 'review: {approver: user("u-2")}\n' + settings})
+    assert releases.judge(pull) == "pending"
