@@ -5,7 +5,17 @@ import re
 import pytest
 
 from kernos_gitops.review.commands import parse
-from tests.support.gate import CORPUS, HOSTILE, NAMED, POLICY, RAISE, assert_inert, is_acknowledged, limit
+from tests.support.gate import (
+    CORPUS,
+    HOSTILE,
+    NAMED,
+    POLICY,
+    RAISE,
+    REWORDED,
+    assert_inert,
+    is_acknowledged,
+    limit,
+)
 from tests.support.repos import FINANCE, jsonl, payment
 
 SUPPORT = "policies/support.policy"
@@ -158,3 +168,16 @@ def test_a_rejection_whose_id_is_gone_holds_the_stack_above_it(gate, hub, pull, 
     assert queued(gate, upper) == "failure"
     gate.say(pull, f"/kernos dismiss {held} away for a month", "owner")
     assert queued(gate, upper) == "success"
+
+
+def test_a_squash_that_frees_the_approver_does_not_end_the_rejection_of_the_admin_who_stood_in(start):
+    gate, hub = start(NAMED)
+    pull = hub.open_pull(RAISE)
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")
+    hub.commit({"README.md": "Agents\n"})
+    hub.rebase(pull)
+    hub.push(pull, REWORDED, by="reviewer")
+    assert gate.judge(pull) == "pending"
+    assert gate.say(pull, f"/kernos reject {gate.last.ids} treasury has not agreed", "owner") == "failure"
+    hub.set_head(pull, hub.history.commit([hub.tip()], REWORDED, "author"))
+    assert gate.judge(pull) == "failure"
