@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import msgspec
 import pygit2
 
+from kernos_gitops.config.governed import is_named_like_a_lock
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
 from kernos_gitops.config.side_reader import read_side
@@ -182,13 +183,15 @@ class Analysis:
     def assess_for_gate(self) -> Impact:
         """Assesses the change if it touches a governed file, and else returns an impact with nothing in it.
 
-        A fault of the base does not hold up a change to other files, unless it hides which are governed.
-        Settings that govern no policy hold up every change: the policies are likely in an unwatched folder.
+        A fault of the base does not hold up a change to other files, unless it hides which are governed,
+        as broken settings and links do. Settings that govern no policy hold up every change: the policies
+        are likely in an unwatched folder.
         """
         change = self._change
         if SETTINGS_FILE in change.after.files:
             change.require_a_policy()
-        if change.changed_files or change.after.settings_problems:
+        has_link = any(not is_named_like_a_lock(each.path) for each in change.after.with_role("link"))
+        if change.changed_files or change.after.settings_problems or has_link:
             return self.assess()
         return Impact(change.base, change.head, (), (), (), (), ApprovalRules())
 

@@ -82,7 +82,9 @@ def _take(side: Side, file: File, role: str, version_of: VersionOf) -> None:
         raise InputError(not_a_file(file))
     elif role == "directory":
         expected = side.settings.directory_file
-        if file.path != expected and expected in side.files:
+        if expected not in side.files:
+            expected = next(path for path in side.files if path.lower() == expected.lower())
+        if file.path != expected:
             raise InputError.at(file.path, f"{expected} is the directory", hint="keep one")
         side.directory = parse_directory(file.text(limits.DIRECTORY_BYTES), file.path)
     elif role == "corpus":

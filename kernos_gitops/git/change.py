@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import pygit2
+
 from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.core.errors import InputError
@@ -56,8 +58,11 @@ def merged(repository: Repository, base: str, head: str | None) -> Change:
         return _change(repository, base, None, working)
     settings = (snapshot(listing).settings for listing in (working, repository.tree(base)))
     folders = [folder for each in settings for folder in (each.policies, each.corpora)]
-    tree = working.write_tree([SETTINGS_FILE, *folders])
     with git_errors("merge the working tree"):
+        at_fork, at_base = (repository.git[each].peel(pygit2.Tree) for each in (fork, base))
+        # The base may have moved such a file into a governed folder, and the merge takes its edit along.
+        moved = [path for path in working.dirty if path in at_fork and path not in at_base]
+        tree = working.write_tree([SETTINGS_FILE, *folders, *moved])
         commit = repository.temporary_commit(tree, tip)
     return _change(repository, base, None, Merge(repository, fork, base, commit))
 

@@ -1,12 +1,15 @@
 """This module finds the commits through which a branch changes governed files."""
 
+import posixpath
 from collections.abc import Collection
 from typing import NamedTuple
 
 import pygit2
 
 from kernos_gitops.config.guarded_sets import owner_of
-from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.config.settings import DIRECTORY_FILE, SETTINGS_FILE
+from kernos_gitops.core.files import stem_of
+from kernos_gitops.corpus.reader import SUFFIXES
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
@@ -30,9 +33,9 @@ def governing_commits(repository: Repository, base: str, head: str) -> list[pygi
 def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]:
     """Gives the commits of ``base..head``, newest first, that touch files governed on either side.
 
-    A merge counts only for what it holds beyond git's own merge of its parents. A policy file elsewhere
-    counts if the branch or the base has since removed it, since it may have been moved into a governed
-    folder. So does any file that a commit removes while it adds a governed one, as a rename does.
+    A merge counts only for what it holds beyond git's own merge of its parents. A file of our kinds
+    counts if the branch or the base has since removed it, since it may have been moved to where it is
+    governed. So does any file that a commit removes while it adds a governed one, as a rename does.
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
@@ -45,10 +48,10 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             governed |= {*side.files, side.settings.directory_file}
         governed |= {
             path
-            for _, paths in touched
+            for commit, paths in touched
             for path in paths
-            if (language_of(path) or owner_of(path))
-            and (path not in at_head or (path in at_fork and path not in at_base))
+            if (path not in at_head or (path in at_fork and path not in at_base))
+            and _is_of_our_kinds(repository, commit, path)
         }
         for commit, paths in touched:
             if any(_is_added(commit, path) for path in paths & governed):
@@ -61,6 +64,13 @@ def changed_paths(commit: pygit2.Commit) -> set[str]:
     """Returns the paths in which the commit differs from any of its parents."""
     diffs = [commit.tree.diff_to_tree(parent.tree) for parent in commit.parents]
     return {delta.old_file.path for diff in diffs or [commit.tree.diff_to_tree()] for delta in diff.deltas}
+
+
+def _is_of_our_kinds(repository: Repository, commit: pygit2.Commit, path: str) -> bool:
+    """Other programs' files end like corpora too, so such a file must have been governed at the commit."""
+    if language_of(path) or owner_of(path) or posixpath.basename(path).lower() == DIRECTORY_FILE:
+        return True
+    return stem_of(path, SUFFIXES) is not None and path in snapshot(repository.tree(str(commit.id))).files
 
 
 def _is_added(commit: pygit2.Commit, path: str) -> bool:

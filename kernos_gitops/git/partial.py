@@ -15,7 +15,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from kernos_gitops.config.guarded_sets import owner_of
-from kernos_gitops.config.settings import SETTINGS_FILE
+from kernos_gitops.config.settings import DIRECTORY_FILE, SETTINGS_FILE
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File, stem_of
 from kernos_gitops.corpus import reader
@@ -184,5 +184,5 @@ class PartialRepository(Repository):
 
 def _is_text(path: str) -> bool:
     """Whether its name is that of a small file: a policy, guarantees, the directory or a leftover."""
-    is_directory_file = path.rpartition("/")[2].lower() == "directory.json"
+    is_directory_file = path.rpartition("/")[2].lower() == DIRECTORY_FILE
     return bool(language_of(path) or owner_of(path)) or is_told_by_content(path) or is_directory_file

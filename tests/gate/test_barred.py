@@ -1,12 +1,13 @@
 """Those who made a change cannot approve it, and nobody else is kept from approving."""
 
+import json
 from itertools import pairwise
 
 import pytest
 
 from tests.support.fake_github import shapes
-from tests.support.gate import CORPUS, POLICY, RAISE, REWORDED, SETTINGS, limit
-from tests.support.repos import FINANCE
+from tests.support.gate import CORPUS, DIRECTORY, POLICY, RAISE, REWORDED, SETTINGS, USERS, limit
+from tests.support.repos import FINANCE, jsonl, payment
 
 AGENT = "coding-agent[bot]"
 SUPPORT = "policies/support.policy"
@@ -194,3 +195,32 @@ def test_a_rebase_that_dropped_a_rule_of_the_base_bars_its_committer_after_a_con
         hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author", committer))
     gate.judge(pull)
     assert gate.approve(pull) == "pending"
+
+
+def test_whoever_edited_the_directory_stays_barred_when_the_base_moves_it(start):
+    def people(**more):
+        return json.dumps({"users": USERS | more}, indent=1) + "\n"
+
+    gate, hub = start(FINANCE | {DIRECTORY: people()})
+    pull = hub.open_pull({CORPUS: FINANCE[CORPUS] + jsonl([payment(3)])})
+    hub.push(pull, {DIRECTORY: people(**{"u-9": {"role": "admin", "github": "author"}})}, by="reviewer")
+    moved = {"rules/finance.policy": FINANCE[POLICY], "rules/directory.json": people()}
+    hub.commit({POLICY: None, DIRECTORY: None, SETTINGS: "policies: rules\n"} | moved)
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+    assert gate.approve(pull, "colleague") == "success"
+
+
+def test_whoever_removed_rows_stays_barred_when_the_base_renames_the_corpus(start):
+    gate, hub = start(FINANCE | {SETTINGS: "prove: false\n"})
+    pull = hub.open_pull({POLICY: "# A comment.\n" + FINANCE[POLICY]})
+    hub.push(pull, {CORPUS: "".join(FINANCE[CORPUS].splitlines(True)[:2])}, by="reviewer")
+    hub.commit({CORPUS: None, "corpora/finance/2026.jsonl": FINANCE[CORPUS]})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+    assert gate.approve(pull, "colleague") == "success"
+
+
+def test_deleting_another_programs_json_bars_nobody(start):
+    gate, hub = start(FINANCE | {"web/package.json": "{}\n"})
+    pull = hub.open_pull(RAISE)
+    hub.push(pull, {"web/package.json": None}, by="reviewer")
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")

@@ -1,8 +1,10 @@
 """Settings that govern no policy are an error, in ``diff`` and in the gate."""
 
+import pygit2
 import pytest
+from pygit2.enums import FileMode
 
-from tests.support.gate import CORPUS, POLICY, SETTINGS
+from tests.support.gate import CORPUS, DIRECTORY, POLICY, SETTINGS, directory
 from tests.support.repos import FINANCE, limit_policy
 
 MISPLACED = "policy/finance.policy"
@@ -56,3 +58,21 @@ def test_a_sweep_gives_no_green_either(start, event):
     pull = hub.open_pull(EDITS[0])
     gate.run(getattr(hub.events, event)())
     assert gate.state(pull) == "failure"
+
+
+@pytest.mark.parametrize(("link", "target"), [("policies", "policy"), (POLICY, f"../{MISPLACED}")])
+def test_a_link_on_the_base_does_not_turn_the_gate_off(start, link, target):
+    gate, hub = start(ASTRAY)
+    git, index = hub.history.git, pygit2.Index()
+    index.read_tree(git[hub.tip()].tree)
+    index.add(pygit2.IndexEntry(link, git.create_blob(target.encode()), FileMode.LINK))
+    hub.set_branch("main", hub.history.commit([hub.tip()], {}, "owner", tree=index.write_tree(git)))
+    pull = hub.open_pull({MISPLACED: limit_policy(10000)})
+    assert gate.judge(pull) == "failure"
+    assert "symbolic link" in hub.status(pull.head).description
+
+
+def test_two_directories_are_an_error_whatever_their_letter_case(start):
+    people = directory()[DIRECTORY]
+    gate, hub = start(FINANCE | {"policies/Directory.json": people})
+    assert gate.judge(hub.open_pull({"policies/directory.JSON": people})) == "failure"

@@ -28,6 +28,14 @@ def test_an_edit_follows_a_file_that_the_base_moved(repo):
     assert kinds(assessed(repo, prove=False)) == [("flips", "finance", "loosens", 4)]
 
 
+def test_an_uncommitted_edit_follows_a_file_that_the_base_moved_into_the_folder(repo):
+    draft = "drafts/finance.policy"
+    change(repo, {draft: limit_policy(5000), CORPUS: FINANCE[CORPUS]}, {"notes": "a"})
+    advance_main(repo, {draft: None, POLICY: limit_policy(5000)})
+    repo.write({draft: limit_policy(10000)})
+    assert kinds(assessed(repo, None, prove=False)) == [("flips", "finance", "loosens", 4)]
+
+
 @pytest.mark.parametrize("theirs", [limit_policy(6000), None])
 def test_a_conflict_in_a_governed_file_names_it(repo, theirs):
     change(repo, FINANCE, RAISED)
