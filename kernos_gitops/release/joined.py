@@ -36,12 +36,36 @@ def later_requirements(
         so_far = (history.assess(each.base, each.head) for each in parts[:count] if commits)
         landed = {item.id for each in so_far if isinstance(each, Impact) for item in each.items}
         before, after = history.side(step.base), history.side(step.head)
-        for side in map(history.side, commits):
+        bound = [item for item in impact.items if item.id not in landed]
+        for commit in commits if bound else ():
+            side = history.side(commit)
             rules = ApprovalRules(side.directory, side.settings.self_review, side.settings_broken)
-            for item in (item for item in impact.items if item.id not in landed):
-                terms = _terms(item, before, after, side)
-                found[item.id] += [Requirement(each.for_direction(item.direction), rules) for each in terms]
+            unraised = _unraised(history, commit, step, impact)
+            for item in bound:
+                terms = [each.for_direction(item.direction) for each in _terms(item, before, after, side)]
+                terms += [each.terms for each in unraised if _are_related(item, each)]
+                found[item.id] += [Requirement(each, rules) for each in dict.fromkeys(terms)]
     return dict(found)
+
+
+def _unraised(history: History, commit: str, step: ReleaseStep, impact: Impact) -> list[Item]:
+    """Returns the items that the rest of the step has by the settings of this commit, and the whole lacks.
+
+    The settings of the step's base may ask nobody about such a thing, as when they lack the set. One is left
+    out if the whole has an item like it for the same people.
+    """
+    rest = history.assess(commit, step.head) if commit != step.head else None
+    return [
+        item
+        for item in (rest.items if isinstance(rest, Impact) else ())
+        if not any(each.terms == item.terms and _are_related(each, item) for each in impact.items)
+    ]
+
+
+def _are_related(item: Item, other: Item) -> bool:
+    """Whether both are about one policy's rules, or neither is about any rules."""
+    ours, theirs = ({name for edit in each.edits for name in edit.policies} for each in (item, other))
+    return bool(ours & theirs) or not (ours or theirs)
 
 
 def _terms(item: Item, before: Side, after: Side, side: Side) -> list[ReviewTerms]:

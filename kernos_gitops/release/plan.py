@@ -1,6 +1,7 @@
 """Plans which policies get a version at a commit, which are held back, and why."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -61,8 +62,9 @@ class _Planner:
         if first is None or since is None:
             result.held = changed
             return result
-        returned = self._returned(digests.keys() - changed - badly_tagged, since)
-        walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in returned)]
+        unchanged = digests.keys() - changed - badly_tagged
+        moved = sorted({*self._returned(unchanged, since), *self._regrouped(unchanged, since)})
+        walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
         governed = all(steps is not None for steps, _ in walks) and not faults
         ready, ties = {}, {}
         for name in changed:
@@ -94,6 +96,25 @@ class _Planner:
             if not history.contains(self._latest[name].commit, commit)
         }
         return sorted(returned)
+
+    def _regrouped(self, unchanged: set[str], since: Tag) -> Iterator[str]:
+        """Yields a policy of each set that gained, lost or reordered policies whose files did not change.
+
+        That can flip the set's decisions, and none of them gets a version whose steps would show it.
+        """
+        history = self._history
+        chain = history.chain(since.commit, self._commit)
+        for (_, before), (commit, after) in pairwise((each, history.outline(each)) for each in chain):
+            if before.sets == after.sets:
+                continue
+            lasting = unchanged & before.digests.keys() & after.digests.keys()
+            for key in before.sets.keys() | after.sets.keys():
+                held, holds = (
+                    [n for n in each.sets.get(key, ()) if n in lasting] for each in (before, after)
+                )
+                waiting = (n for n in held + holds if not history.contains(self._latest[n].commit, commit))
+                if held != holds and (name := next(waiting, None)):
+                    yield name
 
     def _is_plausible(self, tag: Tag) -> bool:
         """Whether the tag passes the checks that need no replay, which every run makes of every policy."""

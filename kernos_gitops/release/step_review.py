@@ -70,7 +70,7 @@ class StepReview:
             return "invalid"
         if not self.unreviewed and not self.below:
             return "reviewed"
-        if not self.sees_approvals and any(item.kind == "governance" for item in self.unreviewed):
+        if not self.sees_approvals and any(i.kind == "governance" or i.guards for i in self.unreviewed):
             return "unknown"
         if not self.governs_without_cases:
             return "unreviewed"
@@ -147,6 +147,9 @@ class StepJudge:
         if not own.items:
             return replace(bare, policy_impact=own)
         changes = [self.archive.reviewed_change(merged) for merged in bare.merged_steps]
+        if len(changes) > 1:
+            # The last may have been open long before the others landed, and its clock is that of them all.
+            changes[-1] = replace(changes[-1], started=max(changes[-1].started, changes[-1].merged_at))
         later = later_requirements(self.history, bare.step, bare.impact, self._is_reviewed)
         state = pool_together(bare.impact, changes, self.now, later)
         return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)

@@ -57,7 +57,10 @@ class Reviewers:
     @cached_property
     def admin_places(self) -> int:
         """Returns how many places the approvers cannot fill. It asks the forge who of them can write."""
-        return self._places_beside(self.approvers)
+        if not self._are_all_known:
+            return 0
+        able = (login for login in self.approvers if self.people.permission(login) != "none")
+        return self.needed - len(list(islice(able, self.needed)))
 
     def is_met_by(self, logins: Sequence[str]) -> bool:
         return all(each.is_met_by(logins) for each in self._requirements)
@@ -68,16 +71,21 @@ class Reviewers:
 
     def is_barred(self, login: str) -> bool:
         """Whether the person had a hand in the item, and may not review their own work."""
-        return not self._may_review_own(login) and self.people.made(login, self.item_id)
+        self_review = all(each.allows(login, "self") for each in self._requirements)
+        return not self_review and self.people.made(login, self.item_id)
 
     def basis(self, login: str, *, escalated: bool, approves: bool) -> Basis | None:
         """Returns why the command of this person, who has write permission, counts, or else None."""
-        basis = self._basis_in(self.requirement, login, escalated)
+        # To approve, one must meet all the requirements. To reject, any one is enough.
+        tried = [self.requirement] if approves else self._requirements
+        basis = next(filter(None, (self._basis_in(each, login, escalated) for each in tried)), None)
         reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         if basis is None or (approves and not self._meets_later(login, basis)):
             # Only a rejection gets here with an unknown permission, and it may be an admin's.
-            may_be_admin = self.people.permission(login.lower()) in ("admin", "unknown")
-            if not (may_be_admin and (self.admin_places if approves else self._most_admin_places)):
+            permission = self.people.permission(login.lower())
+            # An admin's rejection takes no free place, since a push can free an approver to fill it.
+            is_a_veto = permission == "admin" and not approves
+            if not (is_a_veto or (permission in ("admin", "unknown") and self.admin_places)):
                 return None
             # Self-review lets a lone admin out of a dead end, but not take one of several places.
             if approves and reviews_own and self.needed > 1:
@@ -112,26 +120,6 @@ class Reviewers:
         """Whether ``approvers`` holds everyone who could qualify."""
         has_unread_team = self.people.team_members is None and any(each.teams for each in self._requirements)
         return self.requirement.rules.broken or (self.are_named and not has_unread_team)
-
-    @property
-    def _most_admin_places(self) -> int:
-        """Returns the places that admins may have had at any push, so that none ends an admin's rejection.
-
-        A squash can lift the bar on an approver who had a hand in the change.
-        """
-        people = self.people
-        return self._places_beside(
-            login for login in self.approvers if self._may_review_own(login) or not people.had_a_hand(login)
-        )
-
-    def _places_beside(self, approvers: Iterable[str]) -> int:
-        if not self._are_all_known:
-            return 0
-        able = (login for login in approvers if self.people.permission(login) != "none")
-        return self.needed - len(list(islice(able, self.needed)))
-
-    def _may_review_own(self, login: str) -> bool:
-        return all(each.allows(login, "self") for each in self._requirements)
 
     def _members_of(self, team: str) -> frozenset[str]:
         return self.people.team_members(team) if self.people.team_members else frozenset()

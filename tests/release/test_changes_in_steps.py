@@ -5,7 +5,7 @@ import pytest
 from kernos_gitops.api import Analysis
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.repository import Repository
-from tests.support.gate import CORPUS, GROUPED, IN_MONEY, POLICY, RAISE, SETTINGS
+from tests.support.gate import CORPUS, GROUPED, IN_MONEY, NAMED, POLICY, RAISE, SETTINGS, terms
 from tests.support.releases import denial
 from tests.support.repos import FINANCE, jsonl, payment
 
@@ -81,3 +81,23 @@ def test_a_new_policy_that_has_its_tag_is_not_judged_again(start):
     pull.comments.clear()
     releases.land(denial("other", "b"))
     assert releases.release(code=1) == ["other/v2"]
+
+
+@pytest.mark.parametrize("direction", ["loosens", "tightens"])
+def test_what_a_regrouping_flips_holds_every_policy_though_no_policys_file_changed(start, direction):
+    shield = "policies/shield.policy"
+    apart = terms(more=f'      {direction}: {{approver: role("director")}}\n')
+    together = {SETTINGS: apart[SETTINGS].replace(f"[{POLICY}]", f"[{POLICY}, {shield}]")}
+    before, after = (together, apart) if direction == "loosens" else (apart, together)
+    releases, hub = start(NAMED | before | denial("other", "a") | {shield: "deny when action.amount >= 1\n"})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(after)
+    releases.judge(pull)
+    for item in releases.last.report["items"]:
+        if item["kind"] == "governance":
+            for login in "reviewer", "director":
+                hub.comment(pull, f"/kernos approve {item['id']} the grouping is fine", login)
+    hub.merge(pull, by="owner")
+    releases.land(denial("other", "b"))
+    assert releases.refused() == []
+    assert releases.approve_late(pull, "director") == ["other/v2"]

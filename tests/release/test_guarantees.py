@@ -232,3 +232,12 @@ def test_a_revert_that_weakens_a_new_guarantee_from_outside_its_file_asks_its_re
     hub.comment(issue, approval_in(issue.body), approver)
     assert releases.refused() == []
     assert "guarantees of finance" in releases.last.log
+
+
+def test_a_clone_alone_does_not_let_a_push_remove_guarantees_that_took_an_approval(start):
+    releases, hub = start(NAMED)
+    hard = "  - {name: Hard to prove, when: x in y and y in x, never: allow}\n"
+    releases.land(guarantees(guarantee(), hard), by="director")
+    hub.commit({GUARANTEES: None, POLICY: "# A comment.\n" + NAMED[POLICY]})
+    clone = releases.clone()
+    assert (clone.cli("release").returncode, clone.git("tag").split()) == (1, ["policy/finance/v1"])

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.gate import NAMED, POLICY, SETTINGS, TOY, directory, limit, terms
+from tests.support.guarantees import guarantees
 from tests.support.releases import approval_in, decisions, denial
 from tests.support.repos import FINANCE
 
@@ -120,3 +121,67 @@ def test_a_clone_alone_does_not_let_a_push_undo_the_reviewed_removal_of_an_appro
     done = clone.cli("release")
     assert (done.returncode, clone.git("tag").split()) == (1, ["policy/finance/v1"])
     assert "approvals are on the forge" in done.stderr
+
+
+SHOWN = "show: [action.summary]\n"
+NEW_DIRECTOR = directory(**{"u-6": {"role": "director", "github": "colleague"}})
+OPS = '  ops:\n    policies: [policies/ops.policy]\n    review: {approver: role("director")}\n'
+
+
+def test_a_revert_does_not_end_the_rejection_of_an_approver_who_was_appointed_along_the_way(start):
+    releases, hub = start(NAMED)
+    hub.commit({SETTINGS: SHOWN + NAMED[SETTINGS]}, by="author")
+    releases.land(COLLEAGUE)
+    pull = releases.land(WIDE)
+    hub.comment(pull, f"/kernos reject {releases.ids(pull)} far too high", "colleague")
+    hub.commit(terms(), by="author")
+    assert releases.refused() == []
+    assert " rejected: " in releases.last.log
+    hub.comment(pull, f"/kernos approve {releases.ids(pull)} treasury has agreed", "colleague")
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
+
+
+def test_a_hidden_loosening_takes_the_approver_who_was_named_for_loosenings_along_the_way(start):
+    off = "prove: false\n"
+    releases, hub = start(NAMED | {SETTINGS: off + NAMED[SETTINGS]})
+    hub.commit(EDIT, by="author")
+    releases.land({SETTINGS: off + terms(more='      loosens: {approver: role("director")}\n')[SETTINGS]})
+    issue = refused_push(releases, limit('4999 and run.department != "vip"'))
+    assert releases.approve_late(issue, code=1) == []
+    assert releases.approve_late(issue, "owner") == ["finance/v2"]
+
+
+@pytest.mark.parametrize("guarded_by", ["a new set", "a new guarantee"])
+def test_nobody_appoints_themselves_to_a_role_that_was_named_along_the_way(start, guarded_by):
+    releases, hub = start(NAMED)
+    hub.permissions["director"] = "write"
+    with_ops = {SETTINGS: NAMED[SETTINGS] + OPS} | denial("ops", "db.drop")
+    if guarded_by == "a new set":
+        hub.commit({SETTINGS: SHOWN + NAMED[SETTINGS]}, by="author")
+        releases.land(with_ops | {SETTINGS: SHOWN + with_ops[SETTINGS]})
+        revert = {SETTINGS: with_ops[SETTINGS]}
+    else:
+        hub.commit(with_ops, by="author")
+        releases.land(guarantees())
+        revert = terms() | {"policies/ops.policy": None}
+    issue = refused_push(releases, revert | NEW_DIRECTOR | {POLICY: "# A comment.\n" + FINANCE[POLICY]})
+    assert releases.approve_late(issue, "colleague", code=1) == []
+    assert "finance/v2" in releases.approve_late(issue, "owner" if guarded_by == "a new set" else "director")
+
+
+def test_a_fresh_push_does_not_escalate_by_the_clock_of_an_old_pull_request(start):
+    settings = terms(more='      escalate_to: role("director")\n')
+    releases, hub = start(NAMED | settings)
+    hub.permissions["director"] = "write"
+    pull = releases.reviewed(directory(**{"u-8": {"role": "intern"}}))
+    hub.now += timedelta(days=2)
+    hub.commit({SETTINGS: SHOWN + settings[SETTINGS]}, by="author")
+    hub.commit(WIDE, by="author")
+    hub.merge(pull)
+    hub.commit(settings, by="author")
+    assert releases.refused() == []
+    assert releases.approve_late(pull, "director", code=1) == []
+    hub.now += timedelta(days=2)
+    assert releases.approve_late(pull, "director") == ["finance/v2"]
+    releases.assert_confirmed()

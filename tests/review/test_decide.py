@@ -222,13 +222,14 @@ def test_an_item_is_approved_exactly_when_each_flip_is_and_nobodys_last_word_rej
             _, verb, named, *_ = comment.body.split()
             summoned = comment.login == "director" and comment.at >= hours(4)
             may = (
-                comment.login == "reviewer" or summoned
+                comment.login in ("reviewer", "owner") or summoned
                 if one is NAMED
                 else comment.login not in ("author", "reader")
             )
             for flip in one.flip_ids:
                 if may and not comment.edited and named in (SET, one.id, flip):
-                    only_withdraws = one is NAMED and summoned and not escalated and verb == "approve"
+                    only_rejects = comment.login == "owner" or (summoned and not escalated)
+                    only_withdraws = one is NAMED and only_rejects and verb == "approve"
                     words[comment.login, flip] = "withdraw" if only_withdraws else verb
                     if named != flip:
                         against_the_item[comment.login] = verb == "reject"

@@ -100,7 +100,6 @@ def test_a_mistyped_id_holds_the_change_too():
     [
         ({"by": "reader"}, [("lost_access", None)]),
         ({"by": "colleague"}, [("lost_access", None)]),
-        ({"by": "owner"}, [("lost_access", None)]),
         ({"by": "operator", "hour": 3}, [("lost_access", None)]),
         ({"by": "author"}, []),
         ({"bot": True}, []),
@@ -116,6 +115,7 @@ def test_whoever_could_decide_nothing_here_holds_nothing(how, ending):
     ("how", "more"),
     [
         ({"by": "operator", "hour": 5}, {}),
+        ({"by": "owner"}, {}),
         ({"edited": None}, {}),
         ({}, {"permissions": {"reviewer": "unknown"}}),
         ({}, {"contributors": ["reviewer"]}),
