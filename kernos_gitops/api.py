@@ -17,7 +17,6 @@ from typing import Any, TypeAlias
 import msgspec
 import pygit2
 
-from kernos_gitops.config.governed import is_named_like_a_lock
 from kernos_gitops.config.settings import SETTINGS_FILE
 from kernos_gitops.config.side import Side
 from kernos_gitops.config.side_reader import read_side
@@ -190,8 +189,7 @@ class Analysis:
         change = self._change
         if SETTINGS_FILE in change.after.files:
             change.require_a_policy()
-        has_link = any(not is_named_like_a_lock(each.path) for each in change.after.with_role("link"))
-        if change.changed_files or change.after.settings_problems or has_link:
+        if change.changed_files or change.after.settings_problems or change.after.with_role("link"):
             return self.assess()
         return Impact(change.base, change.head, (), (), (), (), ApprovalRules())
 

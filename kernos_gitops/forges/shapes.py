@@ -175,6 +175,8 @@ class Timeline:
     """The rule on stale approvals dismissed these reviews, and not a person."""
     unedited_reviews: dict[int, str] = field(default_factory=dict)
     """On Gitea, this holds the text of each review that was never edited."""
+    has_every_head: bool = True
+    """It is false if there may have been forced pushes whose heads the forge does not name."""
 
 
 @dataclass

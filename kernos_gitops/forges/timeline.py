@@ -13,6 +13,8 @@ TIMELINE_FIELDS = """
     ... on HeadRefForcePushedEvent { beforeCommit { oid } }
     ... on ReviewDismissedEvent {
       review { fullDatabaseId } pullRequestCommit { commit { oid } } dismissalMessage } } }"""
+_MOST_EVENTS = 100
+"""The query above gives no more, and leaves out the older ones."""
 _STALE_MESSAGES = (
     "The merge-base changed after approval.",
     "New commits pushed, approval review dismissed automatically according to repository settings",
@@ -70,7 +72,12 @@ def github_timeline(page: GraphNodes[GraphEvent]) -> Timeline:
         if event.review
     }
     heads = (event.before_commit.oid for event in reversed(page.present) if event.before_commit)
-    return Timeline(tuple(heads), frozenset(review for review in stale if stale[review]))
+    named = sum(bool(event.before_commit or event.review) for event in page.present)
+    return Timeline(
+        tuple(heads),
+        frozenset(review for review in stale if stale[review]),
+        has_every_head=named == len(page.present) < _MOST_EVENTS,
+    )
 
 
 def _gitea_timeline(number: int, events: list[_GiteaEvent]) -> Timeline:

@@ -16,7 +16,8 @@ from kernos_gitops.git.snapshot import snapshot
 def earlier_terms(repository: Repository, base: str, heads: Iterable[str] | None) -> list[ReviewTerms]:
     """Returns the base's terms for each set whose files these commits touch, and for its guarantees.
 
-    It returns all the base's terms if they touch any other governed file, or if the heads are not all known.
+    The top level's are among them if they name anyone. It returns all the base's terms if the commits touch
+    any other governed file, or if the heads are not all known.
     """
     side = read_side(snapshot(repository.tree(base)))
     touched = {
@@ -33,4 +34,6 @@ def earlier_terms(repository: Repository, base: str, heads: Iterable[str] | None
     of_guarantees = (terms for file in side.guarantees for terms in file.review)
     if heads is None or touched.difference(*(paths for _, paths in sets)):
         return list(dict.fromkeys([side.settings.review, *(terms for terms, _ in sets), *of_guarantees]))
-    return list(dict.fromkeys(terms for terms, paths in sets if paths & touched))
+    # A set's own files can raise an item for the top level too, as when two policies swap their names.
+    general = [side.settings.review] if touched and side.settings.review.is_guarded else []
+    return list(dict.fromkeys([*general, *(terms for terms, paths in sets if paths & touched)]))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -59,9 +58,8 @@ def people_of(
     present = contributors(connection, base, pull.head.sha, thread.commits)
     by_head: dict[str, Contributors] = {}  # The oldest is first.
     for head in reversed(thread.timeline.earlier_heads[:_EARLIER_HEADS] if looks_back else ()):
-        with suppress(InputError):  # It has no history in common with the base.
-            if _is_fetched(fetched_repo, head):
-                by_head.setdefault(head, contributors(connection, base, head))
+        if _is_fetched(fetched_repo, head) and fetched_repo.repository().git.merge_base(base, head):
+            by_head.setdefault(head, contributors(connection, base, head))
     by_head.setdefault(pull.head.sha, present)
 
     @cache
@@ -91,7 +89,9 @@ def people_of(
             return frozenset()
         return frozenset(item for item, logins in first_contributors().items() if login not in logins)
 
-    knows_every_head = not looks_back or by_head.keys() >= set(thread.timeline.earlier_heads)
+    knows_every_head = not looks_back or (
+        thread.timeline.has_every_head and by_head.keys() >= set(thread.timeline.earlier_heads)
+    )
     crowd = _crowd(thread)
     return People(
         pull.user.login if pull.user else None,

@@ -35,7 +35,8 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
 
     A merge counts only for what it holds beyond git's own merge of its parents. A file of our kinds
     counts if the branch or the base has since removed it, since it may have been moved to where it is
-    governed. So does any file that a commit removes while it adds a governed one, as a rename does.
+    governed. So does any such file, if a governed one changes that no plain commit touches. And so does any
+    file that a commit removes while it adds a governed one, as a rename does.
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
@@ -46,12 +47,14 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
         governed = {SETTINGS_FILE}
         for side in change.before, change.after:
             governed |= {*side.files, side.settings.directory_file}
+        plain = (paths for commit, paths in touched if len(commit.parent_ids) == 1)
+        follows_a_move = bool(set(change.changed_files).difference(*plain))
         governed |= {
             path
             for commit, paths in touched
             for path in paths
             if (path not in at_head or (path in at_fork and path not in at_base))
-            and _is_of_our_kinds(repository, commit, path)
+            and (follows_a_move or _is_of_our_kinds(repository, commit, path))
         }
         for commit, paths in touched:
             if any(_is_added(commit, path) for path in paths & governed):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from kernos_gitops.config.guarded_sets import owner_of
 from kernos_gitops.config.patterns import FileIndex, folded
 from kernos_gitops.config.side import Side
 from kernos_gitops.core.errors import Problem
@@ -50,6 +51,13 @@ def layout_repair_items(before: Side, after: Side) -> list[Item]:
         each.review
         for name, each in settings.sets.items()
         if hides_roles or name in before.split_sets or any(map(unread.matching, each.policies))
+    ]
+    # A file of guarantees that is a link cannot be read, but its name says whose it is.
+    guarded = set(map(owner_of, paths))
+    claimants += [
+        each.review
+        for each in before.sets.values()
+        if guarded & {each.name, *(member.name for member in each.members)}
     ]
     return [
         Item(

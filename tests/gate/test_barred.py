@@ -224,3 +224,28 @@ def test_deleting_another_programs_json_bars_nobody(start):
     pull = hub.open_pull(RAISE)
     hub.push(pull, {"web/package.json": None}, by="reviewer")
     assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text", "edit"),
+    [
+        ("policies/wire.rules", "policies/wire.policy", FINANCE[POLICY], RAISE[POLICY]),
+        (".github/kernos.yaml", SETTINGS, "self_review: false\n", "self_review: true\n"),
+    ],
+)
+def test_whoever_edited_a_misnamed_file_stays_barred_when_the_base_renames_it(start, old, new, text, edit):
+    notes = "".join(f"# Note {n} is kept, so that git sees a rename.\n" for n in range(8))
+    gate, hub = start(FINANCE | {old: notes + text})
+    pull = hub.open_pull({CORPUS: FINANCE[CORPUS] + jsonl([payment(3)])})
+    hub.push(pull, {old: notes + edit}, by="reviewer")
+    hub.commit({old: None, new: notes + text})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+    assert gate.approve(pull, "colleague") == "success"
+
+
+def test_a_replaced_head_with_too_many_people_to_look_up_is_not_passed_over(gate, hub, approval):
+    pull = hub.open_pull({"README.md": "Agents\n"})
+    trailers = "".join(f"Co-authored-by: N{n} <n{n}@example.org>\n" for n in range(250))
+    hub.push(pull, RAISE, by="reviewer", message=f"Raise\n\n{trailers}")
+    hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author"))
+    assert gate.say(pull, approval) == "failure"

@@ -132,3 +132,15 @@ def test_an_approved_mend_does_not_cover_self_review_that_is_pushed_later(start)
     assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
     hub.push(pull, {SETTINGS: "self_review: true\n" + NAMED[SETTINGS]})
     assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+
+
+def test_an_approved_mend_does_not_cover_a_policy_that_then_leaves_the_set(start):
+    toys, path = "policies/toys.policy", "policies/money.guarantees.yml"
+    apart = NAMED[SETTINGS].replace("finance:", "money:")
+    together, good = apart.replace(f"[{POLICY}]", f"[{POLICY}, {toys}]"), guarantees(path=path)
+    gate, hub = start(NAMED | {SETTINGS: together, toys: TOY, path: good[path].replace("never", "nevr")})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(good)
+    assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
+    hub.push(pull, {SETTINGS: apart})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")

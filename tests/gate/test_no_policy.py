@@ -4,7 +4,8 @@ import pygit2
 import pytest
 from pygit2.enums import FileMode
 
-from tests.support.gate import CORPUS, DIRECTORY, POLICY, SETTINGS, directory
+from tests.support.gate import CORPUS, DIRECTORY, NAMED, POLICY, SETTINGS, directory
+from tests.support.guarantees import GUARANTEES
 from tests.support.repos import FINANCE, limit_policy
 
 MISPLACED = "policy/finance.policy"
@@ -60,16 +61,30 @@ def test_a_sweep_gives_no_green_either(start, event):
     assert gate.state(pull) == "failure"
 
 
-@pytest.mark.parametrize(("link", "target"), [("policies", "policy"), (POLICY, f"../{MISPLACED}")])
-def test_a_link_on_the_base_does_not_turn_the_gate_off(start, link, target):
-    gate, hub = start(ASTRAY)
+def push_link(hub, link, target):
     git, index = hub.history.git, pygit2.Index()
     index.read_tree(git[hub.tip()].tree)
     index.add(pygit2.IndexEntry(link, git.create_blob(target.encode()), FileMode.LINK))
     hub.set_branch("main", hub.history.commit([hub.tip()], {}, "owner", tree=index.write_tree(git)))
+
+
+@pytest.mark.parametrize(
+    ("link", "target"), [("policies", "policy"), (POLICY, f"../{MISPLACED}"), ("policies/.#all", "../policy")]
+)
+def test_a_link_on_the_base_does_not_turn_the_gate_off(start, link, target):
+    gate, hub = start(ASTRAY)
+    push_link(hub, link, target)
     pull = hub.open_pull({MISPLACED: limit_policy(10000)})
     assert gate.judge(pull) == "failure"
-    assert "symbolic link" in hub.status(pull.head).description
+    assert " link " in hub.status(pull.head).description
+
+
+def test_to_delete_a_link_to_guarantees_takes_the_approver_of_their_set(start):
+    gate, hub = start(NAMED)
+    push_link(hub, GUARANTEES, "../shared/finance.guarantees.yml")
+    pull = hub.open_pull({GUARANTEES: None})
+    assert (gate.judge(pull), gate.approve(pull, "colleague")) == ("pending", "pending")
+    assert gate.approve(pull) == "success"
 
 
 def test_two_directories_are_an_error_whatever_their_letter_case(start):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from kernos_gitops.review.commands import parse
+from tests.support.fake_github import nodes
 from tests.support.gate import (
     CORPUS,
     HOSTILE,
@@ -12,6 +13,7 @@ from tests.support.gate import (
     POLICY,
     RAISE,
     REWORDED,
+    SETTINGS,
     assert_inert,
     is_acknowledged,
     limit,
@@ -181,3 +183,41 @@ def test_a_squash_that_frees_the_approver_does_not_end_the_rejection_of_the_admi
     assert gate.say(pull, f"/kernos reject {gate.last.ids} treasury has not agreed", "owner") == "failure"
     hub.set_head(pull, hub.history.commit([hub.tip()], REWORDED, "author"))
     assert gate.judge(pull) == "failure"
+
+
+def test_a_push_that_deletes_what_barred_the_approver_does_not_end_an_admins_rejection(start):
+    gate, hub = start(NAMED)
+    pull = hub.open_pull(RAISE)
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "success")
+    ids = gate.last.ids
+    hub.push(pull, {"policies/notes.txt": "Ask treasury.\n"}, by="reviewer")
+    assert gate.say(pull, f"/kernos reject {ids} treasury has not agreed", "owner") == "failure"
+    assert push(gate, pull, {"policies/notes.txt": None}) == "failure"
+    assert gate.say(pull, f"/kernos approve {ids} treasury agrees now", "owner") == "success"
+
+
+def test_a_push_does_not_end_the_top_level_approvers_rejection(start):
+    named = '    review: {approver: role("finance_admin")}\n'
+    sets = f"sets:\n  money:\n    policies: [{POLICY}]\n{named}  help:\n    policies: [{SUPPORT}]\n{named}"
+    gate, hub = start(TWO_SETS | {SETTINGS: 'review: {approver: role("director")}\n' + sets})
+    hub.permissions["director"] = "write"
+    swapped = {POLICY: 'policy "former"\n' + RAISE[POLICY], SUPPORT: 'policy "finance"\n' + TWO_SETS[SUPPORT]}
+    pull = hub.open_pull(swapped)
+    assert gate.judge(pull) == "pending"
+    assert gate.say(pull, f"/kernos reject {gate.last.ids} finance keeps its name", "director") == "failure"
+    push(gate, pull, {SUPPORT: TWO_SETS[SUPPORT]})
+    assert gate.approve(pull) == "failure"
+
+
+def test_a_rejection_stands_when_the_forge_does_not_name_the_head_that_a_push_replaced(start, monkeypatch):
+    gate, hub = start(TWO_SETS | {SETTINGS: NAMED[SETTINGS] + 'review: {approver: role("director")}\n'})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(RAISE)
+    gate.judge(pull)
+    assert gate.say(pull, f"/kernos reject {gate.last.ids} too high") == "failure"
+    replaced, real = pull.head, nodes._commit
+    monkeypatch.setattr(
+        nodes, "_commit", lambda at, each: None if str(each.id) == replaced else real(at, each)
+    )
+    hub.set_head(pull, hub.history.commit([hub.tip()], LOOSER, "author"))
+    assert (gate.judge(pull), gate.approve(pull, "director")) == ("failure", "failure")

@@ -55,7 +55,7 @@ def _weakenings(
     if old.faults:
         is_same = new and (new.file.digest, new.file.path) == (old.file.digest, old.file.path)
         if not is_same:
-            yield _unreadable(old, new)
+            yield _unreadable(old, new, after)
         # The item for a mend covers the new terms, but not who may review their own work.
         if new and (is_same or gains_self_review):
             yield from _other_terms(old, new, gains_self_review)
@@ -110,10 +110,11 @@ def _spelt(review: Sequence[ReviewTerms]) -> dict[str, str]:
     return {key: listed(found if len(set(found)) > 1 else found[:1]) for key, found in values.items()}
 
 
-def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None) -> _Weakening:
+def _unreadable(old: GuaranteesFile, new: GuaranteesFile | None, after: Side) -> _Weakening:
     sentence = f"The base's {old.file.path} could not be read, so this change may weaken its guarantees"
     details = [f"On the base: {problem.headline}" for problem in old.faults]
-    return _Weakening(sentence, details, ["mended", old.file.digest, new and [new.said, _spelt(new.review)]])
+    becomes = new and [new.said, _spelt(new.review), sorted(_bound(new, after)), _stands_alone(new, after)]
+    return _Weakening(sentence, details, ["mended", old.file.digest, becomes])
 
 
 def _lost_entries(
