@@ -173,11 +173,18 @@ class StepJudge:
                     impact = self.history.assess_merge(each.base, each.head)
                     # One that cannot be read was mended by a higher one, and is reviewed with it.
                     has_items = isinstance(impact, Impact) and bool(impact.items)
+                    own = None
                     if lasts and has_items:
-                        yield self._with_review(name, StepReview(ReleaseStep((each,)), (each,), impact))
-                    else:
-                        review = self._with_review(name, StepReview(whole.step, (each,), whole.impact))
-                        yield replace(review, state=_rejections_alone(review.state, hold=has_items))
+                        own = self._with_review(name, StepReview(ReleaseStep((each,)), (each,), impact))
+                        yield own
+                    if own and own.unreviewed:
+                        continue
+                    # Whatever it has itself, it may reject an item that has moved up the stack.
+                    review = self._with_review(name, StepReview(whole.step, (each,), whole.impact))
+                    state = _rejections_alone(review.state, hold=has_items and not own)
+                    review = replace(review, state=state)
+                    if review.unreviewed or not (own and own.state.items):
+                        yield review
 
 
 def _rejections_alone(state: ReviewState, *, hold: bool) -> ReviewState:

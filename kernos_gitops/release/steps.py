@@ -55,8 +55,13 @@ class PolicyHistory:
         )
 
     def makers(self, step: ReleaseStep) -> list[MergedStep]:
-        """Returns the merged steps that had a hand in what remains of a step."""
+        """Returns the merged steps that had a hand in what remains of a step.
+
+        A rule can move between the policies of a set, so an edit of any of them may be what remains.
+        """
         net = self.changes(step.base, step.head)
+        if any(kind == "policy" for kind, _ in net):
+            net |= {("policy", name) for name in self.names}
         found = [each for each in step.merged_steps if self.changes(each.base, each.head) & net]
         return found or [step.merged_steps[-1]]
 

@@ -5,12 +5,24 @@ import pytest
 from kernos_gitops.api import Analysis
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.repository import Repository
-from tests.support.gate import CORPUS, GROUPED, IN_MONEY, NAMED, POLICY, RAISE, SETTINGS, terms
+from tests.support.gate import (
+    CORPUS,
+    GROUPED,
+    IN_MONEY,
+    NAMED,
+    POLICY,
+    RAISE,
+    SETTINGS,
+    TOY,
+    directory,
+    terms,
+)
 from tests.support.releases import denial
 from tests.support.repos import FINANCE, jsonl, payment
 
 WITH_OTHER = GROUPED | denial("other", "a")
 BROKEN = "allow when (\n"
+COLLEAGUE = directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
 RESTORED = {POLICY: FINANCE[POLICY]}
 MOVES = {
     "deleted": [{IN_MONEY: None}, RESTORED],
@@ -101,3 +113,30 @@ def test_what_a_regrouping_flips_holds_every_policy_though_no_policys_file_chang
     releases.land(denial("other", "b"))
     assert releases.refused() == []
     assert releases.approve_late(pull, "director") == ["other/v2"]
+
+
+TOYS, WIRE = "policies/money/toy.policy", 'allow when action.kind == "wire.send"\n'
+
+
+def move_the_rule(releases):
+    moved = releases.land({IN_MONEY: FINANCE[POLICY] + WIRE, TOYS: TOY}, by="colleague")
+    assert releases.refused() == []
+    return moved
+
+
+def test_a_rejection_outlives_a_move_of_its_rule_inside_the_set(start):
+    releases, hub = start(GROUPED | COLLEAGUE)
+    first = hub.open_pull({TOYS: TOY + WIRE})
+    hub.comment(first, f"/kernos reject {releases.ids(first)} wires need a person")
+    hub.merge(first, by="owner")
+    moved = move_the_rule(releases)
+    assert releases.approve_late(moved, "colleague", code=1) == []
+    assert "finance/v2" in releases.approve_late(moved)
+
+
+def test_whoever_pushed_a_rule_cannot_approve_it_after_a_move_inside_the_set(start):
+    releases, hub = start(GROUPED | COLLEAGUE)
+    hub.commit({TOYS: TOY + WIRE}, by="reviewer")
+    moved = move_the_rule(releases)
+    assert releases.approve_late(moved, code=1) == []
+    assert "finance/v2" in releases.approve_late(moved, "colleague")

@@ -163,10 +163,10 @@ def test_policies_of_one_set_are_held_together(start):
 def test_a_review_that_saw_a_reverted_sibling_is_asked_for_again(start):
     releases, hub = start(SHARED)
     hub.commit(denial("ops", "payment.issue"))
-    pull = releases.land(RAISE)
+    releases.land(RAISE)
     hub.commit(OPS)
     assert releases.refused() == []
-    assert releases.approve_late(pull) == ["finance/v2"]
+    assert releases.approve_late(releases.issues[0]) == ["finance/v2"]
 
 
 def test_a_revert_clears_a_refusal(start):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from tests.support.gate import NAMED, RAISE, limit
+from tests.support.gate import NAMED, RAISE, limit, terms
 from tests.support.releases import rechained, retag
 
 
@@ -72,3 +72,15 @@ def test_an_old_issue_does_not_lend_its_clock_to_a_new_push(start):
     hub.now += timedelta(days=2)
     hub.commit({"notes.md": "A later push does not restart the clock."}, by="author")
     assert releases.approve_late(issue, by="owner") == ["finance/v2"]
+
+
+def test_a_push_that_no_run_saw_restarts_the_clock_too(start):
+    releases, hub = start(NAMED | terms(more='      escalate_to: role("director")\n'))
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(limit(5001))
+    hub.comment(pull, "I will come back to this.", "author")
+    hub.now += timedelta(hours=25)
+    hub.push(pull, limit(999999))
+    releases.approve_against(pull, pull.base_sha, "director")
+    hub.merge(pull, by="owner")
+    assert releases.refused() == []

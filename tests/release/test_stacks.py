@@ -239,3 +239,21 @@ def test_mending_a_broken_stack_lifts_no_rejection_below(start):
     for place in upper, *releases.issues:
         hub.comment(place, f"/kernos approve {ids} looks fine", "colleague")
     assert releases.refused() == []
+
+
+@pytest.mark.parametrize("above", [{}, OPS], ids=["that item stays", "that item is undone above"])
+def test_a_rejected_edit_cannot_move_up_past_an_item_of_another_set(start, above):
+    releases, hub = start(FINANCE | OPS)
+    trunk, lower = hub.tip(), hub.open_pull(RAISE)
+    rejected = releases.ids(lower)
+    hub.comment(lower, f"/kernos reject {rejected} far too high")
+    hub.push(lower, limit(5000) | denial("ops", "db.wipe"))
+    upper = hub.stack(lower, RAISE | above)
+    for pull in lower, upper:
+        releases.approve_against(pull, trunk, "colleague")
+    releases.merge_stack([lower, upper])
+    assert releases.refused() == []
+    hub.comment(lower, f"/kernos approve {rejected} agreed after all")
+    assert "finance/v2" in releases.release()
+    assert [each["state"] for each in releases.evidence("finance/v2")["steps"][0]["rejections"]] == ["lifted"]
+    releases.assert_confirmed()

@@ -114,8 +114,8 @@ class ForgeArchive:
         merged_at = pull.merged_at or self._connection.now()
         self._reviewed.add(pull.number)
         comments = self.thread(pull.number).comments(pull)
-        started = CommitStatus(self.forge, pull.head.sha).started
-        started = started or min([merged_at, *(c.at for c in comments if c.key != "description")])
+        # Without a status, nothing shows that the head was there before the merge.
+        started = CommitStatus(self.forge, pull.head.sha).started or merged_at
         return ReviewedChange(step, comments, people, started, merged_at, pull.created_at)
 
     def _facts(self, step: MergedStep, at: datetime | None = None) -> ForgeFacts:
