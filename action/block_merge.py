@@ -55,8 +55,12 @@ def call(path, body=None, attempts=3):
     return call(path, body, attempts - 1)
 
 
+def is_gitea():
+    return os.environ["GITHUB_API_URL"].rstrip("/").endswith("/api/v1")
+
+
 def pages(path):
-    size = "limit=50" if os.environ["GITHUB_API_URL"].rstrip("/").endswith("/api/v1") else "per_page=100"
+    size = "limit=50" if is_gitea() else "per_page=100"
     for page in range(1, MOST_PAGES + 1):
         entries = call(f"{path}{size}&page={page}")
         if not entries:
@@ -70,7 +74,8 @@ def open_pulls():
         found = list(pages("/pulls?state=open&"))
         if len(found) > 1:  # One that closes between two pages hides another, so the list is read again.
             found += pages("/pulls?state=open&")
-        return [pull for page in found for pull in page]
+        # Gitea's list can give an older head than a merge would take.
+        return [pull_of(pull) if is_gitea() else pull for page in found for pull in page]
     except FAILURES:
         issues = (issue for page in pages("/issues?state=open&") for issue in page)
         return [pull_of(issue) for issue in issues if issue.get("pull_request") is not None]

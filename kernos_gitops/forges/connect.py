@@ -12,11 +12,10 @@ from kernos_gitops.forges.permissions import PermissionsApi
 from kernos_gitops.forges.posts import PostsApi
 from kernos_gitops.forges.protocol import Forge
 from kernos_gitops.forges.repository import RepositoryApi
-from kernos_gitops.forges.teams import TeamsApi
 from kernos_gitops.forges.timeline import TimelineApi
 
 
-class _HttpForge(BulkApi, LfsApi, PermissionsApi, PostsApi, RepositoryApi, TeamsApi, TimelineApi):
+class _HttpForge(BulkApi, LfsApi, PermissionsApi, PostsApi, RepositoryApi, TimelineApi):
     """Each base class holds one group of the protocol's methods."""
 
     def assume_reader(self, default_branch: str | None) -> None:

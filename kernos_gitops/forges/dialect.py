@@ -25,6 +25,10 @@ class Dialect:
     permission_hint: str
     lists_permissions: bool
     """Whether the list of collaborators says what each may do."""
+    counts_team_units: bool
+    """Whether a person's permission counts a team that may write the code, but not everything."""
+    lists_live_heads: bool
+    """Whether the list of pull requests gives the heads that a merge would take. Gitea's can be older."""
     finds_teams_by_name: bool
     """Whether a team's address holds its name. If not, its number is looked up among the organisation's."""
     team_token: str
@@ -90,6 +94,8 @@ GITHUB = Dialect(
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
     lists_permissions=True,
+    counts_team_units=True,
+    lists_live_heads=True,
     finds_teams_by_name=True,
     team_token="an App's or a person's token with Members: read, since a workflow's own cannot read teams",
     lists_line_comments=True,
@@ -114,6 +120,8 @@ GITEA = Dialect(
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
     lists_permissions=False,
+    counts_team_units=False,
+    lists_live_heads=False,
     finds_teams_by_name=False,
     team_token="a token with read:organization, of a member of the team or an owner of its organisation",
     lists_line_comments=False,

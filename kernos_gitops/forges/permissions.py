@@ -6,17 +6,19 @@ from urllib.parse import quote
 
 import msgspec
 
-from kernos_gitops.forges.base import BaseApi
 from kernos_gitops.forges.client import Client
 from kernos_gitops.forges.environment import Environment
-from kernos_gitops.forges.errors import ForgeError
+from kernos_gitops.forges.errors import ForgeError, UnreadableTeamError
 from kernos_gitops.forges.shapes import RepositoryInfo
+from kernos_gitops.forges.teams import TeamsApi
 from kernos_gitops.review.inputs import Permission
 
 _ASKED_SINGLY = 8
 """Once this many people were asked about, the list of collaborators is likely to be the cheaper source."""
 _ASKED_FOR_WORDING = 5
 """Where requests are limited, a run asks singly about no more of the approvers that it would only name."""
+_NO_ORGANISATION = 405
+"""Gitea answers so when it is asked for the teams of a personal repository."""
 
 
 class _Access(msgspec.Struct):
@@ -33,7 +35,12 @@ class _Collaborator(msgspec.Struct):
     permissions: _Rights
 
 
-class PermissionsApi(BaseApi):
+class _RepositoryTeam(msgspec.Struct):
+    name: str
+    units_map: dict[str, str] | None = None
+
+
+class PermissionsApi(TeamsApi):
     """Gives ``none`` only if the forge says that someone cannot write, and ``unknown`` if it is silent.
 
     The list of collaborators may be longer than the crowd that we are asked about. So we read one more of
@@ -99,7 +106,36 @@ class PermissionsApi(BaseApi):
             if error.status == 403:
                 raise ForgeError(f"{error}; {self.dialect.permission_hint}", 403) from None
             raise
-        return "admin" if level in self.dialect.admin_permissions else "write" if level == "write" else "none"
+        if level in self.dialect.admin_permissions:
+            return "admin"
+        if level == "write":
+            return "write"
+        return "none" if self.dialect.counts_team_units else self._through_a_team(login)
+
+    def _through_a_team(self, login: str) -> Permission:
+        """Returns what someone may do as a member of a team that writes the repository's code."""
+        if self._writing_teams is None:
+            return "unknown"
+        found: Permission = "none"
+        for team in self._writing_teams:
+            try:
+                if login in self.team_members(team):
+                    return "write"
+            except UnreadableTeamError:
+                found = "unknown"
+        return found
+
+    @cached_property
+    def _writing_teams(self) -> list[str] | None:
+        """Returns None if the token may not list the repository's teams."""
+        try:
+            teams = self.get("/teams", list[_RepositoryTeam])
+        except ForgeError as error:
+            if error.status not in (403, 404, _NO_ORGANISATION):
+                raise
+            return [] if error.status == _NO_ORGANISATION else None
+        writing = (each for each in teams if (each.units_map or {}).get("repo.code") == "write")
+        return [f"{self.env.owner}/{each.name}".lower() for each in writing]
 
     def _after_not_found(self, login: str) -> Permission:
         """Asks another source, since a 404 can mean no such user, or a token that may not ask."""

@@ -47,6 +47,9 @@ class RepositoryApi(BaseApi):
         if twice and len(pages) > 1:  # One that closes between two pages moves another onto the page before.
             pages += self.pages("/pulls?state=open", list[Pull])
         pulls = {pull.number: pull for page in pages for pull in page}
+        if not self.dialect.lists_live_heads:
+            # After a push to a closed pull request, a listed head would hide that it shares its commit.
+            pulls = {pull.number: pull for pull in map(self.pull, pulls) if pull.state == "open"}
         return [pulls[number] for number in sorted(pulls)]
 
     def open_pulls_singly(self) -> Iterator[Pull]:

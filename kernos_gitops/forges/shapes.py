@@ -173,8 +173,10 @@ class Timeline:
     """Forced pushes replaced these heads. The newest is first."""
     stale_reviews: frozenset[int] = frozenset()
     """The rule on stale approvals dismissed these reviews, and not a person."""
-    unedited_reviews: dict[int, str] = field(default_factory=dict)
-    """On Gitea, this holds the text of each review that was never edited."""
+    unedited_reviews: dict[int, str] | None = None
+    """On Gitea, this holds the text of each review that was never edited or deleted."""
+    submitted_at: dict[int, datetime] = field(default_factory=dict)
+    """On Gitea, this says when each review was submitted. Its own date is that of its first draft."""
     has_every_head: bool = True
     """It is false if there may have been forced pushes whose heads the forge does not name."""
 

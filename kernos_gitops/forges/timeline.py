@@ -90,4 +90,6 @@ def _gitea_timeline(number: int, events: list[_GiteaEvent]) -> Timeline:
         tuple(push.commit_ids[0] for push in reversed(pushes) if push.is_force_push and push.commit_ids),
         frozenset(review for review in stale if stale[review]),
         {e.review_id: e.body for e in events if e.type == "review" and e.updated_at <= e.created_at},
+        {e.review_id: e.created_at for e in events if e.type == "review"},
+        has_every_head=False,  # Gitea keeps only the latest forced push, and drops that at a retarget.
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 from kernos_gitops.core.errors import OutsideError
@@ -150,6 +151,7 @@ class Thread:
         dismissed = post.dismissed or post.state == "DISMISSED"
         return replace(
             _plain(post, bot=post.user is not None and post.user.login == self._account),
+            at=self._date_of(post),
             edited=node.last_edited_at is not None if node else self._seems_edited(post),
             dismissed=dismissed and post.id not in self.timeline.stale_reviews,
             by_mail=node.created_via_email if node else None,
@@ -157,14 +159,28 @@ class Thread:
             acknowledged=node is not None and node.acknowledged,
         )
 
+    def _date_of(self, post: Post) -> datetime:
+        """Dates a review that rejects by its submission, so that nothing said during its draft can end it.
+
+        Any other keeps the date that the forge gives it, which released tags record.
+        """
+        assert post.at
+        if post.state is None or self.details is not None or "reject" not in _verbs(post):
+            return post.at
+        return self.timeline.submitted_at.get(post.id, post.at)
+
     def _seems_edited(self, post: Post) -> bool | None:
         """Whether the timestamps show an edit. Gitea also moves a review's when it is dismissed."""
         assert post.at
         if post.updated_at is None:
             return None
-        if post.updated_at <= post.at:
+        has_later_date = post.updated_at > post.at
+        if post.state is None or (unedited := self.timeline.unedited_reviews) is None:
+            return has_later_date
+        if unedited.get(post.id) == post.body:
             return False
-        return post.state is None or self.timeline.unedited_reviews.get(post.id) != post.body
+        # Gitea's list of reviews keeps the first text after an edit or a deletion. Its rejections stand.
+        return None if "reject" in _verbs(post) else True
 
     @cached_property
     def _account(self) -> str | None:
