@@ -17,6 +17,7 @@ _ASKED_SINGLY = 8
 """Once this many people were asked about, the list of collaborators is likely to be the cheaper source."""
 _ASKED_FOR_WORDING = 5
 """Where requests are limited, a run asks singly about no more of the approvers that it would only name."""
+_WRITES = ("write", "admin", "owner")
 _NO_ORGANISATION = 405
 """Gitea answers so when it is asked for the teams of a personal repository."""
 
@@ -134,7 +135,7 @@ class PermissionsApi(TeamsApi):
             if error.status not in (403, 404, _NO_ORGANISATION):
                 raise
             return [] if error.status == _NO_ORGANISATION else None
-        writing = (each for each in teams if (each.units_map or {}).get("repo.code") == "write")
+        writing = (each for each in teams if (each.units_map or {}).get("repo.code") in _WRITES)
         return [f"{self.env.owner}/{each.name}".lower() for each in writing]
 
     def _after_not_found(self, login: str) -> Permission:

@@ -185,12 +185,12 @@ def _stacked_below(run: Run, group: Impact, members: list[Pull]) -> list[PullVer
 
 
 def _verdict_below(run: Run, pull: Pull, group: Impact) -> PullVerdict:
-    """Judges a lower pull request. One that has no item left may still reject an item that moved up."""
+    """Judges a lower pull request. Whatever items it has left, it may reject one that moved up."""
     status = CommitStatus(run.forge, pull.head.sha)
     own = judge(run, pull, group.base, status)
-    if isinstance(own.finding, InputError) or own.finding.impact.items or not group.items:
+    if isinstance(own.finding, InputError) or own.update.state == "failure" or not group.items:
         return own
-    verdict = judge(run, pull, group.base, status, group)
+    verdict = judge(run, pull, group.base, status, group, thread=own.thread)
     items = verdict.finding.state.items.values() if isinstance(verdict.finding, Reviewed) else ()
     rejects = any(item.state == "rejected" for item in items)
     return verdict if rejects else replace(own, thread=verdict.thread, review_inputs=verdict.review_inputs)

@@ -14,7 +14,7 @@ from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
-from kernos_gitops.release.steps import PolicyHistory
+from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.release.verify import mismatches_at_hand
 
 
@@ -70,9 +70,10 @@ class _Planner:
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
                 ready[name], ties[name] = self._version(name, since)
+        unsound = self._unreviewed_sources(ties, since)
         # A policy's own steps can show a change to the governance that cancels out in the others' steps.
         governed &= all(item.kind != "governance" for each in result.unreviewed for item in each.unreviewed)
-        held = {name for name in changed if not (governed and ready.get(name))} | badly_tagged
+        held = {name for name in changed if not (governed and ready.get(name))} | badly_tagged | unsound
         while spread := {name for name in ties if ties[name] & held} - held:
             held |= spread
         result.held = [name for name in changed if name in held]
@@ -82,6 +83,22 @@ class _Planner:
     def _released(self, name: str) -> str | None:
         tag = self._latest.get(name)
         return self._history.digest(tag.commit, name) if tag else None
+
+    def _unreviewed_sources(self, ties: dict[str, set[str]], since: Tag) -> set[str]:
+        """Returns the tied policies that get no version, and have unreviewed steps. Adds to ``ties``.
+
+        Such a policy is gone, or as it was released. A rule may have passed through it to one that is tagged.
+        """
+        history, found = self._history, set()
+        chain = history.chain(since.commit, self._commit) if ties else ()
+        digests = (history.outline(commit).digests.items() for commit in chain)
+        edited = {name for before, after in pairwise(digests) for name, _ in before ^ after}
+        while waiting := edited & set().union(*ties.values()) - ties.keys():
+            for name in sorted(waiting):
+                steps, ties[name] = self._walk(name, self._start(name, since))
+                if steps is None:
+                    found.add(name)
+        return found
 
     def _returned(self, unchanged: set[str], since: Tag) -> list[str]:
         """Returns the policies that left and came back with their released bytes, perhaps in another set.
@@ -191,10 +208,22 @@ class _Planner:
         """Returns the steps, if all are reviewed, and the policies without which this one is not released."""
         chain = self._history.chain(since.commit, self._commit)
         outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
-        peers = {peer for outline in outlines for peer in outline.peers(name)} | {name} if name else set()
+        keys = {key for outline in outlines for key, members in outline.sets.items() if name in members}
+        peers = {peer for outline in outlines for key in keys for peer in outline.sets.get(key, ())}
+        peers |= {name} if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(partial(self._judge, name=name, peers=peers))
-        steps = policy_history.steps(chain, self._archive, lambda step: judged(step).step_state)
+
+        @cache
+        def state_of(step: ReleaseStep) -> StepState:
+            """A set may hold this policy only later, and pass it a rule that came in without review."""
+            ends = [self._history.outline(commit) for commit in (step.base, step.head)]
+            edited = {peer for kind, peer in policy_history.changes(step.base, step.head) if kind == "policy"}
+            others = edited.difference(*(each.peers(name) for each in ends)) if name else ()
+            reviews = [judged(step), *(self._judge(step, peer, peers) for peer in sorted(others))]
+            return next((each.step_state for each in reviews if each.step_state != "reviewed"), "reviewed")
+
+        steps = policy_history.steps(chain, self._archive, state_of)
         step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:

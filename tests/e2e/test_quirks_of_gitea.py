@@ -98,12 +98,12 @@ def move_to_a_team(gitea, project, login, units, *, readable=True):
 WRITES = {"repo.code": "write", "repo.pulls": "write", "repo.issues": "write", "repo.wiki": "read"}
 
 
-@pytest.mark.parametrize("readable", [True, False])
+@pytest.mark.parametrize(("level", "readable"), [("write", True), ("admin", True), ("write", False)])
 def test_someone_who_writes_through_a_team_rejects_and_keeps_their_place(
-    gitea, new_project, tmp_path, readable
+    gitea, new_project, tmp_path, level, readable
 ):
     project = new_project(NAMED)
-    move_to_a_team(gitea, project, "reviewer", WRITES, readable=readable)
+    move_to_a_team(gitea, project, "reviewer", WRITES | {"repo.code": level}, readable=readable)
     change = Proposal(project, tmp_path, RAISE)
     approval = change.approval
     assert change.say(approval, by="owner") == "pending"

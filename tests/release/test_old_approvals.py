@@ -84,3 +84,14 @@ def test_a_push_that_no_run_saw_restarts_the_clock_too(start):
     releases.approve_against(pull, pull.base_sha, "director")
     hub.merge(pull, by="owner")
     assert releases.refused() == []
+
+
+def test_an_edit_in_a_merge_by_hand_does_not_take_the_clock_of_the_pull_requests_head(start):
+    releases, hub = start(NAMED | terms(more='      escalate_to: role("director")\n'))
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(limit(5001))
+    releases.judge(pull)
+    hub.now += timedelta(hours=25)
+    hub._land(pull, hub.history.commit([hub.tip(), pull.head], limit(999999), "owner"))
+    assert releases.refused() == []
+    assert releases.approve_late(pull, "director", code=1) == []

@@ -85,3 +85,15 @@ def test_an_old_id_lapses_in_a_merge_group_that_edits_its_set_again(start):
     ahead = hub.enqueue(first)
     behind = hub.enqueue(second, ahead)
     assert [r.after(hub.events.merge_group(each), each) for each in (ahead, behind)] == ["success", "failure"]
+
+
+def test_a_rejected_id_that_moved_up_past_another_item_fails_the_group(start):
+    r, hub = start()
+    trunk, lower = hub.tip(), hub.open_pull(RAISE)
+    hub.comment(lower, f"/kernos reject {r.ids(lower)} far too high")
+    hub.push(lower, limit(5000) | {"policies/ops.policy": "deny when action.amount > 1\n"})
+    r.approve_against(lower, trunk)
+    upper = hub.stack(lower, RAISE)
+    r.approve_against(upper, trunk, "colleague")
+    group = hub.enqueue(upper, behind=hub.enqueue(lower))
+    assert r.after(hub.events.merge_group(group), group) == "failure"

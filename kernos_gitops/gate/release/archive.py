@@ -49,6 +49,7 @@ class ForgeArchive:
         (self._pushes,) = tee(forge.pushes(branch), 1)
         self.reviewed_change = cache(self._reviewed_change)
         self.facts = cache(self._facts)
+        self.is_as_proposed = cache(self._is_as_proposed)
         self.below = cache(self.stacks.below)
 
     def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
@@ -78,7 +79,7 @@ class ForgeArchive:
         people = people_of(self._connection, pull, step.base, self.thread(pull.number))
         if not co_authors:
             people = replace(people, contributors=self._authors_and_committers(step.base, pull.head.sha))
-        if not self._is_as_proposed(step, pull.head.sha):
+        if not self.is_as_proposed(step, pull.head.sha):
             people = people.with_makers(self._pusher_and_contributors(step, co_authors))
         return people
 
@@ -114,9 +115,9 @@ class ForgeArchive:
         merged_at = pull.merged_at or self._connection.now()
         self._reviewed.add(pull.number)
         comments = self.thread(pull.number).comments(pull)
-        # Without a status, nothing shows that the head was there before the merge.
-        started = CommitStatus(self.forge, pull.head.sha).started or merged_at
-        return ReviewedChange(step, comments, people, started, merged_at, pull.created_at)
+        # Only a status on the head that was merged shows that the change was there before the merge.
+        started = self.is_as_proposed(step, pull.head.sha) and CommitStatus(self.forge, pull.head.sha).started
+        return ReviewedChange(step, comments, people, started or merged_at, merged_at, pull.created_at)
 
     def _facts(self, step: MergedStep, at: datetime | None = None) -> ForgeFacts:
         if step.pull_request:
