@@ -85,7 +85,7 @@ def assess(
     )
     own = (item for items, _ in found.values() for item in items)
     covered = {(item.set, name) for item in own for name in item.edits[0].policies}
-    impact = _with_items(bare, before, after, replays, found, covered)
+    impact = _with_items(bare, before, after, replays, found, covered, scheme=2)
 
     @cache
     def former() -> FormerItems:
@@ -95,7 +95,7 @@ def assess(
             old = {e: scheme1.items_by_cause(e, replays[e].flips, prove and e.prove) for e in compared}
         # An id of scheme 1 covers every policy of its set.
         whole = {(e.name, p.name) for e in compared if old[e][0] for p in e.pair.before + e.pair.after}
-        first = _with_items(bare, before, after, replays, old, whole)
+        first = _with_items(bare, before, after, replays, old, whole, scheme=1)
         return FormerItems(first, scheme1.parts_of(impact, first))
 
     sets = (
@@ -128,8 +128,10 @@ def _with_items(
     replays: Mapping[SetComparison, SetReplay],
     found: _Found,
     covered: Container[tuple[str | None, str]],
+    *,
+    scheme: int,
 ) -> Impact:
-    """Adds the items for edits, and all others. ``covered`` is as for ``governance_items``."""
+    """Adds the items for edits, and all others. The last two arguments are as for ``governance_items``."""
     items = layout_repair_items(before, after)
     proofs: dict[SetComparison, ProofState] = {}
     for each, replayed in replays.items():
@@ -140,7 +142,7 @@ def _with_items(
         lasts = each.name in before.sets and each.name in after.sets
         if replayed.removed and lasts and not (each.prove and after.sets[each.name].prove):
             items.append(removal_item(each, replayed))
-    items += governance_items(before, after, covered)
+    items += governance_items(before, after, covered, scheme=scheme)
     items += handover_items(before, after, raised={item.id for item in items})
     items.sort(
         key=lambda item: (_DIRECTIONS.index(item.direction), -len(item.flips), item.set or "", item.id)

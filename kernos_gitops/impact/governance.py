@@ -24,12 +24,13 @@ _PoliciesOfSets: TypeAlias = Container[tuple[str | None, str]]
 _UNSET = "not set"
 
 
-def governance_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
+def governance_items(before: Side, after: Side, covered: _PoliciesOfSets, *, scheme: int) -> list[Item]:
     """Returns the items for the settings and the directory.
 
     ``covered`` holds a set's name with a policy's, where an item for its rules covers its coming or going.
+    Ids of ``scheme`` 1 did not cover the policies of a set that comes or goes.
     """
-    return [*_settings_items(before, after, covered), *_directory_items(before, after)]
+    return [*_settings_items(before, after, covered, scheme), *_directory_items(before, after)]
 
 
 def removal_item(comparison: SetComparison, replayed: SetReplay) -> Item:
@@ -92,20 +93,31 @@ def _flattened(settings: Settings | SetSettings) -> Iterator[tuple[str, str]]:
             yield key, msgspec.json.encode(plain).decode()
 
 
-def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets) -> list[Item]:
+def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets, scheme: int) -> list[Item]:
     old, new = canonical_settings(before.settings), canonical_settings(after.settings)
     defaults = dict(_flattened(Settings())) | {"review.approvals": "1"}
     details = changed_values(defaults | old, defaults | new)
     # A pattern can gain or lose a policy with no edit to the settings, when a file moves.
     lasting = before.policies.keys() & after.policies.keys()
+    old_groups, new_groups = (
+        {
+            name: [m.name for m in each.members if m.name in lasting or (name, m.name) not in covered]
+            for name, each in side.sets.items()
+        }
+        for side in (before, after)
+    )
+    lasting_sets = before.settings.sets.keys() & old_groups.keys() & new_groups.keys()
+    # No flip shows which policies a set holds that comes or goes, since it is compared with its own.
+    one_sided = before.settings.sets.keys() ^ after.settings.sets.keys() if scheme > 1 else set()
     regrouped = {}
-    for name in sorted(before.settings.sets.keys() & before.sets.keys() & after.sets.keys()):
-        held, holds = (
-            [m.name for m in side.sets[name].members if m.name in lasting or (name, m.name) not in covered]
-            for side in (before, after)
-        )
-        if held != holds:
+    for name in sorted(lasting_sets | one_sided):
+        held, holds = old_groups.get(name, []), new_groups.get(name, [])
+        if held != holds or name in one_sided:
             regrouped[name] = held, holds
+        is_as_it_was = (not held or held in new_groups.values()) and (
+            not holds or holds in old_groups.values()
+        )
+        if held != holds and (name in lasting_sets or not is_as_it_was):
             details.append(
                 f"Set {name} held {listed(held) or 'nothing'}, and holds {listed(holds) or 'nothing'}"
             )

@@ -12,6 +12,7 @@ from kernos_gitops.release.baseline import adoption
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
 from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
+from kernos_gitops.release.outline import Outline
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
@@ -46,7 +47,7 @@ class _Planner:
         self._judge = StepJudge(history, archive, now).judge
         self._plan = ReleasePlan(commit)
         self._latest = {name: tags[-1] for name, tags in history.tags.items()}
-        self._is_sound = cache(self._check)
+        self._is_sound, self._outlines = cache(self._check), cache(self._outlines_since)
 
     def run(self) -> ReleasePlan:
         result, history = self._plan, self._history
@@ -89,9 +90,7 @@ class _Planner:
 
         Such a policy is gone, or as it was released. A rule may have passed through it to one that is tagged.
         """
-        history, found = self._history, set()
-        chain = history.chain(since.commit, self._commit) if ties else ()
-        digests = (history.outline(commit).digests.items() for commit in chain)
+        found, digests = set(), (outline.digests.items() for outline in self._outlines(since))
         edited = {name for before, after in pairwise(digests) for name, _ in before ^ after}
         while waiting := edited & set().union(*ties.values()) - ties.keys():
             for name in sorted(waiting):
@@ -187,8 +186,11 @@ class _Planner:
         return since
 
     def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
+        # A set that it joins may have an unreviewed step from before its own last tag.
+        peers = _peers(name, self._outlines(since))
         latest, since = self._latest.get(name), self._start(name, since)
         step_reviews, ties = self._walk(name, since)
+        ties = ties | peers
         if step_reviews is None:
             return None, ties
         start = Since(since.name, since.commit)
@@ -207,10 +209,8 @@ class _Planner:
     def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:
         """Returns the steps, if all are reviewed, and the policies without which this one is not released."""
         chain = self._history.chain(since.commit, self._commit)
-        outlines = [outline for outline, _ in groupby(map(self._history.outline, chain))]
-        keys = {key for outline in outlines for key, members in outline.sets.items() if name in members}
-        peers = {peer for outline in outlines for key in keys for peer in outline.sets.get(key, ())}
-        peers |= {name} if name else set()
+        outlines = self._outlines(since)
+        peers = _peers(name, outlines) if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(partial(self._judge, name=name, peers=peers))
 
@@ -237,6 +237,11 @@ class _Planner:
             peers = peers | (new if name in gone else gone if name in new else set())
         return None if refused else step_reviews, peers
 
+    def _outlines_since(self, since: Tag) -> list[Outline]:
+        """Returns the outlines from a tag's commit on, without repeats."""
+        chain = self._history.chain(since.commit, self._commit)
+        return [outline for outline, _ in groupby(map(self._history.outline, chain))]
+
     def _note(self, step_review: StepReview) -> None:
         """Lists an unreviewed step. One that holds back several policies comes once, with all items."""
         listed = self._plan.unreviewed
@@ -245,3 +250,9 @@ class _Planner:
             listed.append(step_review)
         else:
             listed[index] = listed[index].together_with(step_review)
+
+
+def _peers(name: str, outlines: list[Outline]) -> set[str]:
+    """Returns the policy, and all that any of its sets holds in any of the outlines."""
+    keys = {key for outline in outlines for key, members in outline.sets.items() if name in members}
+    return {name, *(peer for outline in outlines for key in keys for peer in outline.sets.get(key, ()))}

@@ -218,3 +218,27 @@ def test_a_writer_cannot_join_a_role_that_a_broken_policy_may_name(start):
     hub.commit({POLICY: FINANCE[POLICY].replace("finance_admin", "treasury") + "deny when\n"}, by="owner")
     pull = hub.open_pull(directory(**TREASURY, **{"u-6": {"role": "treasury", "github": "author"}}))
     assert_waits_for_the_present_approver(gate, pull)
+
+
+CAP, LOOSE = "deny when action.amount >= 9000\n", 'require approval when true -> approver: role("intern")\n'
+UNNAMED = "sets:\n  {}:\n    policies: [policies/money]\n"
+
+
+@pytest.mark.parametrize("was_a_set", [True, False], ids=["renamed", "new"])
+@pytest.mark.parametrize(
+    "move",
+    [
+        {"policies/money/cap.policy": None, "policies/cap.policy": CAP},
+        {"policies/loose.policy": None, "policies/money/loose.policy": LOOSE},
+        {"policies/money/toy.policy": None, "policies/money/a/toy.policy": TOY},
+    ],
+    ids=["a deny leaves", "a policy joins", "the order changes"],
+)
+def test_the_approval_of_a_set_lapses_when_its_policies_move_though_their_terms_stay(start, was_a_set, move):
+    files = GROUPED | {"policies/money/cap.policy": CAP, "policies/loose.policy": LOOSE}
+    gate, hub = start(files | {SETTINGS: UNNAMED.format("money") if was_a_set else "prove: true\n"})
+    pull = approved(gate, {SETTINGS: UNNAMED.format("cash")})
+    hub.push(pull, move)
+    assert gate.judge(pull) == "pending"
+    (item,) = gate.last.report["items"]
+    assert any(line.startswith("Set cash held nothing, and holds") for line in item["details"])

@@ -53,3 +53,13 @@ def test_a_policy_that_joins_the_set_after_its_own_last_tag_is_held_back(start):
     releases.land({"policies/wires.policy": None, WIRES: text})
     releases.land({TOYS: TOY, WIRES: text + WIRE})
     assert releases.refused() == []
+
+
+def test_a_policy_that_joins_a_set_with_an_unreviewed_deletion_is_held_back(start):
+    releases, hub = start(GROUPED | denial("wires", "a"))
+    hub.commit({TOYS: None}, by="author")
+    releases.land(denial("wires", "b"))
+    assert releases.refused() == ["wires/v2"]
+    (text,) = denial("wires", "c").values()
+    releases.land({"policies/wires.policy": None, WIRES: text})
+    assert releases.refused() == []
