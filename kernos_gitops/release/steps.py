@@ -57,12 +57,19 @@ class PolicyHistory:
     def makers(self, step: ReleaseStep) -> list[MergedStep]:
         """Returns the merged steps that had a hand in what remains of a step.
 
-        A rule can move between the policies of a set, so an edit of any of them may be what remains.
+        It goes by the kind of thing that changed, since a rule can move between the policies of a set, and a
+        set or file can have had another name meanwhile. Where the base was broken, anything may have changed.
         """
-        net = self.changes(step.base, step.head)
-        if any(kind == "policy" for kind, _ in net):
-            net |= {("policy", name) for name in self.names}
-        found = [each for each in step.merged_steps if self.changes(each.base, each.head) & net]
+
+        def kinds(base: str, head: str) -> set[str]:
+            return {kind for kind, _ in self.changes(base, head)}
+
+        net = kinds(step.base, step.head)
+        found = [
+            each
+            for each in step.merged_steps
+            if kinds(each.base, each.head) & net or self.history.side(each.base).faults
+        ]
         return found or [step.merged_steps[-1]]
 
     def steps(
@@ -76,7 +83,7 @@ class PolicyHistory:
                 continue
             # What cannot be read cannot be reviewed, so it is joined with whatever follows until it can.
             stuck = bool(kept) and state_of(kept[-1]) == "invalid"
-            if not (self.history.touches if stuck else self.moves)(chain[index - 1], chain[index]):
+            if not (self._may_touch if stuck else self.moves)(chain[index - 1], chain[index]):
                 continue
             if index > scanned and (scanned := self._last_export(chain, index)) > index:
                 # The last may belong to a pull request that goes on, so the run stops short of it.
@@ -91,6 +98,10 @@ class PolicyHistory:
             first = self._undone(kept, merged, state_of)
             self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, merged)
         return self._without_loops(kept)
+
+    def _may_touch(self, base: str, head: str) -> bool:
+        """Whether a governed file may differ. Broken settings do not say which folders are governed."""
+        return self.history.touches(base, head) or self.history.side(base).settings_broken
 
     def _last_export(self, chain: Sequence[str], index: int) -> int:
         """Returns the last of the commits from ``index`` on that only add cases, which takes no review.

@@ -1,0 +1,78 @@
+"""Joined steps keep the writer and rejections of each step, whatever the settings were when it landed."""
+
+import pytest
+
+from tests.support.gate import DIRECTORY, GROUPED, IN_MONEY, MONEY, SETTINGS, directory
+from tests.support.guarantees import GUARANTEES, guarantee, guarantees
+from tests.support.releases import approval_in
+from tests.support.repos import limit_policy
+
+COLLEAGUE = {"u-9": {"role": "finance_admin", "github": "colleague"}}
+CAP, TYPO = "deny when action.amount >= 9000\n", "typo: 1\n"
+BASE = GROUPED | directory(**COLLEAGUE) | {"policies/money/cap.policy": CAP}
+CAP_LEAVES = {"policies/money/cap.policy": None, "policies/cap.policy": CAP}
+WITH_FRIEND = directory(**COLLEAGUE, **{"u-7": {"role": "finance_admin", "github": "friend"}})[DIRECTORY]
+MOVED, SELF = "policies/money/finance.guarantees.yml", "self_review: true\n" + MONEY
+COMMENTED = {IN_MONEY: "# A comment.\n" + BASE[IN_MONEY]}
+
+
+def promise(amount, path=GUARANTEES):
+    return guarantees(guarantee(amount), review="", path=path)
+
+
+WAYS = {
+    "the set has another name": [{SETTINGS: MONEY.replace("money:", "cash:")}, CAP_LEAVES, {SETTINGS: MONEY}],
+    "the guarantees lie elsewhere": [
+        {GUARANTEES: None, SETTINGS: MONEY + "show: [action.summary]\n"} | promise(20000, MOVED),
+        promise(900000, MOVED),
+        {MOVED: None, SETTINGS: MONEY} | promise(900000),
+    ],
+    "the settings are broken": [{SETTINGS: MONEY + TYPO}, CAP_LEAVES, {SETTINGS: MONEY}],
+    "it edits broken settings": [{SETTINGS: MONEY + TYPO}, {SETTINGS: SELF + TYPO}, {SETTINGS: SELF}],
+    "it edits a broken directory": [
+        {DIRECTORY: text} for text in (BASE[DIRECTORY] + ",", WITH_FRIEND + ",", WITH_FRIEND)
+    ],
+}
+"""Each way has a push, the step in between, and what reverts or mends the push."""
+
+
+def approvers_who_release(releases, last):
+    """Pushes the last step, and returns whether a late approval by each of two people releases all."""
+    releases.hub.commit(last, by="author")
+    assert releases.refused() == []
+    place, outcomes = releases.issues[-1], []
+    for login in "reviewer", "colleague":
+        releases.hub.comment(place, approval_in(releases.notice(place)), login)
+        outcomes.append(releases.run(releases.hub.events.push(), KERNOS_ONLY="release").code == 0)
+    return outcomes
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_its_writer_cannot_approve_it(start, way):
+    first, between, last = WAYS[way]
+    releases, hub = start(BASE | promise(20000))
+    hub.commit(first, by="author")
+    hub.commit(between, by="reviewer")
+    assert approvers_who_release(releases, last | COMMENTED) == [False, True]
+
+
+def test_its_writer_cannot_approve_it_where_broken_settings_hid_the_folder(start):
+    settings = "policies: rules\n" + MONEY.replace("policies/", "rules/")
+    files = {path.replace("policies/", "rules/"): text for path, text in BASE.items()}
+    releases, hub = start(files | {SETTINGS: settings})
+    hub.commit({SETTINGS: settings + TYPO}, by="author")
+    hub.commit({"rules/money/finance.policy": limit_policy(8000)}, by="reviewer")
+    assert approvers_who_release(releases, {SETTINGS: settings}) == [False, True]
+
+
+@pytest.mark.parametrize("way", list(WAYS)[:2])
+def test_its_rejection_stands(start, way):
+    first, between, last = WAYS[way]
+    releases, hub = start(BASE | promise(20000))
+    hub.commit(first, by="author")
+    pull = hub.open_pull(between)
+    hub.comment(pull, f"/kernos reject {releases.ids(pull)} this protection must stay", "colleague")
+    hub.merge(pull, by="owner")
+    hub.commit(last | COMMENTED, by="author")
+    assert releases.refused() == []
+    assert "this protection must stay" in releases.last.log + releases.notice(releases.issues[-1])
