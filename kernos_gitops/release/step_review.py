@@ -147,8 +147,8 @@ class StepJudge:
         if not own.items:
             return replace(bare, policy_impact=own)
         changes = [self.archive.reviewed_change(merged) for merged in bare.merged_steps]
-        if len(changes) > 1:
-            # The last may have been open long before the others landed, and its clock is that of them all.
+        if len(bare.step.merged_steps) > 1:
+            # The last may have been open long before the others landed, or under a longer SLA.
             changes[-1] = replace(changes[-1], started=max(changes[-1].started, changes[-1].merged_at))
         later = later_requirements(self.history, bare.step, bare.impact, self._is_reviewed)
         state = pool_together(bare.impact, changes, self.now, later)

@@ -58,7 +58,7 @@ class PolicyHistory:
         """Returns the merged steps that had a hand in what remains of a step.
 
         It goes by the kind of thing that changed, since a rule can move between the policies of a set, and a
-        set or file can have had another name meanwhile. Where the base was broken, anything may have changed.
+        set or file can have had another name meanwhile. Where a side is broken, anything may have changed.
         """
 
         def kinds(base: str, head: str) -> set[str]:
@@ -68,7 +68,8 @@ class PolicyHistory:
         found = [
             each
             for each in step.merged_steps
-            if kinds(each.base, each.head) & net or self.history.side(each.base).faults
+            if kinds(each.base, each.head) & net
+            or any(self.history.side(commit).faults for commit in (each.base, each.head))
         ]
         return found or [step.merged_steps[-1]]
 

@@ -185,3 +185,18 @@ def test_a_fresh_push_does_not_escalate_by_the_clock_of_an_old_pull_request(star
     hub.now += timedelta(days=2)
     assert releases.approve_late(pull, "director") == ["finance/v2"]
     releases.assert_confirmed()
+
+
+def test_the_revert_of_a_longer_sla_does_not_turn_an_earlier_approval_into_an_escalation(start):
+    escalating = '      escalate_to: role("director")\n'
+    releases, hub = start(NAMED | terms(more=escalating))
+    hub.permissions["director"] = "write"
+    hub.commit(terms(more=f"{escalating}      sla: 30d\n") | COLLEAGUE, by="author")
+    pull = hub.open_pull(WIDE)
+    releases.judge(pull)
+    hub.now += timedelta(days=2)
+    assert (releases.approve(pull, "director"), releases.approve(pull, "colleague")) == ("pending", "success")
+    hub.merge(pull)
+    hub.commit(terms(more=escalating) | directory(), by="author")
+    assert releases.refused() == []
+    assert releases.approve_late(pull) == ["finance/v2"]

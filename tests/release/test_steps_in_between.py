@@ -76,3 +76,11 @@ def test_its_rejection_stands(start, way):
     hub.commit(last | COMMENTED, by="author")
     assert releases.refused() == []
     assert "this protection must stay" in releases.last.log + releases.notice(releases.issues[-1])
+
+
+def test_whoever_broke_the_settings_cannot_approve_the_policy_that_this_hid(start):
+    settings = "policies: rules\n" + MONEY.replace("policies/", "rules/")
+    files = {path.replace("policies/", "rules/"): text for path, text in BASE.items()}
+    releases, hub = start(files | {SETTINGS: settings})
+    hub.commit({SETTINGS: settings + TYPO, "rules/wire.policy": "allow when true\n"}, by="reviewer")
+    assert approvers_who_release(releases, {SETTINGS: settings}) == [False, True]
