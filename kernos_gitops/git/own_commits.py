@@ -23,8 +23,12 @@ class OwnCommit(NamedTuple):
 
 
 def governing_commits(repository: Repository, base: str, head: str) -> list[pygit2.Commit]:
-    """Gives the commits whose makers had a hand in the change: its ``own_commits``, or all if it has none."""
-    if own := own_commits(repository, base, head):
+    """Gives the commits whose makers had a hand in the change: its ``own_commits``, or all if it has none.
+
+    All count too where the settings are broken on both sides, and so do not say which files are governed.
+    """
+    is_blind = all(snapshot(repository.tree(each)).settings_problems for each in (base, head))
+    if not is_blind and (own := own_commits(repository, base, head)):
         return [each.commit for each in own]
     with git_errors("read the commits of the change"):
         return repository.commits(base, head)

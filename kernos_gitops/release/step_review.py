@@ -140,13 +140,15 @@ class StepJudge:
             kind != "cases" for kind, _ in PolicyHistory(self.history, ()).changes(step.base, step.head)
         )
 
-    def _with_review(self, name: str | None, bare: StepReview) -> StepReview:
+    def _with_review(self, name: str | None, bare: StepReview, also_by: Collection[str] = ()) -> StepReview:
+        """Reviews a step on its own pages. The people in ``also_by`` had a hand in it on other ones."""
         if isinstance(bare.impact, InputError):
             return bare
         own = bearing_on(name, bare.impact, self.history)
         if not own.items:
             return replace(bare, policy_impact=own)
         changes = [self.archive.reviewed_change(merged) for merged in bare.merged_steps]
+        changes = [replace(each, people=each.people.with_makers(also_by)) for each in changes]
         if len(bare.step.merged_steps) > 1:
             # The last may have been open long before the others landed, or under a longer SLA.
             changes[-1] = replace(changes[-1], started=max(changes[-1].started, changes[-1].merged_at))
@@ -180,7 +182,11 @@ class StepJudge:
                     if own and own.unreviewed:
                         continue
                     # Whatever it has itself, it may reject an item that has moved up the stack.
-                    review = self._with_review(name, StepReview(whole.step, (each,), whole.impact))
+                    top = self.archive.reviewed_change(merged).people
+                    makers_above = top.contributors.union(filter(None, [top.author]))
+                    review = self._with_review(
+                        name, StepReview(whole.step, (each,), whole.impact), makers_above
+                    )
                     state = _rejections_alone(review.state, hold=has_items and not own)
                     review = replace(review, state=state)
                     if review.unreviewed or not (own and own.state.items):

@@ -200,3 +200,17 @@ def test_the_revert_of_a_longer_sla_does_not_turn_an_earlier_approval_into_an_es
     hub.commit(terms(more=escalating) | directory(), by="author")
     assert releases.refused() == []
     assert releases.approve_late(pull) == ["finance/v2"]
+
+
+def test_a_revert_does_not_end_a_rejection_that_escalated_by_a_shortened_sla(start):
+    escalating = '      escalate_to: role("director")\n      sla: {}\n'
+    releases, hub = start(NAMED | terms(more=escalating.format("30d")))
+    hub.permissions["director"] = "write"
+    hub.commit(EDIT, by="author")
+    releases.land(terms(more=escalating.format("1h")))
+    pull = releases.reviewed({POLICY: WIDE[POLICY] + TOY})
+    hub.now += timedelta(days=2)
+    hub.comment(pull, f"/kernos reject {releases.ids(pull)} far too high", "director")
+    hub.merge(pull, by="owner")
+    hub.commit(WIDE, by="author")
+    assert releases.refused() == []

@@ -97,3 +97,29 @@ def test_a_rejected_id_that_moved_up_past_another_item_fails_the_group(start):
     r.approve_against(upper, trunk, "colleague")
     group = hub.enqueue(upper, behind=hub.enqueue(lower))
     assert r.after(hub.events.merge_group(group), group) == "failure"
+
+
+def test_an_admin_cannot_dismiss_below_the_rejection_of_their_own_edit_above(start):
+    r, hub = start()
+    lower = hub.open_pull(RAISE | {"README.md": "x\n"})
+    ids = r.ids(lower)
+    hub.comment(lower, f"/kernos reject {ids} far too high", "colleague")
+    hub.push(lower, limit(5000))
+    upper = hub.stack(lower, RAISE, by="owner")
+    r.approve_against(upper, hub.tip())
+    hub.comment(lower, f"/kernos dismiss {ids} I want my change", "owner")
+    r.merge_stack([lower, upper])
+    assert r.refused() == []
+
+
+def test_a_line_above_the_marker_of_a_pushs_issue_does_not_lose_its_rejection(start):
+    r, hub = start()
+    hub.commit(RAISE, by="author")
+    r.refused()
+    (issue,) = r.issues
+    approval = approval_in(issue.body)
+    hub.comment(issue, approval.replace("approve", "reject"), "colleague")
+    issue.body = f"Tracked in the weekly meeting.\n{issue.body}"
+    r.refused()
+    hub.comment(r.issues[-1], approval)
+    assert (r.refused(), len(r.issues)) == ([], 1)

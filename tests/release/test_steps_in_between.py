@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import DIRECTORY, GROUPED, IN_MONEY, MONEY, SETTINGS, directory
+from tests.support.gate import CORPUS, DIRECTORY, GROUPED, IN_MONEY, MONEY, SETTINGS, directory
 from tests.support.guarantees import GUARANTEES, guarantee, guarantees
 from tests.support.releases import approval_in
 from tests.support.repos import limit_policy
@@ -13,6 +13,8 @@ BASE = GROUPED | directory(**COLLEAGUE) | {"policies/money/cap.policy": CAP}
 CAP_LEAVES = {"policies/money/cap.policy": None, "policies/cap.policy": CAP}
 WITH_FRIEND = directory(**COLLEAGUE, **{"u-7": {"role": "finance_admin", "github": "friend"}})[DIRECTORY]
 MOVED, SELF = "policies/money/finance.guarantees.yml", "self_review: true\n" + MONEY
+RULES = "policies: rules\n" + MONEY.replace("policies/", "rules/")
+IN_RULES = {path.replace("policies/", "rules/"): text for path, text in BASE.items()} | {SETTINGS: RULES}
 COMMENTED = {IN_MONEY: "# A comment.\n" + BASE[IN_MONEY]}
 
 
@@ -57,12 +59,10 @@ def test_its_writer_cannot_approve_it(start, way):
 
 
 def test_its_writer_cannot_approve_it_where_broken_settings_hid_the_folder(start):
-    settings = "policies: rules\n" + MONEY.replace("policies/", "rules/")
-    files = {path.replace("policies/", "rules/"): text for path, text in BASE.items()}
-    releases, hub = start(files | {SETTINGS: settings})
-    hub.commit({SETTINGS: settings + TYPO}, by="author")
+    releases, hub = start(IN_RULES)
+    hub.commit({SETTINGS: RULES + TYPO}, by="author")
     hub.commit({"rules/money/finance.policy": limit_policy(8000)}, by="reviewer")
-    assert approvers_who_release(releases, {SETTINGS: settings}) == [False, True]
+    assert approvers_who_release(releases, {SETTINGS: RULES}) == [False, True]
 
 
 @pytest.mark.parametrize("way", list(WAYS)[:2])
@@ -79,8 +79,21 @@ def test_its_rejection_stands(start, way):
 
 
 def test_whoever_broke_the_settings_cannot_approve_the_policy_that_this_hid(start):
-    settings = "policies: rules\n" + MONEY.replace("policies/", "rules/")
-    files = {path.replace("policies/", "rules/"): text for path, text in BASE.items()}
-    releases, hub = start(files | {SETTINGS: settings})
-    hub.commit({SETTINGS: settings + TYPO, "rules/wire.policy": "allow when true\n"}, by="reviewer")
-    assert approvers_who_release(releases, {SETTINGS: settings}) == [False, True]
+    releases, hub = start(IN_RULES)
+    hub.commit({SETTINGS: RULES + TYPO, "rules/wire.policy": "allow when true\n"}, by="reviewer")
+    assert approvers_who_release(releases, {SETTINGS: RULES}) == [False, True]
+
+
+@pytest.mark.parametrize("by_hand", [False, True], ids=["beside a corpus commit", "in a merge by hand"])
+def test_broken_settings_do_not_hide_the_writer_of_an_edit_inside_a_pull_request(start, by_hand):
+    releases, hub = start(IN_RULES)
+    edit = {"rules/money/finance.policy": limit_policy(8000)}
+    hub.commit({SETTINGS: RULES + TYPO}, by="author")
+    pull = hub.open_pull({CORPUS: BASE[CORPUS] * 2})
+    if by_hand:
+        tree = hub.history.merged_tree(hub.tip(), pull.head)
+        hub._land(pull, hub.history.commit([hub.tip(), pull.head], edit, "reviewer", tree=tree), "reviewer")
+    else:
+        hub.push(pull, edit, by="reviewer")
+        hub.merge(pull, by="owner")
+    assert approvers_who_release(releases, {SETTINGS: RULES}) == [False, True]

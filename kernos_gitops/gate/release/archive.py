@@ -152,9 +152,11 @@ class ForgeArchive:
     def _is_as_proposed(self, step: MergedStep, head: str) -> bool:
         """Whether the merge is just the pull request. Someone who merges by hand can add their own edits."""
         repository = self.history.repository
-        return step.head == head or (
-            merged(repository, step.base, head).after.files == snapshot(repository.tree(step.head)).files
-        )
+        if step.head == head:
+            return True
+        # Broken settings do not say which files to compare.
+        made = snapshot(repository.tree(step.head))
+        return not made.settings_problems and merged(repository, step.base, head).after.files == made.files
 
     def _pusher_and_contributors(self, step: MergedStep, co_authors: bool) -> frozenset[str]:
         """Returns who made the step's commits, and who pushed them: anyone can put any address on one."""

@@ -43,7 +43,7 @@ class PushIssues:
     def _listed(self) -> list[tuple[str, Issue]]:
         """Returns each of the gate's issues with its commit, oldest first."""
         issues = self._forge.own_issues()
-        return [(found[1], issue) for issue in issues if (found := _MARKER.match(issue.body or ""))]
+        return [(found[1], issue) for issue in issues if (found := _MARKER.search(issue.body or ""))]
 
 
 def _comparable(body: str) -> str:
