@@ -27,7 +27,9 @@ def governing_commits(repository: Repository, base: str, head: str) -> list[pygi
 
     All count too where the settings are broken on both sides, and so do not say which files are governed.
     """
-    is_blind = all(snapshot(repository.tree(each)).settings_problems for each in (base, head))
+    is_blind = snapshot(repository.tree(base)).settings_problems and (
+        merged(repository, base, head).after.settings_problems
+    )
     if not is_blind and (own := own_commits(repository, base, head)):
         return [each.commit for each in own]
     with git_errors("read the commits of the change"):

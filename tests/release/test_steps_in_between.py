@@ -97,3 +97,24 @@ def test_broken_settings_do_not_hide_the_writer_of_an_edit_inside_a_pull_request
         hub.push(pull, edit, by="reviewer")
         hub.merge(pull, by="owner")
     assert approvers_who_release(releases, {SETTINGS: RULES}) == [False, True]
+
+
+def test_settings_that_broke_after_a_branch_began_do_not_hide_its_writer(start):
+    releases, hub = start(IN_RULES)
+    pull = hub.open_pull({CORPUS: BASE[CORPUS] * 2})
+    hub.push(pull, {"rules/money/finance.policy": limit_policy(8000)}, by="reviewer")
+    hub.commit({SETTINGS: RULES + TYPO}, by="author")
+    hub.merge(pull, "squash", by="owner")
+    assert approvers_who_release(releases, {SETTINGS: RULES}) == [False, True]
+
+
+def test_the_writer_of_a_squashed_commit_cannot_approve_it_on_another_steps_page(start):
+    releases, hub = start(BASE)
+    raised = {IN_MONEY: limit_policy(8000)}
+    hub.commit({DIRECTORY: WITH_FRIEND}, by="author")
+    pull = hub.open_pull({"README.md": "Agents\n"})
+    hub.push(pull, raised, by="reviewer")
+    hub.set_head(pull, hub.history.commit([hub.tip()], raised, "author"))
+    hub.merge(pull, by="owner")
+    last = {DIRECTORY: BASE[DIRECTORY], IN_MONEY: raised[IN_MONEY] + 'deny when action.kind == "gift"\n'}
+    assert approvers_who_release(releases, last) == [False, True]

@@ -76,7 +76,8 @@ class ForgeArchive:
             teams = self.forge.team_members
             return People(None, makers, self.forge.permission, earlier_terms=terms, team_members=teams)
         pull = self.merges.fetched(step.pull_request)
-        people = people_of(self._connection, pull, step.base, self.thread(pull.number))
+        # Its replaced heads count though nobody wrote a command here, since a joined step has other pages.
+        people = people_of(self._connection, pull, step.base, self.thread(pull.number), to_name=True)
         if not co_authors:
             people = replace(people, contributors=self._authors_and_committers(step.base, pull.head.sha))
         if not self.is_as_proposed(step, pull.head.sha):
