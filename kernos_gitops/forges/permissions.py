@@ -38,6 +38,7 @@ class _Collaborator(msgspec.Struct):
 
 class _RepositoryTeam(msgspec.Struct):
     name: str
+    permission: str = ""
     units_map: dict[str, str] | None = None
 
 
@@ -135,6 +136,8 @@ class PermissionsApi(TeamsApi):
             if error.status not in (403, 404, _NO_ORGANISATION):
                 raise
             return [] if error.status == _NO_ORGANISATION else None
+        # The forge already reports the members of a team of owners or admins, which the token may not read.
+        teams = [each for each in teams if each.permission not in self.dialect.admin_permissions]
         writing = (each for each in teams if (each.units_map or {}).get("repo.code") in _WRITES)
         return [f"{self.env.owner}/{each.name}".lower() for each in writing]
 
