@@ -8,7 +8,7 @@ from pathlib import Path
 from kernos_gitops.config.directory import parse_directory
 from kernos_gitops.config.governed import Snapshot
 from kernos_gitops.config.guarded_sets import owner_of, read_guarantees_of
-from kernos_gitops.config.settings import SETTINGS_FILE, ReviewTerms, Settings
+from kernos_gitops.config.settings import DIRECTORY_FILE, SETTINGS_FILE, ReviewTerms, Settings
 from kernos_gitops.config.side import GuaranteesFile, PolicySet, Side
 from kernos_gitops.config.side_reader import read_member, read_side
 from kernos_gitops.core import limits
@@ -24,8 +24,6 @@ from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.languages.interface import DRAFT
 from kernos_gitops.languages.registry import LANGUAGES, language_of
-
-_DIRECTORY = "directory.json"
 
 
 @dataclass
@@ -116,11 +114,13 @@ def _plain(names: Sequence[str], corpora: Sequence[File], directory: str | None)
         side.sets[name] = PolicySet(name, member.language, (member,), (), ReviewTerms(), True, ())
     side.guarantees = [_plain_guarantees(side, name) for name in names if owner_of(name)]
     others = [name for name in names if not (language_of(name) or owner_of(name))]
-    directories = [name for name in others if Path(name).name.lower().endswith(_DIRECTORY)]
+    directories = [name for name in others if Path(name).name.lower().endswith(DIRECTORY_FILE)]
     rows = [*corpora, *(on_disk(name) for name in others if name not in directories)]
-    usual = os.path.join(os.environ.get("KERNOS_DATA", ""), _DIRECTORY)
+    usual = os.path.join(os.environ.get("KERNOS_DATA", ""), DIRECTORY_FILE)
     if directory is None:
-        directory = next(iter(directories), usual if usual != _DIRECTORY and os.path.exists(usual) else None)
+        directory = next(
+            iter(directories), usual if usual != DIRECTORY_FILE and os.path.exists(usual) else None
+        )
     rest = [
         _extended(CheckedFiles(Side({}, Settings()), set()), (), n) for n in directories if n != directory
     ]

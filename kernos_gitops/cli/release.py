@@ -84,7 +84,7 @@ def _head(history: GitHistory) -> str:
 
 
 def _first_parents(repository: Repository, tip: str) -> Iterator[str]:
-    """Yields the commits that a branch has stood on. It also contains those inside merged pull requests."""
+    """Yields the commits that a branch has stood on, and so none from inside a merged pull request."""
     walker = repository.git.walk(tip)
     walker.simplify_first_parent()
     return (str(commit.id) for commit in walker)

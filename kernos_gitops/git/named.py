@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 
 from kernos_gitops.config.directory import Directory, parse_directory
+from kernos_gitops.config.settings import DIRECTORY_FILE
 from kernos_gitops.core import limits
 from kernos_gitops.core.errors import InputError, OutsideError
 from kernos_gitops.core.files import File
@@ -55,7 +56,7 @@ def read_directory(path: str | None, folder: str = ".") -> Directory:
     """Reads the named directory of users. The default is that in ``$KERNOS_DATA``, or else an empty one."""
     if path is None:
         data = os.environ.get("KERNOS_DATA", "")
-        path = os.path.join(data, "directory.json")
+        path = os.path.join(data, DIRECTORY_FILE)
         if not data or not os.path.exists(os.path.join(folder, path)):
             return Directory()
     return parse_directory(_text(on_disk(os.path.join(folder, path), path), limits.DIRECTORY_BYTES), path)

@@ -109,15 +109,17 @@ def _settings_items(before: Side, after: Side, covered: _PoliciesOfSets, scheme:
     lasting_sets = before.settings.sets.keys() & old_groups.keys() & new_groups.keys()
     # No flip shows which policies a set holds that comes or goes, since it is compared with its own.
     one_sided = before.settings.sets.keys() ^ after.settings.sets.keys() if scheme > 1 else set()
+
+    def is_on_both_sides(held: list[str], holds: list[str]) -> bool:
+        """Whether the other side has a set of just these policies, as after a plain rename."""
+        return (not held or held in new_groups.values()) and (not holds or holds in old_groups.values())
+
     regrouped = {}
     for name in sorted(lasting_sets | one_sided):
         held, holds = old_groups.get(name, []), new_groups.get(name, [])
         if held != holds or name in one_sided:
             regrouped[name] = held, holds
-        is_as_it_was = (not held or held in new_groups.values()) and (
-            not holds or holds in old_groups.values()
-        )
-        if held != holds and (name in lasting_sets or not is_as_it_was):
+        if held != holds and (name in lasting_sets or not is_on_both_sides(held, holds)):
             details.append(
                 f"Set {name} held {listed(held) or 'nothing'}, and holds {listed(holds) or 'nothing'}"
             )

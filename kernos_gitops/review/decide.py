@@ -208,7 +208,7 @@ class _ReviewBuilder:
     def _basis_to_reject(self, comment: Comment, reviewers: Reviewers) -> Basis | None:
         # A push restarts the clock, and an old approval can begin to count when its writer gets access.
         # Neither may lift a rejection by the one that the item had escalated to.
-        shortest = min(sla_of(each.terms) for each in (reviewers.requirement, *reviewers.later))
+        shortest = min(sla_of(each.terms) for each in reviewers.requirements)
         overdue = comment.at >= min(self.opened, self.started) + shortest
         return reviewers.basis(comment.login, escalated=overdue, approves=False)
 

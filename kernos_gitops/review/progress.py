@@ -56,7 +56,7 @@ class ItemProgress:
     @property
     def _sla(self) -> timedelta:
         """Returns the longest SLA, since an escalation must hold under each of the requirements."""
-        return max(sla_of(each.terms) for each in (self.reviewers.requirement, *self.reviewers.later))
+        return max(sla_of(each.terms) for each in self.reviewers.requirements)
 
 
 def sla_of(terms: ReviewTerms) -> timedelta:

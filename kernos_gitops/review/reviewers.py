@@ -28,12 +28,12 @@ class Reviewers:
     @property
     def needed(self) -> int:
         """Returns how many different people must approve."""
-        return max(each.terms.approvals for each in self._requirements)
+        return max(each.terms.approvals for each in self.requirements)
 
     @cached_property
     def approvers(self) -> tuple[str, ...]:
         """Returns the logins that may approve, or none if no approver is named."""
-        named = next((each for each in self._requirements if each.terms.approvers), None)
+        named = next((each for each in self.requirements if each.terms.approvers), None)
         if named is None or self.requirement.rules.broken:
             return ()
         logins = named.members(named.terms.approvers).union(*map(self._members_of, named.teams))
@@ -47,7 +47,7 @@ class Reviewers:
     @property
     def are_named(self) -> bool:
         """Whether an approver is named, so that not just any writer may approve."""
-        return any(each.terms.approvers for each in self._requirements)
+        return any(each.terms.approvers for each in self.requirements)
 
     @property
     def are_too_few(self) -> bool:
@@ -63,7 +63,7 @@ class Reviewers:
         return self.needed - len(list(islice(able, self.needed)))
 
     def is_met_by(self, logins: Sequence[str]) -> bool:
-        return all(each.is_met_by(logins) for each in self._requirements)
+        return all(each.is_met_by(logins) for each in self.requirements)
 
     def teams_of(self, login: str, requirement: Requirement) -> tuple[str, ...]:
         """Returns those of a requirement's teams that the forge lists the person in."""
@@ -71,13 +71,13 @@ class Reviewers:
 
     def is_barred(self, login: str) -> bool:
         """Whether the person had a hand in the item, and may not review their own work."""
-        self_review = all(each.allows(login, "self") for each in self._requirements)
+        self_review = all(each.allows(login, "self") for each in self.requirements)
         return not self_review and self.people.made(login, self.item_id)
 
     def basis(self, login: str, *, escalated: bool, approves: bool) -> Basis | None:
         """Returns why the command of this person, who has write permission, counts, or else None."""
         # To approve, one must meet all the requirements. To reject, any one is enough.
-        tried = [self.requirement] if approves else self._requirements
+        tried = [self.requirement] if approves else self.requirements
         basis = next(filter(None, (self._basis_in(each, login, escalated) for each in tried)), None)
         reviews_own = self.requirement.allows(login, "self") and self.people.made(login, self.item_id)
         if basis is None or (approves and not self._meets_later(login, basis)):
@@ -112,13 +112,13 @@ class Reviewers:
         return Referral(cause, self.approvers, may_wait=requirement.allows(login, "escalation"))
 
     @property
-    def _requirements(self) -> tuple[Requirement, ...]:
+    def requirements(self) -> tuple[Requirement, ...]:
         return self.requirement, *self.later
 
     @property
     def _are_all_known(self) -> bool:
         """Whether ``approvers`` holds everyone who could qualify."""
-        has_unread_team = self.people.team_members is None and any(each.teams for each in self._requirements)
+        has_unread_team = self.people.team_members is None and any(each.teams for each in self.requirements)
         return self.requirement.rules.broken or (self.are_named and not has_unread_team)
 
     def _members_of(self, team: str) -> frozenset[str]:
