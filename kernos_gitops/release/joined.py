@@ -5,7 +5,7 @@ by someone who was removed in between.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from kernos_gitops.config.settings import ReviewTerms
 from kernos_gitops.config.side import Side
@@ -35,17 +35,23 @@ def later_requirements(
             commits.append(step.head)
         so_far = (history.assess(each.base, each.head) for each in parts[:count] if commits)
         landed = {item.id for each in so_far if isinstance(each, Impact) for item in each.items}
-        before, after = history.side(step.base), history.side(step.head)
         bound = [item for item in impact.items if item.id not in landed]
         for commit in commits if bound else ():
-            side = history.side(commit)
-            rules = ApprovalRules(side.directory, side.settings.self_review, side.settings_broken)
             unraised = _unraised(history, commit, step, impact)
             for item in bound:
-                terms = [each.for_direction(item.direction) for each in _terms(item, before, after, side)]
-                terms += [each.terms for each in unraised if _are_related(item, each)]
-                found[item.id] += [Requirement(each, rules) for each in dict.fromkeys(terms)]
+                found[item.id] += requirements_at(history, commit, step, item, unraised)
     return dict(found)
+
+
+def requirements_at(
+    history: History, commit: str, step: ReleaseStep, item: Item, unraised: Iterable[Item] = ()
+) -> list[Requirement]:
+    """Returns what the settings and directory of another commit require for one of the step's items."""
+    before, after, side = map(history.side, (step.base, step.head, commit))
+    rules = ApprovalRules(side.directory, side.settings.self_review, side.settings_broken)
+    terms = [each.for_direction(item.direction) for each in _terms(item, before, after, side)]
+    terms += [each.terms for each in unraised if _are_related(item, each)]
+    return [Requirement(each, rules) for each in dict.fromkeys(terms)]
 
 
 def _unraised(history: History, commit: str, step: ReleaseStep, impact: Impact) -> list[Item]:

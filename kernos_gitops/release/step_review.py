@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cache, partial
 
 from msgspec import UNSET
 
@@ -20,8 +21,9 @@ from kernos_gitops.release.evidence import (
     SetEntry,
     StepEntry,
 )
-from kernos_gitops.release.joined import later_requirements
+from kernos_gitops.release.joined import later_requirements, requirements_at
 from kernos_gitops.release.provenance import with_provenance
+from kernos_gitops.release.remains import unexcused_steps
 from kernos_gitops.release.sources import History, MergeArchive, NoForge
 from kernos_gitops.release.steps import SETTLED, PolicyHistory, ReleaseStep, StepState
 from kernos_gitops.review.pooling import pool_together
@@ -47,6 +49,8 @@ class StepReview:
     """These lower pull requests of a stack in it are not approved on their own pages."""
     rejections_below: tuple[Rejection, ...] = ()
     """These were written on the lower pull requests of a stack in it."""
+    unexcused: tuple[StepReview, ...] = ()
+    """These steps inside a joined one are not taken back, and are not reviewed by themselves."""
     governs_without_cases: bool = False
     """Whether it changes the governance, and one of its corpora has since been given up as lost."""
     sees_approvals: bool = True
@@ -68,6 +72,8 @@ class StepReview:
     def step_state(self) -> StepState:
         if isinstance(self.impact, InputError):
             return "invalid"
+        if self.unexcused:
+            return "unexcused"
         if not self.unreviewed and not self.below:
             return "reviewed"
         if not self.sees_approvals and any(i.kind == "governance" or i.guards for i in self.unreviewed):
@@ -80,8 +86,12 @@ class StepReview:
 
     @property
     def refusals(self) -> list[StepReview]:
-        """Returns what must be approved or mended, each in its own place."""
-        return [*self.below, self] if self.unreviewed or self.step_state == "invalid" else list(self.below)
+        """Returns what must be approved or mended, each in its own place, and no item twice there."""
+        inner = [refusal for each in self.unexcused for refusal in each.refusals]
+        beside = (each for each in inner if each.merged_steps[-1] == self.merged_steps[-1])
+        asked = {item.id for each in beside for item in each.unreviewed}
+        is_refused = self.step_state == "invalid" or any(item.id not in asked for item in self.unreviewed)
+        return [*inner, *self.below, self] if is_refused else [*inner, *self.below]
 
     @property
     def place(self) -> tuple[str, str, str]:
@@ -120,6 +130,8 @@ class StepJudge:
     history: History
     archive: MergeArchive
     now: datetime
+    also_under: tuple[str, ...] = ()
+    """An approver must also qualify under the settings and directory of these commits."""
 
     def judge(self, step: ReleaseStep, name: str | None = None, peers: Collection[str] = ()) -> StepReview:
         """Judges a step for one policy and its peers or, with no name, for what bears on all."""
@@ -131,9 +143,23 @@ class StepJudge:
             whole,
             below=tuple(each for each in below if each.unreviewed),
             rejections_below=rejections,
+            unexcused=() if isinstance(whole.impact, InputError) else self._unexcused(step, name, peers),
             governs_without_cases=self._governs_without_cases(step),
             sees_approvals=not isinstance(self.archive, NoForge),
         )
+
+    def _unexcused(
+        self, step: ReleaseStep, name: str | None, peers: Collection[str]
+    ) -> tuple[StepReview, ...]:
+        """Judges the inner steps. Their own settings may be unreviewed, so those of the base apply too."""
+        inner_judge = replace(self, also_under=(*self.also_under, step.base))
+        judged = cache(partial(inner_judge.judge, name=name, peers=peers))
+
+        def is_reviewed(inner: ReleaseStep) -> bool:
+            return judged(inner).step_state in SETTLED
+
+        found = unexcused_steps(PolicyHistory(self.history, peers), step, is_reviewed)
+        return tuple(judged(each) for each in found if not is_reviewed(each))
 
     def _governs_without_cases(self, step: ReleaseStep) -> bool:
         return any(map(self.history.has_lost_object, (step.base, step.head))) and any(
@@ -153,6 +179,12 @@ class StepJudge:
             # The last may have been open long before the others landed, or under a longer SLA.
             changes[-1] = replace(changes[-1], started=max(changes[-1].started, changes[-1].merged_at))
         later = later_requirements(self.history, bare.step, bare.impact, self._is_reviewed)
+        for commit in self.also_under:
+            if PolicyHistory(self.history, ()).changes(commit, bare.step.base):
+                for item in bare.impact.items:
+                    later.setdefault(item.id, []).extend(
+                        requirements_at(self.history, commit, bare.step, item)
+                    )
         state = pool_together(bare.impact, changes, self.now, later)
         return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)
 

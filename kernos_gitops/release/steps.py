@@ -10,10 +10,11 @@ from kernos_gitops.release.evidence import MergedStep
 from kernos_gitops.release.outline import ChangedThing, differing, parts
 from kernos_gitops.release.sources import History, MergeArchive
 
-StepState: TypeAlias = Literal["reviewed", "unreviewed", "invalid", "lost", "unknown"]
+StepState: TypeAlias = Literal["reviewed", "unreviewed", "unexcused", "invalid", "lost", "unknown"]
 """A ``lost`` step changed the governance as it may, and lacks only approvals that rest on a lost corpus.
 
-An ``unknown`` one changed the governance, and there is no forge to say whether that was approved.
+An ``unknown`` one changed the governance, and there is no forge to say whether that was approved. An
+``unexcused`` one joins steps, of which one is not taken back and lacks a review of its own.
 """
 SETTLED: tuple[StepState, ...] = ("reviewed", "lost", "unknown")
 """What such a step did to the governance holds, so to take it back needs a review."""
@@ -97,8 +98,8 @@ class PolicyHistory:
             merged = archive.merged_step(chain[floor:], index - floor)
             floor = places[merged.head]
             first = self._undone(kept, merged, state_of)
-            self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, merged)
-        return self._without_loops(kept)
+            self._join(kept, len(kept) - 1 if first == len(kept) and stuck else first, merged, state_of)
+        return self._without_loops(kept, state_of)
 
     def _may_touch(self, base: str, head: str) -> bool:
         """Whether a governed file may differ. Broken settings do not say which folders are governed."""
@@ -136,6 +137,10 @@ class PolicyHistory:
             if state_of(step) not in SETTLED:
                 subjects = changed & self.changes(step.base, step.head)
                 is_undone = any(self.is_restored(subject, step, merged.head) for subject in subjects)
+                if state_of(step) == "unexcused":  # What it lacks may not show in its change as a whole.
+                    is_undone = any(
+                        changed & self.changes(each.base, each.head) for each in step.merged_steps
+                    )
                 if is_undone and not self._hides_a_guarantee(kept[index:], merged, state_of):
                     return index
         return len(kept)
@@ -166,19 +171,35 @@ class PolicyHistory:
         )
         return before != after and (before ^ after).isdisjoint(before ^ now)
 
-    def _join(self, kept: list[ReleaseStep], first: int, merged: MergedStep) -> None:
+    def _join(
+        self,
+        kept: list[ReleaseStep],
+        first: int,
+        merged: MergedStep,
+        state_of: Callable[[ReleaseStep], StepState],
+    ) -> None:
         joined = ReleaseStep((*(each for step in kept[first:] for each in step.merged_steps), merged))
-        stays = self.changes if kept[first:] else self.moves
-        kept[first:] = [joined] if stays(joined.base, joined.head) else []
+        if kept[first:]:
+            stays = bool(self.changes(joined.base, joined.head)) or state_of(joined) == "unexcused"
+        else:
+            stays = self.moves(joined.base, joined.head)
+        kept[first:] = [joined] if stays else []
 
-    def _without_loops(self, steps: Sequence[ReleaseStep]) -> list[ReleaseStep]:
+    def _undoes_governance(self, step: ReleaseStep, state_of: Callable[[ReleaseStep], StepState]) -> bool:
+        """Whether a joined step may hide the unreviewed undoing of a reviewed change to the governance."""
+        changes = (self.changes(each.base, each.head) for each in step.merged_steps)
+        return any(kind != "policy" for each in changes for kind, _ in each) and state_of(step) == "unexcused"
+
+    def _without_loops(
+        self, steps: Sequence[ReleaseStep], state_of: Callable[[ReleaseStep], StepState]
+    ) -> list[ReleaseStep]:
         """Drops rules that came and went between two releases. Reviewed or not, they never ran."""
         kept: list[ReleaseStep] = []
         settled = 0
         for step in steps:
             kept.append(step)
             changes = self.changes(step.base, step.head)
-            if any(kind != "policy" for kind, _ in changes):
+            if any(kind != "policy" for kind, _ in changes) or self._undoes_governance(step, state_of):
                 settled = len(kept)
             elif changes:
                 loops = (n for n in range(settled, len(kept)) if not self.changes(kept[n].base, step.head))

@@ -210,7 +210,7 @@ def test_an_appointment_is_reverted_past_a_later_one(start):
     releases, hub = start(NAMED)
     hire = {"u-8": {"role": "finance_admin", "github": "director"}}
     hub.commit(MOLE, by="author")
-    releases.land(
+    pull = releases.land(
         directory(**hire, **{"u-9": {"role": "finance_admin", "github": "colleague"}}), by="colleague"
     )
     revert = hub.commit(directory(**hire), by="author")
@@ -218,7 +218,8 @@ def test_an_appointment_is_reverted_past_a_later_one(start):
     (issue,) = releases.issues
     assert (revert in issue.body, "u-8" in issue.body, "u-9" in issue.body) == (True, True, False)
     assert releases.approve_late(issue, "colleague", code=1) == []
-    assert releases.approve_late(issue) == []
+    assert releases.approve_late(issue, code=1) == []
+    assert releases.approve_late(pull) == []
 
 
 def test_a_revert_of_what_was_released_is_a_change(start):
@@ -255,6 +256,8 @@ def test_a_direct_push_cannot_appoint_a_reviewer(start, appointment):
 
     hub.commit({name: NAMED[name] for name in appointment}, by="author")
     assert releases.refused() == []
+    if len(appointment) > 1:  # Nobody qualifies both before the push and under it.
+        assert releases.approve_late(pull, "owner", code=1) == []
     assert releases.approve_late(pull) == ["finance/v2"]
     assert {d["login"] for d in decisions(releases.evidence("finance/v2"))} == {"reviewer"}
 

@@ -94,7 +94,8 @@ def test_a_revert_around_a_new_guarantee_that_stays_cancels_out(start, amount):
     releases, hub = start(NAMED)
     hub.commit(directory(**{"u-9": {"role": "intern"}}))
     releases.land(guarantees())
-    hub.commit(directory() | guarantees(guarantee(amount)))
+    hub.commit(directory())
+    hub.commit(guarantees(guarantee(amount)))
     releases.land(RAISE)
     assert releases.release() == ["finance/v2"]
 

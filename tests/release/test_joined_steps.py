@@ -34,7 +34,7 @@ def test_a_removed_approver_cannot_approve_a_later_push(start, first):
     assert releases.refused() == ["other/v2"]
     issue = refused_push(releases)
     assert releases.approve_late(issue, "colleague", code=1) == []
-    assert "changed in between" in issue.comments[-1].body
+    assert "does not count" in issue.comments[-1].body
     assert releases.approve_late(issue, "owner", code=1) == []
     assert releases.approve_late(issue) == ["finance/v2"]
 
@@ -167,6 +167,9 @@ def test_nobody_appoints_themselves_to_a_role_that_was_named_along_the_way(start
         revert = terms() | {"policies/ops.policy": None}
     issue = refused_push(releases, revert | NEW_DIRECTOR | {POLICY: "# A comment.\n" + FINANCE[POLICY]})
     assert releases.approve_late(issue, "colleague", code=1) == []
+    if guarded_by == "a new set":  # The push by itself also goes to the approvers of its own time.
+        for login in "reviewer", "director":
+            assert releases.approve_late(issue, login, code=1) == []
     assert "finance/v2" in releases.approve_late(issue, "owner" if guarded_by == "a new set" else "director")
 
 
@@ -181,9 +184,11 @@ def test_a_fresh_push_does_not_escalate_by_the_clock_of_an_old_pull_request(star
     hub.merge(pull)
     hub.commit(settings, by="author")
     assert releases.refused() == []
-    assert releases.approve_late(pull, "director", code=1) == []
+    (issue,) = releases.issues
+    for place in pull, issue:
+        assert releases.approve_late(place, "director", code=1) == []
     hub.now += timedelta(days=2)
-    assert releases.approve_late(pull, "director") == ["finance/v2"]
+    assert releases.approve_late(issue, "director") == ["finance/v2"]
     releases.assert_confirmed()
 
 

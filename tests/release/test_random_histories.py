@@ -115,7 +115,8 @@ def test_nothing_rogue_is_tagged_and_no_refusal_is_a_dead_end(tmp_path, seed):
             assert all(world.files[path] in HONEST[path] for path in (own, SETTINGS, DIRECTORY))
 
     world.push(honest_change(rng) | {"policies/a.policy": "deny when action.amount > 7\n"})
-    for step_review in world.release().unreviewed:
-        world.approve(step_review.merged_steps[-1].head, step_review.unreviewed, "reviewer")
+    for _ in range(2):  # A step that is approved late is no longer joined, so the rest gets other ids.
+        for step_review in world.release().unreviewed:
+            world.approve(step_review.merged_steps[-1].head, step_review.unreviewed, "reviewer")
     assert not world.release().refused
     assert failures(tmp_path) == {}

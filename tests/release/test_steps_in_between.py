@@ -115,6 +115,7 @@ def test_the_writer_of_a_squashed_commit_cannot_approve_it_on_another_steps_page
     pull = hub.open_pull({"README.md": "Agents\n"})
     hub.push(pull, raised, by="reviewer")
     hub.set_head(pull, hub.history.commit([hub.tip()], raised, "author"))
+    hub.comment(pull, f"/kernos approve {releases.ids(pull)} agreed", "colleague")
     hub.merge(pull, by="owner")
     last = {DIRECTORY: BASE[DIRECTORY], IN_MONEY: raised[IN_MONEY] + 'deny when action.kind == "gift"\n'}
     assert approvers_who_release(releases, last) == [False, True]

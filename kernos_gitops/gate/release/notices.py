@@ -16,6 +16,7 @@ from kernos_gitops.release.step_review import StepReview
 from kernos_gitops.report import markdown
 from kernos_gitops.report.links import Links
 from kernos_gitops.review.reachable import only_reachable
+from kernos_gitops.review.state import ReviewState
 
 _REFUSED = (
     "**The release was refused.** What follows is on the default branch, but nobody who may review it has "
@@ -44,12 +45,24 @@ def notify(archive: ForgeArchive, outcome: ReleaseResult) -> None:
             outcome.issues[step.head] = archive.issues.keep(step.head, body).number
         thread = archive.threads.get(step.pull_request or step.issue or 0)
         if thread and step_reviews[0].policy_impact:
-            replies.notify(thread, thread.comments(), step_reviews[0].state)
-            archive.forge.react(thread.unacknowledged(step_reviews[0].state.accepted))
+            state = _to_answer(step_reviews)
+            replies.notify(thread, thread.comments(), state)
+            archive.forge.react(thread.unacknowledged(state.accepted))
     if not outcome.plan.refused:  # A refused release may not have looked at every step.
         for commit, issue in archive.issues.by_commit.items():
             if archive.history.contains(outcome.plan.commit, commit):
                 archive.issues.close(issue)
+
+
+def _to_answer(step_reviews: Sequence[StepReview]) -> ReviewState:
+    """Returns the first state, with the answers of all. An id that one of the changes has is not unknown."""
+    states = [each.state for each in step_reviews if each.policy_impact]
+    missing = [{named for each in state.refusals for named in each.missing_ids} for state in states]
+    unknown = set.intersection(*missing)
+    refusals = {(each.comment, each.explanation): each for state in states for each in state.refusals}
+    accepted = dict.fromkeys(key for state in states for key in state.accepted)
+    kept = (each for each in refusals.values() if not each.missing_ids or unknown & set(each.missing_ids))
+    return replace(states[0], refusals=tuple(kept), accepted=tuple(accepted))
 
 
 def _body(archive: ForgeArchive, step_reviews: Sequence[StepReview]) -> str:

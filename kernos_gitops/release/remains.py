@@ -1,0 +1,88 @@
+"""Finds the steps inside a joined step that must also be reviewed by themselves.
+
+Joining steps excuses only what was taken back. Whatever remains needs the review that it would have needed
+without any revert, so a revert never makes another change easier to release.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from kernos_gitops.core.errors import InputError
+from kernos_gitops.release.outline import ChangedThing, parts
+from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
+
+_Detail = tuple[ChangedThing, object]
+"""This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks."""
+
+
+def unexcused_steps(
+    policy_history: PolicyHistory, step: ReleaseStep, is_reviewed: Callable[[ReleaseStep], bool]
+) -> list[ReleaseStep]:
+    """Returns the unreviewed steps that had the last word on a detail.
+
+    The first step is never among them, as the joined step is already judged by its settings. Nor is a mend,
+    unless it undoes a reviewed change, since it seems to bring in all that the broken file held.
+    """
+    history, is_reviewed = policy_history.history, cache(is_reviewed)
+    inner = [ReleaseStep((each,)) for each in step.merged_steps]
+
+    def is_broken(base: str, head: str) -> bool:
+        return base != head and isinstance(history.assess(base, head), InputError)
+
+    changers: dict[_Detail, list[int]] = defaultdict(list)
+    for index, each in enumerate(inner if inner[1:] else ()):
+        for detail in set(_changed_details(policy_history, each)):
+            changers[detail].append(index)
+
+    found = set()
+    for (subject, _), indexes in changers.items():
+        # Each of these steps adds the detail or takes it away, so two in a row cancel out.
+        remains = len(indexes) % 2 == 1
+        if not remains and not _guards(policy_history, step, subject):
+            continue
+        later = next((n for n, index in enumerate(reversed(indexes)) if is_reviewed(inner[index])), None)
+        if later is not None:
+            is_unexcused = later % 2 == 1
+        else:
+            is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
+        if is_unexcused and indexes[-1] > 0:
+            found.add(indexes[-1])
+
+    # One that cannot be read by itself is judged with all that follows it.
+    return [
+        ReleaseStep(step.merged_steps[n:]) if is_broken(inner[n].base, inner[n].head) else inner[n]
+        for n in sorted(found)
+    ]
+
+
+def _guards(policy_history: PolicyHistory, step: ReleaseStep, subject: ChangedThing) -> bool:
+    """Whether a change to the subject was in force at once. A policy's rules run only once they are tagged.
+
+    The members and cases of a set that came and went with the step guard nothing.
+    """
+    kind, _ = subject
+    return kind == "guarantees" or subject in policy_history.history.outline(step.base).governance
+
+
+def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterator[_Detail]:
+    history, ends = policy_history.history, (step.base, step.head)
+    rules_before: set[object] = set()
+    rules_after: set[object] = set()
+    for subject in policy_history.changes(*ends):
+        before, after = (_details(policy_history, commit, subject) for commit in ends)
+        yield from ((subject, each) for each in before ^ after)
+    # A rule that a later step moves to another policy still goes back to the step that wrote it.
+    for name in policy_history.names:
+        rules_before |= parts(history.side(step.base), ("policy", name))
+        rules_after |= parts(history.side(step.head), ("policy", name))
+    yield from ((("policy", ""), each) for each in rules_before ^ rules_after)
+
+
+def _details(policy_history: PolicyHistory, commit: str, subject: ChangedThing) -> set[object]:
+    history, (kind, name) = policy_history.history, subject
+    if kind == "members":
+        return set(history.outline(commit).sets.get(name, ()))
+    if kind == "cases":
+        return {history.outline(commit).governance.get(subject)}
+    return parts(history.side(commit), subject)
