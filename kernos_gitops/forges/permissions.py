@@ -52,11 +52,15 @@ class PermissionsApi(TeamsApi):
 
     def __init__(self, env: Environment, client: Client) -> None:
         super().__init__(env, client)
+        self._for_wording: dict[str, Permission] = {}
+        self._wording_failed = False
+        self.forget_access()
+
+    def forget_access(self) -> None:
+        super().forget_access()
         self._answers: dict[str, Permission] = {}
         self._pages: Iterator[list[_Collaborator]] = self.pages("/collaborators", list[_Collaborator])
         self._list_state = "unread" if self.dialect.lists_permissions else "unusable"
-        self._for_wording: dict[str, Permission] = {}
-        self._wording_failed = False
 
     def permission(self, login: str, *, cheaply: bool = False) -> Permission:
         login = login.lower()

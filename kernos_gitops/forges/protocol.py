@@ -122,6 +122,9 @@ class Forge(Protocol):
     def team_members(self, team: str) -> frozenset[str]:
         """Returns the logins in ``org/slug``, in lower case, or raises ``UnreadableTeamError``."""
 
+    def forget_access(self) -> None:
+        """Drops the permissions and teams that were read so far, so that they are asked for again."""
+
     def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
         """Returns logins by address, in lower case, with this co-author's if the forge knows the address."""
 

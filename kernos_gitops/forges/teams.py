@@ -41,6 +41,9 @@ class TeamsApi(BaseApi):
             )
         return members
 
+    def forget_access(self) -> None:
+        self._members = {}
+
     def _read_team(self, team: str) -> frozenset[str] | None:
         """Returns None if the forge does not have the team, or does not show it to the token."""
         env = replace(self.env, token=self.env.team_token or self.env.token)

@@ -16,10 +16,14 @@ from kernos_gitops.gate.status import CONTEXT, CommitStatus
 from kernos_gitops.gate.thread import Thread
 
 
-def settle_together(run: Run, groups: Sequence[Sequence[Pull]], settled: set[str]) -> None:
+def settle_together(
+    run: Run, groups: Sequence[Sequence[Pull]], settled: set[str], *, may_grant: bool
+) -> None:
     """Adds to ``settled`` each head commit whose status is now true. The others need a run of their own.
 
     A group is the open pull requests that share a head commit. They and their trunks have been fetched.
+    Without ``may_grant``, permissions may be older than a verdict that another run has posted. A commit that
+    would turn green is then left unsettled.
     """
     numbers = [pull.number for group in groups for pull in group]
     reading = run.forge.read_pulls(numbers, [group[0].head.sha for group in groups], CONTEXT)
@@ -34,7 +38,8 @@ def settle_together(run: Run, groups: Sequence[Sequence[Pull]], settled: set[str
             raise
         except Exception:
             continue  # Its own run meets the same failure, and reports it.
-        gates[head] = gate
+        if may_grant or not gate.awaits_green:
+            gates[head] = gate
     for head in _moved(run, {head: gate for head, gate in gates.items() if gate.awaits_green}):
         gates.pop(head).retract()
     for gate in gates.values():

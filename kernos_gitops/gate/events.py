@@ -113,7 +113,7 @@ def _pull_request(run: Run, payload: Payload) -> None:
 
 def _settle_stacks(run: Run, number: int) -> None:
     """Checks the stack above a retargeted pull request again: it has a new trunk, and may get no event."""
-    pulls = run.forge.open_pulls()
+    pulls = run.forge.open_pulls(twice=True)
     trunks = {pull.trunk for pull in pulls if pull.number == number and pull.stack}
     upper = [p for p in pulls if p.number != number and p.trunk in trunks and p.base.ref != p.trunk]
     heads = [pull.head.sha for pull in upper]
@@ -141,7 +141,7 @@ def _workflow_run(run: Run, payload: Payload) -> None:
         raise _missing("workflow_run.head_sha")
     head = payload.workflow_run.head_sha
     try:
-        pulls = run.forge.open_pulls()
+        pulls = run.forge.open_pulls(twice=True)
     except BaseException as error:
         block_merge(run, head, error)
         raise

@@ -114,7 +114,8 @@ def cannot_write(forge: Forge, thread: Thread | None) -> Callable[[str], bool]:
 
 def _crowd(thread: Thread) -> set[str]:
     """Returns those who gave a command, but whose permission gets no request of its own."""
-    return set(thread.command_authors()[_ASKED_A_THREAD:]) - thread.accepted_approvers()
+    asked = thread.accepted_approvers().union(thread.accepted_rejecters()[:_ASKED_A_THREAD])
+    return set(thread.command_authors()[_ASKED_A_THREAD:]) - asked
 
 
 def _edits(fetched_repo: FetchedRepository, fork: str, head: str) -> dict[str, object]:

@@ -150,6 +150,7 @@ class Gate:
 
     def _attempt(self, pulls: list[Pull] | None) -> bool:
         run, self.verdicts = self._run, []
+        run.forge.forget_access()  # Another run may have posted a verdict on newer permissions meanwhile.
         sharing = self._pulls_of_head(pulls)
         if not sharing:
             return True

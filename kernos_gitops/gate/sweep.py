@@ -60,6 +60,7 @@ class _Sweep:
         """This holds the open pull requests by head commit. It is None until they are listed."""
         self._settled: set[str] = set()
         self._failures: list[Exception] = []
+        self._has_judged = False
 
     def settle_all(self) -> None:
         run = self._run
@@ -150,11 +151,16 @@ class _Sweep:
     def _settle(self, heads: list[str]) -> None:
         run = self._run
         # The second try is for a trunk that moves meanwhile, which unsettles the whole batch.
-        for _ in range(2 if run.forge.reads_in_bulk else 0):
+        for attempt in range(2 if run.forge.reads_in_bulk else 0):
             if rest := [head for head in heads if head not in self._settled]:
+                # A green takes fresh permissions. Most batches of a scheduled run grant none, and save those.
+                may_grant = attempt > 0 or not self._has_judged or not run.statuses.keys().isdisjoint(rest)
+                self._has_judged = True
+                if may_grant:
+                    run.forge.forget_access()
                 try:
                     self._fetch(rest)
-                    settle_together(run, [self._group(head) for head in rest], self._settled)
+                    settle_together(run, list(map(self._group, rest)), self._settled, may_grant=may_grant)
                 except RateLimitError:
                     raise
                 except OutsideError as error:

@@ -132,6 +132,14 @@ class Thread:
         accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
         return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) <= set(UNBLOCKING)}
 
+    def accepted_rejecters(self) -> list[str]:
+        """Returns the logins whose rejection has our reaction, the earliest first."""
+        accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
+        posts = sorted(self._commanding, key=lambda post: (post.at, post.id))
+        return list(
+            dict.fromkeys(_login(p) for p in posts if p.node_id in accepted and "reject" in _verbs(p))
+        )
+
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Returns the posts with these keys that are not known to have our reaction."""
         done = {node.id for node in (self.details or {}).values() if node.acknowledged}
