@@ -42,6 +42,11 @@ def no_safe_order(order: Order) -> Iterator[str]:
     if unnamed := [wait for wait in order.broken if wait.awaited not in order.updates]:
         yield from (line for wait in unnamed for line in broken_wait(wait))
         awaited = dict.fromkeys(wait.awaited for wait in unnamed)
+        if untagged := [each.name for each in awaited if not each.is_tagged]:
+            yield (
+                f"This clone has no tag for the merged change to {listed(untagged)}. "
+                "Run `git fetch --tags`, or see why its release was refused."
+            )
         names = listed([each.label for each in awaited])
         lower = [f"{each.name}@{each.instead.version}" for each in awaited if each.instead]
         place = f" in place of {listed(lower)}," if lower else ""

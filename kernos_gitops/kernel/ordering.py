@@ -37,10 +37,12 @@ class Update:
     is_deletion: bool = False
     instead: RulePolicy | None = None
     """If the update is left out, this is the lower version that was named, which the kernel will run."""
+    is_tagged: bool = True
+    """A left-out update has no tag if its release was held back, or the clone did not fetch the tag."""
 
     @property
     def label(self) -> str:
-        return f"{self.name}@{self.version}"
+        return f"{self.name}@{self.version}" if self.is_tagged else f"the next version of {self.name}"
 
     @property
     def meanwhile(self) -> RulePolicy | None:
