@@ -5,4 +5,4 @@
   entry: kernos-gitops check
   # A change to one file can break another, such as a role that a policy names, so all are checked.
   pass_filenames: false
-  files: (?i)(\.policy|\.constraints\.(ya?ml|json)|(^|/)directory\.json|\.jsonl(\.gz)?|(^|/)corpora/.*|^\.github/kernos\.\w+)$
+  files: (?i)(\.policy|\.constraints\.(ya?ml|json)|\.guarantees\.\w+|(^|/)directory\.json|\.jsonl(\.gz)?|(^|/)corpora/.*|^\.github/kernos\.\w+)$

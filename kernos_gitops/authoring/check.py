@@ -55,9 +55,11 @@ def check(
             found += [Finding("invalid", problem, "error") for problem in member.problems]
             found += _first(checker.findings(member)) if member.policy else ()
     for guarantees in side.guarantees:
-        policies = {member.file.path for name in guarantees.sets for member in side.sets[name].members}
-        if guarantees.file.path in wanted or policies & wanted:
-            found += [Finding("invalid", problem, "error") for problem in guarantees.faults]
+        if checked.bears_on(guarantees):
+            # Nothing can be proved of a set while one of its policies cannot be read.
+            members = (member for name in guarantees.sets for member in side.sets[name].members)
+            problems = (*guarantees.faults, *(problem for member in members for problem in member.problems))
+            found += [Finding("invalid", problem, "error") for problem in problems]
             found += checker.guarantee_findings(guarantees, is_wanted=guarantees.file.path in wanted)
     if checked.directory_file and checked.directory_file.path in wanted and side.directory.users:
         found += _first(directory_findings(side.directory, checked.directory_file))
@@ -81,7 +83,8 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 class _PolicyChecker:
     def __init__(self, checked: CheckedFiles, prove: bool, unseen_slips: bool, run: JobRunner) -> None:
         side = checked.side
-        self.corpora = read_corpora(side, checked.wanted, run)
+        proved = {each.file.path for each in side.guarantees if checked.bears_on(each)}
+        self.corpora = read_corpora(side, checked.wanted | proved, run)
         self._side, self._versions, self._run = side, checked.versions, run
         self._look_up = partial(absent_approver, directory=side.directory) if side.directory.users else None
         self._prove, self._idle = prove, cache(lambda name: _idle_in(side.sets[name]))

@@ -1,6 +1,7 @@
 """This module picks what ``check`` and ``coverage`` look at: governed files, or plain ones."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -35,6 +36,13 @@ class CheckedFiles:
     versions: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """These are the released version numbers, by policy name."""
 
+    def bears_on(self, guarantees: GuaranteesFile) -> bool:
+        """Whether a wanted file can break these guarantees, or may be why they belong to no set."""
+        sets = [self.side.sets[name] for name in guarantees.sets]
+        members = [member for each in sets for member in each.members] or self.side.policies.values()
+        files = (guarantees.file, *(m.file for m in members), *(c for each in sets for c in each.corpora))
+        return SETTINGS_FILE in self.wanted or any(file.path in self.wanted for file in files)
+
 
 def governed(repository: Repository, files: Snapshot, wanted: set[str]) -> CheckedFiles:
     """Returns the wanted files of a snapshot, with its other files as their context."""
@@ -54,34 +62,54 @@ def files_to_check(
         os.stat(name)
     for corpus in corpora:
         corpus.size()  # A file that is missing fails here, before any work is done.
-    found, plain = [], list(names)
-    if repository := _repository() if names else Repository():
-        tree = WorkingTree(repository)
-        files = snapshot(tree)
-        within = {name: _under(from_top(repository, name), files) for name in names}
-        plain = [name for name in names if not within[name]]
-        if not names and not files.files:
-            raise InputError(no_policy(files, policy_paths(repository, tree)))
-        if wanted := set().union(*within.values()) if names else set(files.files):
-            found.append(_extended(governed(repository, files, wanted), corpora, directory))
-            if lacks_policy(files):
-                paths, is_whole = policy_paths(repository, tree), wanted == set(files.files)
-                if SETTINGS_FILE in files.files or (paths and is_whole):
-                    found[0].side.faults.append(no_policy(files, paths))
-    return found + _plain([file for name in plain for file in _expanded(name)], corpora, directory)
+    if not names:
+        return _in_repository(Repository(), [], corpora, directory)[0]
+    by_clone: dict[str | None, list[str]] = defaultdict(list)
+    for name in names:
+        by_clone[_clone_of(name)].append(name)
+    found, ungoverned = [], set(by_clone.pop(None, []))
+    for clone, inside in by_clone.items():
+        checked, rest = _in_repository(Repository(clone or "."), inside, corpora, directory)
+        found += checked
+        ungoverned.update(rest)
+    plain = [file for name in names if name in ungoverned for file in _expanded(name)]
+    return found + _plain(plain, corpora, directory)
+
+
+def _in_repository(
+    repository: Repository, names: Sequence[str], corpora: Sequence[File], directory: str | None
+) -> tuple[list[CheckedFiles], list[str]]:
+    """Returns the governed files that the names stand for, or all, and the names that stand for none."""
+    tree = WorkingTree(repository)
+    files = snapshot(tree)
+    within = {name: _under(from_top(repository, name), files) for name in names}
+    if not names and not files.files:
+        raise InputError(no_policy(files, policy_paths(repository, tree)))
+    found = []
+    if wanted := set().union(*within.values()) if names else set(files.files):
+        found.append(_extended(governed(repository, files, wanted), corpora, directory))
+        if lacks_policy(files):
+            paths, is_whole = policy_paths(repository, tree), wanted == set(files.files)
+            if SETTINGS_FILE in files.files or (paths and is_whole):
+                found[0].side.faults.append(no_policy(files, paths))
+    return found, [name for name in names if not within[name]]
 
 
 def from_top(repository: Repository, name: str) -> str:
     """Returns a path that was typed in any folder as git has it, from the top of the repository."""
     path = Path(name).absolute()
-    return Path(os.path.relpath(path.parent.resolve() / path.name, repository.git.workdir or ".")).as_posix()
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    return Path(os.path.relpath(path, repository.git.workdir or ".")).as_posix()
 
 
-def _repository() -> Repository | None:
+def _clone_of(name: str) -> str | None:
+    """Returns the top of the working tree that holds a file or folder, which need not be the current one."""
+    path = Path(name).absolute()
     try:
-        return Repository()
+        top: str | None = Repository(path if path.is_dir() else path.parent).git.workdir
     except InputError:
         return None
+    return top
 
 
 def _under(path: str, files: Snapshot) -> set[str]:
@@ -92,11 +120,16 @@ def _is_read(name: str) -> bool:
     return bool(language_of(name) or owner_of(name)) or stem_of(name, reader.SUFFIXES) is not None
 
 
+def _is_hidden(folder: Path) -> bool:
+    return any(part.startswith(".") for part in folder.parts)
+
+
 def _expanded(name: str) -> list[str]:
-    """Returns the files that a name stands for. A folder stands for those directly in it."""
+    """Returns the files that a name stands for. A folder stands for all below it, but for hidden folders."""
     paths = [name]
     if os.path.isdir(name):
-        files = (str(each) for each in sorted(Path(name).iterdir()) if each.is_file())
+        below = (each for each in sorted(Path(name).rglob("*")) if each.is_file())
+        files = (str(each) for each in below if not _is_hidden(each.parent.relative_to(name)))
         paths = [path for path in files if not is_leftover(on_disk(path))]
     if found := [path for path in paths if _is_read(path)]:
         return found
@@ -142,13 +175,21 @@ def _plain_guarantees(side: Side, path: str) -> GuaranteesFile:
     return replace(found, misplaced=Problem(cause, path, hint="name its file too"))
 
 
+def _are_one(typed: File, own: File) -> bool:
+    """Whether they are one file. A path that is typed in another folder can look like a governed one."""
+    if typed.path != own.path:
+        return False
+    top = _clone_of(typed.path)
+    return top is not None and Path(top, own.path).resolve() == Path(typed.path).resolve()
+
+
 def _extended(checked: CheckedFiles, corpora: Sequence[File], directory: str | None) -> CheckedFiles:
     """Adds the corpora to every set, and puts the directory in place of the side's own."""
     side, files = checked.side, list(dict.fromkeys(corpora))
     side.corpora += files
     for name, each in side.sets.items():
-        own = {file.path for file in each.corpora}
-        side.sets[name] = replace(each, corpora=(*each.corpora, *(f for f in files if f.path not in own)))
+        further = (file for file in files if not any(_are_one(file, own) for own in each.corpora))
+        side.sets[name] = replace(each, corpora=(*each.corpora, *further))
     checked.wanted |= {file.path for file in files}
     if directory:
         file = on_disk(directory)

@@ -31,6 +31,9 @@ class Proposal:
 
 def proposed(repository: Repository, base: str | None, head: str | None) -> Proposal:
     """Returns the change from ``--base`` to ``--head``, and raises ``InputError`` if the base is a guess."""
+    if "" in (base, head):
+        flag = "--base" if base == "" else "--head"
+        raise InputError.at(None, f"{flag} is empty", hint="name a revision, or leave the option out")
     default = find_default(repository.git)
     name, why = (base, "--base names it") if base else _chosen(repository, default, head)
     change = merged(repository, name, head)

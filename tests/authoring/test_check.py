@@ -231,6 +231,7 @@ def test_the_manual_lists_every_code():
 def test_the_hook_runs_for_each_governed_file_and_fails_on_a_typo(repo):
     [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     governed = [POLICY, CORPUS, SETTINGS, DIRECTORY, "p/h.constraints.yaml", "corpora/a.json", "c/a.jsonl.gz"]
+    governed += ["p/a.guarantees.yml", "p/a.guarantees.yaml"]
     assert [name for name in [*governed, "README.md", "a.json"] if re.search(hook["files"], name)] == governed
     repo.write({POLICY: TYPO})
     assert repo.cli(*hook["entry"].split()[1:]).returncode == 1

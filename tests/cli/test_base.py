@@ -245,3 +245,10 @@ def test_a_default_branch_with_an_unusual_name_works_beside_main(topic):
     assert said(copy, "--base", "develop")
     copy.commit({})
     assert said(copy).startswith("The base is origin/develop")
+
+
+@pytest.mark.parametrize("flag", ["--base", "--head"])
+def test_an_empty_revision_as_from_an_unset_variable_is_refused(repo, flag):
+    repo.commit(FINANCE)
+    done = repo.cli("diff", "--exit-code", flag, "")
+    assert (done.returncode, f"{flag} is empty" in done.stderr) == (2, True)
