@@ -144,3 +144,20 @@ def test_an_approved_mend_does_not_cover_a_policy_that_then_leaves_the_set(start
     assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
     hub.push(pull, {SETTINGS: apart})
     assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+
+
+def test_the_approval_of_one_policys_leaving_does_not_cover_anothers_joining(start):
+    def sets(**members):
+        listed = {key: ", ".join(f"policies/{n}.policy" for n in names) for key, names in members.items()}
+        return {SETTINGS: "sets:\n" + "".join(f"  {k}: {{policies: [{v}]}}\n" for k, v in listed.items())}
+
+    drop, own = 'deny when action.kind == "drop"\n', 'review: {approver: role("director")}\n'
+    own += 'guarantees:\n  - name: No drop\n    when: action.kind == "drop"\n    never: allow\n'
+    files = {"policies/a.policy": drop, "policies/b.policy": TOY, "policies/c.policy": drop}
+    gate, hub = start(directory() | files | sets(a="ab", solo="a") | {"policies/a.guarantees.yml": own})
+    hub.permissions["director"] = "write"
+    pull = hub.open_pull(sets(a="a", solo="a"))
+    assert (gate.judge(pull), gate.approve(pull, "director")) == ("pending", "success")
+    hub.push(pull, sets(a="ac") | {"policies/a.policy": TOY})
+    assert (gate.judge(pull), gate.approve(pull)) == ("pending", "pending")
+    assert gate.approve(pull, "director") == "success"

@@ -154,7 +154,7 @@ def _other_policies(
         verb = "falls" if len(left) == 1 else "fall"
         sentence = f"{listed(left)} no longer {verb} under the guarantees of {old.name}"
         yield _Weakening(sentence, [f"They now bind {listed(sorted(bound))}."], ["left", left])
-    elif _stands_alone(old, before) and not _stands_alone(new, after):
+    if _stands_alone(old, before) and not _stands_alone(new, after):
         others = sorted({m.name for name in new.sets for m in after.sets[name].members} - {old.name})
         sentence = f"The guarantees of {old.name} are no longer proved of that policy by itself"
         details = [f"It now decides together with {listed(others)}, whose rules can meet them in its place."]
