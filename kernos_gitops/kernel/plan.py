@@ -1,21 +1,17 @@
 """This module works out what ``apply`` will send, in which order and after which warnings. It only reads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
 from itertools import product
 
-from kernos_gitops.core import limits
-from kernos_gitops.core.errors import InputError
 from kernos_gitops.git.versions import Versions
 from kernos_gitops.kernel import messages
 from kernos_gitops.kernel.client import Kernel
 from kernos_gitops.kernel.ordering import Order, Update, find_order
-from kernos_gitops.kernel.released import ReleasedRules, released
+from kernos_gitops.kernel.released import ReleasedRules
 from kernos_gitops.kernel.renames import successors
-from kernos_gitops.kernel.vetting import NOTHING_SENT, ApplyRefused, Vetted, label, vet
-from kernos_gitops.languages.rules.language import RULES
+from kernos_gitops.kernel.updates import left_out_updates, update_to
+from kernos_gitops.kernel.vetting import NOTHING_SENT, ApplyRefused, label, vet
 from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.proof.looseness import LooserCase, Undecided, find_looser_case
 from kernos_gitops.languages.rules.syntax import RulePolicy
@@ -53,7 +49,7 @@ def make_plan(
         if vetted.highest.get(tag.policy) == tag.version:
             held[tag] = found
             continue
-        update = _update(kernel, vetted, tag.policy, tag.version, found)
+        update = update_to(kernel, vetted, tag.policy, tag.version, found)
         if loss := _unreviewed_loss(update, vetted.reviewed_from.get(tag.policy)):
             updates.append(update)
             warnings.append(messages.unreviewed(update, vetted.highest[tag.policy], loss))
@@ -70,8 +66,7 @@ def make_plan(
             warnings.append(messages.emptied(update, new_names, loss))
             if new_names:
                 renamed[update] = warnings[-1]
-    left_out = list(_left_out(history, versions, kernel, vetted)) if updates else []
-    left_out += _untagged(history, kernel, vetted, updates)
+    left_out = list(left_out_updates(history, versions, kernel, vetted, updates)) if updates else []
     order = find_order(updates, left_out)
     if (unreviewed or renamed or order.broken) and not allow_looser:
         lines = [line for warning in unreviewed.values() for line in (*warning, messages.UNREVIEWED_CURE)]
@@ -82,22 +77,6 @@ def make_plan(
         raise ApplyRefused(*lines, *messages.no_safe_order(order), NOTHING_SENT)
     warnings += map(messages.broken_wait, order.broken)
     return ApplyPlan(passed_over, [*warnings, *_harmless_gaps(order, left_out)], held, order)
-
-
-def _update(kernel: Kernel, vetted: Vetted, name: str, version: int, found: ReleasedRules) -> Update:
-    """Takes the old rules from the kernel, because they need not be those of any tag."""
-    number = vetted.highest.get(name)
-    before = None
-    source = "" if number is None else kernel.source(name, number)
-    with suppress(InputError):
-        before = _parsed(source, found.file, name, number or 0)
-    after = _parsed(found.source, found.file, name, version)
-    return Update(name, version, before, after, is_new=number is None, is_deletion=found.deleted)
-
-
-def _parsed(source: str, file: str, name: str, version: int) -> RulePolicy:
-    """Parses a policy under this name, because a kernel goes by the request and not by the header."""
-    return RulePolicy(name, file, str(version), parse(source, file).rules, source)
 
 
 def _loss(running: RulePolicy | None, replacement: RulePolicy) -> LooserCase | Undecided | None:
@@ -116,55 +95,6 @@ def _unreviewed_loss(update: Update, start: ReleasedRules | None) -> LooserCase 
     if update.is_new or (start and not _loss(update.before, parse(start.source, start.file))):
         return None
     return _loss(update.before, update.after)
-
-
-def _left_out(history: GitHistory, versions: Versions, kernel: Kernel, vetted: Vetted) -> Iterator[Update]:
-    """Yields what the kernel will still lack of the release that the named versions belong to.
-
-    Without these, naming only the policy that a rule has left would drop the rule unnoticed. The policy that
-    it joined may be unnamed, named at a lower version, or new to the kernel.
-    """
-    commits = {tag.commit for tag in vetted.wanted}
-    named = {tag.policy: (tag.version, found) for tag, found in vetted.wanted.items()}
-    for name, tags in sorted(history.tags.items()):
-        number, lower = named.get(name, (vetted.highest.get(name, 0), None))
-        newer = (tag for tag in reversed(tags) if tag.version > number)
-        tag = next((tag for tag in newer if any(history.contains(c, tag.commit) for c in commits)), None)
-        if tag and (found := released(versions, name, tag.version)):
-            instead = _parsed(lower.source, lower.file, name, number) if lower else None
-            yield replace(_update(kernel, vetted, tag.policy, tag.version, found), instead=instead)
-
-
-def _untagged(
-    history: GitHistory, kernel: Kernel, vetted: Vetted, updates: Sequence[Update]
-) -> Iterator[Update]:
-    """Yields the changes that were merged by the time of the newest update, and have no tag in this clone.
-
-    A rule may have moved to a policy whose release was held back, or whose tag was not fetched.
-    """
-    sent = {update.name for update in updates}
-    commits = [tag.commit for tag in vetted.wanted if tag.policy in sent]
-    if not commits:
-        return
-    newest = reduce(lambda one, other: one if history.contains(one, other) else other, commits)
-    for name, member in sorted(history.side(newest).policies.items()):
-        tags = history.tags.get(name, [])
-        number, latest = vetted.highest.get(name), tags[-1] if tags else None
-        if member.language is not RULES or (number or 0) > (latest.version if latest else 0):
-            continue
-        if latest and (
-            history.contains(latest.commit, newest)
-            or history.digest(latest.commit, name) == member.file.digest
-        ):
-            continue
-        # A file that cannot be read is taken as it last could be.
-        members = (history.side(commit).policies.get(name) for commit in history.ancestors(newest))
-        readable = next((each for each in members if each is None or each.policy), None)
-        if readable and readable.language is RULES:
-            version = latest.version + 1 if latest else 1
-            found = ReleasedRules(readable.file.path, readable.file.text(limits.TEXT_BYTES), deleted=False)
-            instead = next((update.after for update in updates if update.name == name), None)
-            yield replace(_update(kernel, vetted, name, version, found), instead=instead, is_tagged=False)
 
 
 def _harmless_gaps(order: Order, left_out: Sequence[Update]) -> Iterator[list[str]]:
