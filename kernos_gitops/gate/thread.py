@@ -157,8 +157,10 @@ class Thread:
     def _command(self, post: Post) -> Comment:
         node = self.details[post.node_id or ""] if self.details is not None else None
         dismissed = post.dismissed or post.state == "DISMISSED"
+        lends_token = post.user is not None and post.user.login == self._account and not post.user.is_bot
         return replace(
-            _plain(post, bot=post.user is not None and post.user.login == self._account),
+            _plain(post, bot=lends_token),
+            lends_token=lends_token,
             at=self._date_of(post),
             edited=node.last_edited_at is not None if node else self._seems_edited(post),
             dismissed=dismissed and post.id not in self.timeline.stale_reviews,

@@ -33,6 +33,8 @@ class Comment:
     """Whether an earlier run found that it repeats another's approval, which may since be gone."""
     acknowledged: bool = False
     """Whether the forge shows the gate's reaction on it."""
+    lends_token: bool = False
+    """Whether this run uses its writer's own token. They then count as a bot, except when they reject."""
 
 
 @dataclass(frozen=True)

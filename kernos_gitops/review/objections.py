@@ -9,8 +9,8 @@ NO_WRITE_PERMISSION = "Reviewing takes write permission on this repository. Ask 
 
 def objection_to_text(comment: Comment, command: Command) -> str | None:
     """Returns why the command may not be a person's own word. In doubt only a rejection counts."""
-    if comment.bot:
-        return "A bot's commands never count, nor do those of the account that the gate runs as."
+    if comment.bot and not (comment.lends_token and command.verb == "reject"):
+        return "A bot's commands never count, and the account that the gate runs as can only reject."
     if comment.edited:
         return "An edited comment never counts, since any writer can edit it. Write a new comment."
     verb, noun = ("Dismiss", "command") if command.verb == "dismiss" else ("Approve", "approval")
