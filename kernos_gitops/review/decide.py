@@ -170,7 +170,8 @@ class _ReviewBuilder:
             else:
                 referral = progress.reviewers.referral(comment.login, _subject(target.item))
                 self._drop(comment, command, [named], referral)
-        if gone := [named for named in found if found[named] is None]:
+        # The id of a set without items names nothing either, so it too holds the whole change.
+        if gone := [named for named in found if not found[named]]:
             bases = (self._basis_to_reject(comment, each) for each in self._all_reviewers(gone[0]))
             if basis := next(filter(None, bases), None):
                 for named in gone:

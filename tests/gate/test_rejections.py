@@ -221,3 +221,14 @@ def test_a_rejection_stands_when_the_forge_does_not_name_the_head_that_a_push_re
     )
     hub.set_head(pull, hub.history.commit([hub.tip()], LOOSER, "author"))
     assert (gate.judge(pull), gate.approve(pull, "director")) == ("failure", "failure")
+
+
+def test_the_rejection_of_a_set_without_items_holds_the_change(start):
+    gate, hub = start(TWO_SETS)
+    pull = hub.open_pull(RAISE | {SUPPORT: "deny when not action.amount <= 100 and action.amount > 100\n"})
+    gate.judge(pull)
+    (idle,) = (each["id"] for each in gate.last.report["sets"] if each["name"] == "support")
+    assert {item["set"] for item in gate.last.report["items"]} == {"finance"}
+    assert gate.approve(pull) == "success"
+    assert gate.say(pull, f"/kernos reject {idle} leave support alone", "owner") == "failure"
+    assert gate.say(pull, f"/kernos approve {idle} it is the same after all", "owner") == "success"
