@@ -85,4 +85,6 @@ def _details(policy_history: PolicyHistory, commit: str, subject: ChangedThing) 
         return set(history.outline(commit).sets.get(name, ()))
     if kind == "cases":
         return {history.outline(commit).governance.get(subject)}
-    return parts(history.side(commit), subject)
+    side = history.side(commit)
+    own = (each for each in side.guarantees if subject == ("guarantees", each.file.path))
+    return parts(side, subject) | {terms for each in own if each.states_review for terms in each.review}

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory, limit, terms
+from tests.support.guarantees import guarantees
 from tests.support.repos import FINANCE, limit_policy
 
 COLLEAGUE = directory(**{"u-9": {"role": "finance_admin", "github": "colleague"}})
@@ -102,3 +103,16 @@ def test_the_ready_lines_of_two_changes_on_one_issue_get_no_complaint(start):
     releases.approve_late(issue, "colleague", code=1)
     answers = "".join(each.body for each in issue.comments if "your comment" in each.body)
     assert answers.count("has no id") == 1
+
+
+def test_a_mend_cannot_undo_the_reviewed_handover_of_a_guarantee(start):
+    other, before = "policies/other.policy", guarantees(review="")
+    releases, hub = start(NAMED | before | {other: TOY})
+    hub.permissions["director"] = "write"
+    hub.commit(SHOWN | {other: "deny when\n"}, by="author")
+    handover = releases.reviewed(guarantees())
+    releases.approve_against(handover, handover.base_sha, "director", "I take this on")
+    hub.merge(handover)
+    hub.commit(terms() | before | {other: "# Mended.\n" + TOY}, by="author")
+    assert releases.refused() == []
+    assert "guarantees of finance" in releases.last.log

@@ -70,8 +70,12 @@ class ChangeGuarantees:
             own = explained(check.results(proved, run, cleared=cleared), changed, earlier)
             results += own
             if not earlier or _said(earlier, before.sets.get(check.set.name)) != _said(file, check.set):
+                # This goes by the proof alone. A row that shows a breach can be dropped without any review.
+                undecided = [
+                    each for each, proof in zip(own, proved, strict=True) if proof.state == "unknown"
+                ]
                 for each, doubts in _with_doubts(own, check.set, earlier or file):
-                    (items if each.state == "unknown" else waived).extend(doubts)
+                    (items if each in undecided else waived).extend(doubts)
         warnings = (
             *_left_broken(after),
             *self._odd_rows(replays),
@@ -113,7 +117,8 @@ def _digests(policy_set: PolicySet) -> list[tuple[str, str]]:
 
 
 def _meanings(policy_set: PolicySet) -> list[tuple[str, str]]:
-    return [(member.name, member.policy.canonical) for member in policy_set.members if member.policy]
+    """Returns what each policy says. One that cannot be read may say anything, so its bytes stand for it."""
+    return [(m.name, m.policy.canonical if m.policy else m.file.digest) for m in policy_set.members]
 
 
 def _said(file: GuaranteesFile, policy_set: PolicySet | None) -> object:
