@@ -45,7 +45,7 @@ def no_safe_order(order: Order) -> Iterator[str]:
         if untagged := [each.name for each in awaited if not each.is_tagged]:
             yield (
                 f"This clone has no tag for the merged change to {listed(untagged)}. "
-                "Run `git fetch --tags`, or see why its release was refused."
+                "Run `git fetch --tags`, or see whether its release was refused or it was reverted."
             )
         names = listed([each.label for each in awaited])
         lower = [f"{each.name}@{each.instead.version}" for each in awaited if each.instead]

@@ -17,6 +17,7 @@ from kernos_gitops.languages.rules.parser import parse
 from kernos_gitops.languages.rules.syntax import RulePolicy
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.message import evidence_of
+from kernos_gitops.release.sources import Tag
 
 
 def update_to(kernel: Kernel, vetted: Vetted, name: str, version: int, found: ReleasedRules) -> Update:
@@ -59,9 +60,9 @@ def left_out_updates(
             earlier = next((tag for tag in reversed(tags) if history.contains(commit, tag.commit)), None)
             if history.outline(commit).digests.get(name) == (earlier and digest(earlier.commit, name)):
                 continue
-            # The policy had changed by then, and the first tag after that has the change.
+            # The policy had changed by then. The first tag after that has the change, unless it was undone.
             later = next((tag for tag in tags if history.contains(tag.commit, commit)), None)
-            if later is None:
+            if later is None or not _passed_through(history, later, commit):
                 untagged[_rules_at(history, commit, name)] = None
             elif later.version > max(wanted, default=number):
                 wanted.append(later.version)
@@ -87,6 +88,14 @@ def _moments(history: GitHistory, vetted: Vetted, updates: Sequence[Update]) -> 
                 steps = evidence.steps if (evidence := evidence_of(tag)) else ()
                 found += [*(merged.head for step in steps for merged in step.merged_steps), tag.commit]
     return list(dict.fromkeys(found))
+
+
+def _passed_through(history: GitHistory, tag: Tag, commit: str) -> bool:
+    """Whether the policy's rules at the commit are the tag's, or those from which one of its steps starts."""
+    steps = evidence.steps if (evidence := evidence_of(tag)) else ()
+    rules = history.outline(commit).meanings.get(tag.policy)
+    ends = (tag.commit, *(step.base for step in steps))
+    return any(history.outline(end).meanings.get(tag.policy) == rules for end in ends)
 
 
 def _rules_at(history: GitHistory, commit: str, name: str) -> ReleasedRules | None:

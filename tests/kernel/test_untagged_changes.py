@@ -132,3 +132,21 @@ def test_a_rejected_revert_of_the_receiving_half_does_not_hide_the_move(start, k
     run = releases.run(hub.events.push(), KERNOS_ONLY="release")
     done = releases.clone().cli("apply", env=kernel.env | hub.runner_env)
     assert '"drop"' in "".join(running(kernel.policies).values()), (run.code, run.outputs["versions"], done)
+
+
+def test_a_later_version_of_the_receiver_that_never_had_the_rule_does_not_hide_the_move(start, kernel):
+    releases, hub = start({A: deny("drop", "toy"), B: deny("wipe")})
+    releases.land({A: deny("toy"), B: deny("wipe", "drop")})
+    hub.commit({B: "# Tidied.\n" + deny("wipe")})
+    assert releases.release() == ["a/v2", "b/v2"]
+    done = releases.clone().cli("apply", env=kernel.env | hub.runner_env)
+    assert (done.returncode, running(kernel.policies)["a"]) == (1, deny("drop", "toy"))
+
+
+def test_a_moved_rule_that_a_reviewed_step_removes_stops_nothing(start, kernel):
+    releases, hub = start({A: deny("drop", "toy"), B: deny("wipe")})
+    releases.land({A: deny("toy"), B: deny("wipe", "drop")})
+    releases.land({B: deny("wipe", "purge")})
+    assert releases.release() == ["a/v2", "b/v2"]
+    done = releases.clone().cli("apply", env=kernel.env | hub.runner_env)
+    assert (done.returncode, running(kernel.policies)) == (0, {"a": deny("toy"), "b": deny("wipe", "purge")})

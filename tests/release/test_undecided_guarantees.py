@@ -26,16 +26,6 @@ SET = 'sets:\n  main:\n    policies: [policies]\n    review: {approver: role("fi
 BASE = directory() | {OPS: DENY, SETTINGS: SET, ROWS: jsonl([PLAIN])}
 
 
-@pytest.fixture
-def start(start):
-    def with_director(*files, **options):
-        releases, hub = start(*files, **options)
-        hub.permissions["director"] = "write"
-        return releases, hub
-
-    return with_director
-
-
 def test_without_the_row_the_release_asks_the_guarantees_reviewer(start):
     releases, hub = start(BASE | PROMISE)
     releases.land({OPS: HARD})
