@@ -67,6 +67,7 @@ class _Planner:
         moved = sorted({*self._returned(unchanged, since), *self._regrouped(unchanged, since)})
         walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
         governed = all(steps is not None for steps, _ in walks) and not faults
+        governed &= not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
         ready, ties = {}, {}
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
@@ -140,6 +141,12 @@ class _Planner:
             )
             return False
         return evidence_of(tag) is not None or self._is_sound(tag)
+
+    def _took_governance_along(self, tag: Tag) -> bool:
+        """Whether the tag has left the branch, and a change to the governance may have left with it."""
+        return not self._history.contains(self._commit, tag.commit) and bool(
+            PolicyHistory(self._history, ()).changes(tag.commit, self._commit)
+        )
 
     def _check(self, tag: Tag) -> bool:
         """Whether the tag verifies. To build on one made by hand would hide all that came before it."""

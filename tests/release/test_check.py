@@ -383,6 +383,18 @@ def test_a_rewritten_branch_is_refused_with_the_cure(start):
     assert "policy/finance/v2 is not on this branch" in releases.last.log
 
 
+def test_a_forced_push_behind_a_release_brings_back_no_approver_for_other_policies(start):
+    releases, hub = start(NAMED | MOLE | OPS)
+    fork = hub.tip()
+    releases.land(directory())
+    releases.land(denial("ops", "db.wipe"))
+    assert releases.release() == ["ops/v2"]
+    hub.set_branch("main", fork)
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []
+    assert "no version for finance" in releases.last.log
+
+
 def test_a_dropped_release_that_is_merged_back_is_built_on(start):
     releases, hub = start(FINANCE | OPS)
     fork = hub.tip()
