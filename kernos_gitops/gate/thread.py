@@ -121,6 +121,10 @@ class Thread:
         posts = sorted(self._commanding, key=lambda post: (post.at, post.id), reverse=True)
         return list(dict.fromkeys(_login(post) for post in posts if _verbs(post) - {"recheck"}))
 
+    def holds_a_rejection(self) -> bool:
+        """Whether anyone wrote a rejection here, whether or not it counts or still stands."""
+        return any("reject" in _verbs(post) for post in self._commanding)
+
     def asks_for_recheck_after(self, report: Post) -> bool:
         """Whether someone wrote ``/kernos recheck`` after the report was last written."""
         written = report.updated_at

@@ -193,7 +193,10 @@ class PolicyHistory:
     def _without_loops(
         self, steps: Sequence[ReleaseStep], state_of: Callable[[ReleaseStep], StepState]
     ) -> list[ReleaseStep]:
-        """Drops rules that came and went between two releases. Reviewed or not, they never ran."""
+        """Drops rules that came and went between two releases. Reviewed or not, they never ran.
+
+        An unreviewed return to rules that were not released either stays, or an old approval would carry it.
+        """
         kept: list[ReleaseStep] = []
         settled = 0
         for step in steps:
@@ -203,5 +206,9 @@ class PolicyHistory:
                 settled = len(kept)
             elif changes:
                 loops = (n for n in range(settled, len(kept)) if not self.changes(kept[n].base, step.head))
-                del kept[next(loops, len(kept)) :]
+                start = next(loops, len(kept))
+                earlier = (self.changes(each.base, each.head) for each in kept[:start])
+                is_released = all(kind != "policy" for each in earlier for kind, _ in each)
+                if is_released or state_of(step) == "reviewed":
+                    del kept[start:]
         return kept

@@ -5,8 +5,10 @@ import time
 import pytest
 
 from tests.e2e.test_gate_on_gitea import Proposal
+from tests.e2e.test_release_on_gitea import Adopted
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory
 from tests.support.gitea import BOT, eventually
+from tests.support.releases import approval_in
 from tests.support.repos import FINANCE
 
 NEXT_SECOND = 1.1
@@ -121,3 +123,31 @@ def test_a_team_that_writes_only_issues_decides_nothing(gitea, new_project, tmp_
     approval = change.approval
     assert change.say(approval, by="reader") == "pending"
     assert change.say(approval.replace("approve", "reject"), by="reader") == "pending"
+
+
+def test_a_rebase_merge_does_not_swallow_a_rejected_direct_push(new_project, tmp_path):
+    adopted = Adopted(project := new_project(NAMED), tmp_path)
+    number = project.open_pull(RAISE)
+    hotfix = project.pull(number)["head"]["sha"]
+    time.sleep(NEXT_SECOND)
+    project.push(number, {"README.md": "Limits"})
+    adopted.run(project.pull_event(number))
+    adopted.run(adopted.approve(number, project.said_by_gate(number)[0]))
+
+    project.fetch()  # An admin cherry-picks the first commit onto main.
+    who = {"GIT_COMMITTER_NAME": "owner", "GIT_COMMITTER_EMAIL": "owner@example.com"}
+    project.clone.git("cherry-pick", hotfix, env=who)
+    project.git("push", "-q", project.clone_url, "HEAD:refs/heads/main")
+    assert adopted.run(project.push_event(), code=1) == []
+    (issue,) = adopted.issues("open")
+    time.sleep(NEXT_SECOND)
+    line = approval_in(issue["body"], "treasury withdrew its consent").replace("approve", "reject")
+    assert (
+        adopted.run(project.comment_event(issue["number"], project.comment(issue["number"], line)), 1) == []
+    )
+
+    adopted.run(project.pull_event(number, "edited"))
+    assert project.state(number) == "success"  # Only the README is left.
+    assert project.merge(number, "rebase")
+    assert adopted.run(project.push_event(), code=1) == []
+    assert len(adopted.issues("open")) == 1

@@ -428,3 +428,15 @@ def test_names_stay_text_in_the_issue_the_log_and_the_summary(start):
         assert "@team" in markdown
         assert not any(word in live_text(markdown) for word in ("@team", "<b>"))
     assert "##[" not in releases.last.log
+
+
+def test_a_rejected_return_to_an_approved_state_that_has_no_tag_is_refused(start):
+    releases, hub = start(NAMED)
+    for amount in 50000, 6000:
+        releases.land(limit(amount))
+    back = hub.open_pull(limit(50000))
+    hub.comment(back, f"/kernos reject {releases.ids(back)} that limit was a mistake")
+    hub.merge(back, by="owner")
+    assert releases.refused() == []
+    hub.commit(limit(6000))
+    assert releases.release() == ["finance/v2"]

@@ -128,3 +128,19 @@ def test_two_runs_that_refuse_together_leave_one_open_issue(start):
     hub.traffic.inject("POST .*/issues$", lambda _: releases.refused())
     releases.refused()
     assert [issue.state for issue in releases.issues] == ["open", "closed"]
+
+
+def test_a_rejection_on_the_issue_outlives_the_forge_naming_the_pull_request(start):
+    releases, hub = start()
+    pull = releases.reviewed(RAISE)
+    ids = releases.ids(pull)
+    hub.merge(pull, "squash")
+    hub.traffic.inject("/commits/.*/pulls", Reply(200, []), times=99)
+    assert releases.refused() == []
+    hub.traffic.hooks.clear()
+    (issue,) = releases.issues
+    hub.comment(issue, f"/kernos reject {ids} treasury has not agreed", by="owner")
+    assert releases.refused() == []
+    hub.comment(issue, f"/kernos approve {ids} treasury has agreed now", by="owner")
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()

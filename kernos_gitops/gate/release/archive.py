@@ -9,6 +9,7 @@ from itertools import tee
 
 import msgspec
 
+from kernos_gitops.forges.errors import ignoring
 from kernos_gitops.forges.shapes import Push, User
 from kernos_gitops.gate.earlier_terms import earlier_terms
 from kernos_gitops.gate.people import contributors, people_of
@@ -173,6 +174,26 @@ class ForgeArchive:
         addresses = (who.raw_email for commit in commits for who in (commit.author, commit.committer))
         logins = (self.forge.logins_by_address[each.decode(errors="replace").lower()] for each in addresses)
         return frozenset(filter(None, logins))
+
+
+class ReleaseArchive(ForgeArchive):
+    """Keeps a commit a direct push if someone rejected it on its issue, whichever pull request claims it.
+
+    A slow forge names the pull request late, and on Gitea a rebase can seem to include a cherry-pick.
+    """
+
+    def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
+        found = super().merged_step(chain, index)
+        commits = chain[chain.index(found.base) + 1 : chain.index(found.head) + 1]
+        if found.pull_request and any(map(self._is_disputed, commits)):
+            return MergedStep(chain[index - 1], chain[index])
+        return found
+
+    def _is_disputed(self, commit: str) -> bool:
+        with ignoring(403):  # A token that may not read issues has opened none.
+            if issue := self.issues.by_commit.get(commit):
+                return self.thread(issue.number, reviews=False).holds_a_rejection()
+        return False
 
 
 def _login(user: User | None) -> str | None:

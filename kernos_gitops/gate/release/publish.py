@@ -19,7 +19,7 @@ from kernos_gitops.core.text import listed
 from kernos_gitops.core.trace import timed
 from kernos_gitops.forges.connect import connect
 from kernos_gitops.forges.environment import Environment
-from kernos_gitops.gate.release.archive import ForgeArchive
+from kernos_gitops.gate.release.archive import ForgeArchive, ReleaseArchive
 from kernos_gitops.gate.release.notices import notify
 from kernos_gitops.gate.run import Connection
 from kernos_gitops.gate.thread import MovedError
@@ -55,7 +55,7 @@ class Publisher:
         """Releases ``commit``, or the branch's tip if none is given or it has been overtaken."""
         failure = OutsideError("the branch or its comments kept changing during the release; run it again")
         for _ in range(_ATTEMPTS):
-            archive = ForgeArchive(self.connection)
+            archive = ReleaseArchive(self.connection)
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
                 planned = plan(archive.history, archive, commit, self.connection.now())
