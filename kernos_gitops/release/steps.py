@@ -209,6 +209,6 @@ class PolicyHistory:
                 start = next(loops, len(kept))
                 earlier = (self.changes(each.base, each.head) for each in kept[:start])
                 is_released = all(kind != "policy" for each in earlier for kind, _ in each)
-                if is_released or state_of(step) == "reviewed":
+                if is_released or all(state_of(each) == "reviewed" for each in kept[start:]):
                     del kept[start:]
         return kept

@@ -430,13 +430,17 @@ def test_names_stay_text_in_the_issue_the_log_and_the_summary(start):
     assert "##[" not in releases.last.log
 
 
-def test_a_rejected_return_to_an_approved_state_that_has_no_tag_is_refused(start):
+@pytest.mark.parametrize("respelt", [False, True], ids=["at once", "by way of another spelling"])
+def test_a_rejected_return_to_an_approved_state_that_has_no_tag_is_refused(start, respelt):
     releases, hub = start(NAMED)
     for amount in 50000, 6000:
         releases.land(limit(amount))
-    back = hub.open_pull(limit(50000))
+    other = {POLICY: limit_policy(50000).replace("action.amount >= 50000", "50000 <= action.amount")}
+    back = hub.open_pull(other if respelt else limit(50000))
     hub.comment(back, f"/kernos reject {releases.ids(back)} that limit was a mistake")
     hub.merge(back, by="owner")
+    if respelt:
+        hub.merge(hub.open_pull(limit(50000)))
     assert releases.refused() == []
     hub.commit(limit(6000))
     assert releases.release() == ["finance/v2"]

@@ -130,17 +130,41 @@ def test_two_runs_that_refuse_together_leave_one_open_issue(start):
     assert [issue.state for issue in releases.issues] == ["open", "closed"]
 
 
-def test_a_rejection_on_the_issue_outlives_the_forge_naming_the_pull_request(start):
-    releases, hub = start()
-    pull = releases.reviewed(RAISE)
-    ids = releases.ids(pull)
-    hub.merge(pull, "squash")
+def issue_for_want_of(releases, pull):
+    """Merges the pull request. The first release is not told of it, and every later one is."""
+    hub = releases.hub
+    hub.merge(pull, "squash", by="owner")
     hub.traffic.inject("/commits/.*/pulls", Reply(200, []), times=99)
     assert releases.refused() == []
     hub.traffic.hooks.clear()
     (issue,) = releases.issues
+    return issue
+
+
+def test_the_rejections_on_both_pages_outlive_the_forge_naming_the_pull_request(start):
+    releases, hub = start()
+    pull = releases.reviewed(RAISE)
+    ids, issue = releases.ids(pull), issue_for_want_of(releases, pull)
     hub.comment(issue, f"/kernos reject {ids} treasury has not agreed", by="owner")
     assert releases.refused() == []
+    hub.comment(pull, f"/kernos reject {ids} nor have the auditors")
+    hub.comment(issue, f"/kernos approve {ids} treasury has agreed now", by="colleague")
     hub.comment(issue, f"/kernos approve {ids} treasury has agreed now", by="owner")
+    assert releases.refused() == []
+    hub.comment(pull, f"/kernos approve {ids} the auditors have too")
     assert releases.release() == ["finance/v2"]
+    assert {each["login"] for each in releases.evidence("finance/v2")["steps"][0]["rejections"]} == {
+        "owner",
+        "reviewer",
+    }
     releases.assert_confirmed()
+
+
+def test_a_rejection_on_the_issue_does_not_free_the_pull_requests_writer_to_approve(start):
+    releases, hub = start()
+    pull = hub.open_pull({"README.md": "Limits\n"})
+    hub.push(pull, RAISE, by="colleague")
+    ids, issue = releases.ids(pull), issue_for_want_of(releases, pull)
+    for verb in "reject", "approve":
+        hub.comment(issue, f"/kernos {verb} {ids} my own edit", by="colleague")
+    assert releases.refused() == []

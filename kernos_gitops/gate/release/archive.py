@@ -51,7 +51,7 @@ class ForgeArchive:
         self.reviewed_change = cache(self._reviewed_change)
         self.facts = cache(self._facts)
         self.is_as_proposed = cache(self._is_as_proposed)
-        self.below = cache(self.stacks.below)
+        self.below = cache(self._below)
 
     def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         while True:
@@ -101,6 +101,9 @@ class ForgeArchive:
                 break  # Otherwise read on, as the branch may have been wound back and then restored.
         since = arrived if is_certain else LONG_AGO
         return [comment for comment in comments if comment.at >= since], since
+
+    def _below(self, step: MergedStep) -> Sequence[MergedStep]:
+        return self.stacks.below(step)
 
     def _reviewed_change(self, step: MergedStep) -> ReviewedChange:
         people = self.people(step)
@@ -180,14 +183,24 @@ class ReleaseArchive(ForgeArchive):
     """Keeps a commit a direct push if someone rejected it on its issue, whichever pull request claims it.
 
     A slow forge names the pull request late, and on Gitea a rebase can seem to include a cherry-pick.
+    That pull request counts as a lower one of a stack, so the change must pass on both pages.
     """
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self._claims: dict[str, MergedStep] = {}
 
     def merged_step(self, chain: Sequence[str], index: int) -> MergedStep:
         found = super().merged_step(chain, index)
         commits = chain[chain.index(found.base) + 1 : chain.index(found.head) + 1]
         if found.pull_request and any(map(self._is_disputed, commits)):
+            self._claims[chain[index]] = found
             return MergedStep(chain[index - 1], chain[index])
         return found
+
+    def _below(self, step: MergedStep) -> Sequence[MergedStep]:
+        claim = None if step.pull_request else self._claims.get(step.head)
+        return (*self.stacks.below(claim), claim) if claim else self.stacks.below(step)
 
     def _is_disputed(self, commit: str) -> bool:
         with ignoring(403):  # A token that may not read issues has opened none.
