@@ -47,7 +47,7 @@ class GitHistory:
         self._lost: tuple[str, ...] = ()
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
-        self.chain = cache(self._chain)
+        self.chain, self.bypassed = cache(self._chain), cache(self._bypassed)
 
     @cached_property
     def tags(self) -> dict[str, list[Tag]]:
@@ -174,6 +174,16 @@ class GitHistory:
 
     def _chain(self, start: str, end: str) -> list[str]:
         """Follows first parents. They miss ``start`` if someone pushed their own merge of the branch."""
+        line, fork = self._first_parents(start, end)
+        return [start, *(each for each in line if fork == start or self.contains(each, start))]
+
+    def _bypassed(self, start: str, end: str) -> list[str]:
+        line, fork = self._first_parents(start, end)
+        left_out = [each for each in line if fork != start and not self.contains(each, start)]
+        return [fork, *left_out] if fork and left_out else left_out
+
+    def _first_parents(self, start: str, end: str) -> tuple[list[str], str]:
+        """Returns those of ``end`` that ``start`` lacks, oldest first, and the one before them, if any."""
         with git_errors("read the history"):
             walker = self.repository.git.walk(end)
             walker.hide(start)
@@ -182,9 +192,7 @@ class GitHistory:
         while commit in later:
             chain.append(commit)
             commit = str(later[commit][0]) if later[commit] else ""
-        if commit != start:
-            chain = [each for each in chain if self.contains(each, start)]
-        return [start, *reversed(chain)]
+        return chain[::-1], commit
 
 
 def _date(seconds: int) -> datetime:

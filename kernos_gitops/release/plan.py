@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.baseline import adoption
@@ -91,7 +91,7 @@ class _Planner:
 
         Such a policy is gone, or as it was released. A rule may have passed through it to one that is tagged.
         """
-        found, digests = set(), (outline.digests.items() for outline in self._outlines(since))
+        found, digests = set(), (outline.digests.items() for outline in self._outlines(since.commit))
         edited = {name for before, after in pairwise(digests) for name, _ in before ^ after}
         while waiting := edited & set().union(*ties.values()) - ties.keys():
             for name in sorted(waiting):
@@ -194,7 +194,7 @@ class _Planner:
 
     def _version(self, name: str, since: Tag) -> tuple[Evidence | None, set[str]]:
         # A set that it joins may have an unreviewed step from before its own last tag.
-        peers = _peers(name, self._outlines(since))
+        peers = _peers(name, self._outlines(since.commit))
         latest, since = self._latest.get(name), self._start(name, since)
         step_reviews, ties = self._walk(name, since)
         ties = ties | peers
@@ -214,9 +214,22 @@ class _Planner:
         return Evidence(SCHEMA, name, number, self._commit, content, previous, start, steps, guarantees), ties
 
     def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:
-        """Returns the steps, if all are reviewed, and the policies without which this one is not released."""
-        chain = self._history.chain(since.commit, self._commit)
-        outlines = self._outlines(since)
+        """Returns the steps, if all are reviewed, and the policies without which this one is not released.
+
+        If a merge brought the tag in, what had landed on the branch by then must be reviewed too.
+        """
+        steps, peers = self._walk_from(name, since.commit)
+        bypassed = self._history.bypassed(since.commit, self._commit)
+        if any(starmap(self._history.touches, pairwise(bypassed))):
+            own_steps, own_peers = self._walk_from(name, bypassed[0], only=set(bypassed[1:]))
+            return None if own_steps is None else steps, peers | own_peers
+        return steps, peers
+
+    def _walk_from(
+        self, name: str | None, start: str, only: set[str] | None = None
+    ) -> tuple[list[StepReview] | None, set[str]]:
+        """Judges the steps from a commit on or, with ``only``, those that hold one of these commits."""
+        chain, outlines = self._history.chain(start, self._commit), self._outlines(start)
         peers = _peers(name, outlines) if name else set()
         policy_history = PolicyHistory(self._history, peers)
         judged = cache(partial(self._judge, name=name, peers=peers))
@@ -231,6 +244,8 @@ class _Planner:
             return next((each.step_state for each in reviews if each.step_state != "reviewed"), "reviewed")
 
         steps = policy_history.steps(chain, self._archive, state_of)
+        if only is not None:
+            steps = [step for step in steps if any(each.head in only for each in step.merged_steps)]
         step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:
@@ -244,9 +259,9 @@ class _Planner:
             peers = peers | (new if name in gone else gone if name in new else set())
         return None if refused else step_reviews, peers
 
-    def _outlines_since(self, since: Tag) -> list[Outline]:
-        """Returns the outlines from a tag's commit on, without repeats."""
-        chain = self._history.chain(since.commit, self._commit)
+    def _outlines_since(self, start: str) -> list[Outline]:
+        """Returns the outlines from a commit on, without repeats."""
+        chain = self._history.chain(start, self._commit)
         return [outline for outline, _ in groupby(map(self._history.outline, chain))]
 
     def _note(self, step_review: StepReview) -> None:

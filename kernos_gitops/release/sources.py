@@ -61,6 +61,12 @@ class History(Protocol):
     def chain(self, start: str, end: str) -> list[str]:
         """Returns ``start``, then those first parents of ``end`` that descend from it, then ``end``."""
 
+    def bypassed(self, start: str, end: str) -> list[str]:
+        """Returns the first parents of ``end`` that the chain leaves out, after the commit that they follow.
+
+        There are some only if ``start`` came in as the second parent of a merge.
+        """
+
     def ancestors(self, commit: str) -> Iterator[str]:
         """Yields the commit and its ancestors, none before its children."""
 
