@@ -216,19 +216,16 @@ class _Planner:
     def _walk(self, name: str | None, since: Tag) -> tuple[list[StepReview] | None, set[str]]:
         """Returns the steps, if all are reviewed, and the policies without which this one is not released.
 
-        If a merge brought the tag in, what had landed on the branch by then must be reviewed too.
+        If a merge brought the tag in, the branch's own steps from the fork on must be reviewed too.
         """
         steps, peers = self._walk_from(name, since.commit)
         bypassed = self._history.bypassed(since.commit, self._commit)
         if any(starmap(self._history.touches, pairwise(bypassed))):
-            own_steps, own_peers = self._walk_from(name, bypassed[0], only=set(bypassed[1:]))
+            own_steps, own_peers = self._walk_from(name, bypassed[0])
             return None if own_steps is None else steps, peers | own_peers
         return steps, peers
 
-    def _walk_from(
-        self, name: str | None, start: str, only: set[str] | None = None
-    ) -> tuple[list[StepReview] | None, set[str]]:
-        """Judges the steps from a commit on or, with ``only``, those that hold one of these commits."""
+    def _walk_from(self, name: str | None, start: str) -> tuple[list[StepReview] | None, set[str]]:
         chain, outlines = self._history.chain(start, self._commit), self._outlines(start)
         peers = _peers(name, outlines) if name else set()
         policy_history = PolicyHistory(self._history, peers)
@@ -244,8 +241,6 @@ class _Planner:
             return next((each.step_state for each in reviews if each.step_state != "reviewed"), "reviewed")
 
         steps = policy_history.steps(chain, self._archive, state_of)
-        if only is not None:
-            steps = [step for step in steps if any(each.head in only for each in step.merged_steps)]
         step_reviews = list(map(judged, steps))
         refused = [each for step_review in step_reviews for each in step_review.refusals]
         for each in refused:

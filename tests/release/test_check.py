@@ -407,7 +407,8 @@ def test_a_dropped_release_that_is_merged_back_is_built_on(start):
     parents = [dropped, hub.tip()]
     hub.set_branch("main", hub.history.commit(parents, {}, "owner", tree=hub.history.merged_tree(*parents)))
     releases.land(limit(200) | denial("ops", "db.truncate"))
-    assert releases.release() == ["finance/v3", "ops/v3"]
+    assert releases.refused() == ["finance/v3"]  # Along first parents, the pushed merge is what changes ops.
+    assert releases.approve_late(releases.issues[-1]) == ["ops/v3"]
 
 
 def test_a_tag_made_by_hand_is_not_built_on(start):

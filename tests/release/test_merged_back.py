@@ -105,3 +105,13 @@ def test_a_local_release_on_an_unpushed_commit_keeps_a_standing_rejection(start)
     assert releases.judge(tidy) == "success"
     hub.merge(tidy)
     assert approve_what_is_asked(releases, tidy, "reviewer") == ["policy/finance/v1"]
+
+
+def test_a_push_after_the_merge_does_not_bring_back_a_removed_approver(start):
+    releases, hub = start(NAMED | SECOND | OPS)
+    dropped = drop_a_release(releases, hub)
+    releases.land(directory())
+    merge_back(releases, hub, dropped)
+    hub.commit(SECOND, by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []
