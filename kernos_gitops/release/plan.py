@@ -68,6 +68,8 @@ class _Planner:
         walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
         governed = all(steps is not None for steps, _ in walks) and not faults
         governed &= not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
+        unadopted = history.outline(first.commit).digests.keys() - history.tags.keys()
+        governed &= all(self._kept_its_sets(name, since) for name in badly_tagged | unadopted)
         ready, ties = {}, {}
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
@@ -141,6 +143,12 @@ class _Planner:
             )
             return False
         return evidence_of(tag) is not None or self._is_sound(tag)
+
+    def _kept_its_sets(self, name: str, since: Tag) -> bool:
+        """Whether the policy's sets never changed. If its tag is damaged, its steps cannot show how."""
+        outlines = self._outlines(since.commit)
+        own = [{key: held for key, held in each.sets.items() if name in held} for each in outlines]
+        return all(before == after for before, after in pairwise(own))
 
     def _took_governance_along(self, tag: Tag) -> bool:
         """Whether the tag has left the branch, and a change to the governance may have left with it."""

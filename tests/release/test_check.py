@@ -7,6 +7,8 @@ import pytest
 from tests.support.gate import (
     CORPUS,
     DIRECTORY,
+    GROUPED,
+    IN_MONEY,
     NAMED,
     POLICY,
     RAISE,
@@ -445,3 +447,11 @@ def test_a_rejected_return_to_an_approved_state_that_has_no_tag_is_refused(start
     assert releases.refused() == []
     hub.commit(limit(6000))
     assert releases.release() == ["finance/v2"]
+
+
+def test_a_damaged_tag_does_not_hide_that_its_policy_left_its_set(start):
+    releases, hub = start(GROUPED | OPS)
+    releases.tag_by_hand("finance/v2")
+    hub.commit({IN_MONEY: None}, by="author")
+    releases.land({POLICY: GROUPED[IN_MONEY]} | denial("ops", "db.wipe"))
+    assert releases.refused() == []
