@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from kernos_gitops.config.directory import parse_directory
@@ -64,12 +65,15 @@ def files_to_check(
         corpus.size()  # A file that is missing fails here, before any work is done.
     if not names:
         return _in_repository(Repository(), [], corpora, directory)[0]
-    by_clone: dict[str | None, list[str]] = defaultdict(list)
+    by_clone: dict[str, list[str]] = defaultdict(list)
+    found, ungoverned, clone_of = [], set(), cache(_clone_of)
     for name in names:
-        by_clone[_clone_of(name)].append(name)
-    found, ungoverned = [], set(by_clone.pop(None, []))
+        if clone := clone_of(_folder_of(name)):
+            by_clone[clone].append(name)
+        else:
+            ungoverned.add(name)
     for clone, inside in by_clone.items():
-        checked, rest = _in_repository(Repository(clone or "."), inside, corpora, directory)
+        checked, rest = _in_repository(Repository(clone), inside, corpora, directory)
         found += checked
         ungoverned.update(rest)
     plain = [file for name in names if name in ungoverned for file in _expanded(name)]
@@ -102,11 +106,15 @@ def from_top(repository: Repository, name: str) -> str:
     return Path(os.path.relpath(path, repository.git.workdir or ".")).as_posix()
 
 
-def _clone_of(name: str) -> str | None:
-    """Returns the top of the working tree that holds a file or folder, which need not be the current one."""
+def _folder_of(name: str) -> Path:
     path = Path(name).absolute()
+    return path if path.is_dir() else path.parent
+
+
+def _clone_of(folder: Path) -> str | None:
+    """Returns the top of the working tree that holds a folder, which need not be the current one."""
     try:
-        top: str | None = Repository(path if path.is_dir() else path.parent).git.workdir
+        top: str | None = Repository(folder).git.workdir
     except InputError:
         return None
     return top
@@ -179,7 +187,7 @@ def _are_one(typed: File, own: File) -> bool:
     """Whether they are one file. A path that is typed in another folder can look like a governed one."""
     if typed.path != own.path:
         return False
-    top = _clone_of(typed.path)
+    top = _clone_of(_folder_of(typed.path))
     return top is not None and Path(top, own.path).resolve() == Path(typed.path).resolve()
 
 

@@ -133,21 +133,23 @@ class Thread:
 
     def accepted_approvers(self) -> set[str]:
         """Returns the logins whose approval or dismissal has our reaction. They could write at the time."""
-        accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
-        return {_login(p) for p in self._commanding if p.node_id in accepted and _verbs(p) <= set(UNBLOCKING)}
+        return {_login(post) for post in self._acknowledged if _verbs(post) <= set(UNBLOCKING)}
 
     def accepted_rejecters(self) -> list[str]:
         """Returns the logins whose rejection has our reaction, the earliest first."""
-        accepted = {node.id for node in (self.details or {}).values() if node.acknowledged}
-        posts = sorted(self._commanding, key=lambda post: (post.at, post.id))
-        return list(
-            dict.fromkeys(_login(p) for p in posts if p.node_id in accepted and "reject" in _verbs(p))
-        )
+        posts = sorted(self._acknowledged, key=lambda post: (post.at, post.id))
+        return list(dict.fromkeys(_login(post) for post in posts if "reject" in _verbs(post)))
 
     def unacknowledged(self, keys: Sequence[str]) -> list[Post]:
         """Returns the posts with these keys that are not known to have our reaction."""
-        done = {node.id for node in (self.details or {}).values() if node.acknowledged}
-        return [post for post in self._commanding if post.key in keys and post.node_id not in done]
+        done = {post.key for post in self._acknowledged}
+        return [post for post in self._commanding if post.key in keys and post.key not in done]
+
+    @property
+    def _acknowledged(self) -> list[Post]:
+        """Returns the posts with a command that are known to have our reaction."""
+        nodes = {node.id for node in (self.details or {}).values() if node.acknowledged}
+        return [post for post in self._commanding if post.node_id in nodes]
 
     def has_moved(self, later: Thread | None = None) -> bool:
         """Whether a command was added, edited or deleted by the time of ``later``, or else of now."""

@@ -48,6 +48,7 @@ class GitHistory:
         self.outline = cache(self._outline)
         self.contains = cache(self._contains)
         self.chain, self.bypassed = cache(self._chain), cache(self._bypassed)
+        self._first_parents = cache(self._walk_first_parents)
 
     @cached_property
     def tags(self) -> dict[str, list[Tag]]:
@@ -182,7 +183,7 @@ class GitHistory:
         left_out = [each for each in line if fork != start and not self.contains(each, start)]
         return [fork, *left_out] if fork and left_out else left_out
 
-    def _first_parents(self, start: str, end: str) -> tuple[list[str], str]:
+    def _walk_first_parents(self, start: str, end: str) -> tuple[list[str], str]:
         """Returns those of ``end`` that ``start`` lacks, oldest first, and the one before them, if any."""
         with git_errors("read the history"):
             walker = self.repository.git.walk(end)

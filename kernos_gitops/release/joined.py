@@ -25,7 +25,7 @@ def later_requirements(
     """
     policy_history = PolicyHistory(history, ())
     found: dict[str, list[Requirement]] = defaultdict(list)
-    parts = [ReleaseStep((each,)) for each in step.merged_steps]
+    parts = step.inner
     for count, part in enumerate(parts[:-1], 1):
         changes = {each for each in policy_history.changes(part.base, part.head) if each[0] != "cases"}
         if not changes or history.side(part.head).faults:

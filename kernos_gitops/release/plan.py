@@ -68,8 +68,7 @@ class _Planner:
         walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
         governed = all(steps is not None for steps, _ in walks) and not faults
         governed &= not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
-        unadopted = history.outline(first.commit).digests.keys() - history.tags.keys()
-        governed &= all(self._kept_its_sets(name, since) for name in badly_tagged | unadopted)
+        governed &= all(self._kept_its_sets(name, since) for name in badly_tagged | self._unadopted(first))
         ready, ties = {}, {}
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
@@ -171,12 +170,16 @@ class _Planner:
             )
         return not missing
 
+    def _unadopted(self, first: Tag) -> set[str]:
+        """Returns the policies that the baseline had, and that have no tag."""
+        return self._history.outline(first.commit).digests.keys() - self._history.tags.keys()
+
     def _last_full_release(self, first: Tag) -> Tag | None:
         """Returns a tag of the newest release that held nothing back, and so covers every step before it."""
         history, by_commit = self._history, defaultdict(list)
         for tag in (tag for tags in history.tags.values() for tag in tags):
             by_commit[tag.commit].append(tag)
-        unadopted = history.outline(first.commit).digests.keys() - history.tags.keys()
+        unadopted = self._unadopted(first)
         for commit in filter(by_commit.__contains__, history.ancestors(self._commit)):
             names = {*history.outline(commit).digests, *history.tags} - unadopted
             if all(self._was_released(name, commit) for name in names) and (

@@ -6,7 +6,6 @@ without any revert, so a revert never makes another change easier to release.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.outline import ChangedThing, parts
@@ -24,14 +23,15 @@ def unexcused_steps(
     The first step is never among them, as the joined step is already judged by its settings. Nor is a mend,
     unless it undoes a reviewed change, since it seems to bring in all that the broken file held.
     """
-    history, is_reviewed = policy_history.history, cache(is_reviewed)
-    inner = [ReleaseStep((each,)) for each in step.merged_steps]
+    history, inner = policy_history.history, step.inner
+    if len(inner) == 1:
+        return []
 
     def is_broken(base: str, head: str) -> bool:
         return base != head and isinstance(history.assess(base, head), InputError)
 
     changers: dict[_Detail, list[int]] = defaultdict(list)
-    for index, each in enumerate(inner if inner[1:] else ()):
+    for index, each in enumerate(inner):
         for detail in set(_changed_details(policy_history, each)):
             changers[detail].append(index)
 

@@ -34,6 +34,11 @@ class ReleaseStep:
     def head(self) -> str:
         return self.merged_steps[-1].head
 
+    @property
+    def inner(self) -> list["ReleaseStep"]:
+        """Returns each of its merged steps as a step of its own."""
+        return [ReleaseStep((each,)) for each in self.merged_steps]
+
 
 @dataclass(frozen=True)
 class PolicyHistory:
@@ -133,16 +138,18 @@ class PolicyHistory:
         in between still limits who may approve; see ``joined``.
         """
         changed = self.changes(merged.base, merged.head)
+
+        def is_undone(step: ReleaseStep) -> bool:
+            if state_of(step) == "unexcused":  # What it lacks may not show in its change as a whole.
+                return any(changed & self.changes(each.base, each.head) for each in step.merged_steps)
+            subjects = changed & self.changes(step.base, step.head)
+            return any(self.is_restored(subject, step, merged.head) for subject in subjects)
+
         for index, step in enumerate(kept):
-            if state_of(step) not in SETTLED:
-                subjects = changed & self.changes(step.base, step.head)
-                is_undone = any(self.is_restored(subject, step, merged.head) for subject in subjects)
-                if state_of(step) == "unexcused":  # What it lacks may not show in its change as a whole.
-                    is_undone = any(
-                        changed & self.changes(each.base, each.head) for each in step.merged_steps
-                    )
-                if is_undone and not self._hides_a_guarantee(kept[index:], merged, state_of):
-                    return index
+            if state_of(step) in SETTLED or not is_undone(step):
+                continue
+            if not self._hides_a_guarantee(kept[index:], merged, state_of):
+                return index
         return len(kept)
 
     def _hides_a_guarantee(
@@ -153,7 +160,7 @@ class PolicyHistory:
         If all were compared as one, a guarantee could come and go there, and nobody would be asked. The
         steps may themselves be joined ones, so each of their parts is looked at.
         """
-        for part in (ReleaseStep((each,)) for step in steps for each in step.merged_steps):
+        for part in (each for step in steps for each in step.inner):
             changes = self.changes(part.base, part.head)
             owners = {owner_of(path) for kind, path in changes if kind == "guarantees"}
             if owners and state_of(part) in SETTLED:
@@ -187,8 +194,10 @@ class PolicyHistory:
 
     def _undoes_governance(self, step: ReleaseStep, state_of: Callable[[ReleaseStep], StepState]) -> bool:
         """Whether a joined step may hide the unreviewed undoing of a reviewed change to the governance."""
-        changes = (self.changes(each.base, each.head) for each in step.merged_steps)
-        return any(kind != "policy" for each in changes for kind, _ in each) and state_of(step) == "unexcused"
+        return any(map(self._changes_governance, step.inner)) and state_of(step) == "unexcused"
+
+    def _changes_governance(self, step: ReleaseStep) -> bool:
+        return any(kind != "policy" for kind, _ in self.changes(step.base, step.head))
 
     def _without_loops(
         self, steps: Sequence[ReleaseStep], state_of: Callable[[ReleaseStep], StepState]
@@ -201,10 +210,9 @@ class PolicyHistory:
         settled = 0
         for step in steps:
             kept.append(step)
-            changes = self.changes(step.base, step.head)
-            if any(kind != "policy" for kind, _ in changes) or self._undoes_governance(step, state_of):
+            if self._changes_governance(step) or self._undoes_governance(step, state_of):
                 settled = len(kept)
-            elif changes:
+            elif self.changes(step.base, step.head):
                 loops = (n for n in range(settled, len(kept)) if not self.changes(kept[n].base, step.head))
                 start = next(loops, len(kept))
                 earlier = (self.changes(each.base, each.head) for each in kept[:start])
