@@ -56,6 +56,10 @@ class AccountsApi(BaseApi):
         viewer = self.client.graphql("query { viewer { login } }", {}, _Viewer).viewer
         return viewer.login.removesuffix("[bot]") + "[bot]"
 
+    @property
+    def dedicated_app(self) -> str | None:
+        return self.app if self.env.token.startswith(_APP_TOKEN) and self.app != ACTIONS else None
+
     def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
         if self.env.graphql_url:
             commit = self.query(_AUTHORS, {"oid": sha}, _Authored)["object"]

@@ -36,6 +36,10 @@ class Forge(Protocol):
     def account(self) -> str | None:
         """Returns the login of the person whose token this is, or None for an App's or a workflow's token."""
 
+    @property
+    def dedicated_app(self) -> str | None:
+        """Returns the login of the App whose token this is, unless it is the one that all workflows share."""
+
     def assume_reader(self, default_branch: str | None) -> None:
         """Stops treating the token's account as the gate's. A default branch, if given, saves a request."""
 

@@ -59,10 +59,10 @@ class CommitStatus:
 
     @property
     def started(self) -> datetime | None:
-        """Returns when the review started, which is the forge's date for the first status."""
+        """Returns when the review started, which is the forge's date for the first status that counts."""
         if self.latest is None:
             return None
-        return self._known_start() or next((status.created_at for status in self._read()), None)
+        return self._known_start() or self._first_date(self._read())
 
     @property
     def is_green(self) -> bool:
@@ -127,12 +127,22 @@ class CommitStatus:
     def _known_start(self) -> datetime | None:
         """Returns the start, if it can be told without a request. Only a link that we wrote is believed."""
         if self._history:
-            return self._history[0].created_at
+            return self._first_date(self._history)
         latest = self.latest
         found = _STARTED.search(latest.target_url or "") if latest else None
-        if not (latest and found and latest.creator and self._forge.is_us(latest.creator)):
+        if not (
+            latest and found and latest.creator and self._forge.is_us(latest.creator) and self._counts(latest)
+        ):
             return None
         return latest.created_at if found[1] == "now" else datetime.fromtimestamp(int(found[1]), UTC)
+
+    def _first_date(self, statuses: Sequence[Status]) -> datetime | None:
+        return next((status.created_at for status in statuses if self._counts(status)), None)
+
+    def _counts(self, status: Status) -> bool:
+        """Whether it can start the clock. A dedicated App is there so that no writer's status has a say."""
+        app = self._forge.dedicated_app
+        return app is None or (status.creator is not None and status.creator.login == app)
 
     def _with_start(self, url: str | None) -> str | None:
         if not self._forge.reads_in_bulk:

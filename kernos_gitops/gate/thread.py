@@ -200,9 +200,13 @@ class Thread:
 
     @cached_property
     def _account(self) -> str | None:
-        """Returns the token's login, but asks for none where the workflow's own token keeps the report."""
+        """Returns the login of the person who lends the gate their token.
+
+        Whoever runs a command by hand lends none, if the workflow's own token keeps the report.
+        """
         marked = (post.user for post in self.posts if (post.body or "").startswith(_ANY_MARKER))
-        return None if any(user and user.login == ACTIONS for user in marked) else self.forge.account
+        is_own = not self.forge.env.run_id and any(user and user.login == ACTIONS for user in marked)
+        return None if is_own else self.forge.account
 
 
 def notice_keys(notice: Post) -> list[str]:

@@ -1,4 +1,4 @@
-"""A rejection stands also in a run that has its writer's own token."""
+"""In a run that has a reviewer's own token, their rejection stands, and their approval may not count."""
 
 import pytest
 
@@ -28,6 +28,13 @@ def rejected_and_merged(start, gate_account, when):
         hub.comment(pull, rejection, by="owner")
     assert releases.refused() == []
     return releases, hub
+
+
+def judged_and_merged(releases):
+    """The workflow's own token keeps the report, and `reviewer` approves."""
+    pull = releases.reviewed(RAISE)
+    assert releases.judge(pull) == "success"
+    releases.hub.merge(pull)
 
 
 def by_hand(releases, login, *args):
@@ -65,3 +72,15 @@ def test_default_set_up_release_by_hand_keeps_ones_own_rejection_of_a_push(start
     done = by_hand(releases, login, "release")
     assert releases.issues == [issue]
     assert V2 not in hub.tags(), (done.stdout, issue.state)
+
+
+def test_the_workflow_counts_no_approval_by_the_person_whose_token_it_has(start):
+    releases, hub = start()
+    judged_and_merged(releases)
+    assert releases.release(code=1, GITHUB_RUN_ID="1", GITHUB_TOKEN=hub.issue_token("reviewer")) == []
+
+
+def test_an_approver_can_release_by_hand_what_the_workflow_judged(start):
+    releases, hub = start()
+    judged_and_merged(releases)
+    assert (by_hand(releases, "reviewer", "release").returncode, V2 in hub.tags()) == (0, True)
