@@ -1,7 +1,6 @@
 """Plans which policies get a version at a commit, which are held back, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -13,6 +12,7 @@ from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
 from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.outline import Outline
+from kernos_gitops.release.regrouping import regrouped
 from kernos_gitops.release.sources import History, MergeArchive, Tag
 from kernos_gitops.release.step_review import StepJudge, StepReview
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep, StepState
@@ -63,12 +63,7 @@ class _Planner:
         if first is None or since is None:
             result.held = changed
             return result
-        unchanged = digests.keys() - changed - badly_tagged
-        moved = sorted({*self._returned(unchanged, since), *self._regrouped(unchanged, since)})
-        walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
-        governed = all(steps is not None for steps, _ in walks) and not faults
-        governed &= not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
-        governed &= all(self._kept_its_sets(name, since) for name in badly_tagged | self._unadopted(first))
+        governed = self._is_governed(first, since, badly_tagged) and not faults
         ready, ties = {}, {}
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
@@ -82,6 +77,16 @@ class _Planner:
         result.held = [name for name in changed if name in held]
         result.versions = [each for name, each in ready.items() if each and name not in held]
         return result
+
+    def _is_governed(self, first: Tag, since: Tag, badly_tagged: set[str]) -> bool:
+        """Whether all that bears on every policy is reviewed: the governance, and the grouping into sets."""
+        moved = sorted(regrouped(self._history, since.commit, self._commit, badly_tagged))
+        walks = [self._walk(None, since), *(self._walk(name, self._start(name, since)) for name in moved)]
+        return (
+            all(steps is not None for steps, _ in walks)
+            and not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
+            and all(self._kept_its_sets(name, since) for name in badly_tagged | self._unadopted(first))
+        )
 
     def _released(self, name: str) -> str | None:
         tag = self._latest.get(name)
@@ -100,39 +105,6 @@ class _Planner:
                 if steps is None:
                     found.add(name)
         return found
-
-    def _returned(self, unchanged: set[str], since: Tag) -> list[str]:
-        """Returns the policies that left and came back with their released bytes, perhaps in another set.
-
-        They get no version, so no later release would look at those steps.
-        """
-        history = self._history
-        returned = {
-            name
-            for commit in history.chain(since.commit, self._commit)
-            for name in unchanged - history.outline(commit).digests.keys()
-            if not history.contains(self._latest[name].commit, commit)
-        }
-        return sorted(returned)
-
-    def _regrouped(self, unchanged: set[str], since: Tag) -> Iterator[str]:
-        """Yields a policy of each set that gained, lost or reordered policies whose files did not change.
-
-        That can flip the set's decisions, and none of them gets a version whose steps would show it.
-        """
-        history = self._history
-        chain = history.chain(since.commit, self._commit)
-        for (_, before), (commit, after) in pairwise((each, history.outline(each)) for each in chain):
-            if before.sets == after.sets:
-                continue
-            lasting = unchanged & before.digests.keys() & after.digests.keys()
-            for key in before.sets.keys() | after.sets.keys():
-                held, holds = (
-                    [n for n in each.sets.get(key, ()) if n in lasting] for each in (before, after)
-                )
-                waiting = (n for n in held + holds if not history.contains(self._latest[n].commit, commit))
-                if held != holds and (name := next(waiting, None)):
-                    yield name
 
     def _is_plausible(self, tag: Tag) -> bool:
         """Whether the tag passes the checks that need no replay, which every run makes of every policy."""
