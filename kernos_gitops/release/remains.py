@@ -13,15 +13,22 @@ from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 
 _Detail = tuple[ChangedThing, object]
 """This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks."""
+_WHO_REVIEWS = ("settings", "directory", "guarantees")
 
 
 def unexcused_steps(
-    policy_history: PolicyHistory, step: ReleaseStep, is_reviewed: Callable[[ReleaseStep], bool]
+    policy_history: PolicyHistory,
+    step: ReleaseStep,
+    is_reviewed: Callable[[ReleaseStep], bool],
+    was_green: Callable[[ReleaseStep], bool],
 ) -> list[ReleaseStep]:
     """Returns the unreviewed steps that had the last word on a detail.
 
     The first step is never among them, as the joined step is already judged by its settings. Nor is a mend,
     unless it undoes a reviewed change, since it seems to bring in all that the broken file held.
+
+    A change to the governance that was merged on a green status is in force at once, and no tag keeps its
+    approval. So its undoing needs a review even if that approval has lapsed since.
     """
     history, inner = policy_history.history, step.inner
     if len(inner) == 1:
@@ -46,6 +53,9 @@ def unexcused_steps(
             is_unexcused = later % 2 == 1
         else:
             is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
+        if not is_unexcused and subject[0] in _WHO_REVIEWS:
+            undone = indexes[::-1][1:later:2]
+            is_unexcused = any(was_green(inner[index]) for index in undone)
         if is_unexcused and indexes[-1] > 0:
             found.add(indexes[-1])
 

@@ -123,6 +123,8 @@ class ReviewedChange:
     merged_at: datetime
     opened: datetime | None = None
     """A pull request was opened at this time. Each push starts its clock again."""
+    was_green: bool = False
+    """Whether its status was green when it was merged. That approves nothing, since a writer can forge it."""
 
 
 class MergeArchive(Protocol):

@@ -158,7 +158,7 @@ class StepJudge:
         def is_reviewed(inner: ReleaseStep) -> bool:
             return judged(inner).step_state in SETTLED
 
-        found = unexcused_steps(PolicyHistory(self.history, peers), step, is_reviewed)
+        found = unexcused_steps(PolicyHistory(self.history, peers), step, is_reviewed, self._was_green)
         return tuple(judged(each) for each in found if not is_reviewed(each))
 
     def _governs_without_cases(self, step: ReleaseStep) -> bool:
@@ -178,7 +178,7 @@ class StepJudge:
         if len(bare.step.merged_steps) > 1:
             # The last may have been open long before the others landed, or under a longer SLA.
             changes[-1] = replace(changes[-1], started=max(changes[-1].started, changes[-1].merged_at))
-        later = later_requirements(self.history, bare.step, bare.impact, self._is_reviewed)
+        later = later_requirements(self.history, bare.step, bare.impact, self._was_reviewed)
         for commit in self.also_under:
             if PolicyHistory(self.history, ()).changes(commit, bare.step.base):
                 for item in bare.impact.items:
@@ -188,8 +188,14 @@ class StepJudge:
         state = pool_together(bare.impact, changes, self.now, later)
         return StepReview(bare.step, tuple(each.merged_step for each in changes), bare.impact, state, own)
 
-    def _is_reviewed(self, step: ReleaseStep) -> bool:
-        return self.judge(step).step_state in SETTLED
+    def _was_reviewed(self, step: ReleaseStep) -> bool:
+        return self.judge(step).step_state in SETTLED or self._was_green(step)
+
+    def _was_green(self, step: ReleaseStep) -> bool:
+        """Whether it was merged on a green status. That is only ever a reason to ask for more."""
+        return all(
+            each.pull_request and self.archive.reviewed_change(each).was_green for each in step.merged_steps
+        )
 
     def _lower_pulls(
         self, name: str | None, whole: StepReview, makers: Iterable[MergedStep]

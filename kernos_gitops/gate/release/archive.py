@@ -17,7 +17,7 @@ from kernos_gitops.gate.release.issues import PushIssues
 from kernos_gitops.gate.release.merges import Merges
 from kernos_gitops.gate.release.stacks import Stacks
 from kernos_gitops.gate.run import Connection
-from kernos_gitops.gate.status import CommitStatus
+from kernos_gitops.gate.status import CONTEXT
 from kernos_gitops.gate.thread import Thread
 from kernos_gitops.git.change import merged
 from kernos_gitops.git.own_commits import governing_commits
@@ -121,8 +121,12 @@ class ForgeArchive:
         self._reviewed.add(pull.number)
         comments = self.thread(pull.number).comments(pull)
         # Only a status on the head that was merged shows that the change was there before the merge.
-        started = self.is_as_proposed(step, pull.head.sha) and CommitStatus(self.forge, pull.head.sha).started
-        return ReviewedChange(step, comments, people, started or merged_at, merged_at, pull.created_at)
+        statuses = self.forge.statuses(pull.head.sha, CONTEXT)
+        started = (
+            statuses[0].created_at if statuses and self.is_as_proposed(step, pull.head.sha) else merged_at
+        )
+        was_green = [each.state for each in statuses if each.created_at <= merged_at][-1:] == ["success"]
+        return ReviewedChange(step, comments, people, started, merged_at, pull.created_at, was_green)
 
     def _facts(self, step: MergedStep, at: datetime | None = None) -> ForgeFacts:
         if step.pull_request:

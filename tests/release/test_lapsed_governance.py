@@ -1,0 +1,80 @@
+"""A change to the governance that was merged on a green status is not reverted without a review."""
+
+import pytest
+
+from tests.support.fake_github import failure
+from tests.support.gate import DIRECTORY, RAISE, SETTINGS, directory, terms
+from tests.support.repos import FINANCE
+
+BOTH = directory(**{"u-4": {"role": "finance_admin", "github": "colleague"}})
+RETURN = {DIRECTORY: BOTH[DIRECTORY]}
+
+
+def merged_green(releases, files):
+    pull = releases.reviewed(files)
+    assert releases.judge(pull) == "success"
+    releases.hub.merge(pull)
+    return pull
+
+
+def removed(start):
+    """`reviewer` approves the removal of the approver `colleague`."""
+    releases, hub = start(FINANCE | BOTH | terms())
+    hub.token = hub.issue_token("policy-gate[bot]")
+    pull = merged_green(releases, directory())
+    assert releases.release() == []
+    return releases, hub, pull, releases.ids(pull)
+
+
+@pytest.mark.parametrize("lapse", ["edit", "rejection", "lost access", "silence", "own token"])
+def test_a_removed_approver_cannot_push_themselves_back_in(start, lapse):
+    releases, hub, pull, ids = removed(start)
+    hub.commit(RETURN, by="colleague")
+    releases.land(RAISE, by="colleague")
+    if lapse == "edit":
+        approval = next(each for each in pull.comments if each.body.startswith("/kernos approve"))
+        hub.edit(approval, "Never mind.", "colleague")
+    elif lapse == "rejection":
+        hub.comment(pull, f"/kernos reject {ids} I want to stay", by="colleague")
+    elif lapse == "lost access":
+        hub.permissions["reviewer"] = "read"
+    elif lapse == "silence":
+        hub.teams.add("reviewer")
+        hub.traffic.inject("GET .*/collaborators/reviewer/permission", failure(404, "Not Found"), times=99)
+    else:
+        hub.token = hub.issue_token("reviewer")
+    assert releases.refused() == []
+
+
+def test_self_review_stays_off_when_the_approver_of_that_leaves_the_team(start):
+    def settings(own):
+        return {SETTINGS: f'review: {{approver: team("acme/treasury")}}\nself_review: {own}\n'}
+
+    releases, hub = start(FINANCE | settings("true"))
+    hub.token = hub.issue_token(reads_teams=True)
+    hub.team_members["acme/treasury"] = {"reviewer", "author"}
+    merged_green(releases, settings("false"))
+    hub.commit(settings("true"), by="author")
+    releases.land(RAISE, by="author")
+    hub.team_members["acme/treasury"] = {"author"}
+    assert releases.refused() == []
+
+
+def test_a_reviewed_revert_ends_the_refusal_after_a_late_rejection(start):
+    releases, hub, pull, ids = removed(start)
+    hub.comment(pull, f"/kernos reject {ids} that was a mistake", by="reviewer")
+    assert releases.refused() == []
+    releases.land(RETURN)
+    releases.land(RAISE, by="colleague")
+    assert releases.release() == ["finance/v2"]
+
+
+def test_a_change_that_was_merged_past_a_rejection_is_reverted_without_review(start):
+    releases, hub = start(FINANCE | BOTH | terms())
+    pull = releases.reviewed(directory())
+    assert releases.judge(pull) == "success"
+    assert releases.say(pull, f"/kernos reject {releases.ids(pull)} that was a mistake") == "failure"
+    hub.merge(pull, by="owner")
+    hub.commit(RETURN, by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.release() == ["finance/v2"]
