@@ -1,14 +1,15 @@
 """Plans which policies get a version at a commit, which are held back, and why."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import groupby, pairwise, starmap
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.baseline import adoption
+from kernos_gitops.release.disputes import Disputes
 from kernos_gitops.release.evidence import SCHEMA, Content, Evidence, Since
+from kernos_gitops.release.full_releases import last_full_releases, unadopted
 from kernos_gitops.release.guarantees import guarantee_entries
 from kernos_gitops.release.message import evidence_of
 from kernos_gitops.release.outline import Outline
@@ -35,16 +36,19 @@ class ReleasePlan:
         return bool(self.held or self.unreviewed or self.problems)
 
 
-def plan(history: History, archive: MergeArchive, commit: str, now: datetime) -> ReleasePlan:
+def plan(
+    history: History, archive: MergeArchive, commit: str, now: datetime, *, tip: str | None = None
+) -> ReleasePlan:
+    """Plans the release of a commit. If the branch has moved on to ``tip``, rejections up to there count."""
     if not history.tags:
         return ReleasePlan(commit, adopted=False)
-    return _Planner(history.as_of(commit), archive, commit, now).run()
+    return _Planner(history.as_of(commit), archive, commit, now, tip or commit).run()
 
 
 class _Planner:
-    def __init__(self, history: History, archive: MergeArchive, commit: str, now: datetime) -> None:
+    def __init__(self, history: History, archive: MergeArchive, commit: str, now: datetime, tip: str) -> None:
         self._history, self._archive, self._commit = history, archive, commit
-        self._judge = StepJudge(history, archive, now).judge
+        self._now, self._tip, self._baseline = now, tip, adoption(history)
         self._plan = ReleasePlan(commit)
         self._latest = {name: tags[-1] for name, tags in history.tags.items()}
         self._is_sound, self._outlines = cache(self._check), cache(self._outlines_since)
@@ -56,14 +60,14 @@ class _Planner:
         faults = [problem.headline for problem in history.side(self._commit).faults]
         result.problems += faults
         badly_tagged = {tag.policy for tag in self._latest.values() if not self._is_plausible(tag)}
-        first = adoption(history)
-        since = first and self._last_full_release(first)
+        first, releases = self._baseline, self._releases
         if first is None:
             result.problems.append("no tag is a baseline: run `kernos-gitops release --baseline`, and push")
-        if first is None or since is None:
+        if first is None or not releases:
             result.held = changed
             return result
-        governed = self._is_governed(first, since, badly_tagged) and not faults
+        since = releases[0]
+        governed = all(self._is_governed(first, each, badly_tagged) for each in releases) and not faults
         ready, ties = {}, {}
         for name in changed:
             if name not in badly_tagged and self._has_sound_start(name, first):
@@ -78,6 +82,16 @@ class _Planner:
         result.versions = [each for name, each in ready.items() if each and name not in held]
         return result
 
+    @cached_property
+    def _releases(self) -> list[Tag]:
+        first = self._baseline
+        return last_full_releases(self._history, self._commit, first, self._is_sound) if first else []
+
+    @cached_property
+    def _judge(self) -> StepJudge:
+        disputes = Disputes(self._history, self._archive, self._releases[0].commit, self._tip)
+        return StepJudge(self._history, self._archive, self._now, disputes)
+
     def _is_governed(self, first: Tag, since: Tag, badly_tagged: set[str]) -> bool:
         """Whether all that bears on every policy is reviewed: the governance, and the grouping into sets."""
         moved = sorted(regrouped(self._history, since.commit, self._commit, badly_tagged))
@@ -85,7 +99,9 @@ class _Planner:
         return (
             all(steps is not None for steps, _ in walks)
             and not any(self._took_governance_along(self._latest[name]) for name in badly_tagged)
-            and all(self._kept_its_sets(name, since) for name in badly_tagged | self._unadopted(first))
+            and all(
+                self._kept_its_sets(name, since) for name in badly_tagged | unadopted(self._history, first)
+            )
         )
 
     def _released(self, name: str) -> str | None:
@@ -142,30 +158,6 @@ class _Planner:
             )
         return not missing
 
-    def _unadopted(self, first: Tag) -> set[str]:
-        """Returns the policies that the baseline had, and that have no tag."""
-        return self._history.outline(first.commit).digests.keys() - self._history.tags.keys()
-
-    def _last_full_release(self, first: Tag) -> Tag | None:
-        """Returns a tag of the newest release that held nothing back, and so covers every step before it."""
-        history, by_commit = self._history, defaultdict(list)
-        for tag in (tag for tags in history.tags.values() for tag in tags):
-            by_commit[tag.commit].append(tag)
-        unadopted = self._unadopted(first)
-        for commit in filter(by_commit.__contains__, history.ancestors(self._commit)):
-            names = {*history.outline(commit).digests, *history.tags} - unadopted
-            if all(self._was_released(name, commit) for name in names) and (
-                sound := next(filter(self._is_sound, by_commit[commit]), None)
-            ):
-                return sound
-        return None
-
-    def _was_released(self, name: str, commit: str) -> bool:
-        history = self._history
-        tags = (tag for tag in reversed(history.tags.get(name, [])) if history.contains(commit, tag.commit))
-        tag = next(tags, None)
-        return history.outline(commit).digests.get(name) == (tag and history.digest(tag.commit, name))
-
     def _start(self, name: str, since: Tag) -> Tag:
         """Returns where a policy's steps start: the last full release, or its own tag if that is no older."""
         latest = self._latest.get(name)
@@ -212,7 +204,7 @@ class _Planner:
         chain, outlines = self._history.chain(start, self._commit), self._outlines(start)
         peers = _peers(name, outlines) if name else set()
         policy_history = PolicyHistory(self._history, peers)
-        judged = cache(partial(self._judge, name=name, peers=peers))
+        judged = cache(partial(self._judge.judge, name=name, peers=peers))
 
         @cache
         def state_of(step: ReleaseStep) -> StepState:
@@ -220,7 +212,7 @@ class _Planner:
             ends = [self._history.outline(commit) for commit in (step.base, step.head)]
             edited = {peer for kind, peer in policy_history.changes(step.base, step.head) if kind == "policy"}
             others = edited.difference(*(each.peers(name) for each in ends)) if name else ()
-            reviews = [judged(step), *(self._judge(step, peer, peers) for peer in sorted(others))]
+            reviews = [judged(step), *(self._judge.judge(step, peer, peers) for peer in sorted(others))]
             return next((each.step_state for each in reviews if each.step_state != "reviewed"), "reviewed")
 
         steps = policy_history.steps(chain, self._archive, state_of)

@@ -141,6 +141,9 @@ class MergeArchive(Protocol):
 
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange: ...
 
+    def holds_a_rejection(self, merged: MergedStep) -> bool:
+        """Whether anyone wrote a rejection on its pull request or issue, whether or not that counts."""
+
     def facts(self, merged: MergedStep, at: datetime | None = None) -> ForgeFacts:
         """Of a commit that was pushed more than once, gives the push ``at`` that time, else the last."""
 
@@ -159,6 +162,9 @@ class NoForge:
 
     def reviewed_change(self, merged: MergedStep) -> ReviewedChange:
         return ReviewedChange(merged, (), NOBODY, self._now, self._now)
+
+    def holds_a_rejection(self, merged: MergedStep) -> bool:
+        return False
 
     def facts(self, merged: MergedStep, at: datetime | None = None) -> ForgeFacts:
         return ForgeFacts()

@@ -13,6 +13,7 @@ from kernos_gitops.core.errors import InputError
 from kernos_gitops.core.text import clip
 from kernos_gitops.impact.model import Impact, Item
 from kernos_gitops.release.directory_change import directory_change, is_about_directory
+from kernos_gitops.release.disputes import Disputes
 from kernos_gitops.release.evidence import (
     EndingEntry,
     ItemEntry,
@@ -45,8 +46,8 @@ class StepReview:
     state: ReviewState = field(default_factory=lambda: ReviewState({}))
     policy_impact: Impact | None = None
     """This is the part of ``impact`` that bears on the policy in question."""
-    below: tuple[StepReview, ...] = ()
-    """These lower pull requests of a stack in it are not approved on their own pages."""
+    elsewhere: tuple[StepReview, ...] = ()
+    """These pages hold it back: a stack's lower pull requests, and later steps that reject its items."""
     rejections_below: tuple[Rejection, ...] = ()
     """These were written on the lower pull requests of a stack in it."""
     unexcused: tuple[StepReview, ...] = ()
@@ -74,13 +75,13 @@ class StepReview:
             return "invalid"
         if self.unexcused:
             return "unexcused"
-        if not self.unreviewed and not self.below:
+        if not self.unreviewed and not self.elsewhere:
             return "reviewed"
         if not self.sees_approvals and any(i.kind == "governance" or i.guards for i in self.unreviewed):
             return "unknown"
         if not self.governs_without_cases:
             return "unreviewed"
-        lacking = (item for each in (self, *self.below) for item in each.unreviewed)
+        lacking = (item for each in (self, *self.elsewhere) for item in each.unreviewed)
         is_settled = not any(item.kind == "governance" and not item.removes_cases for item in lacking)
         return "lost" if is_settled else "unreviewed"
 
@@ -91,7 +92,7 @@ class StepReview:
         beside = (each for each in inner if each.merged_steps[-1] == self.merged_steps[-1])
         asked = {item.id for each in beside for item in each.unreviewed}
         is_refused = self.step_state == "invalid" or any(item.id not in asked for item in self.unreviewed)
-        return [*inner, *self.below, self] if is_refused else [*inner, *self.below]
+        return [*inner, *self.elsewhere, self] if is_refused else [*inner, *self.elsewhere]
 
     @property
     def place(self) -> tuple[str, str, str]:
@@ -130,6 +131,7 @@ class StepJudge:
     history: History
     archive: MergeArchive
     now: datetime
+    disputes: Disputes
     also_under: tuple[str, ...] = ()
     """An approver must also qualify under the settings and directory of these commits."""
 
@@ -141,7 +143,7 @@ class StepJudge:
         rejections = tuple(rejection for each in below for rejection in each.rejections)
         return replace(
             whole,
-            below=tuple(each for each in below if each.unreviewed),
+            elsewhere=(*(each for each in below if each.unreviewed), *self._rejected_later(name, whole)),
             rejections_below=rejections,
             unexcused=() if isinstance(whole.impact, InputError) else self._unexcused(step, name, peers),
             governs_without_cases=self._governs_without_cases(step),
@@ -196,6 +198,21 @@ class StepJudge:
         return all(
             each.pull_request and self.archive.reviewed_change(each).was_green for each in step.merged_steps
         )
+
+    def _rejected_later(self, name: str | None, whole: StepReview) -> Iterator[StepReview]:
+        """Yields the review of each later page on which a rejection of one of the step's items stands."""
+        if not (whole.policy_impact and whole.policy_impact.items):
+            return
+        read = {each.head for each in whole.merged_steps}
+        known = {each.comment for each in whole.state.rejections}
+        for page in (each for each in self.disputes.after(whole.step.base) if each.head not in read):
+            review = self._with_review(
+                name, StepReview(whole.step, (*whole.merged_steps, page), whole.impact)
+            )
+            if any(
+                each.items and not each.ending and each.comment not in known for each in review.rejections
+            ):
+                yield replace(review, state=_rejections_alone(review.state, hold=False))
 
     def _lower_pulls(
         self, name: str | None, whole: StepReview, makers: Iterable[MergedStep]

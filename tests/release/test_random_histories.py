@@ -74,6 +74,9 @@ class World:
         people = People("author", frozenset(), lambda _: "write")
         return ReviewedChange(merged_step, self.said.get(merged_step.head, []), people, NOW, NOW)
 
+    def holds_a_rejection(self, merged_step):
+        return False
+
     def release(self):
         history = self.history()
         planned = plan(history, self, self.tip, NOW)

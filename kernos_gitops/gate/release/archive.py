@@ -65,6 +65,11 @@ class ForgeArchive:
     def thread(self, number: int, *, reviews: bool = True) -> Thread:
         return self.threads.setdefault(number, Thread(self.forge, number, reviews=reviews))
 
+    def holds_a_rejection(self, step: MergedStep) -> bool:
+        if step.pull_request:
+            return self.thread(step.pull_request).holds_a_rejection()
+        return self._is_disputed(step.head)
+
     def has_moved(self) -> bool:
         """Whether a command was added, edited or deleted in a thread that a step's review has read."""
         return any(self.threads[number].has_moved() for number in sorted(self._reviewed))
@@ -101,6 +106,12 @@ class ForgeArchive:
                 break  # Otherwise read on, as the branch may have been wound back and then restored.
         since = arrived if is_certain else LONG_AGO
         return [comment for comment in comments if comment.at >= since], since
+
+    def _is_disputed(self, commit: str) -> bool:
+        with ignoring(403):  # A token that may not read issues has opened none.
+            if issue := self.issues.by_commit.get(commit):
+                return self.thread(issue.number, reviews=False).holds_a_rejection()
+        return False
 
     def _below(self, step: MergedStep) -> Sequence[MergedStep]:
         return self.stacks.below(step)
@@ -205,12 +216,6 @@ class ReleaseArchive(ForgeArchive):
     def _below(self, step: MergedStep) -> Sequence[MergedStep]:
         claim = None if step.pull_request else self._claims.get(step.head)
         return (*self.stacks.below(claim), claim) if claim else self.stacks.below(step)
-
-    def _is_disputed(self, commit: str) -> bool:
-        with ignoring(403):  # A token that may not read issues has opened none.
-            if issue := self.issues.by_commit.get(commit):
-                return self.thread(issue.number, reviews=False).holds_a_rejection()
-        return False
 
 
 def _login(user: User | None) -> str | None:

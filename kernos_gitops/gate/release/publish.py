@@ -58,7 +58,7 @@ class Publisher:
             archive = ReleaseArchive(self.connection)
             commit = commit if commit and _is_current(archive, commit) else archive.tip
             try:
-                planned = plan(archive.history, archive, commit, self.connection.now())
+                planned = plan(archive.history, archive, commit, self.connection.now(), tip=archive.tip)
                 outcome = ReleaseResult(planned, dry_run)
                 self._require_room(outcome.tags)
                 if dry_run or not planned.adopted:
