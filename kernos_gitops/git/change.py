@@ -48,7 +48,7 @@ def between(repository: Repository, old: str, new: str) -> Change:
 def merged(repository: Repository, base: str, head: str | None) -> Change:
     """Returns the change that merging the head would make to the base. None is the working tree."""
     base = repository.resolve(base)
-    tip = repository.resolve(head or "HEAD")
+    tip = repository.resolve(head) if head else _tip_of_working_tree(repository)
     fork = repository.merge_base(base, tip)
     if head is not None:
         after = repository.tree(tip) if fork == base else Merge(repository, fork, base, tip)
@@ -65,6 +65,18 @@ def merged(repository: Repository, base: str, head: str | None) -> Change:
         tree = working.write_tree([SETTINGS_FILE, *folders, *moved])
         commit = repository.temporary_commit(tree, tip)
     return _change(repository, base, None, Merge(repository, fork, base, commit))
+
+
+def _tip_of_working_tree(repository: Repository) -> str:
+    """Returns ``HEAD`` or, during an unfinished merge, a commit that also descends from what is merged in.
+
+    Otherwise a resolution that undoes the base's change would pass for a file that the branch never touched.
+    """
+    head = repository.resolve("HEAD")
+    with git_errors("read the unfinished merge"):
+        merging = [str(each) for each in repository.git.listall_mergeheads()]
+        tree = repository.git[head].peel(pygit2.Tree).id
+        return repository.temporary_commit(tree, head, *merging) if merging else head
 
 
 def _change(repository: Repository, base: str, head: str | None, listing: Listing) -> Change:
