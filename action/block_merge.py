@@ -108,7 +108,7 @@ def changes_what_is_governed(event):
 
 def stale_greens(name, event):
     """Yields the greens that a sweep should have confirmed. Only a schedule sees a reviewer's lost access."""
-    pulls, untouched_too = open_pulls(), False
+    pulls, untouched_too = open_pulls(), name == "delete"
     if name == "push":
         pulls = [p for p in pulls if "refs/heads/" + (p.get("stack") or p)["base"]["ref"] == event["ref"]]
         untouched_too = bool(pulls) and changes_what_is_governed(event)
@@ -149,7 +149,7 @@ def stacked_greens(event):
 
 def commits(name, event):
     """Returns the commits whose status may be untrue. An ``error`` says more than ours would, so it stays."""
-    if name in ("push", "schedule", "workflow_dispatch"):
+    if name in ("push", "delete", "schedule", "workflow_dispatch"):
         return stale_greens(name, event)
     own = [sha for sha in own_head(name, event) if latest(sha)[0] != "error"]
     return itertools.chain(own, stacked_greens(event))

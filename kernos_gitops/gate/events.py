@@ -162,6 +162,11 @@ def _push(run: Run, payload: Payload) -> None:
         sweep(run, BasePush(payload.ref.removeprefix(_BRANCHES), payload.before, payload.after))
 
 
+def _delete(run: Run, _payload: Payload) -> None:
+    """Gitea retargets the pull requests into a deleted branch with no event, and does not say which."""
+    sweep(run, BasePush(None, None, None))
+
+
 def _missing(key: str) -> InputError:
     return InputError.at(None, f"the event in GITHUB_EVENT_PATH has no {key}")
 
@@ -175,6 +180,7 @@ _HANDLERS: dict[str, Callable[[Run, Payload], None]] = {
     "workflow_run": _workflow_run,
     "merge_group": _merge_group,
     "push": _push,
+    "delete": _delete,
     "schedule": lambda run, _payload: sweep(run),
     "workflow_dispatch": lambda run, _payload: sweep(run),
 }

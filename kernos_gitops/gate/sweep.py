@@ -29,7 +29,8 @@ _NEVER = datetime.fromtimestamp(0, UTC)
 
 
 class BasePush(NamedTuple):
-    branch: str
+    branch: str | None
+    """None means that any pull request may have another base than before."""
     before: str | None
     after: str | None
 

@@ -13,7 +13,7 @@ from tests.support.repos import FINANCE
 
 STRICTER = {POLICY: FINANCE[POLICY] + "\n\ndeny when action.amount > 9000\n"}
 EVENTS = ["pull_request_target", "pull_request_review", "issue_comment", "workflow_run", "merge_group"]
-SWEEPS = ["push", "schedule"]
+SWEEPS = ["push", "schedule", "delete"]
 LIST = "GET .*/pulls$"
 
 
@@ -29,6 +29,11 @@ def lapse(gate, name, approval):
     if name == "schedule":
         del hub.permissions["reviewer"]
         return events.schedule(), greens
+    if name == "delete":  # Gitea retargets them, and tells only of the branch.
+        hub.commit(STRICTER, branch="strict")
+        for each in greens:
+            each.base = "strict"
+        return ("delete", {"ref": "old", "ref_type": "branch"}), greens
     if name == "pull_request_target":
         hub.commit(STRICTER, branch="strict")
         pull.base = "strict"
@@ -111,6 +116,16 @@ def test_a_push_withdraws_before_it_fetches_or_judges(gate, approval):
     event, greens = lapse(gate, "push", approval)
     stopped_run(gate, event, signal.SIGKILL, "/info/refs")
     assert [gate.state(pull) for pull in greens] == ["pending", "pending"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_deleted_base_takes_the_green_of_a_change_to_other_files(gate, hub, ending):
+    hub.commit(RAISE, branch="lower")
+    upper = hub.open_pull({"README.md": "Notes\n"}, base="lower")
+    assert gate.judge(upper) == "success"
+    upper.base, event = "main", ("delete", {"ref": "lower", "ref_type": "branch"})
+    finish_job(gate, event, stopped_run(gate, event, ending, "/info/refs"))
+    assert gate.state(upper) == "error"
 
 
 def test_a_push_of_other_files_withdraws_nothing(gate, hub, approved):

@@ -38,7 +38,7 @@ INSTALL_LOCK = true
 [cron.update_checker]
 ENABLED = false
 [actions]
-ENABLED = false
+ENABLED = {actions}
 [repository]
 DEFAULT_BRANCH = main
 [log]
@@ -62,13 +62,13 @@ def eventually(attempt, what, seconds=90):
 
 
 @contextmanager
-def running_gitea():
+def running_gitea(*, actions=False):
     """Gitea refuses to run as root, and another user may be unable to reach the checkout: hence the copy."""
     with tempfile.TemporaryDirectory(prefix="gitea-") as folder:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         config, log = Path(folder, "app.ini"), Path(folder, "output.log")
-        config.write_text(CONFIG.format(folder=folder, port=port))
+        config.write_text(CONFIG.format(folder=folder, port=port, actions=str(actions).lower()))
         command = [shutil.copy(tool("gitea"), folder), "--config", config]
         options = {
             "cwd": folder,
