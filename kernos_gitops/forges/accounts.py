@@ -1,5 +1,6 @@
 """This module finds out which account the token writes as, and whose an e-mail address is."""
 
+from collections.abc import Callable
 from functools import cached_property
 from urllib.parse import quote
 
@@ -60,7 +61,19 @@ class AccountsApi(BaseApi):
     def dedicated_app(self) -> str | None:
         return self.app if self.env.token.startswith(_APP_TOKEN) and self.app != ACTIONS else None
 
-    def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
+    def co_author_logins(self, sha: str, address: str, count: Callable[[], None]) -> dict[str, str]:
+        # GitHub answers for the trailers that it reads in one commit, and Gitea for an address.
+        question = (sha if self.env.graphql_url else "", address)
+        if question not in self._co_authors:
+            count()
+            self._co_authors[question] = self._find_co_authors(sha, address)
+        return self._co_authors[question]
+
+    @cached_property
+    def _co_authors(self) -> dict[tuple[str, str], dict[str, str]]:
+        return {}
+
+    def _find_co_authors(self, sha: str, address: str) -> dict[str, str]:
         if self.env.graphql_url:
             commit = self.query(_AUTHORS, {"oid": sha}, _Authored)["object"]
             if commit is None:

@@ -129,8 +129,11 @@ class Forge(Protocol):
     def forget_access(self) -> None:
         """Drops the permissions and teams that were read so far, so that they are asked for again."""
 
-    def co_author_logins(self, sha: str, address: str) -> dict[str, str]:
-        """Returns logins by address, in lower case, with this co-author's if the forge knows the address."""
+    def co_author_logins(self, sha: str, address: str, count: Callable[[], None]) -> dict[str, str]:
+        """Returns logins by address, in lower case, with this co-author's if the forge finds the address.
+
+        It calls ``count`` before each request, and asks the same question only once in a run.
+        """
 
     def read_pulls(self, numbers: Sequence[int], commits: Sequence[str], context: str) -> BulkReading:
         """Reads the threads of pull requests, and each commit's latest status of one context."""

@@ -184,8 +184,9 @@ class _Accounts:
             address = (trailer["address"] or "").strip().lower()
             private = _PRIVATE_ADDRESS.fullmatch(address)
             if address and address not in self._known:
-                self._count()
-                self._known |= {address: ""} | self._forge.co_author_logins(str(commit.id), address)
+                found = self._forge.co_author_logins(str(commit.id), address, self._count)
+                # An address that was not found stays unknown, since another commit may be tied to it.
+                self._known |= {each: login or self._known.get(each, "") for each, login in found.items()}
             # Where the forge knows no such address, it or the name may still hold a login.
             guess = private["login"] if private else trailer["name"].strip().removeprefix("@").lower()
             yield self._known.get(address) or guess

@@ -151,3 +151,26 @@ def test_a_rebase_merge_does_not_swallow_a_rejected_direct_push(new_project, tmp
     assert project.merge(number, "rebase")
     assert adopted.run(project.push_event(), code=1) == []
     assert len(adopted.issues("open")) == 1
+
+
+@pytest.fixture
+def hidden_address(gitea):
+    """Gitea then ties the reviewer's commits to them, but a search for their address finds nobody."""
+    gitea.call("PATCH", "/user/settings", {"hide_email": True}, "reviewer")
+    yield
+    gitea.call("PATCH", "/user/settings", {"hide_email": False}, "reviewer")
+
+
+def test_a_trailer_with_a_hidden_address_leaves_a_squashed_writer_barred(
+    new_project, tmp_path, hidden_address
+):
+    project = new_project(NAMED)
+    change = Proposal(project, tmp_path, {"README.md": "Limits"})
+    project.push(change.number, RAISE, by="reviewer")
+    change.judge()
+    assert change.say(change.approval) == "pending"
+    project.fetch()
+    project._commit(RAISE, "author", message="Raise\n\nCo-authored-by: Rae Viewer <reviewer@example.com>")
+    head = project._move_head(change.number, "author")
+    eventually(lambda: head in str(events(project, change.number, "pull_push")), "it is listed")
+    assert (change.judge(), change.merges()) == ("pending", False)

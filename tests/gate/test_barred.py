@@ -249,3 +249,27 @@ def test_a_replaced_head_with_too_many_people_to_look_up_is_not_passed_over(gate
     hub.push(pull, RAISE, by="reviewer", message=f"Raise\n\n{trailers}")
     hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author"))
     assert gate.say(pull, approval) == "failure"
+
+
+@pytest.mark.parametrize("where", ["the same pull request", "another one"])
+def test_a_trailer_that_the_forge_does_not_read_leaves_a_squashed_writer_barred(gate, hub, approval, where):
+    # This is how `git merge --squash` writes the messages that it gathers.
+    indented = "Squashed:\n\n    Raise\n\n    Co-authored-by: Rae Viewer <reviewer@example.com>\n"
+    if where == "another one":
+        hub.open_pull(head=hub.history.commit([hub.tip()], limit(7000), "author", message=indented))
+    pull = hub.open_pull({"README.md": "Limits\n"})
+    hub.push(pull, RAISE, by="reviewer")
+    message = "Raise" if where == "another one" else indented
+    hub.set_head(pull, hub.history.commit([hub.tip()], RAISE, "author", message=message))
+    hub.comment(pull, approval)
+    assert gate.after(hub.events.schedule(), pull) == "pending"
+    assert gate.say(pull, approval, by="colleague") == "success"
+
+
+@pytest.mark.parametrize("indents", [("    ", ""), ("", "    ")])
+def test_a_trailer_that_the_forge_does_not_read_hides_no_other(gate, hub, approval, indents):
+    pull = hub.open_pull({"README.md": "Limits\n"})
+    for files, indent in zip((limit(7000), RAISE), indents, strict=True):
+        hub.push(pull, files, message=f"Raise\n\n{indent}Co-authored-by: Rae Viewer <reviewer@example.com>\n")
+    assert gate.say(pull, approval) == "pending"
+    assert gate.say(pull, approval, by="colleague") == "success"
