@@ -54,7 +54,7 @@ class AccountsApi(BaseApi):
         """Returns the login under which this App's token writes, if the forge can tell."""
         if not self.env.graphql_url:
             return None
-        viewer = self.client.graphql("query { viewer { login } }", {}, _Viewer).viewer
+        viewer = self.viewer or self.client.graphql("query { viewer { login } }", {}, _Viewer).viewer
         return viewer.login.removesuffix("[bot]") + "[bot]"
 
     @property

@@ -49,6 +49,7 @@ class GraphCommit(msgspec.Struct):
 
 class _InRepository(msgspec.Struct, Generic[T]):
     repository: dict[str, T | None]
+    viewer: User
 
 
 class BaseApi:
@@ -61,6 +62,8 @@ class BaseApi:
         self.merge_lag, self.ties_every_commit = self.dialect.merge_lag, self.dialect.ties_every_commit
         self.reads_in_bulk = bool(env.graphql_url)
         self.logins_by_address: dict[str, str] = {}
+        self.viewer: User | None = None
+        """GraphQL names the token's account so. Every ``query`` asks for it, which saves a request."""
         self.posters: set[str] = set()
         """These logins were seen to post for the gate. They serve where the forge will not say who we are."""
 
@@ -100,7 +103,9 @@ class BaseApi:
         types = (f", ${k}: {'Int' if isinstance(v, int) else 'GitObjectID'}!" for k, v in variables.items())
         query = (
             f"query($owner: String!, $name: String!{''.join(types)}) "
-            f"{{ repository(owner: $owner, name: $name) {{ {fields} }} }} {fragments}"
+            f"{{ viewer {{ login }} repository(owner: $owner, name: $name) {{ {fields} }} }} {fragments}"
         )
-        reply: type[_InRepository[T]] = _InRepository[shape]  # type: ignore[valid-type]
-        return self.client.graphql(query, {"owner": owner, "name": name, **variables}, reply).repository
+        whole: type[_InRepository[T]] = _InRepository[shape]  # type: ignore[valid-type]
+        reply = self.client.graphql(query, {"owner": owner, "name": name, **variables}, whole)
+        self.viewer = reply.viewer
+        return reply.repository
