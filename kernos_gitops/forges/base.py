@@ -82,15 +82,19 @@ class BaseApi:
         return (entry for page in self.pages(path, shape) for entry in page)
 
     def pages(self, path: str, shape: type[list[T]]) -> Iterator[list[T]]:
-        """Yields the pages of a list, and reads each only when it is asked for."""
-        url, seen = f"{self.root}{path}{'&' if '?' in path else '?'}{self.dialect.page_size}", 0
-        for _ in range(_MOST_PAGES):
+        """Yields the pages of a list, and reads each only when it is asked for.
+
+        A short or empty page does not end the list. Gitea cuts its pages first, to a size that its admin
+        may have lowered, and then takes out what the token may not see, such as unsubmitted reviews.
+        """
+        url, longest = f"{self.root}{path}{'&' if '?' in path else '?'}{self.dialect.page_size}", 1
+        for number in range(1, _MOST_PAGES + 1):
             response = self.client.send("GET", url)
             page = read(response, shape)
             yield page
-            seen += len(page)
-            following = self.dialect.next_page(response, seen)
-            if not page or following is None:
+            longest = max(longest, len(page))
+            following = self.dialect.next_page(response, number * longest)
+            if following is None:
                 return
             url = following
         raise ForgeError(f"GET {self.root}{path} has more than {_MOST_PAGES} pages")

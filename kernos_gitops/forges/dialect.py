@@ -17,7 +17,7 @@ class Dialect:
 
     page_size: str
     next_page: Callable[[httpx.Response, int], str | None]
-    """Returns the address of the page after this one, given how many entries have been read."""
+    """Returns the address of the page after this one, given how many entries the pages so far span at least."""
     commit_path: str
     blob_path: str
     status_state_key: str
@@ -52,15 +52,15 @@ class Dialect:
     """Reads an entry of that list, if it is an update of this ref. May raise ``msgspec.DecodeError``."""
 
 
-def _linked_page(response: httpx.Response, _seen: int) -> str | None:
+def _linked_page(response: httpx.Response, _spanned: int) -> str | None:
     link = response.links.get("next")
     return str(response.url.join(link["url"])) if link else None
 
 
-def _counted_page(response: httpx.Response, seen: int) -> str | None:
+def _counted_page(response: httpx.Response, spanned: int) -> str | None:
     """Counts pages, since some of Gitea's lists have no Link header, and others name its public address."""
     total = response.headers.get("x-total-count", "")
-    if not (seen < int(total) if total.isdecimal() else "next" in response.links):
+    if not (spanned < int(total) if total.isdecimal() else "next" in response.links):
         return None
     return str(response.url.copy_set_param("page", int(response.url.params["page"]) + 1))
 

@@ -174,3 +174,14 @@ def test_a_trailer_with_a_hidden_address_leaves_a_squashed_writer_barred(
     head = project._move_head(change.number, "author")
     eventually(lambda: head in str(events(project, change.number, "pull_push")), "it is listed")
     assert (change.judge(), change.merges()) == ("pending", False)
+
+
+def test_a_page_of_unsubmitted_reviews_hides_no_rejection(gitea, new_project, tmp_path):
+    project = new_project(NAMED)
+    change = Proposal(project, tmp_path, RAISE)
+    for _ in range(50):
+        project.review(change.number, "A draft", gitea.new_account(f"guest-{next(gitea.names)}"), "PENDING")
+    rejection = f"/kernos reject {change.last.ids} treasury said no"
+    project.review(change.number, rejection, "reviewer", "REQUEST_CHANGES")
+    assert project.call("GET", f"/pulls/{change.number}/reviews?limit=50&page=1", by=BOT) == []
+    assert change.after(project.pull_event(change.number)) == "failure"

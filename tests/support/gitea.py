@@ -109,9 +109,13 @@ class Gitea:
         self.url, self.http, self.names = url, http, itertools.count(1)
         self.tokens = {"owner": self.new_token("owner")}
         for login in PEOPLE:
-            account = {"username": login, "email": f"{login}@example.com", "password": PASSWORD}
-            self.call("POST", "/admin/users", account | {"must_change_password": False})
-            self.tokens[login] = self.new_token(login)
+            self.new_account(login)
+
+    def new_account(self, login):
+        account = {"username": login, "email": f"{login}@example.com", "password": PASSWORD}
+        self.call("POST", "/admin/users", account | {"must_change_password": False})
+        self.tokens[login] = self.new_token(login)
+        return login
 
     def new_token(self, login, scope="all"):
         body = {"name": f"tests-{scope}", "scopes": [scope]}
