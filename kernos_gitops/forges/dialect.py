@@ -17,7 +17,7 @@ class Dialect:
 
     page_size: str
     next_page: Callable[[httpx.Response, int], str | None]
-    """Returns the address of the page after this one, given how many entries the pages so far span at least."""
+    """Returns the address of the next page, given the fewest entries that the pages so far span."""
     commit_path: str
     blob_path: str
     status_state_key: str
