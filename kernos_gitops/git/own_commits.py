@@ -11,6 +11,7 @@ from kernos_gitops.config.settings import DIRECTORY_FILE, SETTINGS_FILE
 from kernos_gitops.core.files import stem_of
 from kernos_gitops.corpus.reader import SUFFIXES
 from kernos_gitops.git.change import merged
+from kernos_gitops.git.leftovers import is_told_by_content
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
 from kernos_gitops.languages.registry import language_of
@@ -63,6 +64,8 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
             and (follows_a_move or _is_of_our_kinds(repository, commit, path))
         }
         for commit, paths in touched:
+            if by_content := set(filter(is_told_by_content, paths)):  # It may have become a leftover since.
+                governed |= by_content.intersection(snapshot(repository.tree(str(commit.id))).files)
             if any(_is_added(commit, path) for path in paths & governed):
                 governed |= {path for path in paths if _is_removed(commit, path)}
         found = (OwnCommit(commit, paths & governed) for commit, paths in touched)

@@ -5,7 +5,7 @@ even if it has reverted them since. So it can differ where a merge commit has ed
 base has edited the same files since the branch began.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import pygit2
 
@@ -24,8 +24,9 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
         has_edits = any(len(each.commit.parent_ids) > 1 for each in own)
         if not own or not (has_edits or _may_differ(repository, base, head, own)):
             return
-        results = list(_rebased(repository, base, head))
-    by_merge = merged(repository, base, head).after.files
+        by_merge = merged(repository, base, head).after.files
+        governed = set(by_merge).union(*(each.paths for each in own))
+        results = list(_rebased(repository, base, head, governed))
     for by_rebase in (snapshot(repository.tree(each)).files for each in results):
         for path in sorted(by_merge.keys() | by_rebase.keys()):
             if by_merge.get(path) != by_rebase.get(path):
@@ -59,8 +60,8 @@ def _entry(commit: pygit2.Commit, path: str) -> pygit2.Oid | None:
     return commit.tree[path].id if path in commit.tree else None
 
 
-def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
-    """Gives a commit for each way to rebase that meets no conflict.
+def _rebased(repository: Repository, base: str, head: str, governed: Set[str]) -> Iterator[str]:
+    """Gives a commit for each way to rebase that meets no conflict in a governed file.
 
     Git skips the commits that the base has had, and a forge may not.
     """
@@ -74,25 +75,33 @@ def _rebased(repository: Repository, base: str, head: str) -> Iterator[str]:
         paths = changed_paths(commit)
         alike = (each for each, changed in upstream if changed == paths)
         return all(
-            _applied(repository, commit, _parent_tree(repository, each)) != each.tree_id for each in alike
+            _applied(repository, commit, _parent_tree(repository, each), governed) != each.tree_id
+            for each in alike
         )
 
     new = list(filter(is_new, ours))
     for commits in [ours, new] if new != ours else [ours]:
         tree: pygit2.Oid | None = repository.git[base].peel(pygit2.Tree).id
         for each in commits:
-            tree = _applied(repository, each, tree) if tree is not None else None
+            tree = _applied(repository, each, tree, governed) if tree is not None else None
         if tree is not None:
             yield repository.temporary_commit(tree)
 
 
-def _applied(repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid) -> pygit2.Oid | None:
-    """Returns the tree with the commit's edits merged in, or None on a conflict."""
+def _applied(
+    repository: Repository, commit: pygit2.Commit, tree: pygit2.Oid, governed: Set[str]
+) -> pygit2.Oid | None:
+    """Returns the tree with the commit's edits merged in, or None on a conflict in a governed file.
+
+    Git and libgit2 must both find that conflict, since a forge may use either. One in another file is passed
+    over, since the forge may settle it by an attribute such as ``merge=union``.
+    """
     ancestor = repository.temporary_commit(_parent_tree(repository, commit))
     ours, theirs = (repository.temporary_commit(each, ancestor) for each in (tree, commit.tree_id))
-    if repository.merge(ours, theirs).conflicts is not None:
-        return None
-    return pygit2.Oid(hex=runner.merged_tree(repository, ours, theirs))
+    conflicts = repository.merge(ours, theirs).conflicts or ()
+    by_libgit2 = {entry.path for conflict in conflicts for entry in conflict if entry}
+    result, by_git = runner.merged_tree_and_conflicts(repository, ours, theirs)
+    return None if governed & by_libgit2 and governed & by_git else pygit2.Oid(hex=result)
 
 
 def _parent_tree(repository: Repository, commit: pygit2.Commit) -> pygit2.Oid:

@@ -58,8 +58,14 @@ def environment_without(*prefixes: str) -> dict[str, str]:
 
 def merged_tree(repository: Repository, base: str, head: str) -> str:
     """Returns the tree that a forge would make of the two, with markers in files that conflict."""
+    return merged_tree_and_conflicts(repository, base, head)[0]
+
+
+def merged_tree_and_conflicts(repository: Repository, base: str, head: str) -> tuple[str, set[str]]:
     # As a bare repository, git reads no attributes of the working tree, and so runs no merge driver.
-    return _ask(repository, "--bare", "merge-tree", "--write-tree", "--no-messages", "-z", base, head)[0]
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    tree, *paths = _ask(repository, "--bare", "merge-tree", *options, base, head)
+    return tree, set(filter(None, paths))
 
 
 def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
