@@ -79,7 +79,8 @@ def parts_of(present: Impact, former: Impact) -> Mapping[str, tuple[str, ...]]:
     used = {part for found in parts.values() for part in found}
     for old in (item for item in former.items if item.id not in used):
         for item in present.items:
-            if item.set == old.set and item.id not in known:
+            # This adds to what must be approved. It must not give a cover to an item that has none.
+            if item.set == old.set and item.id not in known and parts[item.id]:
                 parts[item.id].append(old.id)
     return {key: tuple(found) for key, found in parts.items()}
 

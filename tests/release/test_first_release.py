@@ -9,7 +9,7 @@ from kernos_gitops.git.change import merged
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.impact import scheme1
 from tests.support.first_release import BASE, CHANGE, START, first_ids, released
-from tests.support.gate import POLICY, SETTINGS, directory, limit
+from tests.support.gate import GROUPED, IN_MONEY, POLICY, SETTINGS, directory, limit
 from tests.support.releases import failures, retag, to_first_format
 
 V2 = "policy/finance/v2"
@@ -148,3 +148,13 @@ def test_an_old_approval_does_not_cover_settings_that_are_pushed_later(start):
     assert releases.say(pull, f"/kernos approve {old.id} agreed with treasury") == "success"
     hub.push(pull, {SETTINGS: 'review: {approver: user("u-2")}\n' + settings})
     assert releases.judge(pull) == "pending"
+
+
+def test_an_approval_of_a_new_policy_does_not_cover_a_move_that_the_first_release_overlooked(start):
+    rule, new = 'deny when action.amount == "5"\n', "policies/money/extra.policy"
+    releases, hub = start(GROUPED | {IN_MONEY: rule + GROUPED[IN_MONEY]})
+    pull = hub.open_pull({new: "# Rules will follow.\n"})
+    assert releases.say(pull, f"/kernos approve {releases.ids(pull)} an empty file is harmless") == "success"
+    hub.push(pull, {IN_MONEY: GROUPED[IN_MONEY], new: rule})
+    assert releases.judge(pull) == "pending"
+    assert releases.say(pull, f"/kernos approve {releases.ids(pull)} the move is fine") == "success"
