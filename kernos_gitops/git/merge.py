@@ -6,6 +6,8 @@ rules. A forge may use either. A governed file on which they differ is therefore
 
 from dataclasses import replace
 
+import pygit2
+
 from kernos_gitops.core.errors import OutsideError
 from kernos_gitops.core.files import File
 from kernos_gitops.git import runner
@@ -23,7 +25,7 @@ class Merge:
         with git_errors("merge the head into the base"):
             index = repository.merge(base, head)
         self._entries = {str(entry.path): entry for entry in index}
-        self._conflicts = {entry.path for conflict in index.conflicts or () for entry in conflict if entry}
+        self._conflicts = conflicted_paths(index)
         self._by_git = _by_git(repository, fork, base, head)
 
     def under(self, path: str) -> dict[str, File]:
@@ -38,6 +40,10 @@ class Merge:
 
     def corpus(self, file: File) -> File:
         return self._repository.lfs.corpus(file, self._commits)
+
+
+def conflicted_paths(index: pygit2.Index) -> set[str]:
+    return {entry.path for conflict in index.conflicts or () for entry in conflict if entry}
 
 
 def _by_git(repository: Repository, fork: str, base: str, head: str) -> Tree | None:

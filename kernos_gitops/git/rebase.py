@@ -12,6 +12,7 @@ import pygit2
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.git import runner
 from kernos_gitops.git.change import merged
+from kernos_gitops.git.merge import conflicted_paths
 from kernos_gitops.git.own_commits import OwnCommit, changed_paths, own_commits
 from kernos_gitops.git.repository import Repository, git_errors
 from kernos_gitops.git.snapshot import snapshot
@@ -98,8 +99,7 @@ def _applied(
     """
     ancestor = repository.temporary_commit(_parent_tree(repository, commit))
     ours, theirs = (repository.temporary_commit(each, ancestor) for each in (tree, commit.tree_id))
-    conflicts = repository.merge(ours, theirs).conflicts or ()
-    by_libgit2 = {entry.path for conflict in conflicts for entry in conflict if entry}
+    by_libgit2 = conflicted_paths(repository.merge(ours, theirs))
     result, by_git = runner.merged_tree_and_conflicts(repository, ours, theirs)
     return None if governed & by_libgit2 and governed & by_git else pygit2.Oid(hex=result)
 

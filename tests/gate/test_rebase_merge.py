@@ -84,8 +84,8 @@ def lines(letters):
     return "".join(f"# {each}\n" for each in letters)
 
 
-def merge_base_in(hub, pull, files):
-    """Merges the base into the branch with a commit that writes these files."""
+def resolve_conflict(hub, pull, files):
+    """Merges the base in with a commit that writes these files. ``update_branch`` needs a clean merge."""
     hub.set_head(pull, hub.history.commit([pull.head, hub.tip()], files, "author"))
 
 
@@ -102,7 +102,7 @@ def test_a_conflict_in_another_file_does_not_end_the_check(start, texts, kept, s
     gate, hub = start(FINANCE | old)
     pull = hub.open_pull(RAISE | ours)
     hub.commit(theirs)
-    merge_base_in(hub, pull, kept | theirs)
+    resolve_conflict(hub, pull, kept | theirs)
     assert gate.judge(pull) == state
 
 
@@ -113,13 +113,13 @@ def test_a_conflict_in_a_policy_that_git_does_not_find_does_not_end_the_check(st
     gate, hub = start(FINANCE | policy(FINANCE, "bddaaa"))
     pull = hub.open_pull(policy(RAISE, "bdadaad"))
     hub.commit(policy(FINANCE, "bddcaa"))
-    merge_base_in(hub, pull, policy(FINANCE, "bddcaa"))
+    resolve_conflict(hub, pull, policy(FINANCE, "bddcaa"))
     assert gate.judge(pull) == "failure"
 
 
 def test_a_merge_that_resolves_a_conflict_in_a_policy_is_judged(gate, hub, pull):
     hub.commit(limit(6000))
-    merge_base_in(hub, pull, limit(8000))
+    resolve_conflict(hub, pull, limit(8000))
     assert gate.judge(pull) == "pending"
 
 
@@ -128,5 +128,5 @@ def test_a_merge_cannot_hide_a_policy_by_turning_it_into_a_leftover(gate, hub, f
     path = "policies/._extra.policy"
     pull = hub.open_pull({path: first})
     hub.commit({"README.md": "Agents\n"})
-    merge_base_in(hub, pull, {path: b"\0\5\26\7", "README.md": "Agents\n"})
+    hub.update_branch(pull, files={path: b"\0\5\26\7"})
     assert gate.judge(pull) == state
