@@ -1,8 +1,9 @@
 """This module lists where Gitea's REST API differs from GitHub's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 import httpx
 import msgspec
@@ -47,9 +48,9 @@ class Dialect:
     """Whether a repository serves the Git LFS objects of its forks. If not, a merge copies them over."""
     issues_by: str
     pushes_path: str
-    """This path lists the pushes, newest first."""
-    push: Callable[[Json, str], Push | None]
-    """Reads an entry of that list, if it is an update of this ref. May raise ``msgspec.DecodeError``."""
+    """This path lists the pushes, and may list other activity too."""
+    pushes: Callable[[Iterable[Json], str], Iterator[Push]]
+    """Yields a ref's updates from that list's entries, newest first. May raise ``msgspec.DecodeError``."""
 
 
 def _linked_page(response: httpx.Response, _spanned: int) -> str | None:
@@ -66,6 +67,7 @@ def _counted_page(response: httpx.Response, spanned: int) -> str | None:
 
 
 class _Activity(msgspec.Struct):
+    id: int
     op_type: str
     ref_name: str = ""
     content: str = ""
@@ -77,8 +79,15 @@ class _Pushed(msgspec.Struct, rename="pascal"):
     head_commit: dict[str, Json] | None = None
 
 
-def _feed_push(entry: Json, ref: str) -> Push | None:
-    activity = msgspec.convert(entry, _Activity)
+def _feed_pushes(entries: Iterable[Json], ref: str) -> Iterator[Push]:
+    """Gitea sorts its feed by the second alone. Within one second, only the ids show the order."""
+    activities = (msgspec.convert(entry, _Activity) for entry in entries)
+    for _, of_one_second in groupby(activities, key=lambda activity: activity.created):
+        newest_first = sorted(of_one_second, key=lambda activity: activity.id, reverse=True)
+        yield from filter(None, (_feed_push(activity, ref) for activity in newest_first))
+
+
+def _feed_push(activity: _Activity, ref: str) -> Push | None:
     if (activity.op_type, activity.ref_name) != ("commit_repo", ref) or not activity.content:
         return None
     head = msgspec.json.decode(activity.content, type=_Pushed).head_commit
@@ -108,7 +117,7 @@ GITHUB = Dialect(
     forks_share_lfs=True,
     issues_by="creator",
     pushes_path="/activity?ref={ref}",
-    push=lambda entry, _ref: msgspec.convert(entry, Push),
+    pushes=lambda entries, _ref: (msgspec.convert(entry, Push) for entry in entries),
 )
 
 GITEA = Dialect(
@@ -134,7 +143,7 @@ GITEA = Dialect(
     forks_share_lfs=False,
     issues_by="type=issues&created_by",
     pushes_path="/activities/feeds",
-    push=_feed_push,
+    pushes=_feed_pushes,
 )
 
 

@@ -26,7 +26,7 @@ class RepositoryApi(BaseApi):
         entries = self.entries(self.dialect.pushes_path.format(ref=quote(ref)), list[dict[str, Json]])
         try:
             with ignoring(404):
-                yield from filter(None, (self.dialect.push(entry, ref) for entry in entries))
+                yield from self.dialect.pushes(entries, ref)
         except msgspec.DecodeError as error:
             raise ForgeError(f"the list of pushes has an unexpected shape: {error}") from None
 

@@ -149,6 +149,25 @@ def test_a_direct_push_is_refused_and_then_recovered(new_project, tmp_path):
     assert len(adopted.issues("closed")) == 2
 
 
+@pytest.mark.parametrize("later_pushes", [0, 1])
+def test_the_pusher_is_barred_among_pushes_of_one_second(new_project, tmp_path, later_pushes):
+    """Gitea lists activity newest first, but within one second oldest first."""
+    adopted = Adopted(new_project(limit(5000)), tmp_path)
+    project = adopted.project
+    project.call("PATCH", "/branch_protections/main", {"push_whitelist_usernames": ["owner", "colleague"]})
+    project.clone.commit(RAISE)  # Under the address of `author`, but pushed by `owner`.
+    project.git("push", "-q", project.clone_url, "HEAD:refs/heads/main")
+    for _ in range(later_pushes):
+        project.commit({"other.txt": "unrelated"}, by="colleague")
+    project.date_pushes_to_one_second()
+
+    assert adopted.run(project.push_event(), code=1) == []
+    (issue,) = adopted.issues("open")
+    assert adopted.run(adopted.approve(issue["number"], issue["body"], "owner"), code=1) == []
+    assert adopted.run(adopted.approve(issue["number"], issue["body"], "colleague")) == [V2]
+    assert adopted.evidence()["steps"][0]["landings"][0]["provenance"]["merged_by"] == "owner"
+
+
 def test_a_forced_merge_is_approved_late_on_its_pull_request(adopted):
     project = adopted.project
     number = project.open_pull(RAISE)

@@ -5,10 +5,11 @@ import itertools
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -182,6 +183,18 @@ class Project:
         sha = self._commit(files, by)
         self.git("push", "-q", self.clone_url, f"HEAD:refs/heads/{branch}", by=by)
         return sha
+
+    def date_pushes_to_one_second(self):
+        """Waits until Gitea lists the latest push to main, then dates the earlier ones to the same second."""
+        head = self.fetch()
+        eventually(lambda: head in str(self.call("GET", "/activities/feeds")), "Gitea lists the push")
+        latest = "SELECT max(created_unix) FROM action WHERE repo_id = :id"
+        with (
+            closing(sqlite3.connect(self.gitea.folder / "data" / "gitea.db", timeout=20)) as database,
+            database,
+        ):
+            update = f"UPDATE action SET created_unix = ({latest}) WHERE repo_id = :id"
+            assert database.execute(update, {"id": self.call("GET", "")["id"]}).rowcount > 1
 
     def open_pull(self, files, by="author", base="main", fork=False):
         """Gives its number."""
