@@ -13,7 +13,6 @@ from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 
 _Detail = tuple[ChangedThing, object]
 """This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks."""
-_WHO_REVIEWS = ("settings", "directory", "guarantees")
 
 
 def unexcused_steps(
@@ -28,7 +27,8 @@ def unexcused_steps(
     unless it undoes a reviewed change, since it seems to bring in all that the broken file held.
 
     A change to the governance that was merged on a green status is in force at once, and no tag keeps its
-    approval. So its undoing needs a review even if that approval has lapsed since.
+    approval. So its undoing needs a review even if that approval has lapsed since. The governance is all but
+    the rules of policies, so it includes the members of a set, and its cases while the prover is off.
     """
     history, inner = policy_history.history, step.inner
     if len(inner) == 1:
@@ -53,7 +53,7 @@ def unexcused_steps(
             is_unexcused = later % 2 == 1
         else:
             is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
-        if not is_unexcused and subject[0] in _WHO_REVIEWS:
+        if not is_unexcused and subject[0] != "policy":
             undone = indexes[::-1][1:later:2]
             is_unexcused = any(was_green(inner[index]) for index in undone)
         if is_unexcused and indexes[-1] > 0:

@@ -3,8 +3,19 @@
 import pytest
 
 from tests.support.fake_github import failure
-from tests.support.gate import DIRECTORY, RAISE, SETTINGS, directory, terms
-from tests.support.repos import FINANCE
+from tests.support.gate import (
+    CORPUS,
+    DIRECTORY,
+    IN_MONEY,
+    MONEY,
+    POLICY,
+    RAISE,
+    SETTINGS,
+    TOY,
+    directory,
+    terms,
+)
+from tests.support.repos import FINANCE, jsonl, payment
 
 BOTH = directory(**{"u-4": {"role": "finance_admin", "github": "colleague"}})
 RETURN = {DIRECTORY: BOTH[DIRECTORY]}
@@ -58,6 +69,27 @@ def test_self_review_stays_off_when_the_approver_of_that_leaves_the_team(start):
     releases.land(RAISE, by="author")
     hub.team_members["acme/treasury"] = {"author"}
     assert releases.refused() == []
+
+
+@pytest.mark.parametrize(
+    ("base", "change"),
+    [
+        ({SETTINGS: MONEY, "policies/money/toy.policy": TOY}, {POLICY: None, IN_MONEY: FINANCE[POLICY]}),
+        ({SETTINGS: "prove: false\n", CORPUS: jsonl([payment(1)])}, {CORPUS: FINANCE[CORPUS]}),
+    ],
+    ids=["a move into a guarded set", "other cases while the prover is off"],
+)
+def test_the_policies_and_cases_of_a_set_stay_when_their_approval_is_deleted(start, base, change):
+    files = FINANCE | directory() | base
+    releases, hub = start(files)
+    pull = merged_green(releases, change)
+    assert releases.release() == []
+    hub.delete(next(each for each in pull.comments if each.body.startswith("/kernos approve")))
+    hub.commit({path: files.get(path) for path in change}, by="author")
+    hub.merge(hub.open_pull({POLICY: f"# A comment.\n{FINANCE[POLICY]}"}))
+    assert releases.refused() == []
+    (issue,) = releases.issues
+    assert releases.approve_late(issue) == ["finance/v2"]
 
 
 def test_a_reviewed_revert_ends_the_refusal_after_a_late_rejection(start):
