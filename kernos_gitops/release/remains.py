@@ -5,14 +5,16 @@ without any revert, so a revert never makes another change easier to release.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.outline import ChangedThing, parts
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 
 _Detail = tuple[ChangedThing, object]
-"""This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks."""
+"""This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks.
+It can also be two members of a set, which stand in one order or the other."""
 
 
 def unexcused_steps(
@@ -82,11 +84,21 @@ def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterat
     for subject in policy_history.changes(*ends):
         before, after = (_details(policy_history, commit, subject) for commit in ends)
         yield from ((subject, each) for each in before ^ after)
+        if subject[0] == "members":
+            old, new = (history.outline(commit).sets.get(subject[1], ()) for commit in ends)
+            yield from ((subject, pair) for pair in _swapped(old, new))
     # A rule that a later step moves to another policy still goes back to the step that wrote it.
     for name in policy_history.names:
         rules_before |= parts(history.side(step.base), ("policy", name))
         rules_after |= parts(history.side(step.head), ("policy", name))
     yield from ((("policy", ""), each) for each in rules_before ^ rules_after)
+
+
+def _swapped(old: Sequence[str], new: Sequence[str]) -> set[frozenset[str]]:
+    """Returns the pairs of policies that a set holds both times, but in the other order."""
+    place = {name: index for index, name in enumerate(new)}
+    pairs = combinations((name for name in old if name in place), 2)
+    return {frozenset((first, second)) for first, second in pairs if place[first] > place[second]}
 
 
 def _details(policy_history: PolicyHistory, commit: str, subject: ChangedThing) -> set[object]:

@@ -195,9 +195,13 @@ class StepJudge:
 
     def _was_green(self, step: ReleaseStep) -> bool:
         """Whether it was merged on a green status. That is only ever a reason to ask for more."""
-        return all(
-            each.pull_request and self.archive.reviewed_change(each).was_green for each in step.merged_steps
-        )
+
+        def was_green(merged: MergedStep) -> bool:
+            # A commit that counts as a direct push can still have come by the pull request that claims it.
+            pulls = [merged] if merged.pull_request else self.archive.below(merged)[-1:]
+            return any(self.archive.reviewed_change(pull).was_green for pull in pulls)
+
+        return all(map(was_green, step.merged_steps))
 
     def _rejected_later(self, name: str | None, whole: StepReview) -> Iterator[StepReview]:
         """Yields the review of each later page on which a rejection of one of the step's items stands."""

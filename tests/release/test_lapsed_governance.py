@@ -92,6 +92,47 @@ def test_the_policies_and_cases_of_a_set_stay_when_their_approval_is_deleted(sta
     assert releases.approve_late(issue) == ["finance/v2"]
 
 
+def test_the_order_of_a_set_stays_when_its_approval_is_deleted(start):
+    def asks(role):
+        return f'require approval when action.kind == "payment.issue" -> approver: role("{role}")\n'
+
+    clerk, last, first = (f"policies/money/{name}.policy" for name in ("b", "c", "a/c"))
+    releases, hub = start(directory() | {SETTINGS: MONEY, clerk: asks("clerk"), last: asks("director")})
+    pull = merged_green(releases, {last: None, first: asks("director")})
+    hub.delete(pull.comments[0])
+    hub.commit({last: asks("director"), first: None}, by="author")
+    hub.merge(hub.open_pull({clerk: f"# A comment.\n{asks('clerk')}"}))
+    assert releases.refused() == []
+    (issue,) = releases.issues
+    assert releases.approve_late(issue) == ["b/v2"]
+
+
+def test_a_merge_stays_green_when_an_issue_is_edited_to_call_it_a_rejected_push(start):
+    releases, hub, _, ids = removed(start)
+    merge = hub.tip("main")
+    back = hub.commit(RETURN, by="colleague")
+    assert releases.refused() == []
+    (issue,) = releases.issues
+    issue.body = issue.body.replace(f"kernos-gitops:push {back}", f"kernos-gitops:push {merge}")
+    hub.comment(issue, f"/kernos reject {ids} I want to stay", by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []
+
+
+def test_a_merge_group_that_lands_on_green_counts_though_its_pull_request_is_no_longer_green(start):
+    releases, hub = start(FINANCE | BOTH | terms())
+    pull = releases.reviewed(directory())
+    assert releases.judge(pull) == "success"
+    group, approval = hub.enqueue(pull), pull.comments[0]
+    assert releases.after(hub.events.merge_group(group), group) == "success"
+    hub.edit(approval, "Never mind.", "colleague")
+    assert releases.after(hub.events.issue_comment(approval, "edited"), pull) == "pending"
+    hub.land(group)
+    hub.commit(RETURN, by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []
+
+
 def test_a_reviewed_revert_ends_the_refusal_after_a_late_rejection(start):
     releases, hub, pull, ids = removed(start)
     hub.comment(pull, f"/kernos reject {ids} that was a mistake", by="reviewer")

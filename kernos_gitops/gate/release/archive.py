@@ -10,7 +10,7 @@ from itertools import tee
 import msgspec
 
 from kernos_gitops.forges.errors import ignoring
-from kernos_gitops.forges.shapes import Push, User
+from kernos_gitops.forges.shapes import Push, Status, User
 from kernos_gitops.gate.earlier_terms import earlier_terms
 from kernos_gitops.gate.people import contributors, people_of
 from kernos_gitops.gate.release.issues import PushIssues
@@ -136,7 +136,10 @@ class ForgeArchive:
         started = (
             statuses[0].created_at if statuses and self.is_as_proposed(step, pull.head.sha) else merged_at
         )
-        was_green = [each.state for each in statuses if each.created_at <= merged_at][-1:] == ["success"]
+        # A merge queue goes by the status of the commit that lands.
+        was_green = _is_green(statuses, merged_at) or (
+            step.head != pull.head.sha and _is_green(self.forge.statuses(step.head, CONTEXT), merged_at)
+        )
         return ReviewedChange(step, comments, people, started, merged_at, pull.created_at, was_green)
 
     def _facts(self, step: MergedStep, at: datetime | None = None) -> ForgeFacts:
@@ -216,6 +219,10 @@ class ReleaseArchive(ForgeArchive):
     def _below(self, step: MergedStep) -> Sequence[MergedStep]:
         claim = None if step.pull_request else self._claims.get(step.head)
         return (*self.stacks.below(claim), claim) if claim else self.stacks.below(step)
+
+
+def _is_green(statuses: Sequence[Status], at: datetime) -> bool:
+    return [each.state for each in statuses if each.created_at <= at][-1:] == ["success"]
 
 
 def _login(user: User | None) -> str | None:
