@@ -87,6 +87,8 @@ def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
     elif since is None:
         if previous or evidence.steps or first is None or first.commit != evidence.commit:
             yield "it claims to be a baseline, but the repository was adopted before it"
+        elif name not in history.outline(evidence.commit).digests:
+            yield "it claims to be a baseline, but its commit has no such policy"
     elif evidence.version != (evidence.previous or 0) + 1:
         yield "its number skips a version"
     elif (start := find_tag(history, since.tag)) is None or start.commit != since.commit:

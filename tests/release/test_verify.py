@@ -9,12 +9,13 @@ import pytest
 from kernos_gitops.git.repository import Repository
 from kernos_gitops.languages.interface import EditProof
 from kernos_gitops.languages.rules.language import Rules
+from kernos_gitops.release.evidence import Content
 from kernos_gitops.release.history import GitHistory
 from kernos_gitops.release.plan import plan
 from kernos_gitops.release.sources import NoForge
 from tests.support.fake_github import FakeGitHub
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, limit
-from tests.support.releases import Releases, denial, failures, rechained, retag
+from tests.support.releases import Releases, denial, failures, rechained, retag, to_first_format
 from tests.support.repos import limit_policy
 
 V2, V3 = "policy/finance/v2", "policy/finance/v3"
@@ -124,6 +125,18 @@ def test_records_of_another_shape_are_a_mismatch(released, record):
     evidence["digest"] = hashlib.sha256(compact(evidence).encode()).hexdigest()
     clone.git("tag", "-fam", f"Release\n\n{compact(evidence)}", V2, f"{V2}^{{commit}}")
     assert "malformed" in failures(clone.path)[V2]
+
+
+@pytest.mark.parametrize("edit", [None, to_first_format])
+def test_a_baseline_of_a_policy_that_its_commit_lacks_fails(released, edit):
+    """In the first format, it would let later hand-made tags ignore the guarantees."""
+    clone = released.clone()
+    history = GitHistory(Repository(clone.path))
+    content = Content.of(history.side(history.tags["finance"][0].commit), "notes")
+    retag(clone.path, "policy/finance/v1", edit, to={"policy": "notes", "content": content})
+    assert failures(clone.path) == {
+        "policy/notes/v1": "it claims to be a baseline, but its commit has no such policy"
+    }
 
 
 def test_a_tag_that_was_moved_copied_or_stripped_fails(released):
