@@ -26,7 +26,7 @@ def last_full_releases(
 
     def tag_if_full(at: str) -> Tag | None:
         names = {*history.outline(at).digests, *history.tags} - left_out
-        is_full = all(_was_released(history, name, at) for name in names)
+        is_full = all(was_released(history, name, at) for name in names)
         return next(filter(is_sound, by_commit[at]), None) if is_full else None
 
     found: list[Tag] = []
@@ -41,7 +41,8 @@ def last_full_releases(
     return found
 
 
-def _was_released(history: History, name: str, commit: str) -> bool:
+def was_released(history: History, name: str, commit: str) -> bool:
+    """Whether the policy at this commit is as its latest tag in the commit's history has it."""
     tags = (tag for tag in reversed(history.tags.get(name, [])) if history.contains(commit, tag.commit))
     tag = next(tags, None)
     return history.outline(commit).digests.get(name) == (tag and history.digest(tag.commit, name))

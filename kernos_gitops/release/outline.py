@@ -85,8 +85,13 @@ def parts(side: Side, subject: ChangedThing) -> set[object]:
         return {(user, *facts) for user, facts in canonical_directory(side.directory).items()}
     if kind == "guarantees":
         return {said for each in side.guarantees if each.file.path == name for said in each.said}
-    member = side.policies.get(name) if kind == "policy" else None
-    return set(member.policy.canonical.split("\n")) if member and member.policy else set()
+    return set(rules_of(side, name)) if kind == "policy" else set()
+
+
+def rules_of(side: Side, name: str) -> list[str]:
+    """Returns a policy's rules in their canonical form. One that is missing or cannot be read has none."""
+    member = side.policies.get(name)
+    return member.policy.canonical.split("\n") if member and member.policy else []
 
 
 def _extends(new: File, old: File) -> bool:

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from kernos_gitops.core.errors import InputError
-from kernos_gitops.release.outline import ChangedThing, parts
+from kernos_gitops.release.full_releases import was_released
+from kernos_gitops.release.outline import ChangedThing, parts, rules_of
+from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 
 _Detail = tuple[ChangedThing, object]
 """This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks.
-It can also be two members of a set, which stand in one order or the other."""
+It can also be two rules or two members of a set, which stand in one order or the other."""
 
 
 def unexcused_steps(
@@ -44,18 +46,22 @@ def unexcused_steps(
         for detail in set(_changed_details(policy_history, each)):
             changers[detail].append(index)
 
+    # An unreviewed return to rules that have no tag would be released on their old approval.
+    is_tagged = all(was_released(history, name, step.base) for name in policy_history.names)
+    rules_may_cancel = is_tagged or not any(_flips(history, each) and is_reviewed(each) for each in inner)
     found = set()
     for (subject, _), indexes in changers.items():
         # Each of these steps adds the detail or takes it away, so two in a row cancel out.
         remains = len(indexes) % 2 == 1
-        if not remains and not _guards(policy_history, step, subject):
+        is_rule = subject[0] == "policy"
+        if not remains and (rules_may_cancel if is_rule else not _guards(policy_history, step, subject)):
             continue
         later = next((n for n, index in enumerate(reversed(indexes)) if is_reviewed(inner[index])), None)
         if later is not None:
             is_unexcused = later % 2 == 1
         else:
             is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
-        if not is_unexcused and subject[0] != "policy":
+        if not is_unexcused and not is_rule:
             undone = indexes[::-1][1:later:2]
             is_unexcused = any(was_green(inner[index]) for index in undone)
         if is_unexcused and indexes[-1] > 0:
@@ -68,8 +74,14 @@ def unexcused_steps(
     ]
 
 
+def _flips(history: History, step: ReleaseStep) -> bool:
+    """Whether the step may change a decision, as another spelling of a rule does not."""
+    impact = history.assess(step.base, step.head)
+    return not isinstance(impact, InputError) and any(item.kind != "governance" for item in impact.items)
+
+
 def _guards(policy_history: PolicyHistory, step: ReleaseStep, subject: ChangedThing) -> bool:
-    """Whether a change to the subject was in force at once. A policy's rules run only once they are tagged.
+    """Whether a change to this part of the governance was in force at once.
 
     The members and cases of a set that came and went with the step guard nothing.
     """
@@ -84,9 +96,8 @@ def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterat
     for subject in policy_history.changes(*ends):
         before, after = (_details(policy_history, commit, subject) for commit in ends)
         yield from ((subject, each) for each in before ^ after)
-        if subject[0] == "members":
-            old, new = (history.outline(commit).sets.get(subject[1], ()) for commit in ends)
-            yield from ((subject, pair) for pair in _swapped(old, new))
+        old, new = (_in_order(history, commit, subject) for commit in ends)
+        yield from ((subject, pair) for pair in _swapped(old, new))
     # A rule that a later step moves to another policy still goes back to the step that wrote it.
     for name in policy_history.names:
         rules_before |= parts(history.side(step.base), ("policy", name))
@@ -94,10 +105,19 @@ def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterat
     yield from ((("policy", ""), each) for each in rules_before ^ rules_after)
 
 
+def _in_order(history: History, commit: str, subject: ChangedThing) -> Sequence[str]:
+    """Returns a set's members or a policy's rules. The order of other subjects means nothing."""
+    kind, name = subject
+    if kind == "members":
+        return history.outline(commit).sets.get(name, ())
+    return rules_of(history.side(commit), name) if kind == "policy" else ()
+
+
 def _swapped(old: Sequence[str], new: Sequence[str]) -> set[frozenset[str]]:
-    """Returns the pairs of policies that a set holds both times, but in the other order."""
-    place = {name: index for index, name in enumerate(new)}
-    pairs = combinations((name for name in old if name in place), 2)
+    """Returns the pairs that are there both times, but in the other order. A repeat does not count."""
+    place = {each: index for index, each in enumerate(dict.fromkeys(new))}
+    kept = [each for each in dict.fromkeys(old) if each in place]
+    pairs = combinations(kept, 2) if kept != sorted(kept, key=place.__getitem__) else ()
     return {frozenset((first, second)) for first, second in pairs if place[first] > place[second]}
 
 
