@@ -47,7 +47,8 @@ def unexcused_steps(
             changers[detail].append(index)
 
     # An unreviewed return to rules that have no tag would be released on their old approval.
-    is_tagged = all(was_released(history, name, step.base) for name in policy_history.names)
+    ends = step.base, step.head
+    is_tagged = all(was_released(history, name, commit) for name in policy_history.names for commit in ends)
     rules_may_cancel = is_tagged or not any(_flips(history, each) and is_reviewed(each) for each in inner)
     found = set()
     for (subject, _), indexes in changers.items():
@@ -86,7 +87,8 @@ def _guards(policy_history: PolicyHistory, step: ReleaseStep, subject: ChangedTh
     The members and cases of a set that came and went with the step guard nothing.
     """
     kind, _ = subject
-    return kind == "guarantees" or subject in policy_history.history.outline(step.base).governance
+    ends = map(policy_history.history.outline, (step.base, step.head))
+    return kind == "guarantees" or any(subject in each.governance for each in ends)
 
 
 def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterator[_Detail]:

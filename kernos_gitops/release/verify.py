@@ -74,6 +74,10 @@ def _content(history: History, evidence: Evidence) -> Iterator[str]:
     side = history.side(evidence.commit)
     if Content.of(side, evidence.policy) != evidence.content:
         yield "the digests of the policies and corpora are not those of its commit"
+    # A kernel gets the first file that claims the name, which may be one that the side has left out.
+    checked = history.outline(evidence.commit).digests.get(evidence.policy)
+    if history.digest(evidence.commit, evidence.policy) != checked:
+        yield "its commit has a file of this policy that cannot be checked"
     if member := side.policies.get(evidence.policy):
         yield from (f"the policy is invalid: {problem.headline}" for problem in member.problems)
 

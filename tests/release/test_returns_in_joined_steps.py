@@ -1,8 +1,10 @@
-"""The revert of an older push does not let an unreviewed step bring back rules that were once approved."""
+"""The revert of an older push does not let an unreviewed step bring back what was once approved."""
 
 import pytest
 
-from tests.support.gate import NAMED, POLICY, SETTINGS, limit, terms
+from tests.support.gate import MONEY, NAMED, POLICY, SETTINGS, TOY, directory, limit, terms
+from tests.support.guarantees import guarantee, guarantees
+from tests.support.repos import FINANCE
 
 UNREVIEWED = {SETTINGS: f"show: [action.summary]\n{NAMED[SETTINGS]}"}
 DIRECTOR, CLERK = (
@@ -47,3 +49,30 @@ def test_a_return_to_rules_without_a_tag_needs_its_own_review(start, rejected):
     else:
         assert releases.approve_late(releases.issues[0]) == ["finance/v2"]
     releases.assert_confirmed()
+
+
+def test_a_push_that_removes_a_reviewed_rule_is_not_released_on_an_older_approval(start):
+    rules, wire = FINANCE[POLICY], 'deny when action.kind == "wire"'
+    releases, hub = start(NAMED | {POLICY: f"{rules}{wire}\n"})
+    hub.commit(UNREVIEWED, by="author")
+    releases.land({POLICY: rules})
+    releases.land({POLICY: f"{rules}{wire} and action.amount > 100\n"})
+    hub.commit({POLICY: rules}, by="author")
+    releases.land(terms())
+    assert releases.refused() == []
+    (issue,) = releases.issues
+    assert releases.approve_late(issue) == ["finance/v2"]
+
+
+def test_a_revert_cannot_also_take_a_policy_out_of_a_set_that_was_added_meanwhile(start):
+    rules, toy = FINANCE[POLICY], "policies/money/toy.policy"
+    guarded = FINANCE | directory() | guarantees()
+    releases, hub = start(guarded | {toy: TOY, "policies/wire.policy": rules})
+    hub.commit(guarantees(guarantee(30000)), by="author")
+    releases.land({SETTINGS: MONEY})
+    releases.land({"policies/wire.policy": None, "policies/money/wire.policy": rules})
+    hub.commit(
+        guarantees() | {"policies/wire.policy": rules, "policies/money/wire.policy": None}, by="author"
+    )
+    releases.land({"policies/wire.policy": "allow when true\n"}, by="colleague")
+    assert releases.refused() == []

@@ -139,6 +139,17 @@ def test_a_baseline_of_a_policy_that_its_commit_lacks_fails(released, edit):
     }
 
 
+def test_a_tag_fails_if_a_kernel_would_get_a_file_that_was_not_checked(released):
+    """The checks leave out a file whose name is not UTF-8, but it comes first among those of its policy."""
+    clone = released.clone()
+    since = {"tag": V3, "commit": clone.git("rev-parse", f"{V3}^{{commit}}")}
+    commit = clone.commit({"policies/a\udcff.policy": 'policy "finance"\nallow when true\n'})
+    retag(clone.path, V3, to={"version": 4, "previous": 3, "commit": commit, "since": since, "steps": []})
+    assert failures(clone.path) == {
+        "policy/finance/v4": "its commit has a file of this policy that cannot be checked"
+    }
+
+
 def test_a_tag_that_was_moved_copied_or_stripped_fails(released):
     clone = released.clone()
     clone.git("tag", "-fam", clone.git("tag", "-l", "--format=%(contents)", V2), V2, "main")
