@@ -6,6 +6,7 @@ without any revert, so a revert never makes another change easier to release.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import combinations
 
 from kernos_gitops.core.errors import InputError
@@ -46,23 +47,22 @@ def unexcused_steps(
         for detail in set(_changed_details(policy_history, each)):
             changers[detail].append(index)
 
-    # An unreviewed return to rules that have no tag would be released on their old approval.
-    ends = step.base, step.head
-    is_tagged = all(was_released(history, name, commit) for name in policy_history.names for commit in ends)
-    rules_may_cancel = is_tagged or not any(_flips(history, each) and is_reviewed(each) for each in inner)
+    @cache
+    def may_cancel(subject: ChangedThing) -> bool:
+        return _may_cancel(policy_history, step, subject, is_reviewed)
+
     found = set()
     for (subject, _), indexes in changers.items():
         # Each of these steps adds the detail or takes it away, so two in a row cancel out.
         remains = len(indexes) % 2 == 1
-        is_rule = subject[0] == "policy"
-        if not remains and (rules_may_cancel if is_rule else not _guards(policy_history, step, subject)):
+        if not remains and may_cancel(subject):
             continue
         later = next((n for n, index in enumerate(reversed(indexes)) if is_reviewed(inner[index])), None)
         if later is not None:
             is_unexcused = later % 2 == 1
         else:
             is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
-        if not is_unexcused and not is_rule:
+        if not is_unexcused and subject[0] != "policy":
             undone = indexes[::-1][1:later:2]
             is_unexcused = any(was_green(inner[index]) for index in undone)
         if is_unexcused and indexes[-1] > 0:
@@ -75,20 +75,29 @@ def unexcused_steps(
     ]
 
 
+def _may_cancel(
+    policy_history: PolicyHistory,
+    step: ReleaseStep,
+    subject: ChangedThing,
+    is_reviewed: Callable[[ReleaseStep], bool],
+) -> bool:
+    """Whether a change to the subject and its undoing cancel out, whoever reviewed them.
+
+    Rules run only once they are tagged, but an unreviewed return to rules that have no tag would be released
+    on their old approval. The governance is in force at once, but the members and cases of a set that came
+    and went with the step guard nothing.
+    """
+    history, ends, (kind, _) = policy_history.history, (step.base, step.head), subject
+    if kind == "policy":
+        is_tagged = all(was_released(history, name, end) for name in policy_history.names for end in ends)
+        return is_tagged or not any(_flips(history, each) and is_reviewed(each) for each in step.inner)
+    return kind != "guarantees" and all(subject not in history.outline(end).governance for end in ends)
+
+
 def _flips(history: History, step: ReleaseStep) -> bool:
     """Whether the step may change a decision, as another spelling of a rule does not."""
     impact = history.assess(step.base, step.head)
     return not isinstance(impact, InputError) and any(item.kind != "governance" for item in impact.items)
-
-
-def _guards(policy_history: PolicyHistory, step: ReleaseStep, subject: ChangedThing) -> bool:
-    """Whether a change to this part of the governance was in force at once.
-
-    The members and cases of a set that came and went with the step guard nothing.
-    """
-    kind, _ = subject
-    ends = map(policy_history.history.outline, (step.base, step.head))
-    return kind == "guarantees" or any(subject in each.governance for each in ends)
 
 
 def _changed_details(policy_history: PolicyHistory, step: ReleaseStep) -> Iterator[_Detail]:
@@ -124,9 +133,9 @@ def _swapped(old: Sequence[str], new: Sequence[str]) -> set[frozenset[str]]:
 
 
 def _details(policy_history: PolicyHistory, commit: str, subject: ChangedThing) -> set[object]:
-    history, (kind, name) = policy_history.history, subject
+    history, (kind, _) = policy_history.history, subject
     if kind == "members":
-        return set(history.outline(commit).sets.get(name, ()))
+        return set(_in_order(history, commit, subject))
     if kind == "cases":
         return {history.outline(commit).governance.get(subject)}
     side = history.side(commit)

@@ -75,10 +75,10 @@ def _content(history: History, evidence: Evidence) -> Iterator[str]:
     if Content.of(side, evidence.policy) != evidence.content:
         yield "the digests of the policies and corpora are not those of its commit"
     # A kernel gets the first file that claims the name, which may be one that the side has left out.
-    checked = history.outline(evidence.commit).digests.get(evidence.policy)
-    if history.digest(evidence.commit, evidence.policy) != checked:
+    member = side.policies.get(evidence.policy)
+    if history.digest(evidence.commit, evidence.policy) != (member and member.file.digest):
         yield "its commit has a file of this policy that cannot be checked"
-    if member := side.policies.get(evidence.policy):
+    if member:
         yield from (f"the policy is invalid: {problem.headline}" for problem in member.problems)
 
 
@@ -91,7 +91,7 @@ def _lineage(history: History, evidence: Evidence) -> Iterator[str]:
     elif since is None:
         if previous or evidence.steps or first is None or first.commit != evidence.commit:
             yield "it claims to be a baseline, but the repository was adopted before it"
-        elif name not in history.outline(evidence.commit).digests:
+        elif name not in history.side(evidence.commit).policies:
             yield "it claims to be a baseline, but its commit has no such policy"
     elif evidence.version != (evidence.previous or 0) + 1:
         yield "its number skips a version"

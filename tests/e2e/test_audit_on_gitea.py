@@ -9,7 +9,6 @@ import pytest
 
 from tests.e2e.test_release_on_gitea import V2, Adopted
 from tests.support.gate import NAMED, POLICY
-from tests.support.gitea import eventually
 from tests.support.releases import retag
 
 
@@ -54,7 +53,7 @@ def test_a_direct_push_names_its_author_and_whoever_pushed_it(adopted):
     project = adopted.project
     commit = project.clone.commit({POLICY: "# Ours\n" + NAMED[POLICY]})
     project.git("push", "-q", project.clone_url, "HEAD:refs/heads/main", by="owner")
-    eventually(lambda: commit in json.dumps(project.call("GET", "/activities/feeds")), "the push is listed")
+    project.wait_until_listed(commit)
     assert adopted.run(project.push_event()) == [V2]
     row = logged(adopted)
     assert [row[column] for column in ("pull_request", "author", "merged_by", "dated_by")] == [

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.act import shipped
 from tests.support.gate import NAMED, POLICY, RAISE, limit
-from tests.support.gitea import BOT, eventually
+from tests.support.gitea import BOT
 from tests.support.releases import approval_in, decisions, denial, evidence_in, rechained, retag
 from tests.support.runner import Runner
 
@@ -132,8 +132,7 @@ def test_a_direct_push_is_refused_and_then_recovered(new_project, tmp_path):
     assert adopted.run(project.push_event(), code=1) == adopted.run(project.push_event(), code=1) == []
     (issue,) = adopted.issues("open")
     assert issue["user"]["login"] == BOT
-    head = project.fetch()
-    eventually(lambda: head in str(project.call("GET", "/activities/feeds")), "Gitea lists the push")
+    project.wait_until_listed(project.fetch())
     for login in "owner", "author", "reader":
         assert adopted.run(adopted.approve(issue["number"], issue["body"], login), code=1) == []
 

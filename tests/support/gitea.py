@@ -184,10 +184,12 @@ class Project:
         self.git("push", "-q", self.clone_url, f"HEAD:refs/heads/{branch}", by=by)
         return sha
 
+    def wait_until_listed(self, pushed):
+        eventually(lambda: pushed in str(self.call("GET", "/activities/feeds")), "Gitea lists the push")
+
     def date_pushes_to_one_second(self):
         """Waits until Gitea lists the latest push to main, then dates the earlier ones to the same second."""
-        head = self.fetch()
-        eventually(lambda: head in str(self.call("GET", "/activities/feeds")), "Gitea lists the push")
+        self.wait_until_listed(self.fetch())
         latest = "SELECT max(created_unix) FROM action WHERE repo_id = :id"
         with (
             closing(sqlite3.connect(self.gitea.folder / "data" / "gitea.db", timeout=20)) as database,
