@@ -88,6 +88,14 @@ def parts(side: Side, subject: ChangedThing) -> set[object]:
     return set(rules_of(side, name)) if kind == "policy" else set()
 
 
+def keys(side: Side, subject: ChangedThing) -> set[str]:
+    """Returns the names of the settings that are stated, or the ids of the people. Nothing else has keys."""
+    kind, _ = subject
+    if kind == "settings":
+        return set(canonical_settings(side.settings))
+    return set(side.directory.users) if kind == "directory" else set()
+
+
 def rules_of(side: Side, name: str) -> list[str]:
     """Returns a policy's rules in their canonical form. One that is missing or cannot be read has none."""
     member = side.policies.get(name)

@@ -7,17 +7,18 @@ without any revert, so a revert never makes another change easier to release.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from kernos_gitops.core.errors import InputError
 from kernos_gitops.release.full_releases import was_released
-from kernos_gitops.release.outline import ChangedThing, parts, rules_of
+from kernos_gitops.release.outline import ChangedThing, keys, parts, rules_of
 from kernos_gitops.release.sources import History
 from kernos_gitops.release.steps import PolicyHistory, ReleaseStep
 
 _Detail = tuple[ChangedThing, object]
 """This is one rule, setting, person, guarantee or member of a set, which a commit either has or lacks.
-It can also be two rules or two members of a set, which stand in one order or the other."""
+It can also be two rules or two members of a set, which stand in one order or the other.
+That a setting or person is there at all is a detail too, so a removal is seen whichever value it removed."""
 
 
 def unexcused_steps(
@@ -51,22 +52,34 @@ def unexcused_steps(
     def may_cancel(subject: ChangedThing) -> bool:
         return _may_cancel(policy_history, step, subject, is_reviewed)
 
-    found = set()
-    for (subject, _), indexes in changers.items():
+    @cache
+    def overruling(subject: ChangedThing) -> set[int]:
+        """Returns the reviewed steps that take back a detail of an unreviewed one."""
+        turns = {turn for (of, _), indexes in changers.items() if of == subject for turn in pairwise(indexes)}
+        return {then for first, then in turns if is_reviewed(inner[then]) and not is_reviewed(inner[first])}
+
+    def is_unexcused(subject: ChangedThing, indexes: list[int]) -> bool:
+        """Whether the last of the steps that changed one detail needs a review of its own."""
         # Each of these steps adds the detail or takes it away, so two in a row cancel out.
         remains = len(indexes) % 2 == 1
         if not remains and may_cancel(subject):
-            continue
+            return False
         later = next((n for n, index in enumerate(reversed(indexes)) if is_reviewed(inner[index])), None)
-        if later is not None:
-            is_unexcused = later % 2 == 1
-        else:
-            is_unexcused = remains and not is_broken(step.base, inner[indexes[-1]].base)
-        if not is_unexcused and subject[0] != "policy":
-            undone = indexes[::-1][1:later:2]
-            is_unexcused = any(was_green(inner[index]) for index in undone)
-        if is_unexcused and indexes[-1] > 0:
-            found.add(indexes[-1])
+        if later is None and remains and not is_broken(step.base, inner[indexes[-1]].base):
+            return True
+        if later is not None and later % 2 == 1:
+            return True
+        if subject[0] != "policy":
+            return any(was_green(inner[index]) for index in indexes[::-1][1:later:2])
+        # A rule has no key. So one that comes back may be what a reviewed step removed after it was edited.
+        between = range(indexes[-2] + 1, indexes[-1]) if later != 0 and len(indexes) > 1 else ()
+        return any(index in overruling(subject) for index in between)
+
+    found = {
+        indexes[-1]
+        for (subject, _), indexes in changers.items()
+        if indexes[-1] > 0 and is_unexcused(subject, indexes)
+    }
 
     # One that cannot be read by itself is judged with all that follows it.
     return [
@@ -140,4 +153,5 @@ def _details(policy_history: PolicyHistory, commit: str, subject: ChangedThing) 
         return {history.outline(commit).governance.get(subject)}
     side = history.side(commit)
     own = (each for each in side.guarantees if subject == ("guarantees", each.file.path))
-    return parts(side, subject) | {terms for each in own if each.states_review for terms in each.review}
+    reviewers = {terms for each in own if each.states_review for terms in each.review}
+    return parts(side, subject) | keys(side, subject) | reviewers

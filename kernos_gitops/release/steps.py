@@ -18,6 +18,8 @@ An ``unknown`` one changed the governance, and there is no forge to say whether 
 """
 SETTLED: tuple[StepState, ...] = ("reviewed", "lost", "unknown")
 """What such a step did to the governance holds, so to take it back needs a review."""
+_MAY_HIDE: tuple[StepState, ...] = ("unexcused", "invalid")
+"""Such a step may lack a review that its change as a whole does not show, so it never cancels out."""
 
 
 @dataclass(frozen=True)
@@ -187,14 +189,14 @@ class PolicyHistory:
     ) -> None:
         joined = ReleaseStep((*(each for step in kept[first:] for each in step.merged_steps), merged))
         if kept[first:]:
-            stays = bool(self.changes(joined.base, joined.head)) or state_of(joined) == "unexcused"
+            stays = bool(self.changes(joined.base, joined.head)) or state_of(joined) in _MAY_HIDE
         else:
             stays = self.moves(joined.base, joined.head)
         kept[first:] = [joined] if stays else []
 
     def _undoes_governance(self, step: ReleaseStep, state_of: Callable[[ReleaseStep], StepState]) -> bool:
         """Whether a joined step may hide the unreviewed undoing of a reviewed change to the governance."""
-        return any(map(self._changes_governance, step.inner)) and state_of(step) == "unexcused"
+        return any(map(self._changes_governance, step.inner)) and state_of(step) in _MAY_HIDE
 
     def _changes_governance(self, step: ReleaseStep) -> bool:
         return any(kind != "policy" for kind, _ in self.changes(step.base, step.head))

@@ -151,3 +151,12 @@ def test_a_change_that_was_merged_past_a_rejection_is_reverted_without_review(st
     hub.commit(RETURN, by="colleague")
     releases.land(RAISE, by="colleague")
     assert releases.release() == ["finance/v2"]
+
+
+def test_a_row_that_cannot_be_read_does_not_excuse_the_revert_that_it_comes_with(start):
+    releases, hub, pull, _ = removed(start)
+    hub.delete(next(each for each in pull.comments if each.login == "reviewer"))
+    hub.commit(RETURN | {CORPUS: FINANCE[CORPUS] + "{cut off\n"}, by="colleague")
+    hub.commit({CORPUS: FINANCE[CORPUS]}, by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []

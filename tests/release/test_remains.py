@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory, limit, terms
+from tests.support.gate import CORPUS, NAMED, POLICY, RAISE, SETTINGS, TOY, directory, limit, terms
 from tests.support.guarantees import guarantees
 from tests.support.repos import FINANCE, limit_policy
 
@@ -116,3 +116,59 @@ def test_a_mend_cannot_undo_the_reviewed_handover_of_a_guarantee(start):
     hub.commit(terms() | before | {other: "# Mended.\n" + TOY}, by="author")
     assert releases.refused() == []
     assert "guarantees of finance" in releases.last.log
+
+
+def test_a_revert_cannot_bring_back_a_removed_approver_whose_entry_the_push_had_edited(start):
+    releases, hub = start(NAMED | COLLEAGUE)
+    hub.commit(directory(**{"u-9": {"role": "finance_admin", "github": "colleague", "manager": "u-3"}}))
+    releases.land(directory())
+    hub.commit(COLLEAGUE, by="colleague")
+    releases.land(RAISE, by="colleague")
+    assert releases.refused() == []
+    assert "u-9" in releases.issues[-1].body
+
+
+def test_a_revert_cannot_bring_back_a_removed_setting_that_the_push_had_edited(start):
+    def loosened_by(user):
+        return terms(more=f'      loosens:\n        approver: [role("finance_admin"), user("{user}")]\n')
+
+    before = loosened_by("u-2")
+    releases, hub = start(NAMED | before)
+    hub.commit(loosened_by("u-3"), by="author")
+    releases.land(terms())
+    hub.commit(before | COMMENTED, by="author")
+    assert releases.refused() == []
+    assert releases.approve_late(releases.issues[-1]) == ["finance/v2"]
+
+
+def test_a_revert_cannot_bring_back_a_removed_rule_that_the_push_had_edited(start):
+    def allowing(amount):
+        return {
+            POLICY: FINANCE[POLICY] + f'allow when action.kind == "refund" and action.amount < {amount}\n'
+        }
+
+    releases, hub = start(NAMED)
+    releases.land(allowing(500))
+    hub.commit(allowing(600), by="author")
+    releases.land({POLICY: FINANCE[POLICY]})
+    hub.commit(allowing(500), by="author")
+    assert releases.refused() == []
+    assert releases.approve_late(releases.issues[-1]) == ["finance/v2"]
+
+
+@pytest.mark.parametrize("with_rules", [False, True], ids=["alone", "with rules that go back too"])
+def test_a_file_that_cannot_be_read_does_not_excuse_what_its_push_undoes(start, with_rules):
+    other = {"policies/other.policy": TOY}
+    releases, hub = start(NAMED | COLLEAGUE | other)
+    if with_rules:
+        releases.land(RAISE)
+    hub.commit(SHOWN, by="author")
+    releases.land(directory())
+    cut_off = {CORPUS: FINANCE[CORPUS] + "{cut off\n"}
+    hub.commit(
+        NAMED | COLLEAGUE | cut_off | {"policies/other.policy": "# A comment.\n" + TOY}, by="colleague"
+    )
+    assert releases.refused() == []
+    hub.commit({CORPUS: FINANCE[CORPUS]}, by="colleague")
+    assert releases.refused() == []
+    assert "u-9" in releases.issues[-1].body
