@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from kernos_gitops.core.text import nearest
 from kernos_gitops.review.commands import Command, CommandInComment, FailedCommand, read
 from kernos_gitops.review.inputs import Comment
+from kernos_gitops.review.order import oldest_first
 from kernos_gitops.review.repeats import EarlierComments, letters
 
 REPEATED = (
@@ -38,7 +39,7 @@ def commands_in(comments: Iterable[Comment]) -> Iterator[tuple[Comment, Command 
     The pull request's description and the gate's own comments give none, but they can be repeated.
     """
     earlier = EarlierComments()
-    for comment in sorted(comments, key=lambda comment: (comment.key != _DESCRIPTION, comment.at)):
+    for comment in sorted(oldest_first(comments), key=lambda comment: comment.key != _DESCRIPTION):
         if comment.key != _DESCRIPTION and not (comment.bot and comment.body.startswith(_OUR_MARKER)):
             # Only the first few refusals of a comment are answered, and this one must be among them.
             for found in sorted(_own(comment, earlier), key=lambda found: found != FailedCommand(REPEATED)):

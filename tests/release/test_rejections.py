@@ -168,3 +168,14 @@ def test_a_lower_pull_request_holds_its_stack_back_and_its_rejection_is_recorded
     assert releases.release() == ["finance/v2"]
     assert recorded(releases.evidence("finance/v2"))["state"] == "dismissed"
     releases.assert_confirmed()
+
+
+def test_an_approving_review_does_not_lift_a_rejection_of_the_same_second(start):
+    releases, hub = start(FINANCE)
+    pull = hub.open_pull(RAISE)
+    review = hub.review(pull, f"/kernos approve {releases.ids(pull)} agreed with treasury")
+    rejection = hub.comment(pull, f"/kernos reject {releases.ids(pull)} wrong pull request")
+    rejection.created_at = rejection.updated_at = review.created_at
+    assert releases.judge(pull) == "failure"
+    hub.merge(pull, by="owner")
+    assert releases.refused() == []

@@ -237,3 +237,20 @@ def test_context_adds_no_command_and_takes_no_rejection_away(body, by_mail):
     assert alone or not found
     assert named(found, "approve") <= named(alone, "approve")
     assert named(found, "reject") == named(alone, "reject")
+
+
+@pytest.mark.parametrize("rejection_first", [False, True])
+@pytest.mark.parametrize(
+    "other", [("review/1", "pull/1#r"), ("comment/1", "pull/2#c")], ids=["review", "page"]
+)
+def test_a_rejection_comes_last_where_the_forge_gives_no_order(other, rejection_first):
+    approval = Comment(other[0], "reviewer", LINE, hours(1), other[1])
+    rejection = Comment("comment/2", "reviewer", f"/kernos reject {A} too high", hours(1), "pull/1#c")
+    given = [rejection, approval] if rejection_first else [approval, rejection]
+    assert [comment for comment, _ in commands_in(given)] == [approval, rejection]
+
+
+def test_comments_on_one_page_keep_their_order_within_a_second():
+    rejection = Comment("comment/1", "reviewer", f"/kernos reject {A} too high", hours(1), "pull/1#c1")
+    approval = Comment("comment/2", "reviewer", LINE, hours(1), "pull/1#c2")
+    assert [comment for comment, _ in commands_in([rejection, approval])] == [rejection, approval]
