@@ -242,3 +242,12 @@ def test_a_clone_alone_does_not_let_a_push_remove_guarantees_that_took_an_approv
     hub.commit({GUARANTEES: None, POLICY: "# A comment.\n" + NAMED[POLICY]})
     clone = releases.clone()
     assert (clone.cli("release").returncode, clone.git("tag").split()) == (1, ["policy/finance/v1"])
+
+
+def test_the_job_of_an_older_push_tags_nothing_that_breaks_a_guarantee_added_since(start):
+    releases, hub = start(NAMED)
+    releases.land(limit(30000))
+    older_push = hub.events.push()
+    releases.land(limit(10000) | guarantees())
+    releases.run(older_push, KERNOS_ONLY="release")
+    assert "10000" in releases.clone().git("show", f"{V2}:{POLICY}")

@@ -40,3 +40,12 @@ def test_the_rejection_of_a_regrouping_is_not_lost(start, earlier):
     releases.land(denial("money/toy", "doll"))
     releases.refused()
     assert "policy/toy/v2" not in hub.tags()
+
+
+def test_the_job_of_an_older_push_does_not_tag_rules_whose_revert_added_a_comment(start):
+    releases, hub = start(FINANCE)
+    releases.land({POLICY: limit_policy(30000)})
+    older_push = hub.events.push()
+    releases.land({POLICY: "# Back to 5,000.\n" + FINANCE[POLICY]})
+    releases.run(older_push, KERNOS_ONLY="release")
+    assert "# Back to 5,000." in releases.clone().git("show", f"policy/finance/v2:{POLICY}")

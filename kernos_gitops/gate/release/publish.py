@@ -26,6 +26,7 @@ from kernos_gitops.gate.thread import MovedError
 from kernos_gitops.git.fetched import FetchedRepository
 from kernos_gitops.git.tagging import NO_TAG, clashes, refuse_obstacles
 from kernos_gitops.release.outcome import ReleaseResult
+from kernos_gitops.release.outline import Outline, differing
 from kernos_gitops.release.plan import ReleasePlan, plan
 
 _ATTEMPTS = 4
@@ -85,7 +86,7 @@ class Publisher:
         fetched_repo, now = self.connection.fetched_repo, self.connection.now
         if not planned.versions:
             return
-        if _is_undone(ForgeArchive(self.connection), archive, planned) or archive.has_moved():
+        if _is_superseded(ForgeArchive(self.connection), archive, planned) or archive.has_moved():
             raise MovedError
         ours = {each.tag: archive.history.write_tag(each, now()) for each in planned.versions}
         specs = [f"{oid}:refs/tags/{name}" for name, oid in ours.items()]
@@ -123,14 +124,23 @@ def _is_current(archive: ForgeArchive, commit: str) -> bool:
     return commit == archive.tip or not archive.stacks.straddles(*history.chain(commit, archive.tip)[:2])
 
 
-def _is_undone(fresh: ForgeArchive, archive: ForgeArchive, planned: ReleasePlan) -> bool:
-    """Whether the branch has since dropped the commit, or taken one of its policies back.
+def _is_superseded(fresh: ForgeArchive, archive: ForgeArchive, planned: ReleasePlan) -> bool:
+    """Whether the branch has since dropped the commit, changed what is guaranteed, or taken a policy back.
 
-    The run for that push may already be over, having found nothing to release.
+    The run for that push may already be over, having released nothing.
     """
-    history, at_tip = archive.history, fresh.history.outline(fresh.tip).digests
-    return not fresh.history.contains(fresh.tip, planned.commit) or any(
-        each.since and at_tip.get(each.policy) == history.outline(each.since.commit).digests.get(each.policy)
+    if not fresh.history.contains(fresh.tip, planned.commit):
+        return True
+    ours, at_tip = archive.history.outline(planned.commit), fresh.history.outline(fresh.tip)
+    if any(kind in ("guarantees", "members") for kind, _ in differing(ours.governance, at_tip.governance)):
+        return True
+
+    def is_taken_back(name: str, released: Outline) -> bool:
+        has_old_rules = at_tip.meanings.get(name) == released.meanings.get(name) != ours.meanings.get(name)
+        return has_old_rules or at_tip.digests.get(name) == released.digests.get(name)
+
+    return any(
+        each.since and is_taken_back(each.policy, archive.history.outline(each.since.commit))
         for each in planned.versions
     )
 
