@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.act import shipped
 from tests.support.gate import NAMED, POLICY, RAISE, limit
-from tests.support.gitea import BOT
+from tests.support.gitea import BOT, eventually
 from tests.support.releases import approval_in, decisions, denial, evidence_in, rechained, retag
 from tests.support.runner import Runner
 
@@ -246,3 +246,24 @@ def test_the_shipped_workflow_outputs_the_new_versions(adopted, act):
     assert job.succeeded, job.log
     assert json.loads(job.outputs["versions"]) == [V2]
     assert adopted.evidence()["version"] == 2
+
+
+def test_the_merged_pull_request_is_read_and_not_one_whose_commits_it_holds(new_project, tmp_path):
+    adopted = Adopted(new_project(NAMED), tmp_path)
+    project = adopted.project
+    detects = {"has_pull_requests": True, "allow_manual_merge": True, "autodetect_manual_merge": True}
+    project.call("PATCH", "", detects)
+    first = project.open_pull(RAISE)
+    ids = adopted.runner.spawn(project.pull_event(first)).ids
+    project.comment(first, f"/kernos approve {ids} looks right", "reviewer")
+    project.commit({"README.md": "Limits"}, "more", "author", project.pull(first)["head"]["ref"])
+    proposal = {"title": "More", "head": "more", "base": "main"}
+    second = project.call("POST", "/pulls", proposal, "author")["number"]
+    project.comment(second, f"/kernos reject {ids} treasury has not agreed", "reviewer")
+    assert project.merge(second, "merge", "owner", force=True)
+    eventually(lambda: project.pull(first)["merged"], "Gitea marks the first as merged", 30)
+    assert adopted.run(project.push_event(), 1) == []
+    lifting = project.comment(second, f"/kernos approve {ids} treasury agrees now", "reviewer")
+    assert adopted.run(project.comment_event(second, lifting)) == [V2]
+    project.fetch()
+    assert adopted.verify().returncode == 0

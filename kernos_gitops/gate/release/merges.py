@@ -1,9 +1,10 @@
 """This module finds which merged pull request brought each commit of the default branch."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
-from functools import cache
+from functools import cache, cached_property
 
 import msgspec
 import pygit2
@@ -17,6 +18,7 @@ from kernos_gitops.release.history import GitHistory
 
 _RECENT = timedelta(minutes=5)
 _LONGEST_REBASE = 250
+_PULL_HEAD = re.compile(r"^([0-9a-f]+)\trefs/pull/([0-9]+)/head$", re.MULTILINE)
 
 
 class Merges:
@@ -30,11 +32,13 @@ class Merges:
         self.pulls: dict[int, MergedPull] = {}
         self.read_ahead: dict[str, list[MergedPull]] = {}
         """This holds a bulk read's answers by commit. They do not say which stack a pull request is in."""
+        self.recorded: dict[str, int | None] = {}
+        """By commit, this is the pull request that a tag records. It stands if the forge ties it there."""
         self._stacked: dict[int, MergedPull] = {}
         """These answers of a bulk read were asked for again, but only they say who merged."""
         self._answers: dict[str, list[MergedPull]] = {}
         self._waits = list(self.forge.merge_lag)
-        self._marks = cache(self._marks_of)
+        self._marks, self._merged_pull = cache(self._marks_of), cache(self.forge.merged_pull)
 
     def tied(self, commit: str) -> list[MergedPull]:
         """Returns the pull requests that the forge ties to the commit, and that were merged anywhere."""
@@ -48,9 +52,12 @@ class Merges:
         if any(pull.base.ref != self.branch for pull in self.read_ahead.get(commit, ())):
             self._stacked |= {pull.number: pull for pull in self.read_ahead.pop(commit)}
         found = [pull for pull in self.tied(commit) if pull.trunk == self.branch]
-        highest = (pull for pull in found if not any(self.rests_on(other, pull) for other in found))
-        if pull := next(highest, None):
-            self.pulls[pull.number] = pull
+        highest = [pull for pull in found if not any(self.rests_on(other, pull) for other in found)]
+        if not highest:
+            return None
+        recorded = next((pull for pull in highest if pull.number == self.recorded.get(commit)), None)
+        pull = recorded or self._brought_by(commit, highest) or highest[0]
+        self.pulls[pull.number] = pull
         return pull
 
     def rests_on(self, upper: MergedPull, lower: MergedPull) -> bool:
@@ -103,12 +110,10 @@ class Merges:
 
     def fetched(self, number: int) -> MergedPull:
         """Returns the pull request with the head that was merged. Gitea reports the branch's present head."""
-        self.fetch_heads([number])
-        pull = self.pulls[number]
-        ref = self._history.repository.git.references.get(f"refs/pull/{number}/head")
-        if ref is None:
+        pull, head = self.pulls[number], self._head_of(number)
+        if head is None:
             raise OutsideError(f"the forge has no refs/pull/{number}/head, which its admin must restore")
-        return msgspec.structs.replace(pull, head=msgspec.structs.replace(pull.head, sha=str(ref.target)))
+        return msgspec.structs.replace(pull, head=msgspec.structs.replace(pull.head, sha=head))
 
     def with_people(self, number: int) -> MergedPull:
         """Returns a merged pull request with its author and whoever merged it, as the REST API names them."""
@@ -131,6 +136,32 @@ class Merges:
         if not isinstance(commit, pygit2.Commit):
             raise OutsideError(f"commit {sha[:12]} could not be fetched")
         return commit
+
+    def _brought_by(self, commit: str, tied: Sequence[MergedPull]) -> MergedPull | None:
+        """Returns the pull request whose head a merge commit brought in.
+
+        A forge also marks one as merged whose commits came as a part of another, and Gitea names only one.
+        """
+        parents = self.commit(commit).parent_ids
+        if len(parents) != 2:
+            return None
+        brought = str(parents[1])
+        if own := next((pull for pull in tied if self._head_of(pull.number) == brought), None):
+            return own
+        others = (self._merged_pull(int(number)) for head, number in self._all_heads if head == brought)
+        landed = (pull for pull in others if pull.merged_at and pull.merge_commit_sha == commit)
+        return next((pull for pull in landed if pull.base.ref == self.branch), None)
+
+    @cached_property
+    def _all_heads(self) -> list[tuple[str, str]]:
+        """Returns the head and the number of every pull request, which takes none of the token's requests."""
+        listed = self._fetched_repo.remote("ls-remote", "--", self._fetched_repo.url, "refs/pull/*/head")
+        return _PULL_HEAD.findall(listed)
+
+    def _head_of(self, number: int) -> str | None:
+        self.fetch_heads([number])
+        ref = self._history.repository.git.references.get(f"refs/pull/{number}/head")
+        return None if ref is None else str(ref.target)
 
     def _marks_of(self, number: int) -> Counter[tuple[bytes, int]]:
         self.fetched(number)

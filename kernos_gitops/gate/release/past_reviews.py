@@ -32,9 +32,10 @@ class PastReviews:
 
     def expect(self, steps: Iterable[MergedStep]) -> None:
         """Reads ahead, in bulk, what will be asked about these steps."""
-        new = [each for each in dict.fromkeys(steps) if each not in self._expected]
+        archive, asked = self._archive, dict.fromkeys(steps)
+        archive.merges.recorded |= {step.head: step.pull_request for step in asked}
+        new = [each for each in asked if each not in self._expected]
         self._expected.update(new)
-        archive = self._archive
         archive.merges.fetch_heads({step.pull_request for step in new if step.pull_request})
         for numbers, commits in self._batches(new) if archive.forge.reads_in_bulk else ():
             reading = archive.forge.read_merges(sorted(numbers), sorted(commits))

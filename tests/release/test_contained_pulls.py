@@ -1,0 +1,44 @@
+"""A forge marks a pull request as merged when another brings its commits. The release reads the other."""
+
+from kernos_gitops.gate.release.merges import Merges
+from tests.support.gate import RAISE
+from tests.support.repos import FINANCE
+
+
+def open_both(releases, hub):
+    first = releases.reviewed(RAISE, by="colleague")
+    return first, hub.open_pull(head=hub.history.commit([first.head], {"README.md": "Limits"}, "author"))
+
+
+def merge_both(hub, first, second):
+    before = hub.tip()
+    hub._land(first, hub.merge(second, by="owner"), "owner")
+    first.onto = before
+
+
+def test_the_approval_on_the_contained_one_does_not_hide_a_rejection(start):
+    releases, hub = start(FINANCE)
+    first, second = open_both(releases, hub)
+    assert releases.say(second, f"/kernos reject {releases.ids(second)} not agreed") == "failure"
+    merge_both(hub, first, second)
+    assert releases.refused() == []
+
+
+def test_the_merged_one_is_released_on_its_own_approval(start):
+    releases, hub = start(FINANCE)
+    first = hub.open_pull(RAISE)
+    second = hub.open_pull(head=hub.history.commit([first.head], {"README.md": "Limits"}, "author"))
+    releases.judge(second)
+    assert releases.approve(second) == "success"
+    merge_both(hub, first, second)
+    assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
+
+
+def test_a_tag_that_records_the_contained_one_still_verifies(start, monkeypatch):
+    releases, hub = start(FINANCE)
+    merge_both(hub, *open_both(releases, hub))
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Merges, "_brought_by", lambda *_: None)
+        assert releases.release() == ["finance/v2"]
+    releases.assert_confirmed()
