@@ -33,6 +33,10 @@ def recheck_approvals(step: StepEntry, impact: Impact, base: Side) -> Iterator[s
         {key for each in doubts for doubt in each.keys() & items for key in each[doubt]}
         for items in (recorded, found)
     )
+    for changed, own in zip(impact.sets, doubts, strict=True):
+        # The recorded set says who had to approve such an item, so the tag may not choose it.
+        misfiled = (key for key in sorted(own.keys() & recorded) if recorded[key].set != changed.name)
+        yield from (f"item {key} is not as recorded: it belongs to set {changed.name}" for key in misfiled)
     for item in impact.items:
         if item.id in recorded and _facts(recorded[item.id]) != _facts(found[item.id]):
             yield f"item {item.id} is not as recorded: its kind is {item.kind}, its count {len(item.flips)}"

@@ -211,6 +211,25 @@ def test_an_unproven_item_stands_only_for_what_its_own_edit_flips(start, monkeyp
     assert f"item {unseen['id']} is left out" in failures(hub.history.path)[V2]
 
 
+@pytest.mark.parametrize("claimed", ["open", "missing", None])
+def test_a_tag_cannot_choose_the_set_whose_approver_an_unproven_item_needs(start, monkeypatch, claimed):
+    releases, hub = start(NAMED | {SETTINGS: NAMED[SETTINGS] + f"  open:\n    policies: [{POLICY}]\n"})
+    with monkeypatch.context() as earlier:
+        give_up(earlier)
+        releases.land(RAISE)
+        releases.release()
+    assert failures(hub.history.path) == {}
+
+    def misfile(evidence):
+        items = step(evidence)["items"]
+        next(each for each in items if (each["kind"], each["set"]) == ("unproven", "finance"))["set"] = (
+            claimed
+        )
+
+    retag(hub.history.path, V2, misfile)
+    assert "it belongs to set finance" in failures(hub.history.path)[V2]
+
+
 def test_other_words_and_a_stronger_prover_leave_a_tag_verified_and_confirmed(start, monkeypatch):
     releases, hub = start()
     with monkeypatch.context() as earlier:
