@@ -141,7 +141,9 @@ def _with_items(
         items += [*own, *repair_items_in_set(each, replayed)]
         lasts = each.name in before.sets and each.name in after.sets
         if replayed.removed and lasts and not (each.prove and after.sets[each.name].prove):
-            items.append(removal_item(each, replayed))
+            # A set that changes its language is compared twice. The first time has the set's own terms.
+            removal = removal_item(each, replayed)
+            items += [removal] if all(item.id != removal.id for item in items) else []
     items += governance_items(before, after, covered, scheme=scheme)
     items += handover_items(before, after, raised={item.id for item in items})
     items.sort(
