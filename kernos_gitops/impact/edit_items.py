@@ -28,7 +28,8 @@ def items_by_edit(
         proof = None if proofs is None else proofs[number]
         own = list(maker.by_direction(number, recorded[number], proof.witnesses if proof else ()))
         if proof and proof.doubt and len(own) == _DIRECTIONS:  # Whatever else it flips is in one of these.
-            own = [replace(item, details=(f"It may cover more: {proof.doubt}.",)) for item in own]
+            details = (f"It may cover more: {proof.doubt}.",)
+            own = [replace(item, details=details, may_cover_more=True) for item in own]
         elif item := maker.unproven(number, proof, own):
             unproven[item.id].append(item)
         items += own

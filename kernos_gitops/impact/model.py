@@ -111,6 +111,8 @@ class Item:
     """If its terms of review are those of a file of guarantees, this is that file's set or policy."""
     removes_cases: bool = False
     """Whether it is for cases that a set without the prover loses, or may lose in the mend of a corpus."""
+    may_cover_more: bool = False
+    """Whether the prover gave up on its edit, and no ``unproven`` item stands for what was not found."""
 
     @property
     def title(self) -> str:
@@ -128,8 +130,8 @@ class Item:
 
     @property
     def has_unseen_pair(self) -> bool:
-        """Whether it covers a pair of decisions, or of approvers, that no recorded case shows."""
-        return any(each.unseen or not each.flips for each in self.transitions)
+        """Whether it may cover a pair of decisions, or of approvers, that no recorded case shows."""
+        return self.may_cover_more or any(each.unseen or not each.flips for each in self.transitions)
 
     def shown_of(self, before: Decision, after: Decision) -> tuple[FieldPath, ...]:
         """Returns the only fields that a report may show of a recorded case with these decisions."""

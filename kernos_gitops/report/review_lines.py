@@ -156,6 +156,7 @@ def _awaited(item: Item, review: ItemReview) -> str:
 def _progress(item: Item, review: ItemReview) -> Iterator[str]:
     if review.approved_flips:
         words = f"Approved so far: {review.approved_flips:,} of {counted(len(item.flips), 'flip')}."
-        unseen = " It also makes a change that no recorded case shows, so approve it by its own id."
+        makes = "may also make" if item.may_cover_more else "also makes"
+        unseen = f" It {makes} a change that no recorded case shows, so approve it by its own id."
         words += " Each person must approve them all." * (review.needed > 1)
         yield words + unseen * item.has_unseen_pair

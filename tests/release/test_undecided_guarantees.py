@@ -1,9 +1,12 @@
-"""A guarantee that the prover cannot decide always goes to its reviewer."""
+"""What the prover cannot decide always goes to a reviewer: a guarantee to its own, and an edit by its id."""
 
 import pytest
 
+from kernos_gitops.api import Analysis
+from kernos_gitops.git.change import merged
+from kernos_gitops.git.repository import Repository
 from tests.support.gate import SETTINGS, directory
-from tests.support.repos import jsonl
+from tests.support.repos import jsonl, payment
 
 OPS, EXTRA, ROWS = "policies/ops.policy", "policies/extra.policy", "corpora/ops.jsonl"
 PROMISE = {
@@ -68,3 +71,19 @@ def test_deleting_an_unreadable_sibling_takes_the_guarantees_reviewer(start):
     hub.commit({EXTRA: DENY + "deny when\n"})
     pull = releases.reviewed({EXTRA: None})
     assert releases.judge(pull) == "pending"
+
+
+def test_flips_do_not_approve_an_edit_that_the_prover_could_not_finish(start):
+    hard = HARD.strip().removeprefix('deny when action.kind == "deploy" and not ')
+    paying = 'when action.kind == "payment.issue" and'
+    rest = f'require approval {paying} action.amount == 60 -> approver: role("y")\nallow when true\n'
+    old = f"deny {paying} (action.amount > 100 or (action.amount < 10 and {hard}))\n"
+    new = f'require approval {paying} action.amount > 50 -> approver: role("x")\n'
+    releases, hub = start(BASE | {OPS: old + rest, ROWS: jsonl(map(payment, (200, 60, 70)))})
+    pull = hub.open_pull({OPS: new + rest})
+    items = Analysis(merged(Repository(hub.history.path), hub.tip(), pull.head)).assess().items
+    assert [item.kind for item in items] == ["flips"] * 3
+    flips = " ".join(flip for item in items for flip in item.flip_ids)
+    assert releases.say(pull, f"/kernos approve {flips} these three payments are fine") == "pending"
+    assert "may also make a change that no recorded case shows" in releases.report(pull)
+    assert releases.approve(pull) == "success"
