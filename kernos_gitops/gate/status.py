@@ -69,8 +69,11 @@ class CommitStatus:
         return self.latest is not None and self.latest.state == "success"
 
     def shows(self, update: StatusUpdate) -> bool:
+        """Whether the latest status says this. Where a branch rule may pin an App, it must be that App's."""
         latest = self.latest
-        return latest is not None and (latest.state, latest.description) == (update.state, update.description)
+        if latest is None or (latest.state, latest.description) != (update.state, update.description):
+            return False
+        return self._counts(latest)
 
     @property
     def link(self) -> str | None:
@@ -140,7 +143,7 @@ class CommitStatus:
         return next((status.created_at for status in statuses if self._counts(status)), None)
 
     def _counts(self, status: Status) -> bool:
-        """Whether it can start the clock. A dedicated App is there so that no writer's status has a say."""
+        """Whether the gate goes by it. A dedicated App is there so that no writer's status has a say."""
         app = self._forge.dedicated_app
         return app is None or (status.creator is not None and status.creator.login == app)
 

@@ -54,3 +54,20 @@ def test_the_person_whose_token_it_has_cannot_approve_after_a_workflows_comment(
     gate.judge(pull)
     approval = hub.comment(pull, f"/kernos approve {gate.last.ids} agreed with treasury", "reviewer")
     assert gate.after(hub.events.issue_comment(approval), pull, GITHUB_RUN_ID="1") == "pending"
+
+
+@pytest.mark.parametrize("poster", [ACTIONS, "author"])
+def test_an_app_posts_its_verdict_though_another_has_posted_the_same_words(start, poster):
+    gate, hub = start_as(start, APP)
+    pull = hub.open_pull(RAISE)
+    gate.judge(pull)
+    ids = gate.last.ids
+    rejection = f"/kernos reject {ids} too high"
+    gate.say(pull, rejection)
+    shown = hub.status(pull.head)
+    assert gate.say(pull, f"/kernos approve {ids} agreed after all") == "success"
+    hub.post_status(
+        pull.head, "failure", description=shown.description, target_url=shown.target_url, by=poster
+    )
+    gate.say(pull, rejection)
+    assert [each.state for each in hub.statuses if each.login == APP][-1] == "failure"
