@@ -143,7 +143,8 @@ def _with_items(
         if replayed.removed and lasts and not (each.prove and after.sets[each.name].prove):
             # A set that changes its language is compared twice. The first time has the set's own terms.
             removal = removal_item(each, replayed)
-            items += [removal] if all(item.id != removal.id for item in items) else []
+            if all(item.id != removal.id for item in items):
+                items.append(removal)
     items += governance_items(before, after, covered, scheme=scheme)
     items += handover_items(before, after, raised={item.id for item in items})
     items.sort(

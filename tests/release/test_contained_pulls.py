@@ -5,9 +5,8 @@ from tests.support.gate import RAISE
 from tests.support.repos import FINANCE
 
 
-def open_both(releases, hub):
-    first = releases.reviewed(RAISE, by="colleague")
-    return first, hub.open_pull(head=hub.history.commit([first.head], {"README.md": "Limits"}, "author"))
+def open_containing(hub, first):
+    return hub.open_pull(head=hub.history.commit([first.head], {"README.md": "Limits"}, "author"))
 
 
 def merge_both(hub, first, second):
@@ -18,7 +17,8 @@ def merge_both(hub, first, second):
 
 def test_the_approval_on_the_contained_one_does_not_hide_a_rejection(start):
     releases, hub = start(FINANCE)
-    first, second = open_both(releases, hub)
+    first = releases.reviewed(RAISE, by="colleague")
+    second = open_containing(hub, first)
     assert releases.say(second, f"/kernos reject {releases.ids(second)} not agreed") == "failure"
     merge_both(hub, first, second)
     assert releases.refused() == []
@@ -27,7 +27,7 @@ def test_the_approval_on_the_contained_one_does_not_hide_a_rejection(start):
 def test_the_merged_one_is_released_on_its_own_approval(start):
     releases, hub = start(FINANCE)
     first = hub.open_pull(RAISE)
-    second = hub.open_pull(head=hub.history.commit([first.head], {"README.md": "Limits"}, "author"))
+    second = open_containing(hub, first)
     releases.judge(second)
     assert releases.approve(second) == "success"
     merge_both(hub, first, second)
@@ -37,7 +37,8 @@ def test_the_merged_one_is_released_on_its_own_approval(start):
 
 def test_a_tag_that_records_the_contained_one_still_verifies(start, monkeypatch):
     releases, hub = start(FINANCE)
-    merge_both(hub, *open_both(releases, hub))
+    first = releases.reviewed(RAISE, by="colleague")
+    merge_both(hub, first, open_containing(hub, first))
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr(Merges, "_brought_by", lambda *_: None)
         assert releases.release() == ["finance/v2"]

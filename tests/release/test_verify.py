@@ -222,9 +222,8 @@ def test_a_tag_cannot_choose_the_set_whose_approver_an_unproven_item_needs(start
 
     def misfile(evidence):
         items = step(evidence)["items"]
-        next(each for each in items if (each["kind"], each["set"]) == ("unproven", "finance"))["set"] = (
-            claimed
-        )
+        doubt = next(each for each in items if (each["kind"], each["set"]) == ("unproven", "finance"))
+        doubt["set"] = claimed
 
     retag(hub.history.path, V2, misfile)
     assert "it belongs to set finance" in failures(hub.history.path)[V2]

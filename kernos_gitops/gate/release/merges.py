@@ -120,7 +120,7 @@ class Merges:
         pull = self._stacked.get(number) or self.pulls[number]
         # GraphQL may have another login for a bot.
         names_a_bot = any(user and user.is_bot for user in (pull.user, pull.merged_by))
-        return self.forge.merged_pull(number) if pull.merged_by is msgspec.UNSET or names_a_bot else pull
+        return self._merged_pull(number) if pull.merged_by is msgspec.UNSET or names_a_bot else pull
 
     def author_of(self, sha: str) -> str | None:
         """Returns the login, in lower case, to which the forge ties the address of a commit's author."""
