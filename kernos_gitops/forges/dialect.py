@@ -24,6 +24,7 @@ class Dialect:
     status_state_key: str
     admin_permissions: tuple[str, ...]
     permission_hint: str
+    no_token_hint: str
     lists_permissions: bool
     """Whether the list of collaborators says what each may do."""
     counts_team_units: bool
@@ -102,6 +103,7 @@ GITHUB = Dialect(
     status_state_key="state",
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
+    no_token_hint="check the secret that the Action's input `token` names",
     lists_permissions=True,
     counts_team_units=True,
     lists_live_heads=True,
@@ -128,6 +130,10 @@ GITEA = Dialect(
     status_state_key="status",
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",
+    no_token_hint=(
+        "check the secret that the Action's input `token` names. Gitea gives no secrets to the run for an "
+        "ordinary comment on a pull request from a fork, so write the command there in the body of a review"
+    ),
     lists_permissions=False,
     counts_team_units=False,
     lists_live_heads=False,

@@ -39,7 +39,8 @@ class Environment:
         if _origin(api_url) is None:
             raise InputError.at(None, "GITHUB_API_URL must be an http or https address without a user name")
         api_url, server_url = api_url.rstrip("/"), required(variables, "GITHUB_SERVER_URL").rstrip("/")
-        repository, token = required(variables, "GITHUB_REPOSITORY"), required(variables, "GITHUB_TOKEN")
+        repository = required(variables, "GITHUB_REPOSITORY")
+        token = required(variables, "GITHUB_TOKEN", dialect_of(api_url).no_token_hint)
         if not re.fullmatch(REPOSITORY_NAME, repository, re.ASCII):
             raise InputError.at(None, f"GITHUB_REPOSITORY must be OWNER/NAME, not {repository!r}")
         team_token = variables.get("GITHUB_TOKEN_FOR_TEAMS", "").strip()
@@ -78,10 +79,10 @@ class Environment:
         return f"{self.web_url}{RUN_PATH}{self.run_id}" if self.run_id else None
 
 
-def required(variables: Mapping[str, str], name: str) -> str:
+def required(variables: Mapping[str, str], name: str, hint: str = _HINT) -> str:
     if value := variables.get(name, "").strip():
         return value
-    raise InputError.at(None, f"{name} is not set", hint=_HINT)
+    raise InputError.at(None, f"{name} is not set", hint=hint)
 
 
 def required_path(variables: Mapping[str, str], name: str) -> Path:

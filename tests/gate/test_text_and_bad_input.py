@@ -150,6 +150,14 @@ def test_a_missing_variable_is_named(gate, hub, pull, name):
     assert name in run.log
 
 
+@pytest.mark.parametrize(("api", "cure"), [("", "input `token`"), ("/api/v1", "in the body of a review")])
+def test_an_empty_token_is_explained_for_the_forge(gate, hub, pull, api, cure):
+    variables = {"GITHUB_TOKEN": "", "GITHUB_API_URL": hub.runner_env["GITHUB_API_URL"] + api}
+    log = gate.run(hub.events.pull_request_target(pull), **variables).log
+    assert cure in log
+    assert "kernos-gitops diff" not in log
+
+
 def test_a_fault_in_the_advice_leaves_the_verdict_alone(gate, approved, monkeypatch):
     def crash(*args):
         raise RecursionError
