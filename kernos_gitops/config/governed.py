@@ -31,6 +31,9 @@ def not_a_file(file: File) -> Problem:
     if file.kind == "ambiguous":
         cause = "what a merge would make of this file depends on the program that merges"
         return Problem(cause, file.path, hint="merge the base into the branch, or rebase it")
+    if file.kind == "malformed folder":
+        hint = "run `git rm -r --cached` and then `git add` on the folder, check the result, and commit it"
+        return Problem("git's record of this folder is malformed, and can hide files", file.path, hint=hint)
     if file.kind == "symbolic link" and is_named_like_a_lock(file.path):
         hint = "delete it, also from git, and add `.#*` to .gitignore"
         return Problem("this is an editor's lock, or a link named like one", file.path, hint=hint)

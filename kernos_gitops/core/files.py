@@ -23,7 +23,7 @@ class File:
     """
     size: Callable[[], int] = field(compare=False)
     open: Callable[[], BufferedReader] = field(compare=False)
-    kind: Literal["file", "symbolic link", "submodule", "conflict", "ambiguous"] = "file"
+    kind: Literal["file", "symbolic link", "submodule", "malformed folder", "conflict", "ambiguous"] = "file"
     pointer: Callable[[], lfs.LfsPointer | None] = field(default=lambda: None, compare=False)
     """It gives the pointer of a corpus that is in Git LFS, and downloads no object."""
     is_lost: bool = field(default=False, compare=False)

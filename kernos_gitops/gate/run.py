@@ -55,8 +55,9 @@ class Run(Connection):
         if (base, head) not in self._assessed:
             self._assessed.clear()
             try:
-                change = merged(self.fetched_repo.repository(head), base, head)
-                self._assessed[base, head] = Analysis(change).assess_for_gate()
+                repository = self.fetched_repo.repository(head)
+                repository.require_well_formed(base, head)
+                self._assessed[base, head] = Analysis(merged(repository, base, head)).assess_for_gate()
             except InputError as error:
                 self._assessed[base, head] = error
         return self._assessed[base, head]

@@ -38,6 +38,7 @@ def proposed(repository: Repository, base: str | None, head: str | None) -> Prop
     name, why = (base, "--base names it") if base else _chosen(repository, default, head)
     change = merged(repository, name, head)
     tip = change.head or repository.resolve("HEAD")
+    repository.require_well_formed(change.base, tip)
     head_name = head if head not in (None, "HEAD", "@") else branch_of(repository.git, "HEAD")
     words = f"The base is {name} ({change.base[:12]}), because {why}."
     if not _contains(repository, change.base, tip):

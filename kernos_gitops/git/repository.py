@@ -18,6 +18,7 @@ from kernos_gitops.core.files import File
 from kernos_gitops.core.trace import timed
 from kernos_gitops.git.default_branch import find_default, no_default
 from kernos_gitops.git.lfs_store import LfsStore
+from kernos_gitops.git.malformed import is_malformed, refuse_malformed_folders
 from kernos_gitops.git.names import refuse_ambiguity
 
 # Git hashes an object when it receives it, not on every read; doing so here would cost more than the replay.
@@ -39,7 +40,7 @@ def git_errors(doing: str) -> Iterator[None]:
 
 class Listing(Protocol):
     def under(self, path: str) -> dict[str, File]:
-        """Returns the file at a path, or all below a folder, or the link or submodule in the way."""
+        """Returns the file at a path, or all below a folder, or else what is in the way, such as a link."""
 
     def corpus(self, file: File) -> File:
         """Returns one of its files as a corpus, which is the only kind that is read from Git LFS."""
@@ -112,6 +113,11 @@ class Repository:
         walker.hide(base)
         return list(walker)
 
+    def require_well_formed(self, base: str, head: str) -> None:
+        """Raises ``InputError`` if a commit of ``base..head`` brings in a malformed folder."""
+        with git_errors("read the commits of the change"):
+            refuse_malformed_folders(self.commits(base, head))
+
     def merge(self, base: str, head: str) -> pygit2.Index:
         """Merges two commits in memory, with libgit2."""
         flags = MergeFlag.FIND_RENAMES if self.prepare_merge(base, head) else MergeFlag(0)
@@ -129,6 +135,8 @@ class Repository:
 
     def file(self, path: str, oid: pygit2.Oid, mode: int, origin: Listing | None = None) -> File:
         size, opened = partial(self._size, path, oid, origin), partial(self._open, path, oid, origin)
+        if mode == FileMode.TREE:  # Any other folder is listed by its files.
+            return File(path, str(oid), size, opened, "malformed folder")
         if mode == FileMode.COMMIT:
             return File(path, str(oid), size, opened, "submodule")
         return File(path, str(oid), size, opened, "symbolic link" if mode == FileMode.LINK else "file")
@@ -170,6 +178,9 @@ class Tree:
             for segment in path.split("/"):
                 if not isinstance(entry, pygit2.Tree):
                     return {f.path: f for f in self._files("/".join(walked), entry) if f.kind != "file"}
+                if is_malformed(entry):
+                    folder = "/".join(walked) or "."
+                    return {folder: self._repository.file(folder, entry.id, FileMode.TREE, self)}
                 if segment not in entry:
                     return {}
                 entry = entry[segment]
@@ -189,8 +200,8 @@ class Tree:
         pending = [(path, entry)]
         while pending:
             path, entry = pending.pop()
-            if entry.filemode == FileMode.TREE:
-                folder = self._repository.git[entry.id].peel(pygit2.Tree)
+            folder = self._repository.git[entry.id] if entry.filemode == FileMode.TREE else None
+            if isinstance(folder, pygit2.Tree) and not is_malformed(folder):
                 pending += [(f"{path}/{child.name}", child) for child in folder]
             else:
                 yield self._repository.file(path, entry.id, entry.filemode, self)

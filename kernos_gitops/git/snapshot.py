@@ -52,7 +52,7 @@ def _role(file: File, settings: Settings) -> Role | None:
     path = file.path
     if file.kind == "file" and is_leftover(file):
         return None
-    if file.kind in ("symbolic link", "submodule"):
+    if file.kind in ("symbolic link", "submodule", "malformed folder"):
         return "link"
     in_policies = path.startswith(f"{settings.policies}/")
     if in_policies and path.lower() == settings.directory_file.lower():

@@ -8,8 +8,10 @@ from tests.e2e.test_gate_on_gitea import Proposal
 from tests.e2e.test_release_on_gitea import Adopted
 from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory
 from tests.support.gitea import BOT, eventually
+from tests.support.malformed import rewritten
 from tests.support.releases import approval_in
 from tests.support.repos import FINANCE
+from tests.support.runner import Runner
 
 NEXT_SECOND = 1.1
 """Gitea's dates are in whole seconds."""
@@ -185,3 +187,14 @@ def test_a_page_of_unsubmitted_reviews_hides_no_rejection(gitea, new_project, tm
     project.review(change.number, rejection, "reviewer", "REQUEST_CHANGES")
     assert project.call("GET", f"/pulls/{change.number}/reviews?limit=50&page=1", by=BOT) == []
     assert change.after(project.pull_event(change.number)) == "failure"
+
+
+def test_a_malformed_folder_that_gitea_accepts_cannot_be_squashed_in(new_project, tmp_path):
+    project = new_project(NAMED)
+    project.fetch()
+    hidden = rewritten(project.clone.path, project._commit({"README.md": "Notes\n"}, "author"))
+    project.git("push", "-q", project.clone_url, f"{hidden}:refs/heads/tidy", by="author")
+    pull = project.call("POST", "/pulls", {"title": "Tidy", "head": "tidy", "base": "main"}, "author")
+    Runner(project, tmp_path).run(project.pull_event(pull["number"]))
+    assert project.state(pull["number"]) == "failure"
+    assert not project.merge(pull["number"], "squash")
