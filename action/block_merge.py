@@ -87,8 +87,10 @@ def pull_of(subject):
 
 def latest(sha):
     """Returns the state and description of our latest status. An unreadable one is taken for a green."""
+    # Under /commits/, Gitea would take the id for the name of a branch or tag, if there is one.
+    path = f"/statuses/{sha}?" if is_gitea() else f"/commits/{sha}/statuses?"
     try:
-        for page in pages(f"/commits/{sha}/statuses?"):
+        for page in pages(path):
             ours = [status for status in page if status["context"].lower() == CONTEXT]
             if ours:
                 last = max(ours, key=lambda status: status["id"])

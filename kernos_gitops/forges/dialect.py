@@ -21,6 +21,8 @@ class Dialect:
     """Returns the address of the next page, given the fewest entries that the pages so far span."""
     commit_path: str
     blob_path: str
+    statuses_path: str
+    """Under ``/commits/``, Gitea would take the id for the name of a branch or tag, if there is one."""
     status_state_key: str
     admin_permissions: tuple[str, ...]
     permission_hint: str
@@ -100,6 +102,7 @@ GITHUB = Dialect(
     next_page=_linked_page,
     commit_path="commits",
     blob_path="blob",
+    statuses_path="/commits/{sha}/statuses",
     status_state_key="state",
     admin_permissions=("admin",),
     permission_hint="the token must be able to read the repository's metadata",
@@ -127,6 +130,7 @@ GITEA = Dialect(
     next_page=_counted_page,
     commit_path="git/commits",
     blob_path="src/commit",
+    statuses_path="/statuses/{sha}",
     status_state_key="status",
     admin_permissions=("admin", "owner"),
     permission_hint="on Gitea, the token must belong to an admin of the repository",

@@ -77,7 +77,7 @@ class RepositoryApi(BaseApi):
         return list(self.entries(f"/pulls/{number}/commits", list[Commit]))
 
     def statuses(self, sha: str, context: str) -> list[Status]:
-        newest_first = list(self.entries(f"/commits/{sha}/statuses", list[dict[str, Json]]))
+        newest_first = list(self.entries(self.dialect.statuses_path.format(sha=sha), list[dict[str, Json]]))
         ours = (entry for entry in reversed(newest_first) if str(entry.get("context")).lower() == context)
         return sorted(map(self._status, ours), key=lambda status: (status.created_at, status.id))
 

@@ -6,8 +6,9 @@ import pytest
 
 from tests.e2e.test_gate_on_gitea import Proposal
 from tests.e2e.test_release_on_gitea import Adopted
-from tests.support.gate import NAMED, POLICY, RAISE, SETTINGS, TOY, directory
+from tests.support.gate import NAMED, POLICY, RAISE, REWORDED, SETTINGS, TOY, directory
 from tests.support.gitea import BOT, eventually
+from tests.support.job import last_resort
 from tests.support.malformed import rewritten
 from tests.support.releases import approval_in
 from tests.support.repos import FINANCE
@@ -198,3 +199,23 @@ def test_a_malformed_folder_that_gitea_accepts_cannot_be_squashed_in(new_project
     Runner(project, tmp_path).run(project.pull_event(pull["number"]))
     assert project.state(pull["number"]) == "failure"
     assert not project.merge(pull["number"], "squash")
+
+
+@pytest.mark.parametrize("kind", ["heads", "tags"])
+def test_a_ref_that_is_named_like_the_head_does_not_hide_its_green(new_project, tmp_path, kind):
+    project = new_project(NAMED)
+    change = Proposal(project, tmp_path, RAISE)
+    approval, rejection = change.approval, f"/kernos reject {change.last.ids} treasury said no"
+    assert change.say(rejection) == "failure"
+    old = project.pull(change.number)["head"]["sha"]
+    head = project.push(change.number, REWORDED)
+    assert change.say(approval) == "success"
+    project.git("push", "-q", project.clone_url, f"{old}:refs/{kind}/{head}", by="author")
+    eventually(lambda: project.call("GET", f"/commits/{head}/status")["sha"] == old, "Gitea goes by the name")
+    change.say(rejection)
+    assert project.call("GET", f"/statuses/{head}?sort=leastindex")[0]["status"] == "failure"
+    assert not change.merges()
+
+    project.call("POST", f"/statuses/{head}", {"context": "kernos/flips", "state": "success"})
+    last_resort(Runner(project, tmp_path), ("schedule", {}))
+    assert project.call("GET", f"/statuses/{head}?sort=leastindex")[0]["status"] == "error"
