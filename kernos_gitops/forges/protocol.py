@@ -26,7 +26,7 @@ class Forge(Protocol):
     merge_lag: tuple[int, ...]
     """These are the seconds to wait, time after time, for a fresh merge to be tied to its pull request."""
     ties_every_commit: bool
-    """Whether each commit of a rebase is tied to its pull request, and not only the last."""
+    """Whether each commit is tied to all its pull requests. If not, only a merge's last is, and to one."""
     reads_in_bulk: bool
     """Whether the three ``read_`` methods can be used. What they leave out must be asked for on its own."""
 
@@ -64,6 +64,9 @@ class Forge(Protocol):
 
     def pulls_from(self, branch: str) -> list[MergedPull]:
         """Returns the open and closed pull requests that propose a branch. It may return others too."""
+
+    def closed_pulls_into(self, branch: str) -> list[MergedPull]:
+        """Returns all the closed pull requests into a branch, which can take many requests."""
 
     def timeline(self, number: int) -> shapes.Timeline:
         """Returns a pull request's timeline. It is empty where the forge has none."""

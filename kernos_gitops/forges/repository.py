@@ -70,6 +70,10 @@ class RepositoryApi(BaseApi):
         label = quote(f"{self.env.owner}:{branch}", safe="")
         return list(self.entries(f"/pulls?state=all&head={label}", list[MergedPull]))
 
+    def closed_pulls_into(self, branch: str) -> list[MergedPull]:
+        closed = self.entries("/pulls?state=closed", list[MergedPull])
+        return [pull for pull in closed if pull.base.ref == branch]
+
     def commit(self, sha: str) -> Commit:
         return self.get(f"/{self.dialect.commit_path}/{sha}", Commit)
 

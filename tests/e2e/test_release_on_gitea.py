@@ -267,3 +267,23 @@ def test_the_merged_pull_request_is_read_and_not_one_whose_commits_it_holds(new_
     assert adopted.run(project.comment_event(second, lifting)) == [V2]
     project.fetch()
     assert adopted.verify().returncode == 0
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_promotion_to_another_branch_does_not_hide_the_merged_pull_request(adopted, method):
+    """Gitea names only the older of two pull requests that have the same merge commit."""
+    project = adopted.project
+    project.call("PATCH", "", {"has_pull_requests": True, "allow_fast_forward_only_merge": True})
+    project.git("push", "-q", project.clone_url, "HEAD:refs/heads/staging", by="author")
+    project.commit({"notes.txt": "Notes"})
+    body = {"title": "Promote", "head": "main", "base": "staging"}
+    promotion = project.call("POST", "/pulls", body, "author")["number"]
+    number, tip = adopted.land(method), project.fetch()
+    ref = f"refs/pull/{promotion}/head"
+    eventually(lambda: tip in project.git("ls-remote", project.clone_url, ref), "the promotion has the tip")
+    assert project.merge(promotion, "fast-forward-only", "author")
+    assert project.call("GET", f"/commits/{tip}/pull")["number"] == promotion
+
+    assert adopted.run(project.push_event()) == [V2]
+    assert [step["landings"][0]["pull_request"] for step in adopted.evidence()["steps"]] == [number]
+    assert adopted.verify(V2).stdout == f"{V2}: verified, and confirmed on the forge\n"

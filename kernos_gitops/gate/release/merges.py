@@ -39,11 +39,12 @@ class Merges:
         self._answers: dict[str, list[MergedPull]] = {}
         self._waits = list(self.forge.merge_lag)
         self._marks, self._merged_pull = cache(self._marks_of), cache(self.forge.merged_pull)
+        self._closed_into = cache(self.forge.closed_pulls_into)
 
     def tied(self, commit: str) -> list[MergedPull]:
         """Returns the pull requests that the forge ties to the commit, and that were merged anywhere."""
         if commit not in self._answers and commit not in self.read_ahead:
-            self._answers[commit] = self.forge.pulls_of(commit)
+            self._answers[commit] = self._pulls_of(commit)
         found = self._answers[commit] if commit in self._answers else self.read_ahead[commit]
         return [pull for pull in found if pull.merged_at]
 
@@ -78,6 +79,7 @@ class Merges:
             return False
         self._sleep(self._waits.pop(0))
         self._answers.clear()
+        self._closed_into.cache_clear()
         self.read_ahead.pop(commit, None)
         return True
 
@@ -136,6 +138,13 @@ class Merges:
         if not isinstance(commit, pygit2.Commit):
             raise OutsideError(f"commit {sha[:12]} could not be fetched")
         return commit
+
+    def _pulls_of(self, commit: str) -> list[MergedPull]:
+        """Asks the forge. Gitea names only one, which may have moved another branch up to the commit."""
+        named = self.forge.pulls_of(commit)
+        if self.forge.ties_every_commit or all(pull.trunk == self.branch for pull in named):
+            return named
+        return [pull for pull in self._closed_into(self.branch) if pull.merge_commit_sha == commit] or named
 
     def _brought_by(self, commit: str, tied: Sequence[MergedPull]) -> MergedPull | None:
         """Returns the pull request whose head a merge commit brought in.
