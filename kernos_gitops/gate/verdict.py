@@ -139,7 +139,7 @@ def is_untouched(run: Run, base: str, head: str) -> bool:
     return not (
         merged(repository, base, head).changed_files
         or own_commits(repository, base, head)
-        or isinstance(run.assess(base, head), InputError)
+        or isinstance(_assessed(run, base, head), InputError)
     )
 
 

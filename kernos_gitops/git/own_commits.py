@@ -42,8 +42,9 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
 
     A merge counts only for what it holds beyond git's own merge of its parents. A file of our kinds
     counts if the branch or the base has since removed it, since it may have been moved to where it is
-    governed. So does any such file, if a governed one changes that no plain commit touches. And so does any
-    file that a commit removes while it adds a governed one, as a rename does.
+    governed. So does any such file, if a governed one changes that no plain commit touches, or that only one
+    side of a merge had. And so does any file that a commit removes while it adds a governed one, as a rename
+    does.
     """
     change = merged(repository, base, head)
     with git_errors("read the commits of the change"):
@@ -55,7 +56,9 @@ def own_commits(repository: Repository, base: str, head: str) -> list[OwnCommit]
         for side in change.before, change.after:
             governed |= {*side.files, side.settings.directory_file}
         plain = (paths for commit, paths in touched if len(commit.parent_ids) == 1)
-        follows_a_move = bool(set(change.changed_files).difference(*plain))
+        follows_a_move = bool(set(change.changed_files).difference(*plain)) or any(
+            _merges_across_a_move(commit, path) for commit, paths in touched for path in paths & governed
+        )
         governed |= {
             path
             for commit, paths in touched
@@ -83,6 +86,13 @@ def _is_of_our_kinds(repository: Repository, commit: pygit2.Commit, path: str) -
     if language_of(path) or owner_of(path) or posixpath.basename(path).lower() == DIRECTORY_FILE:
         return True
     return stem_of(path, SUFFIXES) is not None and path in snapshot(repository.tree(str(commit.id))).files
+
+
+def _merges_across_a_move(commit: pygit2.Commit, path: str) -> bool:
+    """Whether a merge changes a file that only one of its two parents has."""
+    had = [parent.tree[path].id for parent in commit.parents if path in parent.tree]
+    is_one_sided = len(commit.parent_ids) == 2 and len(had) == 1
+    return is_one_sided and path in commit.tree and commit.tree[path].id not in had
 
 
 def _is_added(commit: pygit2.Commit, path: str) -> bool:

@@ -1,8 +1,8 @@
 """This module checks that "Rebase and merge" would land the same governed files as the reviewed merge.
 
 A rebase applies the commits one by one. It leaves out merge commits, and those that the base has had before,
-even if it has reverted them since. So it can differ where a merge commit has edits of its own, or where the
-base has edited the same files since the branch began.
+even if it has reverted them since. So it can differ where a merge commit has edits of its own, where the
+base has edited the same files since the branch began, or where git takes a governed file for a moved one.
 """
 
 from collections.abc import Iterator, Sequence, Set
@@ -23,7 +23,8 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
     own = own_commits(repository, base, head)
     with git_errors("rebase the change"):
         has_edits = any(len(each.commit.parent_ids) > 1 for each in own)
-        if not own or not (has_edits or _may_differ(repository, base, head, own)):
+        edits_may_differ = has_edits or (own and _may_differ(repository, base, head, own))
+        if not (edits_may_differ or _may_follow_a_move(repository, base, head, own)):
             return
         by_merge = merged(repository, base, head).after.files
         governed = set(by_merge).union(*(each.paths for each in own))
@@ -54,6 +55,26 @@ def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnC
         for commit in later.values()
         for parent in commit.parents[:1]
         for path in paths
+    )
+
+
+def _may_follow_a_move(repository: Repository, base: str, head: str, own: Sequence[OwnCommit]) -> bool:
+    """Whether a rebase could carry the edit of any other file into a governed one.
+
+    That takes a commit that lacks the governed file, and changes one that the base lacks.
+    """
+    commits = repository.commits(base, head)
+    if len(commits) < 2:
+        return False
+    plain = [each for each in commits if len(each.parent_ids) == 1]
+    at_base = repository.git[base].peel(pygit2.Tree)
+    governed = set(snapshot(repository.tree(base)).files)
+    if len(plain) < len(commits):  # A parallel line of work may have added the file.
+        governed.update(*(each.paths for each in own))
+    return any(
+        any(path not in at_base for path in changed_paths(commit))
+        and any(path not in commit.parents[0].tree for path in governed)
+        for commit in plain
     )
 
 

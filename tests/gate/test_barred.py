@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from tests.support.fake_github import shapes
-from tests.support.gate import CORPUS, DIRECTORY, POLICY, RAISE, REWORDED, SETTINGS, USERS, limit
+from tests.support.gate import CORPUS, DIRECTORY, POLICY, RAISE, REWORDED, SETTINGS, TOY, USERS, limit
 from tests.support.repos import FINANCE, jsonl, payment
 
 AGENT = "coding-agent[bot]"
@@ -273,3 +273,16 @@ def test_a_trailer_that_the_forge_does_not_read_hides_no_other(gate, hub, approv
         hub.push(pull, files, message=f"Raise\n\n{indent}Co-authored-by: Rae Viewer <reviewer@example.com>\n")
     assert gate.say(pull, approval) == "pending"
     assert gate.say(pull, approval, by="colleague") == "success"
+
+
+def test_whoever_edited_a_draft_stays_barred_when_the_author_edits_the_policy_that_it_became(start):
+    draft, rest = "drafts/finance.txt", TOY * 5
+    gate, hub = start({"policies/toy.policy": TOY, draft: FINANCE[POLICY] + rest})
+    pull = hub.open_pull({"README.md": "Limits\n"})
+    hub.push(pull, {draft: RAISE[POLICY] + rest}, by="reviewer")
+    hub.commit({draft: None, POLICY: FINANCE[POLICY] + rest})
+    hub.update_branch(pull)
+    hub.push(pull, {POLICY: RAISE[POLICY] + rest + "# A remark.\n"})
+    assert gate.judge(pull) == "pending"
+    assert gate.approve(pull) == "pending"
+    assert gate.approve(pull, by="colleague") == "success"

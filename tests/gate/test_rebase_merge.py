@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.gate import POLICY, RAISE, SETTINGS, limit
+from tests.support.gate import POLICY, RAISE, SETTINGS, TOY, limit
 from tests.support.repos import FINANCE
+
+DRAFT = "drafts/finance.policy"
 
 
 def test_a_branch_that_a_rebase_would_land_differently_is_not_green(gate, hub):
@@ -130,3 +132,37 @@ def test_a_merge_cannot_hide_a_policy_by_turning_it_into_a_leftover(gate, hub, f
     hub.commit({"README.md": "Agents\n"})
     hub.update_branch(pull, files={path: b"\0\5\26\7"})
     assert gate.judge(pull) == state
+
+
+def test_a_rebase_cannot_carry_the_edit_of_a_draft_into_the_policy_that_it_became(start):
+    """The base has had the first commit, so a rebase skips it, and follows the draft's move."""
+    gate, hub = start({"policies/toy.policy": TOY})
+    pull = hub.open_pull({DRAFT: FINANCE[POLICY]})
+    hub.push(pull, {DRAFT: RAISE[POLICY]})
+    hub.commit({DRAFT: FINANCE[POLICY]})
+    assert gate.judge(pull) == "success"
+    hub.commit({DRAFT: None} | FINANCE)
+    assert gate.after(hub.events.schedule(), pull) == "failure"
+    assert "a rebase of this branch would land another text" in gate.report(pull)
+
+
+@pytest.mark.parametrize("is_on_the_base", [True, False])
+def test_a_rebase_cannot_carry_the_edit_of_a_copy_that_a_merge_commit_made(start, is_on_the_base):
+    gate, hub = start({"policies/toy.policy": TOY})
+    older, old, commit = hub.tip(), hub.commit({"LICENSE": "MIT\n"}), hub.history.commit
+    head = commit(
+        [commit([old, older], {DRAFT: FINANCE[POLICY]}, "author")], {DRAFT: RAISE[POLICY]}, "author"
+    )
+    if is_on_the_base:
+        hub.commit(FINANCE)
+    else:
+        parents = [commit([old], FINANCE, "author"), head]
+        head = commit(parents, {}, "author", tree=hub.history.merged_tree(*parents))
+    assert gate.judge(hub.open_pull(head=head)) == "failure"
+
+
+def test_new_files_on_a_branch_that_lacks_a_policy_of_the_base_stay_green(gate, hub):
+    pull = hub.open_pull({"notes.txt": "Notes\n"})
+    hub.push(pull, {"notes.txt": "More notes\n"})
+    hub.commit({"policies/toy.policy": TOY})
+    assert gate.judge(pull) == "success"
