@@ -54,8 +54,8 @@ def may_hold_one(body: str) -> bool:
 
 
 def is_usage(arguments: str) -> bool:
-    """Whether the words after a verb are the placeholders of the docs."""
-    return bool(_PLACEHOLDERS.match(arguments))
+    """Whether the words after a verb are the placeholders of the docs, with no real id added."""
+    return bool(_PLACEHOLDERS.match(arguments)) and not _names_an_id(arguments)
 
 
 def attempt_in(line: str, following: str) -> Attempt | None:
@@ -107,9 +107,8 @@ def _loose_rejection(text: str) -> list[tuple[int, bool, bool]]:
     if verb is None:
         return []
     lead, after = _Lead(text, verb.start()), text[verb.end() :]
-    names_an_id = any(_is_id(word) and word != EXAMPLE_ID for word in _WORD.findall(after.lower()))
     is_slashed = lead.signed and lead.is_bare and not is_usage(after) and EXAMPLE_ID not in after
-    return [(verb.start(), False, False)] if names_an_id or is_slashed else []
+    return [(verb.start(), False, False)] if _names_an_id(after) or is_slashed else []
 
 
 class _Lead:
@@ -144,6 +143,10 @@ def _is_meant_without_id(lead: _Lead, verb: str, between: str, after: str) -> bo
     if _GOES_ON.match(after) or is_usage(after) or not _is_verb(verb):
         return False
     return lead.signed or after.strip() == "all"
+
+
+def _names_an_id(text: str) -> bool:
+    return any(_is_id(word) and word != EXAMPLE_ID for word in _WORD.findall(text.lower()))
 
 
 def _is_id(word: str) -> bool:

@@ -137,7 +137,7 @@ class _CommentReader:
         line, first = self._lines[index], start["rest"] or ""
         words = " ".join([first, *more]).split()
         verb = bare(words[0]) if words else ""
-        if len(words) > 2 and is_usage(" ".join(words[1:8])):
+        if len(words) > 2 and is_usage(" ".join(words[1:])):
             return []
         if index > self._report and _is_ready_line(first.split()):
             return [NO_REASON] if more else []

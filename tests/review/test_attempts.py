@@ -63,6 +63,8 @@ def test_a_doubtful_rejection_is_answered(form):
             "/reject " + A,
             f"hey kernos, please reject {A}",
         ),
+        *(f"/kernos reject ids reason: {A}", f"`/kernos reject ID reason {A}`"),
+        f"/kernos approve ID REASON it is what we agreed with treasury for {A}",
         f"> post this line with a reason after it.\n\n/kernos approve {A}",
         f"post this line with a reason after it.\n```\n/kernos approve {A} agreed\n```",
     ],
