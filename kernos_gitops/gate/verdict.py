@@ -110,7 +110,7 @@ def judge(
     if isinstance(found, InputError):
         return PullVerdict(pull, base, thread, found)
     if not found.items:
-        cancel_out = not found.changed_files and not is_untouched(run, base, pull.head.sha)
+        cancel_out = not found.changed_files and _edits_governed_files(run, base, pull.head.sha)
         return PullVerdict(pull, base, thread, Reviewed(found, ReviewState({})), edits_cancel_out=cancel_out)
     try:
         people = _people(run, pull, base, thread, found)
@@ -135,12 +135,13 @@ def _people(run: Run, pull: Pull, base: str, thread: Thread, impact: Impact) -> 
 
 def is_untouched(run: Run, base: str, head: str) -> bool:
     """Whether neither a commit of the branch nor its merge changes a governed file, and nothing is wrong."""
+    return not _edits_governed_files(run, base, head) and isinstance(_assessed(run, base, head), Impact)
+
+
+def _edits_governed_files(run: Run, base: str, head: str) -> bool:
+    """Whether a commit of the branch, or its merge, changes a governed file."""
     repository = run.fetched_repo.repository()
-    return not (
-        merged(repository, base, head).changed_files
-        or own_commits(repository, base, head)
-        or isinstance(_assessed(run, base, head), InputError)
-    )
+    return bool(merged(repository, base, head).changed_files or own_commits(repository, base, head))
 
 
 def _assessed(run: Run, base: str, head: str) -> Impact | InputError:

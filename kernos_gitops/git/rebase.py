@@ -23,8 +23,7 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
     own = own_commits(repository, base, head)
     with git_errors("rebase the change"):
         has_edits = any(len(each.commit.parent_ids) > 1 for each in own)
-        edits_may_differ = has_edits or (own and _may_differ(repository, base, head, own))
-        if not (edits_may_differ or _may_follow_a_move(repository, base, head, own)):
+        if not (has_edits or _may_differ(repository, base, head, own)):
             return
         by_merge = merged(repository, base, head).after.files
         governed = set(by_merge).union(*(each.paths for each in own))
@@ -38,15 +37,17 @@ def require_same_by_rebase(repository: Repository, base: str, head: str) -> None
 
 
 def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnCommit]) -> bool:
-    """Whether the branch holds merges, or the base has edited its governed files since it first did.
-
-    A branch of one commit lands as its merge does, or not at all.
-    """
+    """Whether a rebase is worth imitating. A branch of one commit lands as its merge does, or not at all."""
     commits = repository.commits(base, head)
-    if len(commits) == 1:
+    if len(commits) < 2:
         return False
     if len(own) > 1 and any(len(each.parent_ids) > 1 for each in commits):
         return True  # A rebase puts parallel lines of work in a row.
+    return _base_has_edited(repository, base, own) or _may_follow_a_move(repository, base, commits, own)
+
+
+def _base_has_edited(repository: Repository, base: str, own: Sequence[OwnCommit]) -> bool:
+    """Whether the base has edited the branch's governed files since the branch first did."""
     paths = {path for each in own for path in each.paths}
     starts = {str(parent) for each in own for parent in each.commit.parent_ids}
     later = {each.id: each for start in starts for each in repository.commits(start, base)}
@@ -58,14 +59,13 @@ def _may_differ(repository: Repository, base: str, head: str, own: Sequence[OwnC
     )
 
 
-def _may_follow_a_move(repository: Repository, base: str, head: str, own: Sequence[OwnCommit]) -> bool:
+def _may_follow_a_move(
+    repository: Repository, base: str, commits: Sequence[pygit2.Commit], own: Sequence[OwnCommit]
+) -> bool:
     """Whether a rebase could carry the edit of any other file into a governed one.
 
     That takes a commit that lacks the governed file, and changes one that the base lacks.
     """
-    commits = repository.commits(base, head)
-    if len(commits) < 2:
-        return False
     plain = [each for each in commits if len(each.parent_ids) == 1]
     at_base = repository.git[base].peel(pygit2.Tree)
     governed = set(snapshot(repository.tree(base)).files)
